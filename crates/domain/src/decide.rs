@@ -1,0 +1,222 @@
+//! Whether one delivery goes now, waits or is dropped.
+//!
+//! It is asked when a task is made, again just before each send, and for dry runs, so all three agree.
+
+use jiff::tz::TimeZone;
+
+use crate::history::{DeliveryStatus, Reason};
+use crate::scenario::{ChannelStep, Priority, QuietHours, Scenario, When};
+use crate::{Channel, Period, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decision {
+    Send,
+    /// `until` is `Time::NEVER` for a fallback that only the end of the channels before it can release.
+    Wait {
+        until: Time,
+        reason: Reason,
+    },
+    Skip(Reason),
+    Expire,
+}
+
+/// What is known of one delivery at the moment of deciding.
+#[derive(Clone, Debug)]
+pub struct Facts<'a> {
+    pub send_at: Time,
+    pub expires_at: Option<Time>,
+    pub zone: &'a TimeZone,
+    /// Why the recipient cannot be reached on this channel, if that is so.
+    pub obstacle: Option<Reason>,
+    /// The task's other deliveries.
+    pub others: &'a [(Channel, DeliveryStatus)],
+    pub inbox_item_read: bool,
+}
+
+pub fn decide(scenario: &Scenario, step: &ChannelStep, facts: &Facts<'_>, now: Time) -> Decision {
+    let expires_at = facts.expires_at.unwrap_or(Time::NEVER);
+    let wait = |until: Time, reason| Decision::Wait { until: until.min(expires_at), reason };
+    if now >= expires_at {
+        return Decision::Expire;
+    }
+    // Before the obstacles, since an address may yet be added.
+    if now < facts.send_at {
+        return wait(facts.send_at, Reason::Scheduled);
+    }
+    if let Some(obstacle) = facts.obstacle {
+        return Decision::Skip(obstacle);
+    }
+    let turn = match step.when {
+        When::Always => now,
+        When::Unread if facts.inbox_item_read => return Decision::Skip(Reason::NotNeeded),
+        When::Unread => facts.send_at + step.after.unwrap_or_default(),
+        When::Fallback => match Earlier::of(scenario, step.channel, facts.others) {
+            Earlier::GotThrough => return Decision::Skip(Reason::NotNeeded),
+            Earlier::AllEnded => now,
+            Earlier::StillTrying => step.after.map_or(Time::NEVER, |after| facts.send_at + after),
+        },
+    };
+    if now < turn {
+        return wait(turn, Reason::Scheduled);
+    }
+    let may_be_held = step.channel.is_outside() && scenario.priority != Priority::Urgent;
+    let morning = scenario
+        .quiet_hours
+        .as_ref()
+        .filter(|_| may_be_held)
+        .and_then(|quiet| quiet.end(facts.zone, now));
+    match morning {
+        // A message that would be too late by morning goes now.
+        Some(morning) if morning < expires_at => wait(morning, Reason::QuietHours),
+        _ => Decision::Send,
+    }
+}
+
+/// How the outside channels before a fallback stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Earlier {
+    GotThrough,
+    StillTrying,
+    AllEnded,
+}
+
+impl Earlier {
+    pub fn of(
+        scenario: &Scenario,
+        fallback: Channel,
+        deliveries: &[(Channel, DeliveryStatus)],
+    ) -> Self {
+        let earlier = deliveries
+            .iter()
+            .filter(|(channel, _)| scenario.outside_before(fallback).any(|c| c == *channel));
+        if earlier.clone().any(|(_, status)| status.got_through()) {
+            Self::GotThrough
+        } else if earlier.clone().all(|(_, status)| status.is_final()) {
+            Self::AllEnded
+        } else {
+            Self::StillTrying
+        }
+    }
+}
+
+impl QuietHours {
+    /// When the quiet hours that hold at `now` end, or `None` if it is not quiet.
+    fn end(&self, zone: &TimeZone, now: Time) -> Option<Time> {
+        let local = zone.to_datetime(now.timestamp());
+        let (from, to, time) = (self.from.0, self.to.0, local.time());
+        let quiet = if from <= to { from <= time && time < to } else { from <= time || time < to };
+        if !quiet {
+            return None;
+        }
+        let day = if time < to { local.date() } else { local.date().tomorrow().ok()? };
+        // When the clocks go back the wall time comes twice, and its first coming may be past.
+        let end = zone.to_ambiguous_timestamp(day.to_datetime(to));
+        let comings = [end.compatible().ok()?, end.later().ok()?].map(Time::from);
+        comings.into_iter().find(|end| *end - now > Period::ZERO)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::request::Loose;
+
+    fn at(text: &str) -> Time {
+        text.parse().unwrap()
+    }
+
+    fn scenario(priority: &str) -> Scenario {
+        let channels = json!([
+            {"channel": "in_app"},
+            {"channel": "wechat"},
+            {"channel": "sms", "when": "fallback", "after": "30s"},
+            {"channel": "email", "when": "unread", "after": "30m"},
+        ]);
+        let quiet = json!({"from": "22:00", "to": "07:00"});
+        Loose::parse(json!({"template": "t", "priority": priority, "channels": channels, "quiet_hours": quiet}))
+            .checked()
+            .unwrap()
+    }
+
+    fn facts(zone: &TimeZone, send_at: Time) -> Facts<'_> {
+        Facts {
+            send_at,
+            expires_at: None,
+            zone,
+            obstacle: None,
+            others: &[],
+            inbox_item_read: false,
+        }
+    }
+
+    fn on(channel: Channel, facts: &Facts, now: Time) -> Decision {
+        let scenario = scenario("normal");
+        decide(&scenario, scenario.step(channel).unwrap(), facts, now)
+    }
+
+    #[test]
+    fn expiry_comes_first_and_an_obstacle_counts_only_when_due() {
+        let (noon, utc) = (at("2027-01-15T12:00:00Z"), TimeZone::UTC);
+        let facts = Facts { obstacle: Some(Reason::NoAddress), ..facts(&utc, noon) };
+        let early = on(Channel::Wechat, &facts, noon - Period::hours(1));
+        assert_eq!(early, Decision::Wait { until: noon, reason: Reason::Scheduled });
+        assert_eq!(on(Channel::Wechat, &facts, noon), Decision::Skip(Reason::NoAddress));
+        assert_eq!(
+            on(Channel::Wechat, &Facts { expires_at: Some(noon), ..facts }, noon),
+            Decision::Expire
+        );
+    }
+
+    #[test]
+    fn a_fallback_follows_the_outside_channels_before_it() {
+        let (noon, utc) = (at("2027-01-15T12:00:00Z"), TimeZone::UTC);
+        let later = noon + Period::seconds(30);
+        let sms = |wechat, now| {
+            let others = [(Channel::InApp, DeliveryStatus::Sent), (Channel::Wechat, wechat)];
+            on(Channel::Sms, &Facts { others: &others, ..facts(&utc, noon) }, now)
+        };
+        assert_eq!(
+            sms(DeliveryStatus::Queued, noon),
+            Decision::Wait { until: later, reason: Reason::Scheduled }
+        );
+        assert_eq!(sms(DeliveryStatus::Queued, later), Decision::Send);
+        assert_eq!(sms(DeliveryStatus::Skipped, noon), Decision::Send);
+        assert_eq!(sms(DeliveryStatus::Sent, later), Decision::Skip(Reason::NotNeeded));
+    }
+
+    #[test]
+    fn escalation_goes_only_to_those_who_have_not_read() {
+        let (noon, utc) = (at("2027-01-15T12:00:00Z"), TimeZone::UTC);
+        let (unread, later) = (facts(&utc, noon), noon + Period::minutes(30));
+        assert_eq!(
+            on(Channel::Email, &unread, noon),
+            Decision::Wait { until: later, reason: Reason::Scheduled }
+        );
+        assert_eq!(on(Channel::Email, &unread, later), Decision::Send);
+        let read = Facts { inbox_item_read: true, ..unread };
+        assert_eq!(on(Channel::Email, &read, later), Decision::Skip(Reason::NotNeeded));
+    }
+
+    #[test]
+    fn quiet_hours_hold_outside_channels_until_the_recipients_morning() {
+        // London's clocks go forward that night.
+        let london = TimeZone::posix("GMT0BST,M3.5.0/1,M10.5.0").unwrap();
+        let (night, morning) = (at("2027-03-27T23:00:00Z"), at("2027-03-28T07:00:00+01:00"));
+        let facts = facts(&london, night);
+        assert_eq!(
+            on(Channel::Wechat, &facts, night),
+            Decision::Wait { until: morning, reason: Reason::QuietHours }
+        );
+        assert_eq!(on(Channel::Wechat, &facts, morning), Decision::Send);
+        assert_eq!(on(Channel::InApp, &facts, night), Decision::Send);
+
+        let urgent = scenario("urgent");
+        assert_eq!(decide(&urgent, &urgent.channels[1], &facts, night), Decision::Send);
+        assert_eq!(
+            on(Channel::Wechat, &Facts { expires_at: Some(morning), ..facts }, night),
+            Decision::Send
+        );
+    }
+}

@@ -1,0 +1,108 @@
+//! The words for what became of events, tasks and deliveries.
+
+words! {
+    pub enum EventStatus { InProgress, Done, Cancelled }
+}
+
+words! {
+    pub enum TaskStatus { Pending, Sending, Succeeded, Partial, Failed, Skipped, Cancelled, Expired }
+}
+
+words! {
+    pub enum DeliveryStatus {
+        Queued,
+        Sending,
+        Sent,
+        /// A receipt came.
+        Delivered,
+        /// It may have gone out, and is held rather than sent again.
+        Unknown,
+        Skipped,
+        Failed,
+        /// Its retries are used up.
+        Dead,
+        Cancelled,
+        Expired,
+    }
+}
+
+words! {
+    /// Why a delivery waits, was skipped or failed.
+    pub enum Reason {
+        Scheduled,
+        Retry,
+        RateLimited,
+        QuietHours,
+        Capped,
+        Digest,
+        TemplatePaused,
+        ProviderDown,
+        Paused,
+        NoAddress,
+        NotConfigured,
+        NotFollowing,
+        Unreachable,
+        Suppressed,
+        OptedOut,
+        NotNeeded,
+        RenderFailed,
+        ContentRefused,
+    }
+}
+
+impl DeliveryStatus {
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Queued | Self::Sending)
+    }
+
+    pub fn got_through(self) -> bool {
+        matches!(self, Self::Sent | Self::Delivered)
+    }
+}
+
+impl TaskStatus {
+    pub fn of(deliveries: &[DeliveryStatus]) -> Self {
+        use DeliveryStatus as Delivery;
+        let any = |wanted: &[Delivery]| deliveries.iter().any(|status| wanted.contains(status));
+        let failed = any(&[Delivery::Failed, Delivery::Dead, Delivery::Unknown]);
+        if any(&[Delivery::Sending]) {
+            Self::Sending
+        } else if any(&[Delivery::Queued]) {
+            Self::Pending
+        } else if any(&[Delivery::Sent, Delivery::Delivered]) {
+            if failed || any(&[Delivery::Expired]) { Self::Partial } else { Self::Succeeded }
+        } else if failed {
+            Self::Failed
+        } else if any(&[Delivery::Cancelled]) {
+            Self::Cancelled
+        } else if any(&[Delivery::Expired]) {
+            Self::Expired
+        } else {
+            Self::Skipped
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::DeliveryStatus::*;
+    use super::TaskStatus;
+
+    #[test]
+    fn a_task_sums_up_its_deliveries() {
+        for (deliveries, status) in [
+            (&[Sent, Skipped][..], TaskStatus::Succeeded),
+            (&[Delivered, Cancelled], TaskStatus::Succeeded),
+            (&[Sent, Queued], TaskStatus::Pending),
+            (&[Queued, Sending], TaskStatus::Sending),
+            (&[Sent, Dead], TaskStatus::Partial),
+            (&[Sent, Expired], TaskStatus::Partial),
+            (&[Unknown, Skipped], TaskStatus::Failed),
+            (&[Cancelled, Skipped], TaskStatus::Cancelled),
+            (&[Expired, Skipped], TaskStatus::Expired),
+            (&[Skipped], TaskStatus::Skipped),
+        ] {
+            assert_eq!(TaskStatus::of(deliveries), status, "{deliveries:?}");
+        }
+    }
+}

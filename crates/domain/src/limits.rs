@@ -1,0 +1,14 @@
+//! The sizes past which a request is refused.
+
+/// Recipients named in one event, items in a bulk call, rows in a page.
+pub const ITEMS: usize = 1_000;
+pub const REQUEST_BYTES: usize = 2 * 1024 * 1024;
+/// One set of variables, as JSON.
+pub const VARIABLES_BYTES: usize = 64 * 1024;
+pub const NESTING: usize = 16;
+/// Ids, codes and names. Four of them make one index entry, which PostgreSQL holds to 2,704 bytes.
+pub const NAME_CHARS: usize = 128;
+pub const IDEMPOTENCY_KEY_CHARS: usize = 255;
+/// Faults listed in one answer.
+pub const FAULTS: usize = 1_000;
+pub const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 10..=256;

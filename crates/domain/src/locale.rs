@@ -1,0 +1,108 @@
+//! A recipient's locale, which may be any, and the two languages that Belfry itself speaks.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use unic_langid::LanguageIdentifier;
+
+use crate::Phrase;
+
+/// A BCP 47 tag in its usual spelling: `zh_cn` is read as `zh-CN`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Locale(String);
+
+as_string!(Locale, "zh-CN");
+
+impl Locale {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// `zh` for `zh-Hans-CN`.
+    pub fn primary(&self) -> &str {
+        self.0.split('-').next().unwrap_or_default()
+    }
+
+    /// The closest language of Belfry's own.
+    pub fn language(&self) -> Language {
+        if self.primary() == "zh" { Language::Chinese } else { Language::English }
+    }
+}
+
+impl Default for Locale {
+    fn default() -> Self {
+        Language::English.into()
+    }
+}
+
+impl From<Language> for Locale {
+    fn from(language: Language) -> Self {
+        Self(language.tag().to_owned())
+    }
+}
+
+impl FromStr for Locale {
+    type Err = Phrase;
+
+    fn from_str(text: &str) -> Result<Self, Phrase> {
+        // The grammar also admits words such as "chinese", which no template would ever match.
+        let tag = text
+            .trim()
+            .parse::<LanguageIdentifier>()
+            .ok()
+            .filter(|tag| tag.language.as_str().len() <= 3);
+        tag.map(|tag| Self(tag.to_string())).ok_or_else(|| Phrase::new("fault-locale"))
+    }
+}
+
+impl fmt::Display for Locale {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Language {
+    #[default]
+    #[serde(rename = "en")]
+    English,
+    #[serde(rename = "zh-CN")]
+    Chinese,
+}
+
+impl Language {
+    pub const ALL: &[Self] = &[Self::English, Self::Chinese];
+
+    pub fn tag(self) -> &'static str {
+        match self {
+            Self::English => "en",
+            Self::Chinese => "zh-CN",
+        }
+    }
+
+    /// The best of ours that an `Accept-Language` header names, if any.
+    pub fn accepted(header: &str) -> Option<Self> {
+        accept_language::parse(header).iter().find_map(|tag| {
+            let locale: Locale = tag.parse().ok()?;
+            ["en", "zh"].contains(&locale.primary()).then(|| locale.language())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_locale_is_read_as_people_type_it() {
+        assert_eq!("zh_cn".parse::<Locale>().unwrap().as_str(), "zh-CN");
+        assert!("chinese".parse::<Locale>().is_err());
+    }
+
+    #[test]
+    fn the_most_wanted_language_that_we_speak_wins() {
+        assert_eq!(Language::accepted("fr, en;q=0.5, zh-TW;q=0.8"), Some(Language::Chinese));
+        assert_eq!(Language::accepted("fr, *;q=0.1"), None);
+    }
+}

@@ -1,0 +1,29 @@
+//! Providers, and the words for how a send ended.
+
+pub mod settings;
+
+pub use settings::{ProviderKind, ProviderSettings};
+
+words! {
+    /// How an attempt ended. An adapter only classifies the reply; the engine decides what follows.
+    pub enum Outcome {
+        Sent,
+        /// Not accepted, and worth another try.
+        Temporary,
+        /// It may have been accepted, so sending again may repeat it.
+        Unknown,
+        /// The whole account must slow down.
+        Throttled,
+        QuotaSpent,
+        /// Only this recipient has had too much.
+        RecipientThrottled,
+        /// This recipient cannot be reached, this time.
+        Unreachable,
+        /// This address will never take a message.
+        BadAddress,
+        NotFollowing,
+        ContentRefused,
+        TemplateMisconfigured,
+        ProviderMisconfigured,
+    }
+}

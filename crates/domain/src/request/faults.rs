@@ -1,0 +1,61 @@
+use serde::{Deserialize, Serialize};
+
+use crate::{Phrase, Problem, limits};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fault {
+    /// An RFC 6901 pointer into the request.
+    pub pointer: String,
+    pub detail: Phrase,
+}
+
+/// Everything that is wrong with one request, up to `limits::FAULTS`.
+#[derive(Clone, Debug, Default)]
+pub struct Faults(Vec<Fault>);
+
+impl Faults {
+    /// Ignores a fault at or below a pointer that already has one: it would only be an echo.
+    pub fn add(&mut self, pointer: impl Into<String>, detail: Phrase) {
+        let pointer = pointer.into();
+        if self.0.len() < limits::FAULTS && !self.covers(&pointer) {
+            self.0.push(Fault { pointer, detail });
+        }
+    }
+
+    /// Takes the faults of the part of the request at `parent`.
+    pub fn add_all(&mut self, parent: &str, faults: impl IntoIterator<Item = Fault>) {
+        for fault in faults {
+            self.add(format!("{parent}{}", fault.pointer), fault.detail);
+        }
+    }
+
+    pub fn covers(&self, pointer: &str) -> bool {
+        self.0.iter().any(|fault| {
+            pointer
+                .strip_prefix(&fault.pointer)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn into_result(self) -> Result<(), Problem> {
+        if self.is_empty() { Ok(()) } else { Err(Problem::invalid(self.0)) }
+    }
+}
+
+impl IntoIterator for Faults {
+    type Item = Fault;
+    type IntoIter = std::vec::IntoIter<Fault>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+/// The pointer to `key` inside the object at `parent`.
+pub fn pointer(parent: &str, key: &str) -> String {
+    format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
+}

@@ -1,0 +1,5 @@
+//! Shapes that only Belfry's own pages use. Unlike `wire`, they may change in any release.
+
+pub mod access;
+pub mod history;
+pub mod inbox;

@@ -1,0 +1,44 @@
+use serde::{Deserialize, Serialize};
+
+use crate::access::{Permission, Role};
+use crate::id::StaffId;
+use crate::{Language, Secret};
+
+/// The first-run form. Faults point at these fields, as `/email`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SetUp {
+    /// From the one-time link that `belfry serve` prints.
+    pub token: Secret,
+    /// The school's name, as learners see it.
+    pub organisation: String,
+    pub email: String,
+    pub password: Secret,
+    pub language: Language,
+    pub time_zone: String,
+    /// Such as `CN`, or empty for none.
+    pub phone_region: String,
+    pub self_approval: bool,
+}
+
+/// The staff member who is signed in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Viewer {
+    pub id: StaffId,
+    pub email: String,
+    pub roles: Vec<Role>,
+    /// The install was filled by `serve --demo`.
+    pub demo: bool,
+}
+
+impl Viewer {
+    pub fn may(&self, permission: Permission) -> bool {
+        permission.granted_to_roles(&self.roles)
+    }
+}
+
+/// What the sign-in and set-up pages may know before anybody has signed in.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Welcome {
+    pub needs_set_up: bool,
+    pub language: Language,
+}

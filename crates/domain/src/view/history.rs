@@ -1,0 +1,15 @@
+use serde::{Deserialize, Serialize};
+
+use crate::message::Message;
+use crate::scenario::Scenario;
+use crate::wire::history::Task;
+
+/// One task's page.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TaskPage {
+    pub task: Task,
+    /// The policy that its event was accepted under.
+    pub scenario: Scenario,
+    /// The words of each delivery that was not skipped, with secret variables hidden.
+    pub messages: Vec<Message>,
+}

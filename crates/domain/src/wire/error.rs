@@ -1,0 +1,20 @@
+use crate::ProblemCode;
+
+answer! {
+    /// An RFC 9457 problem, worded in the `Accept-Language`.
+    pub struct ProblemDetails {
+        pub title: String,
+        pub status: u16,
+        pub code: ProblemCode,
+        pub detail: String,
+        /// Every fault of a refused request.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub errors: Vec<FaultDetails>,
+    }
+
+    pub struct FaultDetails {
+        /// An RFC 6901 pointer into the body, or `/name` for a query parameter.
+        pub pointer: String,
+        pub detail: String,
+    }
+}

@@ -1,0 +1,90 @@
+use crate::history::{DeliveryStatus, Reason, TaskStatus};
+use crate::id::{Code, DeliveryId, EventId, PlatformId, TaskId};
+use crate::provider::Outcome;
+use crate::{Channel, Time};
+
+request! {
+    /// Every filter that is given must hold.
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct TaskFilter {
+        pub event: Option<EventId> = default,
+        pub recipient: Option<PlatformId> = default,
+        /// A recipient's present address, or one that a delivery went to.
+        pub email: Option<String> = default,
+        /// A recipient's present number, or one that a delivery went to.
+        pub phone: Option<String> = default,
+        pub biz_type: Option<PlatformId> = default,
+        pub biz_id: Option<PlatformId> = default,
+        pub scenario: Option<Code> = default,
+        pub template: Option<Code> = default,
+        pub template_version: Option<u32> = default,
+        pub channel: Option<Channel> = default,
+        pub status: Option<TaskStatus> = default,
+        /// A task's own key, or the `Idempotency-Key` that its event was posted with.
+        pub idempotency_key: Option<String> = default,
+        pub provider_message_id: Option<String> = default,
+        /// Accepted at or after this time.
+        pub from: Option<Time> = default,
+        /// Accepted before this time.
+        pub to: Option<Time> = default,
+        pub limit: Option<u32> = default,
+        pub cursor: Option<TaskId> = default,
+    }
+}
+
+answer! {
+    /// One event for one recipient.
+    pub struct Task {
+        pub id: TaskId,
+        pub event: EventId,
+        /// `null` for a one-off address without an id.
+        pub recipient: Option<PlatformId>,
+        pub recipient_name: Option<String>,
+        pub scenario: Code,
+        pub status: TaskStatus,
+        pub biz_type: Option<PlatformId>,
+        pub biz_id: Option<PlatformId>,
+        pub occasion: Option<String>,
+        /// `null` when the event had no business key.
+        pub idempotency_key: Option<String>,
+        pub template: Code,
+        pub template_version: u32,
+        /// When the event was accepted.
+        pub created_at: Time,
+        pub send_at: Time,
+        pub expires_at: Option<Time>,
+        /// In the scenario's order.
+        pub deliveries: Vec<Delivery>,
+    }
+
+    /// One task on one channel.
+    pub struct Delivery {
+        pub id: DeliveryId,
+        pub channel: Channel,
+        pub status: DeliveryStatus,
+        pub reason: Option<Reason>,
+        /// Masked.
+        pub address: Option<String>,
+        pub next_attempt_at: Option<Time>,
+        /// Some of the text was cut to fit the channel.
+        pub shortened: bool,
+        /// When the learner read the inbox item.
+        pub read_at: Option<Time>,
+        /// Oldest first.
+        pub attempts: Vec<Attempt>,
+    }
+
+    /// One try of a delivery at one provider.
+    pub struct Attempt {
+        pub at: Time,
+        /// `inbox` for the inbox, and `null` when no provider is known to have been reached.
+        pub provider: Option<String>,
+        /// The provider is a sandbox, so nothing left Belfry.
+        pub sandbox: bool,
+        pub outcome: Outcome,
+        pub provider_message_id: Option<String>,
+        /// In the `Accept-Language`, with the vendor's own words masked.
+        pub error: Option<String>,
+        pub duration_ms: u32,
+    }
+}

@@ -1,0 +1,14 @@
+problem-title-internal = 内部错误
+problem-title-malformed_request = 请求格式错误
+problem-title-unauthorized = 未通过身份验证
+problem-title-forbidden = 没有权限
+problem-title-not_found = 未找到
+problem-title-method_not_allowed = 不支持该请求方法
+problem-title-conflict = 状态冲突
+problem-title-too_large = 请求过大
+problem-title-validation_failed = 校验未通过
+problem-title-idempotency_key_reused = 幂等键被重复使用
+problem-title-too_many_requests = 请求过于频繁
+problem-title-unavailable = 服务暂不可用
+problem-internal = Belfry 内部出错，原因已写入日志。
+problem-invalid = 有 { $count } 处需要修改。

@@ -1,0 +1,39 @@
+use domain::access::{Role, Scope};
+use domain::history::{DeliveryStatus, Reason, TaskStatus};
+use domain::provider::Outcome;
+use domain::scenario::Priority;
+use domain::template::Category;
+use domain::{Channel, Phrase, ProblemCode};
+
+/// A word of the domain as people read it.
+pub trait Label {
+    fn label(&self) -> Phrase;
+}
+
+macro_rules! labels {
+    ($($prefix:literal => $words:ty,)*) => {
+        $(impl Label for $words {
+            fn label(&self) -> Phrase {
+                Phrase::new(format!("{}-{self}", $prefix))
+            }
+        })*
+
+        /// Lets a test prove that a new word was given its wording.
+        pub fn every_label() -> Vec<Phrase> {
+            std::iter::empty()$(.chain(<$words>::ALL.iter().map(Label::label)))*.collect()
+        }
+    };
+}
+
+labels! {
+    "category" => Category,
+    "channel" => Channel,
+    "delivery-status" => DeliveryStatus,
+    "outcome" => Outcome,
+    "priority" => Priority,
+    "problem-title" => ProblemCode,
+    "reason" => Reason,
+    "role" => Role,
+    "scope" => Scope,
+    "task-status" => TaskStatus,
+}
