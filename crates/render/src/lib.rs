@@ -1,1 +1,69 @@
+//! Turns a template version and variables into the words that one recipient gets on one channel.
+//!
+//! Rendering is a pure function: it reads no clock and does no I/O. A variable's value is always
+//! text, never markup, and no error repeats one.
 
+mod built_in;
+mod check;
+mod field;
+mod mail;
+mod sandbox;
+mod sms;
+mod template;
+mod text;
+mod variables;
+mod wechat;
+
+pub use built_in::{BuiltIn, built_in};
+pub use check::check;
+use domain::message::Message;
+use domain::template::{Finding, Severity};
+use domain::{Locale, Phrase};
+pub use mail::Layout;
+pub use sms::{SmsEncoding, SmsParts, sms_parts};
+pub use template::Template;
+pub use variables::Variables;
+
+#[derive(Clone, Copy)]
+pub struct Reader<'a> {
+    pub id: Option<&'a str>,
+    pub name: Option<&'a str>,
+    pub locale: &'a Locale,
+    pub zone: &'a jiff::tz::TimeZone,
+}
+
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub shared: &'a Variables,
+    /// Laid over `shared`.
+    pub personal: Option<&'a Variables>,
+    pub reader: Reader<'a>,
+    pub layout: &'a Layout,
+    /// Linked from a mail's footer.
+    pub unsubscribe_url: Option<&'a str>,
+    /// For staff: the template is handed `domain::mask::HIDDEN` in place of each secret variable.
+    pub hide_secrets: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rendered {
+    pub message: Message,
+    /// Something was cut to fit the channel.
+    pub shortened: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RenderError {
+    /// An RFC 6901 pointer into the source.
+    pub pointer: String,
+    /// The line and the column in that field, from 1.
+    pub position: Option<(u32, u32)>,
+    /// Never holds a variable's value.
+    pub detail: Phrase,
+}
+
+impl From<RenderError> for Finding {
+    fn from(RenderError { pointer, position, detail }: RenderError) -> Self {
+        Self { severity: Severity::Error, pointer, position, detail }
+    }
+}

@@ -1,0 +1,121 @@
+//! The pieces of wording in a version, and the rule that each must meet.
+
+use domain::request::pointer;
+use domain::template::{Content, MailFormat};
+use domain::{Channel, Phrase};
+
+use crate::sandbox::{Mistake, Script, shield};
+use crate::text::{self, Fitted};
+use crate::{RenderError, sms, wechat};
+
+const TITLE_CHARS: usize = 200;
+/// The largest set of variables fits.
+const INBOX_BODY_CHARS: usize = domain::limits::VARIABLES_BYTES;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    /// An inbox title or a mail subject.
+    Title,
+    InboxBody,
+    MailBody(MailFormat),
+    Link,
+    Keyword(String),
+    MiniProgramPage,
+    SmsText,
+    AliyunParam(String),
+    TencentParam,
+}
+
+pub struct Field {
+    pub pointer: String,
+    pub role: Role,
+    pub script: Script,
+}
+
+impl Field {
+    pub fn compile(pointer: String, role: Role, source: &str) -> Result<Self, RenderError> {
+        match Script::compile(source, matches!(role, Role::MailBody(_))) {
+            Ok(script) => Ok(Self { pointer, role, script }),
+            Err(Mistake { position, detail }) => Err(RenderError { pointer, position, detail }),
+        }
+    }
+
+    pub fn error(&self, mistake: impl Into<Mistake>) -> RenderError {
+        let Mistake { position, detail } = mistake.into();
+        RenderError { pointer: self.pointer.clone(), position, detail }
+    }
+}
+
+impl Role {
+    /// Whether it fills a slot of a vendor's template.
+    pub fn is_slot(&self) -> bool {
+        matches!(self, Self::Keyword(_) | Self::AliyunParam(_) | Self::TencentParam)
+    }
+
+    pub fn may_be_empty(&self) -> bool {
+        matches!(self, Self::InboxBody | Self::Link | Self::MiniProgramPage)
+    }
+
+    /// Brings a field's output within its channel's rule. A link that is no web address comes out empty.
+    pub fn fit(&self, output: String) -> Result<Fitted, Phrase> {
+        let blank = || shield::lower(&output).all(char::is_whitespace);
+        if !self.may_be_empty() && blank() {
+            return Err(Phrase::new("render-came-out-empty"));
+        }
+        Ok(match self {
+            Self::Title => text::shorten(text::one_line(&output), TITLE_CHARS),
+            Self::InboxBody if output.chars().nth(INBOX_BODY_CHARS).is_some() => {
+                return Err(Phrase::new("render-too-long").count("max", INBOX_BODY_CHARS));
+            }
+            Self::InboxBody => text::paragraphs(&output).into(),
+            Self::MailBody(_) => output.into(),
+            Self::Link => text::web_link(&output).unwrap_or_default().into(),
+            Self::Keyword(name) => wechat::fit(name, text::one_line(&output))?,
+            Self::MiniProgramPage | Self::TencentParam => text::one_line(&output).into(),
+            Self::SmsText => text::shorten(text::paragraphs(&output), sms::TEXT_CHARS),
+            Self::AliyunParam(_) => text::shorten(text::one_line(&output), sms::ALIYUN_PARAM_CHARS),
+        })
+    }
+}
+
+/// A channel's wording in one locale, each piece with its pointer below the channel's own.
+pub fn list(content: &Content, channel: Channel) -> Vec<(String, Role, &str)> {
+    let mut fields = Vec::new();
+    let mut add = |path: &str, role, source| fields.push((path.to_owned(), role, source));
+    match (channel, content) {
+        (Channel::InApp, Content { in_app: Some(item), .. }) => {
+            add("/title", Role::Title, item.title.as_str());
+            add("/body", Role::InboxBody, &item.body);
+            filled(&item.link).into_iter().for_each(|link| add("/link", Role::Link, link));
+        }
+        (Channel::Email, Content { email: Some(mail), .. }) => {
+            add("/subject", Role::Title, &mail.subject);
+            add("/body", Role::MailBody(mail.format), &mail.body);
+        }
+        (Channel::Wechat, Content { wechat: Some(card), .. }) => {
+            for (name, source) in &card.fields {
+                add(&pointer("/fields", name), Role::Keyword(name.clone()), source);
+            }
+            filled(&card.url).into_iter().for_each(|url| add("/url", Role::Link, url));
+            if let Some(program) = &card.mini_program {
+                add("/mini_program/page", Role::MiniProgramPage, &program.page);
+            }
+        }
+        (Channel::Sms, Content { sms: Some(sms), .. }) => {
+            filled(&sms.text).into_iter().for_each(|text| add("/text", Role::SmsText, text));
+            for (name, source) in sms.aliyun.iter().flat_map(|aliyun| &aliyun.params) {
+                add(&pointer("/aliyun/params", name), Role::AliyunParam(name.clone()), source);
+            }
+            for (index, source) in sms.tencent.iter().flat_map(|t| &t.params).enumerate() {
+                add(&format!("/tencent/params/{index}"), Role::TencentParam, source);
+            }
+        }
+        _ => {}
+    }
+    fields
+}
+
+/// A form sends a box that was left blank as empty text.
+pub fn filled(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.trim().is_empty())
+}

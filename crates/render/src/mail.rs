@@ -1,0 +1,151 @@
+//! Mail: the author's Markdown or HTML inside the school's layout, with a plain-text part.
+
+mod colour;
+mod frame;
+mod html;
+mod markdown;
+mod plain;
+mod styles;
+
+use std::collections::BTreeMap;
+
+use domain::brand::Brand;
+use domain::message::EmailMessage;
+use domain::request::{Fault, pointer};
+use domain::template::MailFormat;
+use domain::{Language, Locale, Phrase};
+
+use self::colour::Colour;
+use self::frame::{Frame, Slot};
+use self::styles::Styles;
+use crate::field::filled;
+use crate::{Input, text, variables};
+
+const FOOTER_CHARS: usize = 1_000;
+/// Far more than a mail client shows: Gmail clips at about 100 KB.
+const HTML_BYTES: usize = 1024 * 1024;
+
+/// The brand, with everything that is the same in every mail worked out once.
+pub struct Layout {
+    name: String,
+    footers: BTreeMap<Locale, String>,
+    frame: Frame,
+    styles: Styles,
+    unsubscribe: Vec<(Language, String)>,
+}
+
+impl Layout {
+    pub fn new(brand: &Brand) -> Result<Self, Vec<Fault>> {
+        let mut faults = Vec::new();
+        let mut refuse = |pointer: &str, detail| {
+            faults.push(Fault { pointer: pointer.to_owned(), detail });
+        };
+        if let Err(detail) = domain::id::check_name(&brand.name) {
+            refuse("/name", detail);
+        }
+        let logo = filled(&brand.logo_url).and_then(|logo| {
+            variables::web_address(logo).map_err(|detail| refuse("/logo_url", detail)).ok()
+        });
+        let accent = filled(&brand.colour).and_then(|colour| {
+            colour.parse::<Colour>().map_err(|detail| refuse("/colour", detail)).ok()
+        });
+        for (locale, footer) in &brand.footer {
+            if footer.chars().nth(FOOTER_CHARS).is_some() {
+                let detail = Phrase::new("fault-too-long").count("max", FOOTER_CHARS);
+                refuse(&pointer("/footer", locale.as_str()), detail);
+            }
+        }
+        if !faults.is_empty() {
+            return Err(faults);
+        }
+        let accent = accent.unwrap_or(Colour::DEFAULT);
+        let name = brand.name.trim().to_owned();
+        let footers =
+            brand.footer.iter().map(|(key, footer)| (key.clone(), text::paragraphs(footer)));
+        let unsubscribe = |&language: &Language| {
+            (language, i18n::say(language, &Phrase::new("render-unsubscribe")))
+        };
+        Ok(Self {
+            frame: Frame::new(&name, logo.as_deref(), accent),
+            styles: Styles::new(accent),
+            name,
+            footers: footers.filter(|(_, footer)| !footer.is_empty()).collect(),
+            unsubscribe: Language::ALL.iter().map(unsubscribe).collect(),
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// `body` is the template's output, with its values still shielded.
+    pub(crate) fn mail(
+        &self,
+        subject: String,
+        format: MailFormat,
+        body: &str,
+        locale: &Locale,
+        input: &Input<'_>,
+    ) -> Result<EmailMessage, Phrase> {
+        let (content, mut text) = match format {
+            MailFormat::Markdown => markdown::write(body, &self.styles)?,
+            MailFormat::Html => html::write(body, &self.styles)?,
+        };
+        let footer = self.footer(locale);
+        let label = self.unsubscribe.iter().find(|(language, _)| *language == locale.language());
+        let unsubscribe = label.map(|(_, label)| label.as_str()).zip(input.unsubscribe_url);
+        let html = self.frame.fill(content.len(), |slot, html| match slot {
+            Slot::Language => html.push_str(locale.as_str()),
+            // An author's own colours cannot be darkened safely.
+            Slot::Theme if format == MailFormat::Html => html.push_str("fixed"),
+            Slot::Theme => html.push_str("adaptive"),
+            Slot::Subject => escape(html, subject.chars()),
+            Slot::Content => html.push_str(&content),
+            Slot::Footer => {
+                escape_lines(html, footer.chars());
+                if let Some((label, url)) = unsubscribe {
+                    html.extend(["<br>", &self.styles.footer_link, " href=\""]);
+                    escape(html, url.chars());
+                    html.extend(["\">", label, "</a>"]);
+                }
+            }
+        });
+        text.truncate(text.trim_end().len());
+        text.extend(["\n\n-- \n", footer, "\n"]);
+        if let Some((label, url)) = unsubscribe {
+            text.extend([label, ": ", url, "\n"]);
+        }
+        Ok(EmailMessage { subject, html, text })
+    }
+
+    /// Any footer is better than none: it may hold an address that the law asks for.
+    fn footer(&self, wanted: &Locale) -> &str {
+        let closest = self.footers.iter().min_by_key(|(locale, _)| {
+            (*locale != wanted, locale.primary() != wanted.primary(), locale.primary() != "en")
+        });
+        closest.map_or(&self.name, |(_, footer)| footer)
+    }
+}
+
+/// For an element's content or a quoted attribute.
+fn escape(html: &mut String, text: impl Iterator<Item = char>) {
+    for c in text {
+        match c {
+            '&' => html.push_str("&amp;"),
+            '<' => html.push_str("&lt;"),
+            '>' => html.push_str("&gt;"),
+            '"' => html.push_str("&quot;"),
+            c => html.push(c),
+        }
+    }
+}
+
+fn escape_lines(html: &mut String, text: impl Iterator<Item = char>) {
+    for c in text {
+        if c == '\n' { html.push_str("<br>") } else { escape(html, std::iter::once(c)) }
+    }
+}
+
+fn too_large() -> Phrase {
+    Phrase::new("render-mail-too-large")
+}

@@ -1,0 +1,76 @@
+//! The brand's accent, and shades of it that stay readable whatever it is.
+
+use std::fmt;
+use std::str::FromStr;
+
+use domain::Phrase;
+
+/// WCAG's least contrast for body text.
+const READABLE: f64 = 4.5;
+
+#[derive(Clone, Copy)]
+pub struct Colour([u8; 3]);
+
+impl Colour {
+    pub const DEFAULT: Self = Self([0x3b, 0x4f, 0xd8]);
+    const WHITE: Self = Self([0xff; 3]);
+    const BLACK: Self = Self([0; 3]);
+    /// The card's background in the layout's dark theme.
+    const NIGHT: Self = Self([0x1d, 0x20, 0x27]);
+
+    /// Puts the shades in place of the variables of a stylesheet, which mail clients do not support.
+    pub fn paint(self, css: &str) -> String {
+        let on_accent = if self.reads_on(Self::WHITE) { Self::WHITE } else { Self::BLACK };
+        [
+            ("var(--accent)", self),
+            ("var(--on-accent)", on_accent),
+            ("var(--link)", self.shade_for(Self::WHITE, Self::BLACK)),
+            ("var(--night-link)", self.shade_for(Self::NIGHT, Self::WHITE)),
+        ]
+        .iter()
+        .fold(css.to_owned(), |css, (name, colour)| css.replace(name, &colour.to_string()))
+    }
+
+    fn shade_for(self, background: Self, towards: Self) -> Self {
+        let mix = |tenths: u16| {
+            Self(std::array::from_fn(|i| {
+                ((u16::from(self.0[i]) * (10 - tenths) + u16::from(towards.0[i]) * tenths) / 10)
+                    as u8
+            }))
+        };
+        (0..10).map(mix).find(|shade| shade.reads_on(background)).unwrap_or(towards)
+    }
+
+    fn reads_on(self, background: Self) -> bool {
+        let (a, b) = (self.luminance() + 0.05, background.luminance() + 0.05);
+        a.max(b) / a.min(b) >= READABLE
+    }
+
+    fn luminance(self) -> f64 {
+        let [red, green, blue] = self.0.map(|channel| match f64::from(channel) / 255.0 {
+            dark @ ..=0.04045 => dark / 12.92,
+            light => ((light + 0.055) / 1.055).powf(2.4),
+        });
+        0.2126 * red + 0.7152 * green + 0.0722 * blue
+    }
+}
+
+impl FromStr for Colour {
+    type Err = Phrase;
+
+    fn from_str(text: &str) -> Result<Self, Phrase> {
+        let digits = text.trim().strip_prefix('#');
+        let digits =
+            digits.filter(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()));
+        let number = digits.and_then(|hex| u32::from_str_radix(hex, 16).ok());
+        let [_, rgb @ ..] = number.ok_or_else(|| Phrase::new("render-fault-colour"))?.to_be_bytes();
+        Ok(Self(rgb))
+    }
+}
+
+impl fmt::Display for Colour {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [red, green, blue] = self.0;
+        write!(f, "#{red:02x}{green:02x}{blue:02x}")
+    }
+}

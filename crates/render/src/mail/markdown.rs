@@ -1,0 +1,173 @@
+//! Writes Markdown as mail-safe HTML, straight from the parser's events.
+
+use domain::Phrase;
+use pulldown_cmark::{Alignment, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+use super::styles::Styles;
+use super::{HTML_BYTES, escape, escape_lines, plain, too_large};
+use crate::sandbox::shield;
+use crate::text;
+
+/// A longer label is a sentence, and reads better as a link.
+const BUTTON_CHARS: usize = 40;
+
+/// The HTML and the plain text.
+pub fn write(markdown: &str, styles: &Styles) -> Result<(String, String), Phrase> {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let events: Vec<Event> = Parser::new_ext(markdown, options).collect();
+    let mut writer = Writer {
+        styles,
+        html: String::with_capacity(markdown.len() + 2048),
+        closers: Vec::new(),
+        columns: &[],
+        column: 0,
+        in_head: false,
+        in_image: 0,
+    };
+    for index in 0..events.len() {
+        writer.event(&events, index);
+        if writer.html.len() > HTML_BYTES {
+            return Err(too_large());
+        }
+    }
+    Ok((writer.html, plain::write(&events)))
+}
+
+/// Where a link leads, if a mail may lead there.
+pub fn target(link_type: pulldown_cmark::LinkType, shielded: &str) -> Option<String> {
+    let scheme = if link_type == pulldown_cmark::LinkType::Email { "mailto:" } else { "" };
+    let address: String = scheme.chars().chain(shield::lower(shielded)).collect();
+    text::web_link(&address).or_else(|| text::link(&address, &["mailto:", "tel:"]))
+}
+
+struct Writer<'a> {
+    styles: &'a Styles,
+    html: String,
+    /// What ends each element that is open.
+    closers: Vec<&'static str>,
+    columns: &'a [Alignment],
+    column: usize,
+    in_head: bool,
+    /// How deep inside an image's description, which is an attribute and takes no tags.
+    in_image: usize,
+}
+
+impl<'a> Writer<'a> {
+    fn event(&mut self, events: &'a [Event<'a>], index: usize) {
+        match &events[index] {
+            Event::Start(_) if self.in_image > 0 => self.in_image += 1,
+            Event::End(_) if self.in_image > 1 => self.in_image -= 1,
+            Event::Text(text) | Event::Code(text) if self.in_image > 0 => {
+                escape(&mut self.html, shield::lower(text));
+            }
+            Event::End(_) => {
+                self.in_image = 0;
+                self.html.push_str(self.closers.pop().unwrap_or_default());
+            }
+            _ if self.in_image > 0 => self.html.push(' '),
+            Event::Start(tag) => {
+                let closer = self.start(tag, is_button(events, index));
+                self.closers.push(closer);
+            }
+            // The only way to break a line in a table's cell.
+            Event::InlineHtml(tag) if is_break(tag) => self.html.push_str("<br>"),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
+                escape_lines(&mut self.html, shield::lower(text));
+            }
+            Event::Code(code) => {
+                self.html.extend([&self.styles.code, ">"]);
+                escape_lines(&mut self.html, shield::lower(code));
+                self.html.push_str("</code>");
+            }
+            Event::SoftBreak | Event::HardBreak => self.html.push_str("<br>\n"),
+            Event::Rule => self.html.extend([&self.styles.rule, ">\n"]),
+            _ => {}
+        }
+    }
+
+    fn start(&mut self, tag: &'a Tag<'a>, button: bool) -> &'static str {
+        let styles = self.styles;
+        let (open, closer): (&str, _) = match tag {
+            Tag::Paragraph | Tag::HtmlBlock => (&styles.p, "</p>\n"),
+            Tag::Heading { level: HeadingLevel::H1, .. } => (&styles.h1, "</h1>\n"),
+            Tag::Heading { level: HeadingLevel::H2, .. } => (&styles.h2, "</h2>\n"),
+            Tag::Heading { .. } => (&styles.h3, "</h3>\n"),
+            Tag::BlockQuote(_) => (&styles.quote, "</blockquote>\n"),
+            Tag::CodeBlock(_) => (&styles.pre, "</pre>\n"),
+            Tag::List(None) => (&styles.ul, "</ul>\n"),
+            Tag::List(Some(first)) => {
+                self.html.extend([&styles.ol, " start=\"", &first.to_string(), "\">"]);
+                return "</ol>\n";
+            }
+            Tag::Item => (&styles.li, "</li>\n"),
+            Tag::Table(columns) => {
+                self.columns = columns;
+                (&styles.table, "</table>\n")
+            }
+            Tag::TableHead | Tag::TableRow => {
+                (self.in_head, self.column) = (*tag == Tag::TableHead, 0);
+                ("<tr", "</tr>\n")
+            }
+            Tag::TableCell => return self.cell(),
+            Tag::Emphasis => ("<em", "</em>"),
+            Tag::Strong => ("<strong", "</strong>"),
+            Tag::Strikethrough => ("<s", "</s>"),
+            Tag::Link { link_type, dest_url, .. } => {
+                let Some(target) = target(*link_type, dest_url) else { return "" };
+                self.html.extend([if button { &styles.button } else { &styles.link }, " href=\""]);
+                escape(&mut self.html, target.chars());
+                ("\"", "</a>")
+            }
+            Tag::Image { dest_url, .. } => return self.image(dest_url),
+            _ => return "",
+        };
+        self.html.extend([open, ">"]);
+        closer
+    }
+
+    fn cell(&mut self) -> &'static str {
+        let align = match self.columns.get(self.column) {
+            Some(Alignment::Center) => "center",
+            Some(Alignment::Right) => "right",
+            _ => "left",
+        };
+        self.column += 1;
+        let (open, closer) =
+            if self.in_head { (&self.styles.th, "</th>") } else { (&self.styles.td, "</td>") };
+        self.html.extend([open, " align=\"", align, "\">"]);
+        closer
+    }
+
+    /// An image that cannot be loaded leaves its description.
+    fn image(&mut self, shielded: &str) -> &'static str {
+        self.in_image = 1;
+        let Some(source) = text::web_link(&String::from_iter(shield::lower(shielded))) else {
+            return "";
+        };
+        self.html.extend([&self.styles.image, " src=\""]);
+        escape(&mut self.html, source.chars());
+        self.html.push_str("\" alt=\"");
+        "\">"
+    }
+}
+
+pub fn is_break(tag: &str) -> bool {
+    ["<br>", "<br/>", "<br />"].iter().any(|spelling| tag.eq_ignore_ascii_case(spelling))
+}
+
+/// Whether the event opens a short link that is all there is in its paragraph.
+pub fn is_button(events: &[Event], index: usize) -> bool {
+    let [Event::Start(Tag::Paragraph), Event::Start(Tag::Link { .. }), rest @ ..] =
+        &events[index.saturating_sub(1)..]
+    else {
+        return false;
+    };
+    let label = rest.iter().map_while(|event| match event {
+        Event::Text(text) => Some(shield::lower(text).count()),
+        _ => None,
+    });
+    index > 0
+        && label.clone().sum::<usize>() <= BUTTON_CHARS
+        && rest[label.count()..]
+            .starts_with(&[Event::End(TagEnd::Link), Event::End(TagEnd::Paragraph)])
+}

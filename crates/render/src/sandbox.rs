@@ -1,0 +1,123 @@
+//! Runs an author's wording in minijinja, with bounded time and memory and nothing to reach for.
+
+mod clock;
+mod errors;
+mod print;
+mod scope;
+pub mod shield;
+mod uses;
+
+use std::sync::LazyLock;
+
+pub use clock::Clock;
+use domain::Phrase;
+pub use errors::{Mistake, is_runaway};
+use minijinja::machinery::{Token, tokenize};
+use minijinja::{AutoEscape, Environment, Output, State, UndefinedBehavior, Value};
+pub use scope::{RECIPIENT_FIELDS, Scope};
+pub use uses::{Use, Used};
+
+/// Pays for a step of the template, or for 64 bytes that it makes: enough for a table of 1,000 rows.
+const FUEL: u64 = 100_000;
+const RECURSION: usize = 50;
+const SOURCE_CHARS: usize = 100_000;
+/// Holds the largest set of variables even when shielding makes it four times as long.
+const OUTPUT_BYTES: usize = 512 * 1024;
+/// These reach outside the field, or would pass the author's markup off as a value.
+const REFUSED_TAGS: &[&str] =
+    &["autoescape", "block", "call", "extends", "filter", "from", "import", "include", "macro"];
+pub const FUNCTIONS: &[&str] = &["dict", "loop", "namespace", "range"];
+const NAME: &str = "field";
+
+static SANDBOX: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut sandbox = Environment::new();
+    sandbox.set_debug(false);
+    sandbox.set_fuel(Some(FUEL));
+    sandbox.set_recursion_limit(RECURSION);
+    sandbox.set_undefined_behavior(UndefinedBehavior::SemiStrict);
+    sandbox.set_auto_escape_callback(|_| AutoEscape::None);
+    sandbox.remove_global("debug");
+    sandbox.remove_filter("pprint");
+    // The destination decides how a value is escaped, so these have nothing to do.
+    for name in ["safe", "escape", "e"] {
+        sandbox.add_filter(name, |value: Value| value);
+    }
+    sandbox.add_filter("join", print::join);
+    sandbox.add_filter("string", print::string);
+    clock::add_filters(&mut sandbox);
+    sandbox
+});
+
+/// One field's wording, compiled.
+pub struct Script {
+    sandbox: Environment<'static>,
+    pub uses: Vec<Use>,
+}
+
+impl Script {
+    /// In `markup`, values come out [shielded](shield).
+    pub fn compile(source: &str, markup: bool) -> Result<Self, Mistake> {
+        if source.chars().nth(SOURCE_CHARS).is_some() {
+            return Err(Phrase::new("render-too-long").count("max", SOURCE_CHARS).into());
+        }
+        refuse_tags(source)?;
+        let mut sandbox = SANDBOX.clone();
+        sandbox.set_formatter(move |out: &mut Output, state: &mut State, value: &Value| {
+            // `{{ a if b }}` yields this when `b` is false. Any other absence has been refused.
+            if value.is_undefined() {
+                return Ok(());
+            }
+            let text = print::text(state, value)?;
+            Ok(if markup { out.write_str(&shield::raise(&text)) } else { out.write_str(&text) }?)
+        });
+        let syntax = |error| errors::in_syntax(&error, source);
+        sandbox.add_template_owned(NAME, source.to_owned()).map_err(syntax)?;
+        let uses = uses::of(&sandbox.get_template(NAME).map_err(syntax)?);
+        Ok(Self { sandbox, uses })
+    }
+
+    pub fn source(&self) -> String {
+        self.template().source().to_owned()
+    }
+
+    pub fn run(&self, scope: Scope) -> Result<String, Mistake> {
+        let template = self.template();
+        let output = template
+            .render(Value::from_object(scope))
+            .map_err(|error| errors::in_running(&error, template.source()))?;
+        if output.len() > OUTPUT_BYTES { Err(errors::runaway().into()) } else { Ok(output) }
+    }
+
+    pub fn reads(&self, variable: &str) -> bool {
+        self.uses.iter().any(|found| found.name == variable && found.used.is_variable())
+    }
+
+    fn template(&self) -> minijinja::Template<'_, '_> {
+        self.sandbox.get_template(NAME).expect("it was added when the script was compiled")
+    }
+}
+
+pub fn has_filter(name: &str) -> bool {
+    let called = SANDBOX.empty_state().apply_filter(name, &[]);
+    !called.is_err_and(|error| error.kind() == minijinja::ErrorKind::UnknownFilter)
+}
+
+pub fn has_test(name: &str) -> bool {
+    let called = SANDBOX.empty_state().perform_test(name, &[]);
+    !called.is_err_and(|error| error.kind() == minijinja::ErrorKind::UnknownTest)
+}
+
+fn refuse_tags(source: &str) -> Result<(), Mistake> {
+    let mut opens_tag = false;
+    for (token, span) in tokenize(source, false, Default::default()).map_while(Result::ok) {
+        if let Token::Ident(tag) = token
+            && opens_tag
+            && REFUSED_TAGS.contains(&tag)
+        {
+            let detail = Phrase::new("render-tag-refused").with("tag", tag);
+            return Err(Mistake::at(source, span.start_offset as usize, detail));
+        }
+        opens_tag = matches!(token, Token::BlockStart);
+    }
+    Ok(())
+}

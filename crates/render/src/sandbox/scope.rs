@@ -1,0 +1,73 @@
+//! Everything that a template can see.
+
+use std::fmt;
+use std::sync::Arc;
+
+use minijinja::Value;
+use minijinja::value::Object;
+
+use super::clock::{self, Clock};
+use crate::variables::Held;
+use crate::{Input, Variables};
+
+pub const RECIPIENT_FIELDS: &[&str] = &["name", "id"];
+
+pub struct Scope {
+    shared: Variables,
+    personal: Option<Variables>,
+    /// The variables to stand in for. Their values never enter the sandbox, so nothing can leak them.
+    hidden: Option<Arc<[String]>>,
+    recipient: [Value; 2],
+    brand_name: Value,
+    clock: Clock,
+}
+
+impl Scope {
+    pub fn new(input: &Input<'_>, secrets: &Arc<[String]>, clock: Clock) -> Self {
+        let known = |text: Option<&str>| Value::from(text.unwrap_or_default().trim());
+        Self {
+            shared: input.shared.clone(),
+            personal: input.personal.cloned(),
+            hidden: input.hide_secrets.then(|| secrets.clone()),
+            recipient: [input.reader.name, input.reader.id].map(known),
+            brand_name: Value::from(input.layout.name()),
+            clock,
+        }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<Value> {
+        let personal = self.personal.as_ref().and_then(|personal| personal.get(name));
+        let held = personal.or_else(|| self.shared.get(name))?;
+        if self.hidden.as_ref().is_some_and(|hidden| hidden.iter().any(|secret| secret == name)) {
+            return Some(Value::from(domain::mask::HIDDEN));
+        }
+        match held {
+            Held::Time(time) => Some(self.clock.moment(*time)),
+            Held::Plain(value) => Some(value.clone()),
+            Held::Faulty => None,
+        }
+    }
+}
+
+impl Object for Scope {
+    fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
+        self.get_value_by_str(key.as_str()?)
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
+        match name {
+            "recipient" => Some(Value::from_pairs(
+                RECIPIENT_FIELDS.iter().copied().zip(self.recipient.clone()),
+            )),
+            "brand" => Some(Value::from_pairs([("name", self.brand_name.clone())])),
+            clock::KEY => Some(Value::from_object(self.clock.clone())),
+            _ => self.variable(name),
+        }
+    }
+}
+
+impl fmt::Debug for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scope").finish_non_exhaustive()
+    }
+}

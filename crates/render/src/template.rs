@@ -1,0 +1,176 @@
+//! A compiled version.
+
+mod message;
+
+use std::sync::Arc;
+
+use domain::request::Fault;
+use domain::template::{Finding, TemplateSource};
+use domain::{Channel, Locale, Object, Phrase};
+
+use crate::field::{self, Field, Role};
+use crate::sandbox::{Clock, Scope};
+use crate::text::Fitted;
+use crate::{Input, RenderError, Rendered, Variables};
+
+/// These keep the checks of one version quick enough to run at every keystroke.
+const LOCALES: usize = 50;
+const VARIABLES: usize = 200;
+const FIELDS_PER_CHANNEL: usize = 50;
+
+pub struct Template {
+    source: TemplateSource,
+    pub(crate) parts: Vec<Part>,
+    secrets: Arc<[String]>,
+}
+
+/// One channel's wording in one locale.
+pub(crate) struct Part {
+    pub locale: Locale,
+    pub channel: Channel,
+    pub fields: Vec<Field>,
+}
+
+impl Part {
+    pub fn pointer(&self) -> String {
+        format!("/content/{}/{}", self.locale, self.channel)
+    }
+
+    /// Whether the variable `url` is its link, for want of one of its own.
+    pub fn links_to_url(&self) -> bool {
+        matches!(self.channel, Channel::InApp | Channel::Wechat)
+            && self.fields.iter().all(|field| field.role != Role::Link)
+    }
+}
+
+impl Template {
+    /// Fails only on what makes rendering impossible. [`check`](crate::check) finds the rest.
+    pub fn compile(source: TemplateSource) -> Result<Self, Vec<Finding>> {
+        let (template, findings) = Self::compile_what_compiles(source);
+        if findings.is_empty() { Ok(template) } else { Err(findings) }
+    }
+
+    pub(crate) fn compile_what_compiles(source: TemplateSource) -> (Self, Vec<Finding>) {
+        let (mut parts, mut errors) = (Vec::new(), Vec::new());
+        let whole = |pointer: &str, detail| RenderError {
+            pointer: pointer.to_owned(),
+            position: None,
+            detail,
+        };
+        let too_many = |at: &str, max| whole(at, Phrase::new("render-too-many").count("max", max));
+        let default = source.content.get(&source.default_locale);
+        if !default.is_some_and(|content| Channel::ALL.iter().any(|&channel| content.has(channel)))
+        {
+            let detail =
+                Phrase::new("render-default-locale").with("locale", &source.default_locale);
+            errors.push(whole("/default_locale", detail));
+        }
+        if source.content.len() > LOCALES {
+            errors.push(too_many("/content", LOCALES));
+        }
+        if source.variables.len() > VARIABLES {
+            errors.push(too_many("/variables", VARIABLES));
+        }
+        for (locale, content) in source.content.iter().take(LOCALES) {
+            for &channel in Channel::ALL.iter().filter(|&&channel| content.has(channel)) {
+                let mut part = Part { locale: locale.clone(), channel, fields: Vec::new() };
+                let fields = field::list(content, channel);
+                if fields.len() > FIELDS_PER_CHANNEL {
+                    errors.push(too_many(&part.pointer(), FIELDS_PER_CHANNEL));
+                    continue;
+                }
+                for (path, role, text) in fields {
+                    match Field::compile(part.pointer() + &path, role, text) {
+                        Ok(field) => part.fields.push(field),
+                        Err(error) => errors.push(error),
+                    }
+                }
+                parts.push(part);
+            }
+        }
+        let secrets = source.variables.iter().filter(|variable| variable.secret);
+        let secrets = secrets.map(|variable| variable.name.clone()).collect();
+        (Self { source, parts, secrets }, errors.into_iter().map(Finding::from).collect())
+    }
+
+    pub fn source(&self) -> &TemplateSource {
+        &self.source
+    }
+
+    /// Keeps the declared variables and checks the type of each that is given; null is absent.
+    /// Pointers are relative, like `/exam_name`. [`Self::missing`] tells what was left out.
+    pub fn variables(&self, given: &Object) -> (Variables, Vec<Fault>) {
+        Variables::read(&self.source.variables, given)
+    }
+
+    /// The required variables that neither set gives. One of the wrong type counts as given.
+    pub fn missing<'a>(&'a self, shared: &Variables, personal: Option<&Variables>) -> Vec<&'a str> {
+        let required = self.source.variables.iter().filter(|variable| variable.required);
+        let given = |name| shared.get(name).or_else(|| personal?.get(name)).is_some();
+        required.map(|variable| variable.name.as_str()).filter(|name| !given(name)).collect()
+    }
+
+    /// The variables' examples, for previews.
+    pub fn examples(&self) -> Variables {
+        Variables::examples(&self.source.variables)
+    }
+
+    /// Whether there is content for the channel after locale fallback.
+    pub fn has(&self, channel: Channel, locale: &Locale) -> bool {
+        self.part(channel, locale).is_some()
+    }
+
+    /// The locale of the content that a reader gets on a channel.
+    pub fn locale_for(&self, channel: Channel, locale: &Locale) -> Option<&Locale> {
+        self.part(channel, locale).map(|part| &part.locale)
+    }
+
+    /// Whether the channel's text depends on more of the reader than locale and zone.
+    pub fn is_personal(&self, channel: Channel) -> bool {
+        let parts = self.parts.iter().filter(|part| part.channel == channel);
+        parts.flat_map(|part| &part.fields).any(|field| field.script.reads("recipient"))
+    }
+
+    pub fn render(&self, channel: Channel, input: &Input<'_>) -> Result<Rendered, RenderError> {
+        let part = self.part(channel, input.reader.locale).ok_or_else(|| RenderError {
+            pointer: "/content".to_owned(),
+            position: None,
+            detail: Phrase::new("render-no-content").nest("channel", i18n::Label::label(&channel)),
+        })?;
+        self.render_part(part, input)
+    }
+
+    fn part(&self, channel: Channel, wanted: &Locale) -> Option<&Part> {
+        let default = &self.source.default_locale;
+        self.parts.iter().filter(|part| part.channel == channel).min_by_key(|part| {
+            let locale = &part.locale;
+            (locale != wanted, locale.primary() != wanted.primary(), locale != default)
+        })
+    }
+
+    pub(crate) fn scope(&self, part: &Part, role: &Role, input: &Input<'_>) -> Scope {
+        Scope::new(
+            input,
+            &self.secrets,
+            Clock::new(input.reader.zone, &part.locale, role.is_slot()),
+        )
+    }
+
+    pub(crate) fn fill(
+        &self,
+        part: &Part,
+        field: &Field,
+        input: &Input<'_>,
+    ) -> Result<Fitted, RenderError> {
+        let output = field.script.run(self.scope(part, &field.role, input));
+        match output.and_then(|output| Ok(field.role.fit(output)?)) {
+            Ok(fitted) => Ok(fitted),
+            // The stand-in is not a number or a code, so what the real value passes it may fail.
+            Err(_) if input.hide_secrets && self.secrets.iter().any(|s| field.script.reads(s)) => {
+                let shown = if field.role == Role::Link { "" } else { domain::mask::HIDDEN };
+                Ok(shown.to_owned().into())
+            }
+            Err(mistake) => Err(field.error(mistake)),
+        }
+    }
+}
