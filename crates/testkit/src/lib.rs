@@ -1,1 +1,3 @@
-
+pub mod aiosmtpd;
+mod patience;
+pub mod smtp;

@@ -25,6 +25,15 @@ request! {
         pub reply_to: Option<String> = default,
         /// PEM, for a server whose certificate comes from the school's own authority.
         pub ca_certificate: Option<String> = default,
+        pub dkim: Option<DkimSettings> = default,
+    }
+
+    /// The public key is published at `{selector}._domainkey.{domain}`.
+    pub struct DkimSettings {
+        pub domain: String,
+        pub selector: String,
+        /// RSA, as PKCS#1 or PKCS#8 PEM.
+        pub private_key: Secret,
     }
 
     /// A sandbox: it sends nothing, and the console shows the message.
@@ -34,6 +43,7 @@ request! {
 }
 
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each provider")]
 pub enum ProviderSettings {
     Smtp(SmtpSettings),
     Capture(CaptureSettings),
@@ -65,7 +75,7 @@ impl ProviderKind {
     /// Pointers into the settings at what is write-only.
     pub fn secrets(self) -> &'static [&'static str] {
         match self {
-            Self::Smtp => &["/password"],
+            Self::Smtp => &["/password", "/dkim/private_key"],
             Self::Capture => &[],
         }
     }

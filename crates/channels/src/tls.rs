@@ -1,0 +1,38 @@
+use std::sync::{Arc, LazyLock};
+
+use domain::Phrase;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::{ClientConfig, RootCertStore};
+
+static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    roots
+});
+
+pub(crate) fn trusting_the_system() -> ClientConfig {
+    trusting(SYSTEM_ROOTS.clone())
+}
+
+/// Trusts the system's authorities and those in the PEM text.
+pub(crate) fn trusting_also(pem: &str) -> Result<ClientConfig, Phrase> {
+    let mut roots = SYSTEM_ROOTS.clone();
+    let certificates: Result<Vec<_>, _> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect();
+    match roots.add_parsable_certificates(certificates.unwrap_or_default()) {
+        (1.., 0) => Ok(trusting(roots)),
+        _ => Err(Phrase::new("fault-certificate")),
+    }
+}
+
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone"
+)]
+fn trusting(roots: RootCertStore) -> ClientConfig {
+    ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+        .with_safe_default_protocol_versions()
+        .expect("ring supports the default versions")
+        .with_root_certificates(roots)
+        .with_no_client_auth()
+}

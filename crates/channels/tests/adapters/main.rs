@@ -1,0 +1,4 @@
+mod harness;
+mod independent_mail_server;
+mod settings;
+mod smtp;

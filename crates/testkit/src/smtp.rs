@@ -1,0 +1,231 @@
+//! A mail server on 127.0.0.1 that can be told to misbehave, and is quick enough to be a benchmark's sink.
+
+mod conversation;
+mod mail;
+
+use std::collections::HashMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+pub use mail::Mail;
+use serde_json::{Value, json};
+use tokio::net::TcpSocket;
+use tokio::sync::watch;
+use tokio::task::{JoinHandle, JoinSet};
+
+use crate::patience::within;
+
+/// A point at which the server answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stage {
+    Greeting,
+    Ehlo,
+    /// Any login is accepted, unless a reply is chosen.
+    Auth,
+    MailFrom,
+    RcptTo,
+    Data,
+    /// After the final dot. A stall here comes after the mail is taken.
+    Message,
+}
+
+/// Stops when dropped.
+pub struct MailServer {
+    address: SocketAddr,
+    shared: Arc<Shared>,
+    state: Mutex<Option<State>>,
+}
+
+enum State {
+    Up(JoinHandle<()>),
+    /// Bound without listening, so that connections are refused and nobody else gets the port.
+    Down(TcpSocket),
+}
+
+#[derive(Default)]
+struct Shared {
+    counting_only: bool,
+    mails: Mutex<Vec<Mail>>,
+    behaviour: Mutex<Behaviour>,
+    stall_at: watch::Sender<Option<Stage>>,
+    /// Idle connections say these last words, and close.
+    farewell: watch::Sender<&'static str>,
+    taken: watch::Sender<usize>,
+    stalled: watch::Sender<usize>,
+    opened: watch::Sender<usize>,
+    open: watch::Sender<usize>,
+}
+
+#[derive(Default)]
+struct Behaviour {
+    replies: HashMap<Stage, Vec<u8>>,
+    replies_once: HashMap<Stage, Vec<u8>>,
+    recipients: HashMap<String, Vec<u8>>,
+    unanswered_mails: usize,
+    delay: Duration,
+}
+
+pub(crate) fn settings(port: u16) -> Value {
+    json!({"host": "127.0.0.1", "port": port, "tls": "none", "from": "明德学院 <no-reply@example.com>"})
+}
+
+impl MailServer {
+    pub async fn start() -> Self {
+        Self::listen(Shared::default())
+    }
+
+    /// Keeps no mail, only the count.
+    pub async fn start_counting() -> Self {
+        Self::listen(Shared { counting_only: true, ..Shared::default() })
+    }
+
+    fn listen(shared: Shared) -> Self {
+        let socket = bind((Ipv4Addr::LOCALHOST, 0).into());
+        let address = socket.local_addr().expect("it is bound");
+        let state = Mutex::new(Some(State::Down(socket)));
+        let server = Self { address, shared: Arc::new(shared), state };
+        server.come_up();
+        server
+    }
+
+    pub fn port(&self) -> u16 {
+        self.address.port()
+    }
+
+    /// The `settings` of an `smtp` provider that sends here.
+    pub fn settings(&self) -> Value {
+        settings(self.port())
+    }
+
+    pub fn received(&self) -> Vec<Mail> {
+        self.shared.mails.lock().unwrap().clone()
+    }
+
+    pub fn count(&self) -> usize {
+        *self.shared.taken.borrow()
+    }
+
+    /// How many connections it has ever accepted.
+    pub fn connections(&self) -> usize {
+        *self.shared.opened.borrow()
+    }
+
+    /// Returns once it has taken at least that many mails.
+    pub async fn wait_for(&self, mails: usize) {
+        until(&self.shared.taken, &format!("{mails} mails"), |&taken| taken >= mails).await;
+    }
+
+    /// Returns once that many connections have run into the present stall.
+    pub async fn wait_for_stalled(&self, connections: usize) {
+        until(&self.shared.stalled, "a stall", |&stalled| stalled >= connections).await;
+    }
+
+    /// Cuts every connection and refuses new ones.
+    pub async fn go_down(&self) {
+        let state = self.state.lock().unwrap().take();
+        if let Some(State::Up(accepting)) = state {
+            accepting.abort();
+            accepting.await.expect_err("it never ends by itself");
+        }
+        until(&self.shared.open, "connections to close", |&open| open == 0).await;
+        *self.state.lock().unwrap() = Some(State::Down(bind(self.address)));
+    }
+
+    /// Listens again on the same port.
+    pub fn come_up(&self) {
+        let mut state = self.state.lock().unwrap();
+        let Some(State::Down(socket)) = state.take_if(|state| matches!(state, State::Down(_)))
+        else {
+            return;
+        };
+        let listener = socket.listen(1024).expect("the port is ours");
+        let shared = self.shared.clone();
+        *state = Some(State::Up(tokio::spawn(async move {
+            let mut conversations = JoinSet::new();
+            loop {
+                let (stream, _) = listener.accept().await.expect("a connection can be accepted");
+                conversations.spawn(conversation::Conversation::new(stream, shared.clone()).hold());
+                while conversations.try_join_next().is_some() {}
+            }
+        })));
+    }
+
+    /// Answers this at that stage from now on, such as `451 4.3.0 Try later`. A 421 also closes.
+    pub fn reply_at(&self, stage: Stage, reply: impl Into<Vec<u8>>) {
+        self.behaviour().replies.insert(stage, reply.into());
+    }
+
+    pub fn reply_once_at(&self, stage: Stage, reply: impl Into<Vec<u8>>) {
+        self.behaviour().replies_once.insert(stage, reply.into());
+    }
+
+    /// Answers this to `RCPT TO` for one address.
+    pub fn reply_for(&self, recipient: &str, reply: impl Into<Vec<u8>>) {
+        self.behaviour().recipients.insert(recipient.to_owned(), reply.into());
+    }
+
+    /// Withholds the answer at that stage until [`Self::release`].
+    pub fn stall_at(&self, stage: Stage) {
+        self.shared.stalled.send_replace(0);
+        self.shared.stall_at.send_replace(Some(stage));
+    }
+
+    pub fn release(&self) {
+        self.shared.stall_at.send_replace(None);
+    }
+
+    /// Takes that many of the next mails, and drops the connection instead of saying so.
+    pub fn drop_after_taking(&self, mails: usize) {
+        self.behaviour().unanswered_mails = mails;
+    }
+
+    /// Waits this long before taking each mail.
+    pub fn delay_each(&self, delay: Duration) {
+        self.behaviour().delay = delay;
+    }
+
+    /// Forgets every chosen reply, stall, drop and delay.
+    pub fn behave(&self) {
+        *self.behaviour() = Behaviour::default();
+        self.release();
+    }
+
+    /// Closes each connection, without a word, as soon as it is between mails.
+    pub async fn close_idle(&self) {
+        self.say_farewell("").await;
+    }
+
+    /// The same with a 421, as a server does whose patience has run out.
+    pub async fn time_out_idle(&self) {
+        self.say_farewell("421 4.4.2 Idle for too long\r\n").await;
+    }
+
+    async fn say_farewell(&self, words: &'static str) {
+        self.shared.farewell.send_replace(words);
+        until(&self.shared.open, "connections to close", |&open| open == 0).await;
+    }
+
+    fn behaviour(&self) -> MutexGuard<'_, Behaviour> {
+        self.shared.behaviour.lock().unwrap()
+    }
+}
+
+impl Drop for MailServer {
+    fn drop(&mut self) {
+        if let Ok(Some(State::Up(accepting))) = self.state.get_mut() {
+            accepting.abort();
+        }
+    }
+}
+
+fn bind(address: SocketAddr) -> TcpSocket {
+    let socket = TcpSocket::new_v4().expect("a socket can be made");
+    socket.set_reuseaddr(true).expect("the option exists");
+    socket.bind(address).expect("the port is free");
+    socket
+}
+
+async fn until(count: &watch::Sender<usize>, awaited: &str, reached: impl FnMut(&usize) -> bool) {
+    within(awaited, count.subscribe().wait_for(reached)).await.expect("the sender is borrowed");
+}
