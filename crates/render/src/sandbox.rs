@@ -4,6 +4,7 @@ mod clock;
 mod errors;
 mod print;
 mod scope;
+mod screen;
 pub mod shield;
 mod uses;
 
@@ -12,7 +13,6 @@ use std::sync::LazyLock;
 pub use clock::Clock;
 use domain::Phrase;
 pub use errors::{Mistake, is_runaway};
-use minijinja::machinery::{Token, tokenize};
 use minijinja::{AutoEscape, Environment, Output, State, UndefinedBehavior, Value};
 pub use scope::{RECIPIENT_FIELDS, Scope};
 pub use uses::{Use, Used};
@@ -23,10 +23,7 @@ const RECURSION: usize = 50;
 const SOURCE_CHARS: usize = 100_000;
 /// Holds the largest set of variables even when shielding makes it four times as long.
 const OUTPUT_BYTES: usize = 512 * 1024;
-/// These reach outside the field, or would pass the author's markup off as a value.
-const REFUSED_TAGS: &[&str] =
-    &["autoescape", "block", "call", "extends", "filter", "from", "import", "include", "macro"];
-pub const FUNCTIONS: &[&str] = &["dict", "loop", "namespace", "range"];
+pub const FUNCTIONS: &[&str] = &["dict", "range"];
 const NAME: &str = "field";
 
 static SANDBOX: LazyLock<Environment<'static>> = LazyLock::new(|| {
@@ -37,13 +34,15 @@ static SANDBOX: LazyLock<Environment<'static>> = LazyLock::new(|| {
     sandbox.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     sandbox.set_auto_escape_callback(|_| AutoEscape::None);
     sandbox.remove_global("debug");
+    // With it a loop could nest a list in itself until dropping it overflowed the stack.
+    sandbox.remove_global("namespace");
     sandbox.remove_filter("pprint");
+    sandbox.remove_filter("indent");
     // The destination decides how a value is escaped, so these have nothing to do.
     for name in ["safe", "escape", "e"] {
         sandbox.add_filter(name, |value: Value| value);
     }
-    sandbox.add_filter("join", print::join);
-    sandbox.add_filter("string", print::string);
+    print::add_filters(&mut sandbox);
     clock::add_filters(&mut sandbox);
     sandbox
 });
@@ -60,7 +59,7 @@ impl Script {
         if source.chars().nth(SOURCE_CHARS).is_some() {
             return Err(Phrase::new("render-too-long").count("max", SOURCE_CHARS).into());
         }
-        refuse_tags(source)?;
+        screen::check(source)?;
         let mut sandbox = SANDBOX.clone();
         sandbox.set_formatter(move |out: &mut Output, state: &mut State, value: &Value| {
             // `{{ a if b }}` yields this when `b` is false. Any other absence has been refused.
@@ -105,19 +104,4 @@ pub fn has_filter(name: &str) -> bool {
 pub fn has_test(name: &str) -> bool {
     let called = SANDBOX.empty_state().perform_test(name, &[]);
     !called.is_err_and(|error| error.kind() == minijinja::ErrorKind::UnknownTest)
-}
-
-fn refuse_tags(source: &str) -> Result<(), Mistake> {
-    let mut opens_tag = false;
-    for (token, span) in tokenize(source, false, Default::default()).map_while(Result::ok) {
-        if let Token::Ident(tag) = token
-            && opens_tag
-            && REFUSED_TAGS.contains(&tag)
-        {
-            let detail = Phrase::new("render-tag-refused").with("tag", tag);
-            return Err(Mistake::at(source, span.start_offset as usize, detail));
-        }
-        opens_tag = matches!(token, Token::BlockStart);
-    }
-    Ok(())
 }

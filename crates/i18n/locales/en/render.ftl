@@ -56,3 +56,4 @@ render-sms-nothing = Write the text of the SMS, or name a vendor's template.
 render-sms-parts = With the examples this SMS has { $parts } parts, and each is charged for.
 render-sms-link = Aliyun and Tencent refuse a web address inside a variable.
 render-sms-tencent = With the examples this is longer than { $max } characters, which newer Tencent accounts refuse. Check your account's limit.
+render-too-intricate = This is too intricate: one tag is too long, too much is nested, or “set” is used too often. Split it into simpler parts.

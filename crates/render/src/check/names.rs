@@ -13,7 +13,7 @@ use crate::{Template, text, variables};
 const NAME_CHARS: usize = 64;
 /// Belfry's own names, and the words of the template language.
 const RESERVED: &str =
-    "recipient brand self true false none True False None and or not in is if else";
+    "recipient brand loop recursive self true false none True False None and or not in is if else";
 
 pub fn declarations(source: &TemplateSource, findings: &mut Findings) {
     if domain::id::check_name(&source.name).is_err() {

@@ -36,11 +36,12 @@ pub fn run(template: &Template, layout: &Layout, findings: &mut Findings) {
             let Err(RenderError { pointer, position, detail }) = rehearsal.run(findings) else {
                 continue;
             };
-            // One runaway loop has used the time that the whole check deserves.
-            if sandbox::is_runaway(&detail) {
-                return findings.add(Severity::Error, &pointer, position, detail);
-            }
+            let ran_away = sandbox::is_runaway(&detail);
             findings.add(Severity::Error, &pointer, position, detail);
+            // One runaway loop has used the time that the whole check deserves.
+            if ran_away {
+                return;
+            }
         }
     }
 }

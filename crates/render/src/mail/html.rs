@@ -60,7 +60,7 @@ pub fn write(shielded: &str, styles: &Styles) -> Result<(String, String), Phrase
     let written = shield::lower_to_entities(shielded);
     check_size(&written)?;
     let balanced = FOR_INLINING.clean(&written).to_string();
-    // Stray end tags can hide depth from the first count, but the parser has now dropped them.
+    // End tags in comments can hide depth from the first count, but the parser has now dropped them.
     check_size(&balanced)?;
     let css = format!("{}\n{}", styles.html_defaults, stylesheets(&written));
     let inlined = css_inline::inline_fragment(&format!("<div>{balanced}</div>"), &css)
@@ -90,15 +90,19 @@ fn stylesheets(html: &str) -> String {
 }
 
 fn check_size(html: &str) -> Result<(), Phrase> {
-    let mut depth = 0_usize;
+    let mut open: Vec<&str> = Vec::new();
     for (count, tag) in html.split('<').skip(1).enumerate() {
         let name = tag.trim_start_matches('/').split(|c: char| !c.is_ascii_alphanumeric()).next();
         let name = name.unwrap_or_default();
-        if !name.is_empty() && !UNENDED.split(' ').any(|unended| name.eq_ignore_ascii_case(unended))
-        {
-            depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { depth + 1 };
+        let is_it = |other: &str| name.eq_ignore_ascii_case(other);
+        if tag.starts_with('/') {
+            if let Some(index) = open.iter().rposition(|opened| is_it(opened)) {
+                open.remove(index);
+            }
+        } else if !name.is_empty() && !UNENDED.split(' ').any(is_it) {
+            open.push(name);
         }
-        if depth > DEPTH || count > TAGS {
+        if open.len() > DEPTH || count > TAGS {
             return Err(too_large());
         }
     }

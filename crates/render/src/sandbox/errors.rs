@@ -36,9 +36,10 @@ pub fn is_runaway(detail: &Phrase) -> bool {
 
 pub fn in_syntax(error: &Error, source: &str) -> Mistake {
     let offset = error.range().map_or(0, |range| range.start);
-    let (offset, detail) = unbalanced(source).unwrap_or_else(|| {
-        (offset, Phrase::new("render-syntax").with("quote", quote(source, offset)))
-    });
+    let (offset, detail) =
+        unbalanced(source).filter(|(at, _)| *at <= offset).unwrap_or_else(|| {
+            (offset, Phrase::new("render-syntax").with("quote", quote(source, offset)))
+        });
     Mistake::at(source, offset, detail)
 }
 
@@ -62,7 +63,7 @@ fn quote(source: &str, offset: usize) -> String {
 }
 
 /// Finds what was opened and not closed, or closed and not opened. The parser notices these far from
-/// their cause.
+/// their cause, though never before it.
 fn unbalanced(source: &str) -> Option<(usize, Phrase)> {
     let unclosed = |(at, open, close): (usize, &str, &str)| {
         (at, Phrase::new("render-unclosed").with("open", open).with("close", close))

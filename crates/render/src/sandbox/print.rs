@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use domain::{Language, Phrase};
-use minijinja::value::ValueKind;
-use minijinja::{Error, ErrorKind, State, Value};
+use minijinja::value::{Rest, ValueKind};
+use minijinja::{Environment, Error, ErrorKind, State, Value, filters};
 
 use super::clock::{Clock, Moment, Wording};
 
@@ -15,11 +15,31 @@ pub fn text<'a>(state: &State, value: &'a Value) -> Result<Cow<'a, str>, Error> 
     }
 }
 
-pub fn string(state: &State, value: &Value) -> Result<String, Error> {
+fn string(state: &State, value: &Value) -> Result<String, Error> {
     text(state, value).map(Cow::into_owned)
 }
 
-pub fn join(state: &State, list: &Value, between: Option<&str>) -> Result<String, Error> {
+/// Hands minijinja's text filters a value as it would print. Left alone, they spell a boolean `True`
+/// and some read an absent value as empty text.
+pub fn add_filters(sandbox: &mut Environment) {
+    sandbox.add_filter("join", join);
+    sandbox.add_filter("string", string);
+    for (name, filter) in [
+        ("capitalize", Value::from_function(filters::capitalize)),
+        ("lower", Value::from_function(filters::lower)),
+        ("title", Value::from_function(filters::title)),
+        ("trim", Value::from_function(filters::trim)),
+        ("upper", Value::from_function(filters::upper)),
+        ("urlencode", Value::from_function(filters::urlencode)),
+    ] {
+        sandbox.add_filter(name, move |state: &mut State, value: &Value, rest: Rest<Value>| {
+            let arguments = [&[Value::from(string(state, value)?)], &rest[..]].concat();
+            filter.call(state, &arguments)
+        });
+    }
+}
+
+fn join(state: &State, list: &Value, between: Option<&str>) -> Result<String, Error> {
     if list.is_undefined() {
         return Err(ErrorKind::UndefinedError.into());
     }

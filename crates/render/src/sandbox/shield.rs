@@ -21,7 +21,7 @@ pub fn raise(value: &str) -> String {
     };
     let mut shielded = String::with_capacity(value.len() * 2 + 8);
     shielded.push(EDGE);
-    shielded.extend(text::printable(value).map(hide));
+    shielded.extend(text::printable(value).filter(|c| *c != EDGE).map(hide));
     shielded.push(EDGE);
     shielded
 }
