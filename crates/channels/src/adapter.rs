@@ -1,10 +1,15 @@
-use domain::message::Message;
+use domain::message::{EmailMessage, Message, WechatMessage};
 use domain::provider::{Outcome, ProviderSettings};
 use domain::request::Fault;
+use domain::template::{AliyunBinding, TencentBinding};
 use domain::{Channel, Period, Phrase, Time};
 
-use crate::Reply;
+use crate::aliyun::Aliyun;
 use crate::smtp::Smtp;
+use crate::tencent::Tencent;
+use crate::twilio::Twilio;
+use crate::wechat::Wechat;
+use crate::{Asked, Callback, CallbackRequest, Refusal, Reply, WechatTemplate};
 
 /// One message for one address.
 #[derive(Clone, Copy)]
@@ -27,42 +32,122 @@ pub struct Adapter(Vendor);
 
 enum Vendor {
     Smtp(Box<Smtp>),
+    Wechat(Box<Wechat>),
+    Aliyun(Box<Aliyun>),
+    Tencent(Box<Tencent>),
+    Twilio(Box<Twilio>),
     Capture(Channel),
 }
 
 impl Adapter {
     /// Checks the settings, without touching the network. The timeout holds for each step of a send.
     pub fn new(settings: &ProviderSettings, timeout: Period) -> Result<Self, Vec<Fault>> {
+        use ProviderSettings as Kind;
         Ok(Self(match settings {
-            ProviderSettings::Smtp(smtp) => Vendor::Smtp(Box::new(Smtp::new(smtp, timeout)?)),
-            ProviderSettings::Capture(capture) => Vendor::Capture(capture.channel),
+            Kind::Smtp(smtp) => Vendor::Smtp(Smtp::new(smtp, timeout)?.into()),
+            Kind::Wechat(wechat) => Vendor::Wechat(Wechat::new(wechat, timeout)?.into()),
+            Kind::AliyunSms(aliyun) => Vendor::Aliyun(Aliyun::new(aliyun, timeout)?.into()),
+            Kind::TencentSms(tencent) => Vendor::Tencent(Tencent::new(tencent, timeout)?.into()),
+            Kind::Twilio(twilio) => Vendor::Twilio(Twilio::new(twilio, timeout)?.into()),
+            Kind::Capture(capture) => Vendor::Capture(capture.channel),
         }))
     }
 
     /// Whether the message has the part that this vendor needs.
     pub fn takes(&self, message: &Message) -> bool {
-        match (&self.0, message) {
-            (Vendor::Smtp(_), Message::Email(_)) => true,
-            (Vendor::Capture(channel), _) => *channel == channel_of(message),
-            _ => false,
-        }
+        self.pair(message).is_some()
     }
 
     pub async fn send(&self, outgoing: &Outgoing<'_>) -> Reply {
-        match (&self.0, outgoing.message) {
-            (Vendor::Smtp(smtp), Message::Email(mail)) => smtp.send(outgoing, mail).await,
-            (Vendor::Capture(_), message) if self.takes(message) => Reply::sent(None),
-            _ => Reply::failed(Outcome::ContentRefused, Phrase::new("send-no-binding")),
-        }
+        let sent = match self.pair(outgoing.message) {
+            Some(Pair::Smtp(smtp, mail)) => return smtp.send(outgoing, mail).await,
+            Some(Pair::Wechat(wechat, message)) => wechat.send(outgoing, message).await,
+            Some(Pair::Aliyun(aliyun, binding)) => aliyun.send(outgoing, binding).await,
+            Some(Pair::Tencent(tencent, binding)) => tencent.send(outgoing, binding).await,
+            Some(Pair::Twilio(twilio, text)) => twilio.send(outgoing, text).await,
+            Some(Pair::Capture) => Ok(None),
+            None => Err(Reply::failed(Outcome::ContentRefused, Phrase::new("send-no-binding"))),
+        };
+        sent.map_or_else(|failure| failure, Reply::sent)
     }
 
     /// Tries the connection and the credentials, and sends no message.
     pub async fn check(&self) -> Result<(), Phrase> {
-        match &self.0 {
+        // This tests the machine's real clock too: vendors refuse a signature with the wrong time.
+        let now = Time::from(jiff::Timestamp::now());
+        let checked = match &self.0 {
             Vendor::Smtp(smtp) => smtp.check().await,
+            Vendor::Wechat(wechat) => wechat.check(now).await,
+            Vendor::Aliyun(aliyun) => aliyun.check(now).await,
+            Vendor::Tencent(tencent) => tencent.check(now).await,
+            Vendor::Twilio(twilio) => twilio.check().await,
             Vendor::Capture(_) => Ok(()),
+        };
+        checked.map_err(Reply::into_error)
+    }
+
+    pub fn can_be_asked(&self) -> bool {
+        matches!(self.0, Vendor::Aliyun(_) | Vendor::Tencent(_) | Vendor::Twilio(_))
+    }
+
+    /// Asks whether a send that ended in doubt was taken. `sent_at` is when that send began.
+    pub async fn ask(&self, outgoing: &Outgoing<'_>, sent_at: Time) -> Result<Asked, Phrase> {
+        let asked = match self.pair(outgoing.message) {
+            Some(Pair::Aliyun(aliyun, _)) => aliyun.ask(outgoing, sent_at).await,
+            Some(Pair::Tencent(tencent, _)) => tencent.ask(outgoing, sent_at).await,
+            Some(Pair::Twilio(twilio, text)) => twilio.ask(outgoing, text, sent_at).await,
+            _ => Ok(Asked::NothingYet),
+        };
+        asked.map_err(Reply::into_error)
+    }
+
+    /// Authenticates a vendor's request to the provider's callback URL, and reads it.
+    pub fn callback(&self, request: &CallbackRequest<'_>) -> Result<Callback, Refusal> {
+        crate::callback::within_limit(request.body)?;
+        match &self.0 {
+            Vendor::Wechat(wechat) => wechat.callback(request),
+            Vendor::Aliyun(aliyun) => aliyun.callback(request),
+            Vendor::Tencent(tencent) => tencent.callback(request),
+            Vendor::Twilio(twilio) => twilio.callback(request),
+            Vendor::Smtp(_) | Vendor::Capture(_) => Err(Refusal::NotSetUp),
         }
     }
+
+    /// The templates of a WeChat account. Other providers have none.
+    pub async fn wechat_templates(&self, now: Time) -> Result<Vec<WechatTemplate>, Phrase> {
+        match &self.0 {
+            Vendor::Wechat(wechat) => wechat.templates(now).await.map_err(Reply::into_error),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn pair<'a>(&'a self, message: &'a Message) -> Option<Pair<'a>> {
+        Some(match (&self.0, message) {
+            (Vendor::Smtp(smtp), Message::Email(mail)) => Pair::Smtp(smtp, mail),
+            (Vendor::Wechat(wechat), Message::Wechat(message)) if message.template_id.is_some() => {
+                Pair::Wechat(wechat, message)
+            }
+            (Vendor::Aliyun(aliyun), Message::Sms(sms)) => {
+                Pair::Aliyun(aliyun, sms.aliyun.as_ref()?)
+            }
+            (Vendor::Tencent(tencent), Message::Sms(sms)) => {
+                Pair::Tencent(tencent, sms.tencent.as_ref()?)
+            }
+            (Vendor::Twilio(twilio), Message::Sms(sms)) => Pair::Twilio(twilio, sms.text.as_ref()?),
+            (Vendor::Capture(channel), _) if *channel == channel_of(message) => Pair::Capture,
+            _ => return None,
+        })
+    }
+}
+
+/// A vendor with the part of a message that it sends.
+enum Pair<'a> {
+    Smtp(&'a Smtp, &'a EmailMessage),
+    Wechat(&'a Wechat, &'a WechatMessage),
+    Aliyun(&'a Aliyun, &'a AliyunBinding),
+    Tencent(&'a Tencent, &'a TencentBinding),
+    Twilio(&'a Twilio, &'a str),
+    Capture,
 }
 
 fn channel_of(message: &Message) -> Channel {

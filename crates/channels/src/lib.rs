@@ -1,11 +1,26 @@
-//! One adapter per provider. An adapter speaks a vendor's protocol and classifies the reply; it knows
-//! no database, and never decides about retries.
+//! One adapter per provider and chat robot. An adapter speaks a vendor's protocol and classifies the
+//! reply; it knows no database, and never decides about retries.
 
 mod adapter;
+mod aliyun;
+mod callback;
+mod china;
+mod http;
 mod reply;
+mod robot;
 mod setting;
+mod signing;
 mod smtp;
+mod status;
+mod tencent;
 mod tls;
+mod twilio;
+mod wechat;
 
 pub use adapter::{Adapter, Outgoing};
+pub use callback::{Callback, CallbackEvent, CallbackRequest, Nonce, Refusal};
+pub use http::http_client;
 pub use reply::Reply;
+pub use robot::Robot;
+pub use status::{Asked, Fate, Found, Receipt};
+pub use wechat::{WechatKeyword, WechatTemplate, read_forwarded_wechat_event};

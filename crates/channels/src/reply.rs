@@ -1,9 +1,12 @@
 //! How a send ended, in words that are safe to store and show.
 
 use std::error::Error;
+use std::fmt::Display;
 
 use domain::provider::Outcome;
 use domain::{Period, Phrase, mask};
+
+use crate::Fate;
 
 /// Room for a vendor's explanation, and not for a proxy's error page.
 const MOST_CHARACTERS: usize = 300;
@@ -33,6 +36,10 @@ impl Reply {
         self.outcome == Outcome::Temporary && code == Some("smtp-recipient-refused")
     }
 
+    pub(crate) fn waiting(self, retry_after: Option<Period>) -> Self {
+        Self { retry_after: retry_after.or(self.retry_after), ..self }
+    }
+
     /// Why it failed.
     pub(crate) fn into_error(self) -> Phrase {
         self.error.unwrap_or_else(|| Phrase::new("send-unreadable"))
@@ -45,7 +52,24 @@ pub(crate) struct Redactor(Vec<String>);
 
 impl Redactor {
     pub fn new<T: Into<String>>(secrets: impl IntoIterator<Item = T>) -> Self {
-        Self(secrets.into_iter().map(Into::into).filter(|secret| !secret.is_empty()).collect())
+        Self::default().and(secrets)
+    }
+
+    pub fn and<T: Into<String>>(&self, secrets: impl IntoIterator<Item = T>) -> Self {
+        let more = secrets.into_iter().map(Into::into).filter(|secret| !secret.is_empty());
+        Self(self.0.iter().cloned().chain(more).collect())
+    }
+
+    pub fn refusal(&self, outcome: Outcome, code: impl Display, words: &str) -> Reply {
+        Reply::failed(outcome, Phrase::new("send-refused").with("reply", self.quote(code, words)))
+    }
+
+    pub fn undelivered(&self, code: impl Display, words: &str) -> Fate {
+        Fate::Failed(Phrase::new("receipt-failed").with("reply", self.quote(code, words)))
+    }
+
+    fn quote(&self, code: impl Display, words: &str) -> String {
+        self.clean(&format!("{code} {words}"))
     }
 
     pub fn clean(&self, words: &str) -> String {

@@ -60,10 +60,10 @@ impl Smtp {
         }
     }
 
-    pub async fn check(&self) -> Result<(), Phrase> {
+    pub async fn check(&self) -> Result<(), Reply> {
         let sender = self.composer.sender();
         let tried = async { self.connect().await?.try_sender(sender).await };
-        tried.await.map_err(|failure| failure.reply(&self.server).into_error())
+        tried.await.map_err(|failure| failure.reply(&self.server))
     }
 
     async fn deliver(&self, envelope: &Envelope<'_>) -> Result<(), Failure> {

@@ -1,4 +1,4 @@
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use domain::Phrase;
 use rustls::pki_types::CertificateDer;
@@ -12,7 +12,8 @@ static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
 });
 
 pub(crate) fn trusting_the_system() -> ClientConfig {
-    trusting(SYSTEM_ROOTS.clone())
+    static CONFIG: LazyLock<ClientConfig> = LazyLock::new(|| trusting(SYSTEM_ROOTS.clone()));
+    CONFIG.clone()
 }
 
 /// Trusts the system's authorities and those in the PEM text.
@@ -30,9 +31,7 @@ pub(crate) fn trusting_also(pem: &str) -> Result<ClientConfig, Phrase> {
     reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone"
 )]
 fn trusting(roots: RootCertStore) -> ClientConfig {
-    ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-        .with_safe_default_protocol_versions()
-        .expect("ring supports the default versions")
-        .with_root_certificates(roots)
-        .with_no_client_auth()
+    // This fails only if one is installed already.
+    _ = rustls::crypto::ring::default_provider().install_default();
+    ClientConfig::builder().with_root_certificates(roots).with_no_client_auth()
 }

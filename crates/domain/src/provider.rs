@@ -5,6 +5,11 @@ pub mod settings;
 pub use settings::{ProviderKind, ProviderSettings};
 
 words! {
+    /// Where alerts go: a group's chat robot, or a mailbox.
+    pub enum AlertTargetKind { Dingtalk, Feishu, Wecom, Slack, Email }
+}
+
+words! {
     /// How an attempt ended. An adapter only classifies the reply; the engine decides what follows.
     pub enum Outcome {
         Sent,

@@ -1,3 +1,10 @@
 pub mod aiosmtpd;
+pub mod aliyun;
 mod patience;
+mod port;
+pub mod robot;
 pub mod smtp;
+pub mod stand_in;
+pub mod tencent;
+pub mod twilio;
+pub mod wechat;

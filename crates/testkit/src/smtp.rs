@@ -4,17 +4,16 @@ mod conversation;
 mod mail;
 
 use std::collections::HashMap;
-use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+use conversation::Conversation;
 pub use mail::Mail;
 use serde_json::{Value, json};
-use tokio::net::TcpSocket;
 use tokio::sync::watch;
-use tokio::task::{JoinHandle, JoinSet};
 
-use crate::patience::within;
+use crate::patience::until;
+use crate::port::Port;
 
 /// A point at which the server answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,15 +31,8 @@ pub enum Stage {
 
 /// Stops when dropped.
 pub struct MailServer {
-    address: SocketAddr,
+    port: Port,
     shared: Arc<Shared>,
-    state: Mutex<Option<State>>,
-}
-
-enum State {
-    Up(JoinHandle<()>),
-    /// Bound without listening, so that connections are refused and nobody else gets the port.
-    Down(TcpSocket),
 }
 
 #[derive(Default)]
@@ -53,8 +45,6 @@ struct Shared {
     farewell: watch::Sender<&'static str>,
     taken: watch::Sender<usize>,
     stalled: watch::Sender<usize>,
-    opened: watch::Sender<usize>,
-    open: watch::Sender<usize>,
 }
 
 #[derive(Default)]
@@ -81,16 +71,14 @@ impl MailServer {
     }
 
     fn listen(shared: Shared) -> Self {
-        let socket = bind((Ipv4Addr::LOCALHOST, 0).into());
-        let address = socket.local_addr().expect("it is bound");
-        let state = Mutex::new(Some(State::Down(socket)));
-        let server = Self { address, shared: Arc::new(shared), state };
-        server.come_up();
-        server
+        let shared = Arc::new(shared);
+        let serving = shared.clone();
+        let port = Port::open(move |stream| Conversation::new(stream, serving.clone()).hold());
+        Self { port, shared }
     }
 
     pub fn port(&self) -> u16 {
-        self.address.port()
+        self.port.number()
     }
 
     /// The `settings` of an `smtp` provider that sends here.
@@ -108,7 +96,7 @@ impl MailServer {
 
     /// How many connections it has ever accepted.
     pub fn connections(&self) -> usize {
-        *self.shared.opened.borrow()
+        self.port.accepted()
     }
 
     /// Returns once it has taken at least that many mails.
@@ -123,32 +111,12 @@ impl MailServer {
 
     /// Cuts every connection and refuses new ones.
     pub async fn go_down(&self) {
-        let state = self.state.lock().unwrap().take();
-        if let Some(State::Up(accepting)) = state {
-            accepting.abort();
-            accepting.await.expect_err("it never ends by itself");
-        }
-        until(&self.shared.open, "connections to close", |&open| open == 0).await;
-        *self.state.lock().unwrap() = Some(State::Down(bind(self.address)));
+        self.port.go_down().await;
     }
 
     /// Listens again on the same port.
     pub fn come_up(&self) {
-        let mut state = self.state.lock().unwrap();
-        let Some(State::Down(socket)) = state.take_if(|state| matches!(state, State::Down(_)))
-        else {
-            return;
-        };
-        let listener = socket.listen(1024).expect("the port is ours");
-        let shared = self.shared.clone();
-        *state = Some(State::Up(tokio::spawn(async move {
-            let mut conversations = JoinSet::new();
-            loop {
-                let (stream, _) = listener.accept().await.expect("a connection can be accepted");
-                conversations.spawn(conversation::Conversation::new(stream, shared.clone()).hold());
-                while conversations.try_join_next().is_some() {}
-            }
-        })));
+        self.port.come_up();
     }
 
     /// Answers this at that stage from now on, such as `451 4.3.0 Try later`. A 421 also closes.
@@ -203,29 +171,10 @@ impl MailServer {
 
     async fn say_farewell(&self, words: &'static str) {
         self.shared.farewell.send_replace(words);
-        until(&self.shared.open, "connections to close", |&open| open == 0).await;
+        self.port.wait_until_unused().await;
     }
 
     fn behaviour(&self) -> MutexGuard<'_, Behaviour> {
         self.shared.behaviour.lock().unwrap()
     }
-}
-
-impl Drop for MailServer {
-    fn drop(&mut self) {
-        if let Ok(Some(State::Up(accepting))) = self.state.get_mut() {
-            accepting.abort();
-        }
-    }
-}
-
-fn bind(address: SocketAddr) -> TcpSocket {
-    let socket = TcpSocket::new_v4().expect("a socket can be made");
-    socket.set_reuseaddr(true).expect("the option exists");
-    socket.bind(address).expect("the port is free");
-    socket
-}
-
-async fn until(count: &watch::Sender<usize>, awaited: &str, reached: impl FnMut(&usize) -> bool) {
-    within(awaited, count.subscribe().wait_for(reached)).await.expect("the sender is borrowed");
 }

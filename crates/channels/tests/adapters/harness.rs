@@ -3,7 +3,7 @@ use domain::message::{EmailMessage, Message};
 use domain::provider::{ProviderKind, ProviderSettings};
 use domain::request::{Fault, Faults};
 use domain::{Language, Period, Phrase, Time};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub const MESSAGE_ID: &str = "0123456789abcdef0123456789abcdef";
 /// 2027-01-15T17:30:00Z, which is already the next day in China.
@@ -57,4 +57,35 @@ pub fn english(phrase: &Phrase) -> String {
 
 pub fn error(reply: &Reply) -> String {
     english(reply.error.as_ref().unwrap())
+}
+
+pub const PHONE: &str = "+8613800001234";
+pub const OPENID: &str = "oLearner-9527-abcdefghijklmn";
+pub const RECEIPT_URL: &str = "https://belfry.example.com/callbacks/main";
+/// Holds what the vendors' encodings disagree on.
+pub const EXAM: &str = "高等数学 A*B~C+D&E=100%";
+
+pub fn sms_text(text: &str) -> Message {
+    serde_json::from_value(json!({
+        "channel": "sms", "text": text,
+        "aliyun": {"template_code": "SMS_1", "params": {"exam": text}},
+        "tencent": {"template_id": "1", "params": [text]},
+    }))
+    .unwrap()
+}
+
+pub fn wechat_message() -> Message {
+    serde_json::from_value(json!({
+        "channel": "wechat", "template_id": "T1", "fields": {"thing1": EXAM},
+        "url": "https://example.com/exam", "mini_program": {"app_id": "wx-mini", "page": "pages/exam?id=1"},
+    }))
+    .unwrap()
+}
+
+/// Sends whichever the adapter takes: an SMS or a WeChat message.
+pub async fn send(adapter: &Adapter) -> Reply {
+    let (sms, wechat) = (sms_text(EXAM), wechat_message());
+    let outgoing =
+        if adapter.takes(&sms) { outgoing(PHONE, &sms) } else { outgoing(OPENID, &wechat) };
+    adapter.send(&Outgoing { receipt_url: Some(RECEIPT_URL), ..outgoing }).await
 }

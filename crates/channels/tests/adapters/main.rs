@@ -1,4 +1,10 @@
+mod callbacks;
+mod error_tables;
 mod harness;
+mod http_failures;
 mod independent_mail_server;
+mod robots;
 mod settings;
+mod sms;
 mod smtp;
+mod wechat;

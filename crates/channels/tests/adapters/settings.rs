@@ -30,3 +30,31 @@ async fn capture_takes_any_message_of_its_channel() {
     assert!(!capture("sms").takes(&mail("", "", "")));
     assert_eq!(send_mail(&capture("sms")).await.outcome, Outcome::ContentRefused);
 }
+
+#[test]
+fn every_faulty_vendor_setting_is_named() {
+    for (kind, settings, expected) in [
+        (
+            ProviderKind::Wechat,
+            json!({"app_id": "", "app_secret": " ", "aes_key": "short", "base_url": "ftp://127.0.0.1"}),
+            "app_id app_secret aes_key callback_token base_url",
+        ),
+        (
+            ProviderKind::AliyunSms,
+            json!({"access_key_id": "a\nb", "access_key_secret": "", "sign_name": "", "callback_token": "guess", "base_url": "http://a:b@127.0.0.1"}),
+            "access_key_id access_key_secret sign_name callback_token base_url",
+        ),
+        (
+            ProviderKind::TencentSms,
+            json!({"secret_id": "", "secret_key": "", "sdk_app_id": "", "sign_name": "", "region": "广州", "base_url": "http://127.0.0.1?a"}),
+            "secret_id secret_key sdk_app_id sign_name region base_url",
+        ),
+        (
+            ProviderKind::Twilio,
+            json!({"account_sid": "../AC1", "auth_token": "", "from": "", "callback_key": "", "base_url": "127.0.0.1"}),
+            "account_sid auth_token from callback_key base_url",
+        ),
+    ] {
+        assert_eq!(refused(kind, settings).join(" "), expected);
+    }
+}

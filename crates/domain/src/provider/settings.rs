@@ -6,7 +6,7 @@ use crate::request::{Faults, Loose, Parse};
 use crate::{Channel, Object, Secret};
 
 words! {
-    pub enum ProviderKind { Smtp, Capture }
+    pub enum ProviderKind { Smtp, Wechat, AliyunSms, TencentSms, Twilio, Capture }
 }
 
 words! {
@@ -36,6 +36,48 @@ request! {
         pub private_key: Secret,
     }
 
+    /// A verified Service Account.
+    pub struct WechatSettings {
+        pub app_id: String,
+        pub app_secret: Secret,
+        /// The Token of the account's server settings. Without it every callback is refused.
+        pub callback_token: Option<Secret> = default,
+        /// The EncodingAESKey. With it, only encrypted events are accepted.
+        pub aes_key: Option<Secret> = default,
+        pub base_url: Option<String> = default,
+    }
+
+    pub struct AliyunSmsSettings {
+        pub access_key_id: String,
+        pub access_key_secret: Secret,
+        pub sign_name: String,
+        /// Receipts must carry it as `?token=`, since the vendor does not sign them.
+        pub callback_token: Option<Secret> = default,
+        pub base_url: Option<String> = default,
+    }
+
+    pub struct TencentSmsSettings {
+        pub secret_id: String,
+        pub secret_key: Secret,
+        pub sdk_app_id: String,
+        pub sign_name: String,
+        /// `ap-guangzhou` unless given.
+        pub region: Option<String> = default,
+        /// Receipts must carry it as `?token=`, since the vendor does not sign them.
+        pub callback_token: Option<Secret> = default,
+        pub base_url: Option<String> = default,
+    }
+
+    pub struct TwilioSettings {
+        pub account_sid: String,
+        pub auth_token: Secret,
+        /// A number, a sender id, or a Messaging Service's SID.
+        pub from: String,
+        /// For an account that signs its callbacks with a shared key, not the auth token.
+        pub callback_key: Option<Secret> = default,
+        pub base_url: Option<String> = default,
+    }
+
     /// A sandbox: it sends nothing, and the console shows the message.
     pub struct CaptureSettings {
         pub channel: Channel,
@@ -43,9 +85,12 @@ request! {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "there is one for each provider")]
 pub enum ProviderSettings {
     Smtp(SmtpSettings),
+    Wechat(WechatSettings),
+    AliyunSms(AliyunSmsSettings),
+    TencentSms(TencentSmsSettings),
+    Twilio(TwilioSettings),
     Capture(CaptureSettings),
 }
 
@@ -59,6 +104,10 @@ impl ProviderSettings {
         }
         match kind {
             ProviderKind::Smtp => Self::Smtp(read(settings, faults)),
+            ProviderKind::Wechat => Self::Wechat(read(settings, faults)),
+            ProviderKind::AliyunSms => Self::AliyunSms(read(settings, faults)),
+            ProviderKind::TencentSms => Self::TencentSms(read(settings, faults)),
+            ProviderKind::Twilio => Self::Twilio(read(settings, faults)),
             ProviderKind::Capture => Self::Capture(read(settings, faults)),
         }
     }
@@ -66,6 +115,8 @@ impl ProviderSettings {
     pub fn channel(&self) -> Channel {
         match self {
             Self::Smtp(_) => Channel::Email,
+            Self::Wechat(_) => Channel::Wechat,
+            Self::AliyunSms(_) | Self::TencentSms(_) | Self::Twilio(_) => Channel::Sms,
             Self::Capture(capture) => capture.channel,
         }
     }
@@ -76,6 +127,10 @@ impl ProviderKind {
     pub fn secrets(self) -> &'static [&'static str] {
         match self {
             Self::Smtp => &["/password", "/dkim/private_key"],
+            Self::Wechat => &["/app_secret", "/callback_token", "/aes_key"],
+            Self::AliyunSms => &["/access_key_secret", "/callback_token"],
+            Self::TencentSms => &["/secret_key", "/callback_token"],
+            Self::Twilio => &["/auth_token", "/callback_key"],
             Self::Capture => &[],
         }
     }
@@ -84,6 +139,7 @@ impl ProviderKind {
     pub fn destination(self) -> &'static str {
         match self {
             Self::Smtp => "host",
+            Self::Wechat | Self::AliyunSms | Self::TencentSms | Self::Twilio => "base_url",
             Self::Capture => "channel",
         }
     }

@@ -21,8 +21,6 @@ pub(super) struct Conversation {
 
 impl Conversation {
     pub fn new(stream: TcpStream, shared: Arc<Shared>) -> Self {
-        shared.opened.send_modify(|opened| *opened += 1);
-        shared.open.send_modify(|open| *open += 1);
         let stream = BufReader::with_capacity(32 * 1024, stream);
         Self { stream, unsent: Vec::new(), farewell: shared.farewell.subscribe(), shared }
     }
@@ -139,11 +137,5 @@ impl Conversation {
         self.stream.write_all(&self.unsent).await?;
         self.unsent.clear();
         Ok(())
-    }
-}
-
-impl Drop for Conversation {
-    fn drop(&mut self) {
-        self.shared.open.send_modify(|open| *open -= 1);
     }
 }

@@ -1,0 +1,224 @@
+//! SMS through Aliyun.
+
+mod codes;
+mod signature;
+
+use std::collections::BTreeMap;
+
+use domain::provider::settings::AliyunSmsSettings;
+use domain::request::Fault;
+use domain::template::AliyunBinding;
+use domain::{Period, Time};
+use jiff::civil::Date;
+use reqwest::Method;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use crate::http::Api;
+use crate::reply::Redactor;
+use crate::setting::Checks;
+use crate::signing::sha256_hex;
+use crate::{
+    Asked, Callback, CallbackRequest, Fate, Found, Outgoing, Receipt, Refusal, Reply, china,
+};
+
+/// The most that the vendor allows.
+const PAGE_SIZE: usize = 50;
+/// The vendor's own limits keep one number's day far below this.
+const MOST_PAGES: usize = 10;
+
+pub(crate) struct Aliyun {
+    api: Api,
+    settings: AliyunSmsSettings,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Verdict {
+    code: String,
+    message: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Accepted {
+    biz_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Page {
+    #[serde(rename = "SmsSendDetailDTOs")]
+    list: Option<Details>,
+}
+
+#[derive(Deserialize)]
+struct Details {
+    #[serde(rename = "SmsSendDetailDTO", default)]
+    items: Vec<Detail>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Detail {
+    send_status: i64,
+    err_code: Option<String>,
+    out_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Report {
+    biz_id: String,
+    out_id: Option<String>,
+    success: bool,
+    err_code: Option<String>,
+    err_msg: Option<String>,
+}
+
+impl Aliyun {
+    pub fn new(settings: &AliyunSmsSettings, timeout: Period) -> Result<Self, Vec<Fault>> {
+        let mut checks = Checks::default();
+        checks.id("access_key_id", &settings.access_key_id);
+        checks.filled("access_key_secret", settings.access_key_secret.expose());
+        checks.filled("sign_name", &settings.sign_name);
+        checks.callback_token(settings.callback_token.as_ref());
+        let base = checks.base_url(settings.base_url.as_deref(), "https://dysmsapi.aliyuncs.com");
+        let redactor = Redactor::new([settings.access_key_secret.expose()]);
+        Ok(Self {
+            api: Api::new(checks.finish(base)?, timeout, redactor),
+            settings: settings.clone(),
+        })
+    }
+
+    pub async fn send(
+        &self,
+        outgoing: &Outgoing<'_>,
+        binding: &AliyunBinding,
+    ) -> Result<Option<String>, Reply> {
+        let params = json!(binding.params).to_string();
+        let mut query = BTreeMap::from([
+            // With its country code even for the mainland, where a bare 1… could be North American.
+            ("PhoneNumbers", outgoing.address.trim_start_matches('+')),
+            ("SignName", &self.settings.sign_name),
+            ("TemplateCode", &binding.template_code),
+            ("OutId", outgoing.message_id),
+        ]);
+        if !binding.params.is_empty() {
+            query.insert("TemplateParam", &params);
+        }
+        Ok(self.call::<Accepted>("SendSms", query, outgoing.now).await?.biz_id)
+    }
+
+    pub async fn check(&self, now: Time) -> Result<(), Reply> {
+        self.details("13800000000", china::date(now), 1, now).await.map(drop)
+    }
+
+    pub async fn ask(&self, outgoing: &Outgoing<'_>, sent_at: Time) -> Result<Asked, Reply> {
+        let address = outgoing.address;
+        let number = address.strip_prefix("+86").unwrap_or(address.trim_start_matches('+'));
+        // Around midnight the vendor may have filed the send under either day.
+        let mut days = vec![
+            china::date(sent_at - Period::minutes(5)),
+            china::date(sent_at + Period::minutes(5)),
+        ];
+        days.dedup();
+        let mut ours = Vec::new();
+        for day in days {
+            for page in 1..=MOST_PAGES {
+                let mut details = self.details(number, day, page, outgoing.now).await?;
+                let last = details.len() < PAGE_SIZE;
+                details.retain(|detail| detail.out_id.as_deref() == Some(outgoing.message_id));
+                ours.extend(details);
+                if last {
+                    break;
+                }
+            }
+        }
+        Ok(Asked::best_of(ours.into_iter().map(|detail| Found {
+            provider_message_id: None,
+            fate: match detail.send_status {
+                2 => Some(self.api.redactor.undelivered(detail.err_code.unwrap_or_default(), "")),
+                3 => Some(Fate::Delivered),
+                _ => None,
+            },
+        })))
+    }
+
+    pub fn callback(&self, request: &CallbackRequest<'_>) -> Result<Callback, Refusal> {
+        let reports: Vec<Report> =
+            request.json_with_token(self.settings.callback_token.as_ref())?;
+        let receipts = reports.into_iter().map(|report| Receipt {
+            provider_message_id: report.biz_id,
+            message_id: report.out_id.filter(|id| !id.is_empty()),
+            fate: if report.success {
+                Fate::Delivered
+            } else {
+                let words = report.err_msg.unwrap_or_default();
+                self.api.redactor.undelivered(report.err_code.unwrap_or_default(), &words)
+            },
+        });
+        Ok(Callback::of_receipts(receipts, "application/json", r#"{"code":0,"msg":"ok"}"#))
+    }
+
+    async fn details(
+        &self,
+        number: &str,
+        day: Date,
+        page: usize,
+        now: Time,
+    ) -> Result<Vec<Detail>, Reply> {
+        let (day, size, page) =
+            (day.strftime("%Y%m%d").to_string(), PAGE_SIZE.to_string(), page.to_string());
+        let query = [
+            ("PhoneNumber", number),
+            ("SendDate", &day),
+            ("PageSize", &size),
+            ("CurrentPage", &page),
+        ];
+        let page: Page = self.call("QuerySendDetails", query.into(), now).await?;
+        Ok(page.list.map(|list| list.items).unwrap_or_default())
+    }
+
+    async fn call<T: DeserializeOwned>(
+        &self,
+        action: &str,
+        query: BTreeMap<&str, &str>,
+        now: Time,
+    ) -> Result<T, Reply> {
+        let query = signature::canonical_query(&query);
+        let date = now.timestamp().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+        let (nonce, empty_body) = (hex::encode(rand::random::<[u8; 16]>()), sha256_hex(""));
+        let headers = BTreeMap::from([
+            ("accept", "application/json"),
+            ("host", self.api.host()),
+            ("x-acs-action", action),
+            ("x-acs-content-sha256", &empty_body),
+            ("x-acs-date", &date),
+            ("x-acs-signature-nonce", &nonce),
+            ("x-acs-version", "2017-05-25"),
+        ]);
+        let (id, secret) = (&self.settings.access_key_id, self.settings.access_key_secret.expose());
+        let request = self
+            .api
+            .request(Method::POST, &format!("/?{query}"))
+            .header("authorization", signature::authorization(id, secret, &query, &headers))
+            .header("content-length", 0);
+        let request =
+            headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+
+        let answer = self.api.call(request).await?;
+        let Verdict { code, message } = answer.json()?;
+        if code == "OK" {
+            return answer.json();
+        }
+        let message = message.unwrap_or_default();
+        // This one goes on to quote the whole request, variables and all.
+        let words = if code == "SignatureDoesNotMatch" { message.split('.').next() } else { None };
+        let outcome = answer.outcome(codes::classify(&code));
+        Err(self
+            .api
+            .redactor
+            .refusal(outcome, &code, words.unwrap_or(&message))
+            .waiting(answer.retry_after))
+    }
+}

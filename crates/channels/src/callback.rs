@@ -1,0 +1,115 @@
+//! A vendor's request to Belfry, and what it turns out to say.
+
+use domain::{Secret, Time};
+use serde::de::DeserializeOwned;
+use url::form_urlencoded;
+
+use crate::Receipt;
+use crate::signing::same;
+
+/// Room for several thousand receipts in one batch.
+const LARGEST_BODY: usize = 2 * 1024 * 1024;
+
+#[derive(Clone, Copy)]
+pub struct CallbackRequest<'a> {
+    /// In capitals.
+    pub method: &'a str,
+    /// The public URL that the vendor was given, without its query.
+    pub url: &'a str,
+    /// As it came, still percent-encoded, without the `?`.
+    pub query: &'a str,
+    pub headers: &'a [(String, String)],
+    pub body: &'a [u8],
+    pub now: Time,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Callback {
+    pub events: Vec<CallbackEvent>,
+    /// If its key was seen before, give the answer and ignore the events. SMS vendors have none: their
+    /// callbacks hold only receipts, and a repeated receipt says nothing new.
+    pub nonce: Option<Nonce>,
+    /// The body that the vendor expects, with HTTP 200.
+    pub answer: String,
+    pub content_type: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Nonce {
+    pub key: String,
+    /// After this the request is refused as stale, so the key can be forgotten.
+    pub expires_at: Time,
+}
+
+/// `at` is the vendor's time, which puts events that cross on the way back in order.
+#[derive(Clone, Debug, PartialEq)]
+pub enum CallbackEvent {
+    Receipt(Receipt),
+    /// With a scene if it came from scanning a QR code.
+    Follow {
+        openid: String,
+        scene: Option<String>,
+        at: Time,
+    },
+    Unfollow {
+        openid: String,
+        at: Time,
+    },
+    /// Somebody who already follows scanned a QR code.
+    Scan {
+        openid: String,
+        scene: String,
+        at: Time,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// The provider takes no callbacks, or has no token to check them with.
+    NotSetUp,
+    /// The signature or token is missing or wrong.
+    Forged,
+    /// Signed for a time too far from now.
+    Stale,
+    Malformed,
+    TooLarge,
+}
+
+impl Callback {
+    pub(crate) fn of_receipts(
+        receipts: impl IntoIterator<Item = Receipt>,
+        content_type: &'static str,
+        answer: &str,
+    ) -> Self {
+        let events = receipts.into_iter().map(CallbackEvent::Receipt).collect();
+        Self { events, nonce: None, answer: answer.to_owned(), content_type }
+    }
+}
+
+impl CallbackRequest<'_> {
+    pub(crate) fn parameter(&self, name: &str) -> Option<String> {
+        let mut pairs = form_urlencoded::parse(self.query.as_bytes());
+        pairs.find(|(found, _)| found == name).map(|(_, value)| value.into_owned())
+    }
+
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
+        let found = self.headers.iter().find(|(found, _)| found.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value.as_str())
+    }
+
+    /// Reads the JSON of a vendor that signs nothing, if the URL carries the token.
+    pub(crate) fn json_with_token<T: DeserializeOwned>(
+        &self,
+        token: Option<&Secret>,
+    ) -> Result<T, Refusal> {
+        let token = token.ok_or(Refusal::NotSetUp)?;
+        if !self.parameter("token").is_some_and(|given| same(&given, token.expose())) {
+            return Err(Refusal::Forged);
+        }
+        serde_json::from_slice(self.body).map_err(|_| Refusal::Malformed)
+    }
+}
+
+pub(crate) fn within_limit(body: &[u8]) -> Result<(), Refusal> {
+    if body.len() > LARGEST_BODY { Err(Refusal::TooLarge) } else { Ok(()) }
+}

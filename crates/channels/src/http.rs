@@ -1,0 +1,126 @@
+//! The one way out to vendors' HTTP APIs. A failure to connect is temporary; whatever goes wrong after
+//! that leaves the request in doubt.
+
+use domain::provider::Outcome;
+use domain::{Period, Phrase};
+use reqwest::header::RETRY_AFTER;
+use reqwest::redirect::Policy;
+use reqwest::{Client, Method, RequestBuilder, StatusCode};
+use serde::de::DeserializeOwned;
+use url::{Position, Url};
+
+use crate::reply::{Redactor, root_cause};
+use crate::{Reply, tls};
+
+/// Ten times the longest list that is ever asked for.
+const LARGEST_ANSWER: usize = 1024 * 1024;
+/// Short, since a request that meets a connection just as the vendor closes it is left in doubt.
+const LONGEST_IDLE: Period = Period::seconds(10);
+
+/// A client that trusts the system's authorities and follows no redirect. Connecting has half of the
+/// time, so that its timeout always comes first and can be told from the other.
+pub fn http_client(timeout: Period) -> Client {
+    Client::builder()
+        .tls_backend_preconfigured(tls::trusting_the_system())
+        .user_agent(concat!("Belfry/", env!("CARGO_PKG_VERSION")))
+        .redirect(Policy::none())
+        .timeout(timeout.duration())
+        .connect_timeout(timeout.duration() / 2)
+        .pool_idle_timeout(LONGEST_IDLE.duration())
+        .build()
+        .expect("the TLS configuration is of reqwest's own rustls")
+}
+
+pub(crate) struct Api {
+    pub redactor: Redactor,
+    base: Url,
+    client: Client,
+    timeout: Period,
+}
+
+pub(crate) struct Answer {
+    pub status: StatusCode,
+    pub retry_after: Option<Period>,
+    pub body: Vec<u8>,
+}
+
+impl Api {
+    pub fn new(base: Url, timeout: Period, redactor: Redactor) -> Self {
+        Self { redactor, base, client: http_client(timeout), timeout }
+    }
+
+    /// As the `Host` header has it.
+    pub fn host(&self) -> &str {
+        &self.base[Position::BeforeHost..Position::AfterPort]
+    }
+
+    /// An empty path stands for the base URL itself.
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let base = self.base.as_str();
+        let base = if path.is_empty() { base } else { base.trim_end_matches('/') };
+        self.client.request(method, format!("{base}{path}"))
+    }
+
+    pub async fn call(&self, request: RequestBuilder) -> Result<Answer, Reply> {
+        let mut response = request.send().await.map_err(|error| self.failure(error))?;
+        let wait = response.headers().get(RETRY_AFTER);
+        let seconds = wait.and_then(|seconds| seconds.to_str().ok()?.parse::<u16>().ok());
+        let retry_after = seconds.map(|seconds| Period::seconds(seconds.into()));
+        let mut answer = Answer { status: response.status(), retry_after, body: Vec::new() };
+        while let Some(chunk) = response.chunk().await.map_err(|error| self.failure(error))? {
+            answer.body.extend(chunk);
+            if answer.body.len() > LARGEST_ANSWER {
+                return Err(answer.unexpected());
+            }
+        }
+        Ok(answer)
+    }
+
+    fn failure(&self, error: reqwest::Error) -> Reply {
+        let error = error.without_url();
+        let unsent = error.is_connect() || error.is_builder();
+        let phrase = match (unsent, error.is_timeout()) {
+            (true, true) => Phrase::new("send-connect-timeout")
+                .with("timeout", Period::from_millis(self.timeout.millis() / 2)),
+            (false, true) => Phrase::new("send-timeout").with("timeout", self.timeout),
+            (true, false) => Phrase::new("send-no-connection").with("cause", self.cause(&error)),
+            (false, false) => Phrase::new("send-connection-lost").with("cause", self.cause(&error)),
+        };
+        let outcome = if unsent { Outcome::Temporary } else { Outcome::Unknown };
+        Reply::failed(outcome, phrase.with("host", self.host()))
+    }
+
+    fn cause(&self, error: &reqwest::Error) -> String {
+        self.redactor.clean(&root_cause(error))
+    }
+}
+
+impl Answer {
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T, Reply> {
+        serde_json::from_slice(&self.body).map_err(|_| self.unexpected())
+    }
+
+    /// For an answer that is not in the vendor's own format, such as a gateway's.
+    pub fn unexpected(&self) -> Reply {
+        let phrase = Phrase::new("send-unexpected").with("status", self.status.as_u16());
+        let outcome = match self.status.as_u16() {
+            408 => Outcome::Temporary,
+            429 => Outcome::Throttled,
+            300..500 => Outcome::ProviderMisconfigured,
+            _ => Outcome::Unknown,
+        };
+        Reply::failed(outcome, phrase).waiting(self.retry_after)
+    }
+
+    /// Weighs the class of the vendor's code, if it has one, against the HTTP status.
+    ///
+    /// An unknown code is temporary: the message is tried elsewhere and again, and at worst ends dead
+    /// with an alert. Nothing is dropped, suppressed or paused on a guess.
+    pub fn outcome(&self, of_code: Option<Outcome>) -> Outcome {
+        match (self.status.as_u16(), of_code) {
+            (429, None) | (_, Some(Outcome::Throttled)) => Outcome::Throttled,
+            (500.., _) => Outcome::Unknown,
+            _ => of_code.unwrap_or(Outcome::Temporary),
+        }
+    }
+}

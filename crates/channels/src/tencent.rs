@@ -1,0 +1,203 @@
+//! SMS through Tencent Cloud.
+
+mod codes;
+mod signature;
+
+use domain::provider::settings::TencentSmsSettings;
+use domain::request::Fault;
+use domain::template::TencentBinding;
+use domain::{Period, Time};
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::http::{Answer, Api};
+use crate::reply::Redactor;
+use crate::setting::Checks;
+use crate::status::CLOCK_SLACK;
+use crate::{Asked, Callback, CallbackRequest, Fate, Found, Outgoing, Receipt, Refusal, Reply};
+
+const CONTENT_TYPE: &str = "application/json";
+
+pub(crate) struct Tencent {
+    api: Api,
+    settings: TencentSmsSettings,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Wrapper {
+    response: Response,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Response {
+    error: Option<Verdict>,
+    send_status_set: Option<Vec<Verdict>>,
+    pull_sms_send_status_set: Option<Vec<Status>>,
+}
+
+/// Of the whole request, or of one number in it.
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Verdict {
+    code: String,
+    message: Option<String>,
+    serial_no: Option<String>,
+}
+
+/// The same record comes pulled or pushed, under different names.
+#[derive(Deserialize)]
+struct Status {
+    #[serde(alias = "SerialNo")]
+    sid: String,
+    #[serde(alias = "ReportStatus")]
+    report_status: String,
+    errmsg: Option<String>,
+    #[serde(alias = "Description")]
+    description: Option<String>,
+    #[serde(rename = "SessionContext")]
+    context: Option<String>,
+}
+
+impl Tencent {
+    pub fn new(settings: &TencentSmsSettings, timeout: Period) -> Result<Self, Vec<Fault>> {
+        let mut checks = Checks::default();
+        checks.id("secret_id", &settings.secret_id);
+        checks.filled("secret_key", settings.secret_key.expose());
+        checks.id("sdk_app_id", &settings.sdk_app_id);
+        checks.filled("sign_name", &settings.sign_name);
+        checks.id("region", region(settings));
+        checks.callback_token(settings.callback_token.as_ref());
+        let base = checks.base_url(settings.base_url.as_deref(), "https://sms.tencentcloudapi.com");
+        let redactor = Redactor::new([settings.secret_key.expose()]);
+        Ok(Self {
+            api: Api::new(checks.finish(base)?, timeout, redactor),
+            settings: settings.clone(),
+        })
+    }
+
+    pub async fn send(
+        &self,
+        outgoing: &Outgoing<'_>,
+        binding: &TencentBinding,
+    ) -> Result<Option<String>, Reply> {
+        let body = json!({
+            "PhoneNumberSet": [outgoing.address],
+            "SmsSdkAppId": self.settings.sdk_app_id,
+            "SignName": self.settings.sign_name,
+            "TemplateId": binding.template_id,
+            "TemplateParamSet": binding.params,
+            "SessionContext": outgoing.message_id,
+        });
+        let (answer, response) = self.call("SendSms", body, outgoing.now).await?;
+        match response.send_status_set.into_iter().flatten().next() {
+            Some(verdict) if verdict.code == "Ok" => Ok(verdict.serial_no),
+            Some(verdict) => Err(self.refusal(&answer, verdict, outgoing.now)),
+            None => Err(answer.unexpected()),
+        }
+    }
+
+    pub async fn check(&self, now: Time) -> Result<(), Reply> {
+        self.pull("+8613800000000", now - Period::minutes(1), now).await.map(drop)
+    }
+
+    /// A record exists only once the carrier has reported, and names our id only if the vendor's
+    /// support has switched that on.
+    pub async fn ask(&self, outgoing: &Outgoing<'_>, sent_at: Time) -> Result<Asked, Reply> {
+        let statuses = self.pull(outgoing.address, sent_at - CLOCK_SLACK, outgoing.now).await?;
+        let with_context = |context: &str| -> Vec<Found> {
+            let matching = statuses
+                .iter()
+                .filter(|status| status.context.as_deref().unwrap_or_default() == context);
+            matching
+                .map(|status| Found {
+                    provider_message_id: Some(status.sid.clone()),
+                    fate: Some(self.fate(status)),
+                })
+                .collect()
+        };
+        Ok(match (Asked::best_of(with_context(outgoing.message_id)), with_context("")) {
+            (Asked::NothingYet, nameless) if !nameless.is_empty() => Asked::Candidates(nameless),
+            (asked, _) => asked,
+        })
+    }
+
+    pub fn callback(&self, request: &CallbackRequest<'_>) -> Result<Callback, Refusal> {
+        let statuses: Vec<Status> =
+            request.json_with_token(self.settings.callback_token.as_ref())?;
+        let receipts = statuses.into_iter().map(|status| Receipt {
+            fate: self.fate(&status),
+            provider_message_id: status.sid,
+            message_id: None,
+        });
+        Ok(Callback::of_receipts(receipts, CONTENT_TYPE, r#"{"result":0,"errmsg":"OK"}"#))
+    }
+
+    fn fate(&self, status: &Status) -> Fate {
+        if status.report_status == "SUCCESS" {
+            return Fate::Delivered;
+        }
+        let code = status.errmsg.as_ref().unwrap_or(&status.report_status);
+        self.api.redactor.undelivered(code, status.description.as_deref().unwrap_or_default())
+    }
+
+    async fn pull(&self, number: &str, since: Time, now: Time) -> Result<Vec<Status>, Reply> {
+        let body = json!({
+            "PhoneNumber": number,
+            "SmsSdkAppId": self.settings.sdk_app_id,
+            "BeginTime": since.timestamp().as_second(),
+            "EndTime": now.timestamp().as_second(),
+            "Offset": 0,
+            "Limit": 100,
+        });
+        let (_, response) = self.call("PullSmsSendStatusByPhoneNumber", body, now).await?;
+        Ok(response.pull_sms_send_status_set.unwrap_or_default())
+    }
+
+    async fn call(
+        &self,
+        action: &str,
+        body: Value,
+        now: Time,
+    ) -> Result<(Answer, Response), Reply> {
+        let body = body.to_string();
+        let signed = signature::Request {
+            content_type: CONTENT_TYPE,
+            host: self.api.host(),
+            body: &body,
+            now,
+        };
+        let request = self
+            .api
+            .request(Method::POST, "/")
+            .header(
+                "authorization",
+                signed.authorization(&self.settings.secret_id, self.settings.secret_key.expose()),
+            )
+            .header("content-type", CONTENT_TYPE)
+            .header("x-tc-action", action)
+            .header("x-tc-region", region(&self.settings))
+            .header("x-tc-timestamp", now.timestamp().as_second())
+            .header("x-tc-version", "2021-01-11");
+        let answer = self.api.call(request.body(body)).await?;
+        let Wrapper { response } = answer.json()?;
+        match response.error {
+            Some(verdict) => Err(self.refusal(&answer, verdict, now)),
+            None => Ok((answer, response)),
+        }
+    }
+
+    fn refusal(&self, answer: &Answer, Verdict { code, message, .. }: Verdict, now: Time) -> Reply {
+        let outcome = answer.outcome(codes::classify(&code));
+        self.api
+            .redactor
+            .refusal(outcome, &code, &message.unwrap_or_default())
+            .waiting(codes::wait(&code, now))
+    }
+}
+
+fn region(settings: &TencentSmsSettings) -> &str {
+    settings.region.as_deref().unwrap_or("ap-guangzhou")
+}

@@ -1,0 +1,120 @@
+//! A stand-in for a WeChat Service Account's API.
+
+mod event;
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use axum::response::Response;
+pub use event::WechatEvent;
+use serde_json::{Value, json};
+
+use crate::stand_in::protocol::{Protocol, Records, Request, Step, ok, text};
+use crate::stand_in::{StandIn, Taken};
+
+/// The one template that it lists, with the keywords `thing1` and `time2`. It takes any id in a send.
+pub const TEMPLATE_ID: &str = "stand-in-exam-reminder";
+const APP_ID: &str = "wx-stand-in";
+const APP_SECRET: &str = "wechat-stand-in-secret";
+const CALLBACK_TOKEN: &str = "WechatStandInCallbackToken";
+const AES_KEY: &str = "StandInEncodingAesKeyStandInEncodingAesKey0";
+/// For so long, a repeated `client_msg_id` makes no second message.
+const REMEMBERED_FOR: Duration = Duration::from_secs(600);
+
+pub type WechatServer = StandIn<Wechat>;
+
+#[derive(Default)]
+pub struct Wechat {
+    generation: AtomicUsize,
+    token_requests: AtomicUsize,
+}
+
+impl WechatServer {
+    pub async fn start() -> Self {
+        Self::serve(Wechat::default())
+    }
+
+    /// The `settings` of a `wechat` provider that sends here, with callbacks in plain mode.
+    pub fn settings(&self) -> Value {
+        json!({"app_id": APP_ID, "app_secret": APP_SECRET, "callback_token": CALLBACK_TOKEN, "base_url": self.base_url()})
+    }
+
+    pub fn safe_mode_settings(&self) -> Value {
+        let mut settings = self.settings();
+        settings["aes_key"] = json!(AES_KEY);
+        settings
+    }
+
+    /// Kills the token, as a forced refresh by another system does.
+    pub fn revoke_token(&self) {
+        self.vendor().generation.fetch_add(1, Relaxed);
+    }
+
+    pub fn token_requests(&self) -> usize {
+        self.vendor().token_requests.load(Relaxed)
+    }
+}
+
+impl Protocol for Wechat {
+    fn read(&self, request: &Request, _: Records<'_>) -> Step {
+        let token = format!("stand-in-access-token-{}", self.generation.load(Relaxed));
+        let fields = request.json();
+        Step::Answer(match request.route() {
+            ("POST", "/cgi-bin/stable_token") => self.grant(&fields, &token),
+            _ if request.parameter("access_token") != token => {
+                self.refuse("40001", "invalid credential")
+            }
+            ("POST", "/cgi-bin/message/template/send") => {
+                return Step::Send { to: text(&fields["touser"]), fields, dated: 0 };
+            }
+            ("GET", "/cgi-bin/template/get_all_private_template") => ok(json!({"template_list": [{
+                "template_id": TEMPLATE_ID, "title": "考试提醒", "primary_industry": "教育", "deputy_industry": "院校",
+                "content": "{{first.DATA}}\n考试名称：{{thing1.DATA}}\n考试时间:{{time2.DATA}}\n{{remark.DATA}}",
+                "example": "考试名称：高等数学\n考试时间:2027年1月15日 09:00",
+            }]})),
+            _ => self.refuse("40066", "invalid url"),
+        })
+    }
+
+    /// Too large for a double to hold, like the real ones.
+    fn id(&self, serial: usize) -> String {
+        (3_000_000_000_000_000_001 + serial as u64).to_string()
+    }
+
+    fn accept(&self, message: &Taken) -> Response {
+        ok(json!({"errcode": 0, "errmsg": "ok", "msgid": message.id.parse::<u64>().unwrap()}))
+    }
+
+    fn refuse(&self, code: &str, words: &str) -> Response {
+        ok(
+            json!({"errcode": code.parse::<i64>().unwrap(), "errmsg": format!("{words} rid: 6a1f-2b3c")}),
+        )
+    }
+
+    fn throttled(&self) -> &'static str {
+        "45011"
+    }
+
+    fn original<'a>(&self, message: &Taken, earlier: &'a [Taken]) -> Option<&'a Taken> {
+        let id = message.fields.get("client_msg_id")?;
+        let mut recent =
+            earlier.iter().rev().take_while(|taken| taken.at.elapsed() < REMEMBERED_FOR);
+        recent.find(|taken| taken.to == message.to && taken.fields["client_msg_id"] == *id)
+    }
+}
+
+impl Wechat {
+    fn grant(&self, asked: &Value, token: &str) -> Response {
+        self.token_requests.fetch_add(1, Relaxed);
+        if asked["grant_type"] != "client_credential" {
+            self.refuse("40002", "invalid grant_type")
+        } else if asked["appid"] != APP_ID {
+            self.refuse("40013", "invalid appid")
+        } else if asked["secret"] != APP_SECRET {
+            self.refuse("40001", &format!("invalid appsecret {}", asked["secret"]))
+        } else {
+            ok(json!({"access_token": token, "expires_in": 7200}))
+        }
+    }
+}
