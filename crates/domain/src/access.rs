@@ -1,5 +1,11 @@
 //! The one table of who may do what. Whatever it does not grant is denied.
 
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Phrase;
+use crate::id::{KeyId, StaffId};
+
 words! {
     /// What an API key is for. `admin` includes the others.
     pub enum Scope { Read, Send, Admin }
@@ -56,9 +62,47 @@ words! {
         KeyCreated,
         StaffCreated,
         StaffSignedIn,
+        PasswordChanged,
         ProviderSaved,
         ProviderDeleted,
         RecipientDeleted,
         AddressesRevealed,
+    }
+}
+
+/// Who did something, as the audit log and a version's author name them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Actor {
+    /// Belfry itself, as when it installs the built-in scenarios.
+    Belfry,
+    CommandLine,
+    Key(KeyId),
+    Staff(StaffId),
+}
+
+as_string!(@serde Actor);
+
+impl fmt::Display for Actor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Belfry => f.write_str("belfry"),
+            Self::CommandLine => f.write_str("command_line"),
+            Self::Key(id) => write!(f, "key:{id}"),
+            Self::Staff(id) => write!(f, "staff:{id}"),
+        }
+    }
+}
+
+impl FromStr for Actor {
+    type Err = Phrase;
+
+    fn from_str(text: &str) -> Result<Self, Phrase> {
+        match text.split_once(':') {
+            Some(("key", id)) => id.parse().map(Self::Key),
+            Some(("staff", id)) => id.parse().map(Self::Staff),
+            None if text == "belfry" => Ok(Self::Belfry),
+            None if text == "command_line" => Ok(Self::CommandLine),
+            _ => Err(Phrase::new("fault-text-like").with("example", "staff:1")),
+        }
     }
 }

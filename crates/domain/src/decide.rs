@@ -4,6 +4,7 @@
 
 use jiff::tz::TimeZone;
 
+use crate::cap::CapVerdict;
 use crate::history::{DeliveryStatus, Reason};
 use crate::scenario::{ChannelStep, Priority, QuietHours, Scenario, When};
 use crate::{Channel, Period, Time};
@@ -28,6 +29,7 @@ pub struct Facts<'a> {
     pub zone: &'a TimeZone,
     /// Why the recipient cannot be reached on this channel, if that is so.
     pub obstacle: Option<Reason>,
+    pub cap: CapVerdict,
     /// The task's other deliveries.
     pub others: &'a [(Channel, DeliveryStatus)],
     pub inbox_item_read: bool,
@@ -39,9 +41,17 @@ pub fn decide(scenario: &Scenario, step: &ChannelStep, facts: &Facts<'_>, now: T
     if now >= expires_at {
         return Decision::Expire;
     }
+    let (start, reason) = match facts.cap {
+        CapVerdict::Under => (facts.send_at, Reason::Scheduled),
+        CapVerdict::InAppOnly if !step.channel.is_outside() => (facts.send_at, Reason::Scheduled),
+        CapVerdict::Delay(until) => (until, Reason::Capped),
+        CapVerdict::Skip | CapVerdict::InAppOnly | CapVerdict::Reject(_) => {
+            return Decision::Skip(facts.obstacle.unwrap_or(Reason::Capped));
+        }
+    };
     // Before the obstacles, since an address may yet be added.
-    if now < facts.send_at {
-        return wait(facts.send_at, Reason::Scheduled);
+    if now < start {
+        return wait(start, reason);
     }
     if let Some(obstacle) = facts.obstacle {
         return Decision::Skip(obstacle);
@@ -49,11 +59,11 @@ pub fn decide(scenario: &Scenario, step: &ChannelStep, facts: &Facts<'_>, now: T
     let turn = match step.when {
         When::Always => now,
         When::Unread if facts.inbox_item_read => return Decision::Skip(Reason::NotNeeded),
-        When::Unread => facts.send_at + step.after.unwrap_or_default(),
+        When::Unread => start + step.after.unwrap_or_default(),
         When::Fallback => match Earlier::of(scenario, step.channel, facts.others) {
             Earlier::GotThrough => return Decision::Skip(Reason::NotNeeded),
             Earlier::AllEnded => now,
-            Earlier::StillTrying => step.after.map_or(Time::NEVER, |after| facts.send_at + after),
+            Earlier::StillTrying => step.after.map_or(Time::NEVER, |after| start + after),
         },
     };
     if now < turn {

@@ -6,6 +6,7 @@ mod macros;
 pub mod access;
 pub mod backoff;
 pub mod brand;
+pub mod cap;
 pub mod channel;
 pub mod decide;
 pub mod history;

@@ -9,7 +9,7 @@ pub mod recipient;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Phrase, Problem, limits};
+use crate::{Phrase, limits};
 
 /// A part of a list, newest first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,15 +20,21 @@ pub struct Page<T> {
     pub next: Option<String>,
 }
 
+impl<T> Page<T> {
+    /// `items` were fetched with one more than `size`, to learn whether there is a next page.
+    pub fn cut(mut items: Vec<T>, size: u32, cursor_after: impl Fn(&T) -> String) -> Self {
+        let more = items.len() > size as usize;
+        items.truncate(size as usize);
+        Self { next: items.last().filter(|_| more).map(cursor_after), items }
+    }
+}
+
 const DEFAULT_PAGE_SIZE: u32 = 50;
 
-pub fn page_size(limit: Option<u32>) -> Result<u32, Problem> {
+pub fn page_size(limit: Option<u32>) -> Result<u32, Phrase> {
     match limit.unwrap_or(DEFAULT_PAGE_SIZE) {
         size if (1..=limits::ITEMS).contains(&(size as usize)) => Ok(size),
-        _ => Err(Problem::invalid_at(
-            "/limit",
-            Phrase::new("fault-between").count("min", 1).count("max", limits::ITEMS),
-        )),
+        _ => Err(Phrase::new("fault-between").count("min", 1).count("max", limits::ITEMS)),
     }
 }
 

@@ -1,1 +1,33 @@
+//! All of Belfry's SQL, for SQLite and PostgreSQL.
+//!
+//! Functions take a [`Reader`] or a [`Transaction`], work on batches, and never commit: the engine owns
+//! transactions. A statement is written once where both databases accept it.
 
+#[macro_use]
+mod sql;
+
+pub mod access;
+pub mod caps;
+pub mod catalogue;
+mod counter;
+pub mod deliveries;
+mod error;
+pub mod events;
+pub mod expansions;
+pub mod history;
+pub mod inbox;
+mod open;
+pub mod providers;
+pub mod queue;
+pub mod recipients;
+pub mod scenarios;
+pub mod tasks;
+pub mod templates;
+
+pub use error::{Error, Result};
+pub use open::{Location, OpenError, Store};
+pub use sql::{Json, Reader, Transaction};
+
+/// Encrypted bytes, which the store never looks into.
+pub type Sealed = Vec<u8>;
+pub type Hash = Vec<u8>;

@@ -29,12 +29,19 @@ impl Faults {
         }
     }
 
+    /// Gives the value, or reports why there is none.
+    pub fn check<T>(&mut self, pointer: impl Into<String>, checked: Result<T, Phrase>) -> Option<T> {
+        checked.map_err(|detail| self.add(pointer, detail)).ok()
+    }
+
+    /// Whether there is a fault at or below the pointer.
+    pub fn any_under(&self, pointer: &str) -> bool {
+        self.0.iter().any(|fault| leads_into(pointer, &fault.pointer))
+    }
+
+    /// Whether there is a fault at or above the pointer.
     pub fn covers(&self, pointer: &str) -> bool {
-        self.0.iter().any(|fault| {
-            pointer
-                .strip_prefix(&fault.pointer)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-        })
+        self.0.iter().any(|fault| leads_into(&fault.pointer, pointer))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -42,8 +49,18 @@ impl Faults {
     }
 
     pub fn into_result(self) -> Result<(), Problem> {
-        if self.is_empty() { Ok(()) } else { Err(Problem::invalid(self.0)) }
+        if self.is_empty() { Ok(()) } else { Err(self.into()) }
     }
+}
+
+impl From<Faults> for Problem {
+    fn from(faults: Faults) -> Self {
+        Self::invalid(faults.0)
+    }
+}
+
+fn leads_into(parent: &str, pointer: &str) -> bool {
+    pointer.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 impl IntoIterator for Faults {

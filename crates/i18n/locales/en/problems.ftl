@@ -15,3 +15,30 @@ problem-invalid = { $count ->
     [one] One thing needs mending.
     *[other] { $count } things need mending.
     }
+problem-credential-unknown = This key or token is unknown, or has been revoked.
+problem-database-away = The database is not answering. Try again shortly.
+problem-deadlock = The database was too busy, and nothing was stored. Try again.
+problem-demo-real-data = This database already holds real data, so the demo will not use it. Give the demo an empty folder with --data-dir.
+problem-key-reused = This idempotency key was used for event { $event }, with another body. Use a new key for a new event.
+problem-needs-token = An inbox is opened with a recipient token, not with a key.
+problem-no-event = There is no event { $id }.
+problem-no-inbox-item = There is no such message in this inbox.
+problem-no-provider = There is no provider called { $name }.
+problem-no-recipient = There is no recipient { $id }.
+problem-no-staff = There is no such staff member.
+problem-no-task = There is no task { $id }.
+problem-over-cap = This recipient has had as many of these as the scenario allows. There is room again at { $until }.
+problem-role = Your role does not allow this. Ask an administrator.
+problem-scope = This needs a key with the scope { $scopes }.
+problem-session-ended = Your session has ended. Sign in again.
+problem-set-up-done = Belfry is already set up. Sign in instead.
+problem-set-up-link = This set-up link is not right. Use the one that belfry serve printed.
+problem-sign-in-throttled = { $minutes ->
+    [one] Too many tries. Try again in a minute.
+    *[other] Too many tries. Try again in { $minutes } minutes.
+    }
+problem-sign-in-wrong = The email or the password is wrong.
+problem-token-expired = This recipient token has expired. Ask for a new one.
+problem-token-scope = A recipient token opens one inbox and nothing else.
+attempt-lease-lapsed = The node that was sending it stopped before it stored the outcome.
+attempt-render-failed = The template failed at { $field }: { $cause }

@@ -1,0 +1,129 @@
+//! The only place where a key, a session or a token becomes a [`Caller`].
+
+mod keys;
+mod password;
+mod sessions;
+mod sign_in;
+mod staff;
+mod tokens;
+
+use std::sync::Arc;
+
+use domain::access::{Actor, AuditAction, Permission, Role, Scope};
+use domain::id::{KeyId, StaffId};
+use domain::{Language, Phrase, Problem, ProblemCode, Time};
+pub use sessions::SessionOwner;
+use sha2::{Digest, Sha256};
+use store::recipients::RecipientRowId;
+use store::{Hash, Transaction};
+
+use crate::{Engine, Result};
+
+#[derive(Clone, Copy)]
+pub enum Credential<'a> {
+    /// An API key or a recipient token.
+    Bearer(&'a str),
+    Session(&'a str),
+}
+
+/// Somebody who has proved who they are. It cannot be made outside this module.
+#[derive(Clone, Debug)]
+pub struct Caller {
+    identity: Identity,
+    language: Language,
+}
+
+#[derive(Clone, Debug)]
+enum Identity {
+    /// Whoever can run the binary with the secret key can read the database anyway.
+    CommandLine,
+    Key(KeyId, Arc<[Scope]>),
+    Staff(StaffId, Vec<Role>),
+    Recipient(RecipientRowId),
+}
+
+impl Caller {
+    pub fn language(&self) -> Language {
+        self.language
+    }
+
+    /// Answers who to name for the change that the permission allows.
+    pub fn require(&self, permission: Permission) -> Result<Actor> {
+        match &self.identity {
+            Identity::CommandLine => Ok(Actor::CommandLine),
+            Identity::Key(id, scopes) if permission.granted_to_scopes(scopes) => Ok(Actor::Key(*id)),
+            Identity::Key(..) => {
+                let scopes = Scope::ALL.iter().filter(|scope| permission.granted_to_scopes(&[**scope]));
+                let scopes: Vec<&str> = scopes.map(|scope| scope.as_str()).collect();
+                Err(forbidden(Phrase::new("problem-scope").with("scopes", scopes.join(" / "))))
+            }
+            Identity::Staff(id, roles) if permission.granted_to_roles(roles) => Ok(Actor::Staff(*id)),
+            Identity::Staff(..) => Err(forbidden(Phrase::new("problem-role"))),
+            Identity::Recipient(_) => Err(forbidden(Phrase::new("problem-token-scope"))),
+        }
+    }
+
+    /// Only a learner has an inbox.
+    pub(crate) fn recipient(&self) -> Result<RecipientRowId> {
+        match self.identity {
+            Identity::Recipient(id) => Ok(id),
+            _ => Err(forbidden(Phrase::new("problem-needs-token"))),
+        }
+    }
+
+    fn staff(&self) -> Result<StaffId> {
+        match self.identity {
+            Identity::Staff(id, _) => Ok(id),
+            _ => Err(forbidden(Phrase::new("problem-role"))),
+        }
+    }
+}
+
+impl Engine {
+    /// `language` is the one asked for, if any.
+    pub async fn authenticate(&self, credential: Credential<'_>, language: Option<Language>) -> Result<Caller> {
+        let catalogue = self.refresh_catalogue().await?;
+        let identity = match credential {
+            Credential::Bearer(key) if key.starts_with(keys::PREFIX) => {
+                let (id, scopes) = catalogue.keys.get(&digest(key)).ok_or_else(unknown_credential)?;
+                Identity::Key(*id, scopes.clone())
+            }
+            Credential::Bearer(token) => Identity::Recipient(self.token_holder(token).await?),
+            Credential::Session(id) => self.session_identity(id).await?,
+        };
+        Ok(Caller { identity, language: language.unwrap_or_else(|| catalogue.install.locale.language()) })
+    }
+
+    pub fn command_line(&self) -> Caller {
+        Caller { identity: Identity::CommandLine, language: self.default_language() }
+    }
+}
+
+/// Writes the audit row of a change, in the change's own transaction. `subject` holds ids only.
+pub(crate) async fn audit(
+    tx: &mut Transaction,
+    now: Time,
+    actor: Actor,
+    action: AuditAction,
+    subject: impl ToString + Send,
+) -> Result<()> {
+    let subject = subject.to_string();
+    Ok(store::access::audit::add(tx, now, actor, action, &subject).await?)
+}
+
+/// Keys and session ids are random, so a quick hash without a key is enough to store them by.
+fn digest(secret: &str) -> Hash {
+    Sha256::digest(secret).to_vec()
+}
+
+fn forbidden(detail: Phrase) -> Problem {
+    Problem::new(ProblemCode::Forbidden, detail)
+}
+
+fn unauthorized(detail: Phrase) -> Problem {
+    Problem::new(ProblemCode::Unauthorized, detail)
+}
+
+fn unknown_credential() -> Problem {
+    unauthorized(Phrase::new("problem-credential-unknown"))
+}

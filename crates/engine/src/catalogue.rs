@@ -1,0 +1,103 @@
+//! What a node keeps in memory: keys, scenarios, live templates, providers and settings.
+//!
+//! It is never stale to a caller. Every change raises a revision in the database, and each request reads that
+//! revision first. Requests that arrive together share one read.
+
+mod built_in;
+mod pinned;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, RwLock};
+use std::time::Instant;
+
+use domain::access::Scope;
+use domain::id::{Code, KeyId};
+use domain::scenario::Scenario;
+use domain::{Channel, Problem};
+use render::Template;
+use store::Hash;
+
+use crate::install::Install;
+use crate::providers::Provider;
+use crate::{Engine, Result};
+
+pub(crate) struct Catalogue {
+    revision: i64,
+    pub install: Install,
+    /// By the hash of the key.
+    pub keys: HashMap<Hash, (KeyId, Arc<[Scope]>)>,
+    pub scenarios: BTreeMap<Code, Numbered<Scenario>>,
+    pub templates: BTreeMap<Code, Numbered<Template>>,
+    /// In the order in which they are tried.
+    pub providers: Vec<Arc<Provider>>,
+}
+
+/// A scenario's revision or a template's version.
+pub(crate) struct Numbered<T> {
+    pub number: u32,
+    pub value: Arc<T>,
+}
+
+impl Catalogue {
+    pub fn providers_on(&self, channel: Channel) -> impl Iterator<Item = &Arc<Provider>> + Clone {
+        self.providers.iter().filter(move |provider| provider.channel == channel)
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Keeper {
+    current: RwLock<Option<Arc<Catalogue>>>,
+    /// When the last look at the revision began.
+    looked_at: tokio::sync::Mutex<Option<Instant>>,
+    pinned: pinned::Pinned,
+}
+
+impl Engine {
+    /// As of the last refresh, which for an operation is when its caller was authenticated.
+    pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
+        self.loaded_catalogue().expect("the catalogue is loaded when the engine opens")
+    }
+
+    fn loaded_catalogue(&self) -> Option<Arc<Catalogue>> {
+        self.catalogue.current.read().expect("no holder panics").clone()
+    }
+
+    pub(crate) async fn refresh_catalogue(&self) -> Result<Arc<Catalogue>> {
+        let asked_at = Instant::now();
+        let mut looked_at = self.catalogue.looked_at.lock().await;
+        if looked_at.is_none_or(|looked_at| looked_at <= asked_at) {
+            let began_at = Instant::now();
+            let revision = store::catalogue::revision(&mut self.store.reader()).await?;
+            let old = self.loaded_catalogue();
+            if old.as_ref().is_none_or(|old| old.revision != revision) {
+                let new = self.load_catalogue(old.as_deref()).await?;
+                *self.catalogue.current.write().expect("no holder panics") = Some(Arc::new(new));
+            }
+            *looked_at = Some(began_at);
+        }
+        Ok(self.catalogue())
+    }
+
+    async fn load_catalogue(&self, old: Option<&Catalogue>) -> Result<Catalogue> {
+        let db = &mut self.store.snapshot().await?;
+        let revision = store::catalogue::revision(db).await?;
+        let keys = store::access::keys::in_force(db).await?.into_iter();
+        let keys = keys.map(|key| (key.secret_hash, (key.id, key.scopes.0.into()))).collect();
+        let scenarios = store::scenarios::in_force(db).await?.into_iter();
+        let scenarios =
+            scenarios.map(|row| (row.code, Numbered { number: row.revision, value: Arc::new(row.policy.0) })).collect();
+        let mut templates = BTreeMap::new();
+        for live in store::templates::live(db).await? {
+            let value = self.pinned_template(db, &live.template, live.version).await?;
+            templates.insert(live.template, Numbered { number: live.version, value });
+        }
+        let providers = self.load_providers(db, old.map_or(&[], |old| &old.providers)).await?;
+        Ok(Catalogue { revision, install: self.load_install(db).await?, keys, scenarios, templates, providers })
+    }
+}
+
+/// For something stored that passed its checks when it was saved, and no longer does.
+pub(crate) fn unusable(what: &str, name: &str) -> Problem {
+    tracing::error!("the stored {what} {name} is no longer valid");
+    Problem::internal()
+}

@@ -1,0 +1,52 @@
+//! The template versions and scenario revisions that events have pinned. They never change, so they are kept.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use domain::id::Code;
+use domain::scenario::Scenario;
+use render::Template;
+use store::Reader;
+
+use super::unusable;
+use crate::{Engine, Result};
+
+#[derive(Default)]
+pub(super) struct Pinned {
+    templates: Kept<Template>,
+    scenarios: Kept<Scenario>,
+}
+
+struct Kept<T>(Mutex<HashMap<(Code, u32), Arc<T>>>);
+
+impl<T> Default for Kept<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T> Kept<T> {
+    async fn get_or_load(&self, code: &Code, number: u32, load: impl Future<Output = Result<T>>) -> Result<Arc<T>> {
+        let key = (code.clone(), number);
+        if let Some(kept) = self.0.lock().expect("no holder panics").get(&key) {
+            return Ok(kept.clone());
+        }
+        let loaded = Arc::new(load.await?);
+        self.0.lock().expect("no holder panics").insert(key, loaded.clone());
+        Ok(loaded)
+    }
+}
+
+impl Engine {
+    pub(crate) async fn pinned_template(&self, db: &mut Reader, code: &Code, version: u32) -> Result<Arc<Template>> {
+        let load = async {
+            Template::compile(store::templates::source(db, code, version).await?).map_err(|_| unusable("template", code))
+        };
+        self.catalogue.pinned.templates.get_or_load(code, version, load).await
+    }
+
+    pub(crate) async fn pinned_scenario(&self, db: &mut Reader, code: &Code, revision: u32) -> Result<Arc<Scenario>> {
+        let load = async { Ok(store::scenarios::revision(db, code, revision).await?.policy.0) };
+        self.catalogue.pinned.scenarios.get_or_load(code, revision, load).await
+    }
+}

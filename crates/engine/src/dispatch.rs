@@ -1,0 +1,90 @@
+//! The background work: a lane for each channel, the expander, and the chores.
+//!
+//! There is no leader. Every node may run all of it, and the database keeps them out of each other's way.
+
+mod claim;
+mod expander;
+mod flight;
+mod lane;
+mod record;
+mod rescuer;
+mod routes;
+mod sweeper;
+
+use std::time::Duration;
+
+use domain::Channel;
+use lane::Lane;
+use tokio::sync::Notify;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use crate::{Engine, Result};
+
+/// How soon work is noticed that another node committed, or that time has made due.
+const POLL: Duration = Duration::from_millis(250);
+/// How long a loop rests after the database has failed it.
+const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
+const SWEEP_EVERY: Duration = Duration::from_secs(600);
+
+impl Engine {
+    /// Works until told to stop, then finishes the sends in flight and stores their outcomes.
+    pub async fn dispatch(&self, stop: CancellationToken) {
+        let mut loops = JoinSet::new();
+        for &channel in Channel::ALL {
+            loops.spawn(Lane::new(self.clone(), channel).run(stop.clone()));
+        }
+        macro_rules! keep_up {
+            ($round:ident, every $pause:expr, $bell:expr) => {{
+                let (engine, stop) = (self.clone(), stop.clone());
+                loops.spawn(async move { repeat(|| engine.$round(), $pause, $bell(&engine), &stop).await });
+            }};
+        }
+        keep_up!(expand_chunk, every POLL, expander_bell);
+        keep_up!(rescue_lapsed, every POLL, no_bell);
+        keep_up!(sweep, every SWEEP_EVERY, no_bell);
+        // A loop only ends early by a panic, and a node that has stopped sending must not look alive.
+        loops.join_all().await;
+    }
+
+    /// Does everything that is due, and returns when nothing is left or in flight.
+    pub async fn drain(&self) -> Result<()> {
+        loop {
+            let mut worked = self.expand_chunk().await? | self.rescue_lapsed().await?;
+            let lanes = Channel::ALL.iter().map(|channel| Lane::new(self.clone(), *channel).drain());
+            for lane in futures::future::join_all(lanes.collect::<Vec<_>>()).await {
+                worked |= lane?;
+            }
+            if !worked {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn expander_bell(engine: &Engine) -> Option<&Notify> {
+    Some(&engine.wake.expander)
+}
+
+fn no_bell(_: &Engine) -> Option<&Notify> {
+    None
+}
+
+/// Runs rounds for as long as they find work, and pauses when one does not.
+async fn repeat<F>(round: impl Fn() -> F, pause: Duration, bell: Option<&Notify>, stop: &CancellationToken)
+where
+    F: Future<Output = Result<bool>>,
+{
+    while !stop.is_cancelled() {
+        let pause = match round().await {
+            Ok(true) => continue,
+            Ok(false) => pause,
+            Err(_) => REST_AFTER_FAILURE,
+        };
+        tokio::select! {
+            () = tokio::time::sleep(pause) => {}
+            Some(()) = futures::future::OptionFuture::from(bell.map(Notify::notified)) => {}
+            () = stop.cancelled() => {}
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! One channel's sending on one node. Lanes share nothing, so a stalled mail server delays only mail.
+//!
+//! A turn is one transaction: it stores the outcomes that have come in, renews leases, and claims for the
+//! slots that are free. No transaction is open while a provider is spoken to.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use domain::id::{Code, DeliveryId};
+use domain::{Channel, Period, Time};
+use store::Transaction;
+use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
+
+use super::flight::Landing;
+use super::routes::Routes;
+use super::{POLL, REST_AFTER_FAILURE};
+use crate::deliveries::Changes;
+use crate::{Engine, Result};
+
+/// How long a stop waits for sends in flight. Those left are rescued as `unknown` when their leases lapse.
+const GRACE: Duration = Duration::from_secs(20);
+
+pub(super) struct Lane {
+    engine: Engine,
+    channel: Channel,
+    flights: JoinSet<Landing>,
+    /// The token and provider of each delivery in `flights`.
+    flying: HashMap<DeliveryId, (i64, Code)>,
+    /// Outcomes that are not stored yet.
+    landed: Vec<Landing>,
+    /// The latest sends were quick, so claims may run ahead of the slots.
+    quick: bool,
+    renewed_at: Time,
+}
+
+impl Lane {
+    pub fn new(engine: Engine, channel: Channel) -> Self {
+        let (flights, flying, landed, renewed_at) = Default::default();
+        Self { engine, channel, flights, flying, landed, quick: false, renewed_at }
+    }
+
+    pub async fn run(mut self, stop: CancellationToken) {
+        while !stop.is_cancelled() {
+            let pause = match self.turn(true).await {
+                Ok(Duration::ZERO) => continue,
+                Ok(pause) => pause,
+                Err(_) => {
+                    stop.run_until_cancelled(tokio::time::sleep(REST_AFTER_FAILURE)).await;
+                    continue;
+                }
+            };
+            stop.run_until_cancelled(self.wait(pause)).await;
+        }
+        let deadline = Instant::now() + GRACE;
+        while !self.is_idle() && Instant::now() < deadline {
+            if self.turn(false).await.is_err() || !self.is_idle() {
+                self.wait(POLL).await;
+            }
+        }
+    }
+
+    /// Answers whether there was anything to do.
+    pub async fn drain(mut self) -> Result<bool> {
+        let mut worked = false;
+        loop {
+            let more = self.turn(true).await?.is_zero();
+            if !more && self.is_idle() {
+                return Ok(worked);
+            }
+            worked = true;
+            if !more {
+                self.wait(POLL).await;
+            }
+        }
+    }
+
+    fn is_idle(&self) -> bool {
+        self.flying.is_empty() && self.landed.is_empty()
+    }
+
+    async fn wait(&mut self, pause: Duration) {
+        tokio::select! {
+            Some(landing) = self.flights.join_next() => self.land(landing),
+            () = self.engine.wake.lane(self.channel).notified() => {}
+            () = tokio::time::sleep(pause) => {}
+        }
+    }
+
+    fn land(&mut self, landing: std::result::Result<Landing, tokio::task::JoinError>) {
+        let landing = landing.expect("a flight catches its own panics");
+        // After a lost lease the same delivery may be flying again, under another token.
+        if self.flying.get(&landing.id).is_some_and(|(token, _)| *token == landing.token) {
+            self.flying.remove(&landing.id);
+        }
+        self.landed.push(landing);
+    }
+
+    /// Answers how long the lane may pause, unless something wakes it.
+    async fn turn(&mut self, claiming: bool) -> Result<Duration> {
+        while let Some(landing) = self.flights.try_join_next() {
+            self.land(landing);
+        }
+        if !self.landed.is_empty() {
+            self.quick = self.landed.iter().all(Landing::was_quick);
+        }
+        let (engine, now) = (self.engine.clone(), self.engine.now());
+        if self.flying.is_empty() {
+            self.renewed_at = now;
+        }
+        let renew_every = Period::from_millis(engine.config.lease.millis() / 3);
+        let renewing = now - self.renewed_at >= renew_every;
+        let pause = POLL.min(renew_every.duration());
+
+        if self.landed.is_empty() && !renewing {
+            let next_due = store::queue::next_due(&mut engine.store.reader(), self.channel).await?;
+            match next_due.filter(|_| claiming) {
+                Some(due) if due <= now => {}
+                due => return Ok(due.map_or(pause, |due| pause.min((due - now).duration()))),
+            }
+        }
+        let catalogue = engine.refresh_catalogue().await?;
+        let routes = || Routes::new(&catalogue, self.channel, self.flying.values().map(|(_, name)| name), self.quick);
+        if self.landed.is_empty() && !renewing && routes().room() == 0 {
+            return Ok(pause);
+        }
+
+        let (flights, changed, lanes) = transact!(engine, |tx| {
+            let (now, mut changes) = (engine.now(), Changes::default());
+            engine.record(tx, &self.landed, &mut changes, now).await?;
+            if renewing {
+                self.renew(tx, now).await?;
+            }
+            let flights = match claiming {
+                true => engine.claim(tx, &catalogue, &mut routes(), &mut changes, now).await?,
+                false => Vec::new(),
+            };
+            Ok((flights, !changes.is_empty(), engine.settle(tx, changes, now).await?))
+        })?;
+        self.landed.clear();
+        if renewing {
+            self.renewed_at = now;
+        }
+        engine.wake.ring(lanes);
+        let launched = !flights.is_empty();
+        for flight in flights {
+            self.flying.insert(flight.id, (flight.token, flight.provider.name().clone()));
+            self.flights.spawn(flight.fly(engine.clone()));
+        }
+        // A landing will start the next turn. Without one to wait for, look again at once.
+        Ok(if changed && !launched { Duration::ZERO } else { pause })
+    }
+
+    async fn renew(&self, tx: &mut Transaction, now: Time) -> Result<()> {
+        let leases: Vec<(DeliveryId, i64)> = self.flying.iter().map(|(id, (token, _))| (*id, *token)).collect();
+        let held = store::queue::lock_leased(tx, &leases).await?;
+        Ok(store::queue::lease(tx, &held, now + self.engine.config.lease).await?)
+    }
+}

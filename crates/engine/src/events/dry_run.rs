@@ -1,0 +1,86 @@
+//! Says what an event would do, by the same plan that would do it.
+
+use std::collections::HashSet;
+
+use domain::decide::Decision;
+use domain::history::Reason;
+use domain::wire::event::{DryRun, DryRunDelivery, DryRunRecipient, Verdict};
+use domain::{Channel, Time, mask};
+use store::recipients::RecipientRowId;
+
+use super::PinnedEvent;
+use super::check::Submission;
+use crate::recipients::Mention;
+use crate::tasks::{Audience, Planner, Situation, Target};
+use crate::{Engine, Result};
+
+impl Engine {
+    pub(super) async fn dry_run(&self, submission: Submission) -> Result<DryRun> {
+        let (event, now) = (&submission.event, self.now());
+        let mentions: Vec<Mention<'_>> = submission.mentions().collect();
+        let recipients = self.imagine_recipients(&mut self.store.reader(), &mentions, now).await?;
+        let mut run = DryRun::default();
+        run.reach.extend(event.steps().map(|step| (step.channel, Default::default())));
+        self.rehearse_for(event, submission.targets(&recipients), true, now, &mut run).await?;
+
+        let named: HashSet<RecipientRowId> = recipients.recipients.values().map(|recipient| recipient.id).collect();
+        let mut after = submission.everyone.then(RecipientRowId::default);
+        while let Some(last) = after {
+            let (targets, next) = self.next_targets(&mut self.store.reader(), last, &named).await?;
+            self.rehearse_for(event, targets, false, now, &mut run).await?;
+            after = next;
+        }
+        Ok(run)
+    }
+
+    async fn rehearse_for(&self, event: &PinnedEvent, targets: Vec<Target>, named: bool, now: Time, run: &mut DryRun) -> Result<()> {
+        let catalogue = self.catalogue();
+        let audiences = [Audience { event, first_number: 1, targets, alone: false }];
+        let mut planner = Planner::new(&self.vault, &audiences, now);
+        planner.look_back(&mut self.store.reader(), true).await?;
+        for target in &audiences[0].targets {
+            let situation = Situation::new(&catalogue, event, target);
+            let plan = planner.plan(&situation);
+            *if plan.is_some() { &mut run.total } else { &mut run.duplicates } += 1;
+            let duplicate = plan.is_none();
+            let decisions = plan.map(|plan| plan.decisions).unwrap_or_default();
+            let deliveries: Vec<_> = decisions.into_iter().map(|(on, decision)| describe(&situation, on, decision, named)).collect();
+            for delivery in &deliveries {
+                let reach = run.reach.entry(delivery.channel).or_default();
+                *match (delivery.decision, delivery.reason) {
+                    (Verdict::Expire, _) => &mut reach.expired,
+                    (Verdict::Skip | Verdict::Fail, Some(reason)) => reach.missed.entry(reason).or_default(),
+                    _ => &mut reach.reached,
+                } += 1;
+            }
+            if named {
+                let recipient = target.recipient.as_ref().map(|recipient| recipient.platform_id.clone());
+                run.recipients.push(DryRunRecipient { recipient, duplicate, deliveries });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn describe(situation: &Situation<'_>, channel: Channel, decision: Decision, with_content: bool) -> DryRunDelivery {
+    let (verdict, reason, until) = match decision {
+        Decision::Send => (Verdict::Send, None, None),
+        // What would stop it when its time comes is more use to know than that it waits.
+        Decision::Wait { until, reason } => match situation.obstacle(channel, situation.event.row.send_at) {
+            Some(obstacle) => (Verdict::Skip, Some(obstacle), None),
+            None => (Verdict::Wait, Some(reason), Some(until).filter(|until| *until != Time::NEVER)),
+        },
+        Decision::Skip(reason) => (Verdict::Skip, Some(reason), None),
+        Decision::Expire => (Verdict::Expire, None, None),
+    };
+    let address = situation.target.address(channel).map(|address| mask::address(channel, address));
+    let mut delivery = DryRunDelivery { channel, decision: verdict, reason, until, address, content: None, shortened: false };
+    if with_content && situation.has_wording(channel) {
+        match situation.render_for_staff(channel) {
+            Ok(rendered) => (delivery.content, delivery.shortened) = (Some(rendered.message), rendered.shortened),
+            Err(_) if matches!(verdict, Verdict::Skip | Verdict::Expire) => {}
+            Err(_) => (delivery.decision, delivery.reason) = (Verdict::Fail, Some(Reason::RenderFailed)),
+        }
+    }
+    delivery
+}

@@ -1,0 +1,48 @@
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use domain::Object;
+use domain::id::EventId;
+use domain::scenario::{ChannelStep, Scenario};
+use render::{Template, Variables};
+use store::Reader;
+use store::events::EventRow;
+
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+/// An event with the policy and the wording that it was accepted under.
+pub(crate) struct PinnedEvent {
+    pub row: EventRow,
+    pub scenario: Arc<Scenario>,
+    pub template: Arc<Template>,
+    pub variables: Variables,
+    /// As posted, with those that the pinned version does not declare: a later one may.
+    pub given: Object,
+}
+
+impl PinnedEvent {
+    /// The scenario's channels that the event allows, in order.
+    pub fn steps(&self) -> impl Iterator<Item = &ChannelStep> + Clone {
+        let allowed = self.row.channels.as_ref();
+        self.scenario.channels.iter().filter(move |step| allowed.is_none_or(|allowed| allowed.0.contains(&step.channel)))
+    }
+}
+
+impl Engine {
+    pub(crate) async fn load_events(
+        &self,
+        db: &mut Reader,
+        ids: BTreeSet<EventId>,
+    ) -> Result<HashMap<EventId, Arc<PinnedEvent>>> {
+        let mut events = HashMap::new();
+        for row in store::events::find(db, &Vec::from_iter(ids)).await? {
+            let scenario = self.pinned_scenario(db, &row.scenario, row.scenario_revision).await?;
+            let template = self.pinned_template(db, &row.template, row.template_version).await?;
+            let given = self.vault.unseal_optional(Purpose::Variables, &row.sealed_variables)?.unwrap_or_default();
+            let (variables, _) = template.variables(&given);
+            events.insert(row.id, Arc::new(PinnedEvent { row, scenario, template, variables, given }));
+        }
+        Ok(events)
+    }
+}

@@ -1,0 +1,110 @@
+//! Creates the recipients that a call mentions and applies its changes to them, writing only what differs.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use domain::Time;
+use domain::id::PlatformId;
+use domain::wire::recipient::RecipientChange;
+use store::recipients::{Indexed, RecipientRow, RecipientRowId};
+use store::{Reader, Transaction};
+
+use super::Recipient;
+use crate::{Engine, Result};
+
+/// An id, and perhaps a normalised change to it.
+pub(crate) type Mention<'a> = (&'a PlatformId, Option<&'a RecipientChange>);
+
+/// In the order of the ids, so that two transactions lock their rows in the same order.
+type Wanted<'a> = BTreeMap<&'a PlatformId, Vec<&'a RecipientChange>>;
+
+#[derive(Default)]
+pub(crate) struct Saved {
+    pub recipients: HashMap<PlatformId, Arc<Recipient>>,
+    pub created: u32,
+}
+
+impl Saved {
+    fn keep(&mut self, recipient: Recipient) {
+        self.recipients.insert(recipient.platform_id.clone(), Arc::new(recipient));
+    }
+}
+
+impl Engine {
+    pub(crate) async fn upsert_recipients(&self, tx: &mut Transaction, mentions: &[Mention<'_>], now: Time) -> Result<Saved> {
+        let mut wanted = group(mentions);
+        let mut saved = Saved::default();
+        // A second round finds those whom another transaction created during the first.
+        while !wanted.is_empty() {
+            let ids: Vec<&PlatformId> = wanted.keys().copied().collect();
+            let rows = if wanted.values().all(Vec::is_empty) {
+                store::recipients::find(tx, &ids).await?
+            } else {
+                store::recipients::lock(tx, &ids).await?
+            };
+            let mut changed: Vec<Indexed> = Vec::new();
+            for row in rows {
+                saved.created += u32::from(row.deleted);
+                let changes = wanted.remove(&row.platform_id).unwrap_or_default();
+                let (recipient, differs) = self.changed(row, &changes, now)?;
+                changed.extend(differs.then(|| recipient.seal(&self.vault)));
+                saved.keep(recipient);
+            }
+            store::recipients::update(tx, &changed).await?;
+
+            let mut new: BTreeMap<&PlatformId, Recipient> =
+                wanted.iter().map(|(id, changes)| (*id, created(id, RecipientRowId::default(), changes, now))).collect();
+            let rows: Vec<Indexed> = new.values().map(|recipient| recipient.seal(&self.vault)).collect();
+            for (platform_id, id) in store::recipients::add(tx, &rows).await? {
+                wanted.remove(&platform_id);
+                saved.created += 1;
+                let mut recipient = new.remove(&platform_id).expect("only what was offered is added");
+                recipient.id = id;
+                saved.keep(recipient);
+            }
+        }
+        Ok(saved)
+    }
+
+    /// What [`Self::upsert_recipients`] would answer, with nothing written.
+    pub(crate) async fn imagine_recipients(&self, db: &mut Reader, mentions: &[Mention<'_>], now: Time) -> Result<Saved> {
+        let mut wanted = group(mentions);
+        let mut saved = Saved::default();
+        let ids: Vec<&PlatformId> = wanted.keys().copied().collect();
+        for row in store::recipients::find(db, &ids).await? {
+            let changes = wanted.remove(&row.platform_id).unwrap_or_default();
+            saved.keep(self.changed(row, &changes, now)?.0);
+        }
+        // No stored row has a negative id.
+        for ((id, changes), number) in wanted.into_iter().zip(1..) {
+            saved.keep(created(id, RecipientRowId(-number), &changes, now));
+        }
+        Ok(saved)
+    }
+
+    /// The recipient after the changes, and whether the row must be written.
+    fn changed(&self, row: RecipientRow, changes: &[&RecipientChange], now: Time) -> Result<(Recipient, bool)> {
+        if row.deleted {
+            return Ok((created(&row.platform_id, row.id, changes, now), true));
+        }
+        let mut recipient = Recipient::unseal(&self.vault, row)?;
+        let before = (!changes.is_empty()).then(|| recipient.clone());
+        changes.iter().for_each(|change| recipient.apply(change, now));
+        let differs = before.is_some_and(|before| before != recipient);
+        Ok((recipient, differs))
+    }
+}
+
+fn group<'a>(mentions: &[Mention<'a>]) -> Wanted<'a> {
+    let mut wanted = Wanted::new();
+    for (id, change) in mentions {
+        wanted.entry(id).or_default().extend(change);
+    }
+    wanted
+}
+
+fn created(platform_id: &PlatformId, id: RecipientRowId, changes: &[&RecipientChange], now: Time) -> Recipient {
+    let mut recipient = Recipient::new(platform_id, id, now);
+    changes.iter().for_each(|change| recipient.apply(change, now));
+    recipient
+}

@@ -1,0 +1,174 @@
+//! Writes new tasks with their deliveries. An inbox item that is due is delivered here and now.
+
+use std::collections::HashSet;
+
+use domain::cap::CapVerdict;
+use domain::decide::Decision;
+use domain::history::{DeliveryStatus, Reason, TaskStatus};
+use domain::id::TaskId;
+use domain::{Channel, Phrase, Problem, Time};
+use store::Transaction;
+use store::deliveries::{AttemptRow, DeliveryRow};
+use store::inbox::NewItem;
+use store::queue::Entry;
+use store::tasks::TaskRow;
+
+use super::plan::Plan;
+use super::{Audience, Planner, Situation};
+use crate::deliveries::{InboxWriter, render_failure};
+use crate::vault::Purpose;
+use crate::wake::Lanes;
+use crate::{Engine, Result};
+
+#[derive(Clone, Default)]
+pub(crate) struct Tally {
+    pub duplicates: u32,
+    /// A cap refused the event, and has room again from then on.
+    pub rejected_until: Option<Time>,
+}
+
+/// One task's rows. They are written only if its unique key turns out to be free.
+struct NewTask {
+    audience: usize,
+    row: TaskRow,
+    rest: Rest,
+}
+
+#[derive(Default)]
+struct Rest {
+    deliveries: Vec<DeliveryRow>,
+    attempts: Vec<AttemptRow>,
+    queue: Vec<Entry>,
+    inbox: Vec<NewItem>,
+    cap_uses: Vec<(String, Time, TaskId)>,
+}
+
+impl Engine {
+    /// Answers a tally for each audience, and the lanes to wake after the commit.
+    pub(crate) async fn fan_out(&self, tx: &mut Transaction, audiences: &[Audience<'_>], now: Time) -> Result<(Vec<Tally>, Lanes)> {
+        let mut planner = Planner::new(&self.vault, audiences, now);
+        planner.lock(tx).await?;
+        planner.look_back(tx, false).await?;
+        let mut tallies = vec![Tally::default(); audiences.len()];
+        let mut tasks = self.make_tasks(planner, audiences, &mut tallies, now)?;
+
+        // In one order on every node, so that none waits for a key while holding one that the other waits for.
+        let mut rows: Vec<&TaskRow> = tasks.iter().map(|task| &task.row).collect();
+        rows.sort_by_key(|row| &row.unique_key);
+        if store::tasks::add(tx, &rows).await? < rows.len() as u64 {
+            let keys: Vec<&str> = rows.iter().filter_map(|row| row.unique_key.as_deref()).collect();
+            let holders: HashSet<TaskId> = store::tasks::holding(tx, &keys).await?.into_iter().map(|(_, id)| id).collect();
+            tasks.retain(|task| {
+                let added = task.row.unique_key.is_none() || holders.contains(&task.row.id);
+                tallies[task.audience].duplicates += u32::from(!added);
+                added
+            });
+        }
+
+        let mut all = Rest::default();
+        let mut latest = Vec::new();
+        for NewTask { audience, row, rest } in tasks {
+            let event = audiences[audience].event;
+            if event.scenario.latest_only && !rest.queue.is_empty() {
+                let addresses: Vec<_> = rest.deliveries.iter().filter_map(|delivery| delivery.address_hash.clone()).collect();
+                latest.push((addresses, &event.row.scenario, row.id));
+            }
+            all.deliveries.extend(rest.deliveries);
+            all.attempts.extend(rest.attempts);
+            all.queue.extend(rest.queue);
+            all.inbox.extend(rest.inbox);
+            all.cap_uses.extend(rest.cap_uses);
+        }
+        store::deliveries::add(tx, &all.deliveries).await?;
+        store::deliveries::add_attempts(tx, &all.attempts).await?;
+        store::queue::add(tx, &all.queue).await?;
+        store::caps::add_uses(tx, &all.cap_uses).await?;
+        for (addresses, scenario, newer) in latest {
+            let superseded = store::tasks::queued_to(tx, &addresses, scenario, newer).await?;
+            self.cancel_unsent(tx, &superseded, now).await?;
+        }
+        store::inbox::add(tx, &all.inbox, now).await?;
+
+        let mut lanes = Lanes::default();
+        all.queue.iter().for_each(|entry| lanes.add(entry.id.channel));
+        Ok((tallies, lanes))
+    }
+
+    fn make_tasks(&self, mut planner: Planner<'_>, audiences: &[Audience<'_>], tallies: &mut [Tally], now: Time) -> Result<Vec<NewTask>> {
+        let catalogue = self.catalogue();
+        let mut inbox = InboxWriter::new(&self.vault);
+        let mut tasks = Vec::new();
+        for (index, audience) in audiences.iter().enumerate() {
+            for (target, number) in audience.targets.iter().zip(audience.first_number..) {
+                let too_many = || Problem::conflict(Phrase::new("fault-too-many").count("max", TaskId::LAST_NUMBER));
+                let id = TaskId::new(audience.event.row.id, number).ok_or_else(too_many)?;
+                let situation = Situation::new(&catalogue, audience.event, target);
+                match planner.plan(&situation) {
+                    None => tallies[index].duplicates += 1,
+                    Some(Plan { cap: CapVerdict::Reject(until), .. }) if audience.alone => {
+                        tallies[index].rejected_until = Some(until);
+                    }
+                    Some(plan) => {
+                        let (row, rest) = self.make_task(id, &situation, plan, &mut inbox, now);
+                        tasks.push(NewTask { audience: index, row, rest });
+                    }
+                }
+            }
+        }
+        Ok(tasks)
+    }
+
+    fn make_task(&self, id: TaskId, situation: &Situation<'_>, plan: Plan, inbox: &mut InboxWriter<'_>, now: Time) -> (TaskRow, Rest) {
+        let mut rest = Rest::default();
+        rest.cap_uses.extend(plan.cap_uses.into_iter().map(|(subject, at)| (subject, at, id)));
+        let rank = situation.event.scenario.priority.rank();
+        for (channel, decision) in plan.decisions {
+            let (id, mut shortened) = (id.on(channel), false);
+            let mut queue = |due_at, reason| {
+                rest.queue.push(Entry { id, rank, due_at });
+                (DeliveryStatus::Queued, reason)
+            };
+            let (status, reason) = match decision {
+                Decision::Send if channel == Channel::InApp => match inbox.write(id.task, situation) {
+                    Ok((item, cut)) => {
+                        rest.inbox.push(item);
+                        shortened = cut;
+                        (DeliveryStatus::Sent, None)
+                    }
+                    Err(error) => {
+                        rest.attempts.push(render_failure(&self.vault, id, 1, error, now));
+                        (DeliveryStatus::Failed, Some(Reason::RenderFailed))
+                    }
+                },
+                Decision::Send => queue(now, None),
+                Decision::Wait { until, reason } => queue(until, Some(reason)),
+                Decision::Skip(reason) => (DeliveryStatus::Skipped, Some(reason)),
+                Decision::Expire => (DeliveryStatus::Expired, None),
+            };
+            // A stored address of a delivery that will never use it is not worth a row in the index.
+            let one_off = situation.target.personal.is_some();
+            let envelope = (one_off || !status.is_final()).then(|| situation.envelope(channel)).flatten();
+            rest.deliveries.push(DeliveryRow {
+                id,
+                status,
+                reason,
+                shortened,
+                sealed_envelope: envelope.as_ref().map(|envelope| self.vault.seal(Purpose::Envelope, envelope)),
+                address_hash: envelope.map(|envelope| self.vault.hash_address(&envelope.address)),
+                updated_at: now,
+            });
+        }
+        let statuses: Vec<DeliveryStatus> = rest.deliveries.iter().map(|delivery| delivery.status).collect();
+        let personal = situation.target.personal.as_deref();
+        let row = TaskRow {
+            id,
+            recipient: situation.target.recipient.as_ref().map(|recipient| recipient.id),
+            status: TaskStatus::of(&statuses),
+            unique_key: plan.unique_key,
+            held_until: if let CapVerdict::Delay(until) = plan.cap { Some(until) } else { None },
+            expires_at: personal.and_then(|personal| personal.expires_at),
+            sealed_personal: personal.map(|personal| personal.seal(&self.vault)),
+        };
+        (row, rest)
+    }
+}

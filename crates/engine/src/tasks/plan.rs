@@ -1,0 +1,73 @@
+//! Decides what becomes of each new task, without writing anything.
+
+use std::collections::HashSet;
+
+use domain::cap::CapVerdict;
+use domain::decide::Decision;
+use domain::history::DeliveryStatus;
+use domain::{Channel, Time};
+use store::{Reader, Transaction};
+
+use super::caps::Ledger;
+use super::{Audience, Situation, unique_key};
+use crate::Result;
+use crate::vault::Vault;
+
+pub(crate) struct Planner<'a> {
+    vault: &'a Vault,
+    audiences: &'a [Audience<'a>],
+    now: Time,
+    taken: HashSet<String>,
+    ledger: Ledger,
+}
+
+pub(crate) struct Plan {
+    pub unique_key: Option<String>,
+    pub cap: CapVerdict,
+    pub cap_uses: Vec<(String, Time)>,
+    pub decisions: Vec<(Channel, Decision)>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(vault: &'a Vault, audiences: &'a [Audience<'a>], now: Time) -> Self {
+        Self { vault, audiences, now, taken: HashSet::new(), ledger: Ledger::new(vault, audiences) }
+    }
+
+    /// Makes the caps exact against other transactions. Call it before [`Self::look_back`].
+    pub async fn lock(&self, tx: &mut Transaction) -> Result<()> {
+        self.ledger.lock(tx).await
+    }
+
+    /// Reads what earlier tasks have used. The unique index stops duplicates anyway, so they are looked up only
+    /// when asked for, or when one could be charged to a cap.
+    pub async fn look_back(&mut self, db: &mut Reader, for_duplicates: bool) -> Result<()> {
+        if for_duplicates || !self.ledger.is_empty() {
+            let mut keys = Vec::new();
+            for Audience { event, targets, .. } in self.audiences {
+                keys.extend(targets.iter().filter_map(|target| unique_key::of(self.vault, event, target)));
+            }
+            let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
+            self.taken.extend(store::tasks::holding(db, &keys).await?.into_iter().map(|(key, _)| key));
+        }
+        self.ledger.load(db).await
+    }
+
+    /// `None` for a duplicate.
+    pub fn plan(&mut self, situation: &Situation<'_>) -> Option<Plan> {
+        let Situation { event, target, .. } = situation;
+        let unique_key = unique_key::of(self.vault, event, target);
+        if unique_key.as_ref().is_some_and(|key| !self.taken.insert(key.clone())) {
+            return None;
+        }
+        let expired = situation.expires_at().is_some_and(|expiry| expiry <= self.now);
+        let (cap, cap_uses) = if expired { Default::default() } else { self.ledger.charge(self.vault, event, target) };
+        let (mut decisions, mut others) = (Vec::new(), Vec::new());
+        for step in event.steps() {
+            let decision = situation.decide(step, cap, &others, false, self.now);
+            let ends = matches!(decision, Decision::Skip(_) | Decision::Expire);
+            others.push((step.channel, if ends { DeliveryStatus::Skipped } else { DeliveryStatus::Queued }));
+            decisions.push((step.channel, decision));
+        }
+        Some(Plan { unique_key, cap, cap_uses, decisions })
+    }
+}

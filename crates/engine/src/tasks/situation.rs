@@ -1,0 +1,171 @@
+//! One event for one target, as things stand: the facts that `decide` needs, and the words to send.
+
+use domain::cap::CapVerdict;
+use domain::decide::{Decision, Facts, decide};
+use domain::history::{DeliveryStatus, Reason};
+use domain::message::Message;
+use domain::scenario::ChannelStep;
+use domain::{Channel, Locale, Time};
+use jiff::tz::TimeZone;
+use render::{RenderError, Rendered, Template, Variables};
+use serde::{Deserialize, Serialize};
+
+use super::Target;
+use crate::catalogue::Catalogue;
+use crate::events::PinnedEvent;
+use crate::time_zone;
+
+pub(crate) struct Situation<'a> {
+    pub catalogue: &'a Catalogue,
+    pub event: &'a PinnedEvent,
+    pub target: &'a Target,
+    name: Option<&'a str>,
+    locale: &'a Locale,
+    zone: TimeZone,
+}
+
+/// Whom an outside message was made for. With the pinned version and variables it gives the same words again,
+/// so the words themselves need not be stored.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Envelope {
+    pub address: String,
+    pub name: Option<String>,
+    locale: Locale,
+    zone: String,
+}
+
+impl<'a> Situation<'a> {
+    pub fn new(catalogue: &'a Catalogue, event: &'a PinnedEvent, target: &'a Target) -> Self {
+        let (recipient, install) = (target.recipient.as_deref(), &catalogue.install);
+        let zone = recipient.and_then(|recipient| time_zone(recipient.time_zone.as_ref()?).ok());
+        Self {
+            catalogue,
+            event,
+            target,
+            name: recipient.and_then(|recipient| recipient.name.as_deref()),
+            locale: recipient.and_then(|recipient| recipient.locale.as_ref()).unwrap_or(&install.locale),
+            zone: zone.unwrap_or_else(|| install.zone.clone()),
+        }
+    }
+
+    /// As things stood when the envelope was made.
+    pub fn as_in(self, envelope: &'a Envelope) -> Self {
+        let zone = time_zone(&envelope.zone).unwrap_or(self.zone);
+        Self { name: envelope.name.as_deref(), locale: &envelope.locale, zone, ..self }
+    }
+
+    pub fn envelope(&self, channel: Channel) -> Option<Envelope> {
+        Some(Envelope {
+            address: self.target.address(channel)?.to_owned(),
+            name: self.name.map(str::to_owned),
+            locale: self.locale.clone(),
+            zone: self.zone_name().to_owned(),
+        })
+    }
+
+    pub fn expires_at(&self) -> Option<Time> {
+        self.target.personal.as_ref().and_then(|personal| personal.expires_at).or(self.event.row.expires_at)
+    }
+
+    /// Names the wording, if others with the same locale and zone get the very same words.
+    pub fn shared_wording(&self, channel: Channel) -> Option<String> {
+        let shared = self.target.personal.is_none() && !self.event.template.is_personal(channel);
+        shared.then(|| format!("{} {}", self.locale, self.zone_name()))
+    }
+
+    fn zone_name(&self) -> &str {
+        self.zone.iana_name().unwrap_or("UTC")
+    }
+
+    pub fn decide(
+        &self,
+        step: &ChannelStep,
+        cap: CapVerdict,
+        others: &[(Channel, DeliveryStatus)],
+        inbox_item_read: bool,
+        now: Time,
+    ) -> Decision {
+        let facts = Facts {
+            send_at: self.event.row.send_at,
+            expires_at: self.expires_at(),
+            zone: &self.zone,
+            obstacle: self.obstacle(step.channel, now),
+            cap,
+            others,
+            inbox_item_read,
+        };
+        decide(&self.event.scenario, step, &facts, now)
+    }
+
+    pub fn obstacle(&self, channel: Channel, now: Time) -> Option<Reason> {
+        let recipient = self.target.recipient.as_deref();
+        let addressed = if channel.is_outside() { self.target.address(channel).is_some() } else { recipient.is_some() };
+        if !addressed {
+            Some(Reason::NoAddress)
+        } else if !self.is_configured(channel) {
+            Some(Reason::NotConfigured)
+        } else if channel == Channel::Wechat && recipient.is_some_and(|recipient| recipient.is_not_following(now)) {
+            Some(Reason::NotFollowing)
+        } else {
+            None
+        }
+    }
+
+    fn is_configured(&self, channel: Channel) -> bool {
+        let mut providers = self.catalogue.providers_on(channel).peekable();
+        if !self.has_wording(channel) || (channel.is_outside() && providers.peek().is_none()) {
+            return false;
+        }
+        // These vendors each need a binding of their own. A failure to render is found out at the send.
+        !is_bound(channel)
+            || self.render(channel).ok().is_none_or(|rendered| providers.any(|p| p.adapter.takes(&rendered.message)))
+    }
+
+    pub fn has_wording(&self, channel: Channel) -> bool {
+        self.event.template.has(channel, self.locale) || self.newer_binding(channel).is_some()
+    }
+
+    pub fn render(&self, channel: Channel) -> Result<Rendered, RenderError> {
+        self.render_as(channel, false)
+    }
+
+    /// With secret variables hidden.
+    pub fn render_for_staff(&self, channel: Channel) -> Result<Rendered, RenderError> {
+        self.render_as(channel, true)
+    }
+
+    /// The wording is pinned. A vendor's binding comes from the live version, so that mending it releases
+    /// what waits, unless that version needs variables which the event did not give.
+    fn render_as(&self, channel: Channel, hide_secrets: bool) -> Result<Rendered, RenderError> {
+        let personal = self.target.personal.as_deref();
+        let render = |template: &Template, shared: &Variables, personal: Option<&Variables>| {
+            let id = self.target.recipient.as_ref().map(|recipient| &*recipient.platform_id);
+            let reader = render::Reader { id, name: self.name, locale: self.locale, zone: &self.zone };
+            let layout = &self.catalogue.install.layout;
+            template.render(channel, &render::Input { shared, personal, reader, layout, unsubscribe_url: None, hide_secrets })
+        };
+        let pinned = render(&self.event.template, &self.event.variables, personal.map(|personal| &personal.variables));
+        let live = self.newer_binding(channel).and_then(|live| {
+            // What the pinned version called secret stays hidden, whatever the live one says.
+            let secrets = self.event.template.source().variables.iter().any(|variable| variable.secret);
+            let personal = personal.map(|personal| live.variables(&personal.given).0);
+            let rendered = render(live, &live.variables(&self.event.given).0, personal.as_ref());
+            rendered.ok().filter(|_| !(hide_secrets && secrets))
+        });
+        let Some(mut live) = live else { return pinned };
+        if let (Message::Sms(sms), Ok(Rendered { message: Message::Sms(pinned), .. })) = (&mut live.message, pinned) {
+            sms.text = pinned.text.or(sms.text.take());
+        }
+        Ok(live)
+    }
+
+    fn newer_binding(&self, channel: Channel) -> Option<&Template> {
+        let live = self.catalogue.templates.get(&self.event.row.template).filter(|_| is_bound(channel))?;
+        (live.number != self.event.row.template_version && live.value.has(channel, self.locale)).then_some(&live.value)
+    }
+}
+
+/// Whether the channel's vendors send their own approved templates, which a version binds to.
+fn is_bound(channel: Channel) -> bool {
+    matches!(channel, Channel::Wechat | Channel::Sms)
+}

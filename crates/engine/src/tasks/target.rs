@@ -1,0 +1,84 @@
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use domain::request::Fault;
+use domain::wire::event::OneOffAddresses;
+use domain::{Channel, Object, Time};
+use render::{Template, Variables};
+use store::recipients::RecipientRowId;
+use store::tasks::TaskRow;
+use store::{Reader, Sealed};
+
+use crate::recipients::Recipient;
+use crate::vault::{Purpose, Vault};
+use crate::{Engine, Result};
+
+/// A broadcast's share of one transaction: about ten milliseconds, which is what an urgent event may wait.
+const RECIPIENTS_IN_A_CHUNK: u32 = 512;
+
+/// Whom one task is for.
+#[derive(Clone, Default)]
+pub(crate) struct Target {
+    /// `None` for a one-off address without an id.
+    pub recipient: Option<Arc<Recipient>>,
+    pub personal: Option<Arc<Personal>>,
+}
+
+/// What an event gave for one recipient alone.
+pub(crate) struct Personal {
+    pub given: Object,
+    pub variables: Variables,
+    pub to: OneOffAddresses,
+    /// When the recipient's variables give another expiry than the event's.
+    pub expires_at: Option<Time>,
+}
+
+impl Personal {
+    pub fn new(template: &Template, given: Object, to: OneOffAddresses) -> (Self, Vec<Fault>) {
+        let (variables, faults) = template.variables(&given);
+        (Self { given, variables, to, expires_at: None }, faults)
+    }
+
+    pub fn is_needed(&self) -> bool {
+        !self.given.is_empty() || self.to != OneOffAddresses::default()
+    }
+
+    pub fn seal(&self, vault: &Vault) -> Sealed {
+        vault.seal(Purpose::Personal, &(&self.given, &self.to))
+    }
+
+    pub fn of_task(vault: &Vault, template: &Template, task: &TaskRow) -> Result<Option<Arc<Self>>> {
+        let stored = vault.unseal_optional(Purpose::Personal, &task.sealed_personal)?;
+        Ok(stored.map(|(given, to)| Arc::new(Self { expires_at: task.expires_at, ..Self::new(template, given, to).0 })))
+    }
+}
+
+impl Target {
+    /// An event that gives one-off addresses goes to no stored one: a code that proves a new phone must not
+    /// fall back to the old mailbox.
+    pub fn address(&self, channel: Channel) -> Option<&str> {
+        match self.personal.as_ref().map(|personal| &personal.to).filter(|to| **to != OneOffAddresses::default()) {
+            Some(to) => match channel {
+                Channel::Email => to.email.as_deref(),
+                Channel::Sms => to.phone.as_deref(),
+                Channel::InApp | Channel::Wechat => None,
+            },
+            None => self.recipient.as_ref()?.address(channel),
+        }
+    }
+}
+
+impl Engine {
+    /// The next chunk of everyone but the `named`, and where the chunk after it starts.
+    pub(crate) async fn next_targets(
+        &self,
+        db: &mut Reader,
+        after: RecipientRowId,
+        named: &HashSet<RecipientRowId>,
+    ) -> Result<(Vec<Target>, Option<RecipientRowId>)> {
+        let rows = store::recipients::after(db, after, RECIPIENTS_IN_A_CHUNK).await?;
+        let next = rows.last().filter(|_| rows.len() == RECIPIENTS_IN_A_CHUNK as usize).map(|row| row.id);
+        let target = |row| Ok(Target { recipient: Some(Arc::new(Recipient::unseal(&self.vault, row)?)), personal: None });
+        Ok((rows.into_iter().filter(|row| !named.contains(&row.id)).map(target).collect::<Result<_>>()?, next))
+    }
+}

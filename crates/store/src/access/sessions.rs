@@ -1,0 +1,36 @@
+use domain::Time;
+use domain::id::StaffId;
+
+use crate::recipients::RecipientRowId;
+use crate::sql::{insert, sql};
+use crate::{Reader, Result, Transaction};
+
+record! {
+    /// Has one owner: a staff member or a recipient.
+    pub struct SessionRow {
+        pub staff: Option<StaffId>,
+        pub recipient: Option<RecipientRowId>,
+        pub expires_at: Time,
+    }
+}
+
+pub async fn save(tx: &mut Transaction, id_hash: &[u8], session: &SessionRow) -> Result<()> {
+    let row = values![id_hash, session.staff, session.recipient, session.expires_at];
+    let replace = "ON CONFLICT (id_hash) DO UPDATE SET
+        staff_id = excluded.staff_id, recipient_id = excluded.recipient_id, expires_at = excluded.expires_at";
+    tx.run(insert("sessions", "id_hash, staff_id, recipient_id, expires_at", [row], replace)).await.map(drop)
+}
+
+pub async fn find(db: &mut Reader, id_hash: &[u8], now: Time) -> Result<Option<SessionRow>> {
+    let find = "SELECT staff_id, recipient_id, expires_at FROM sessions WHERE id_hash = $1 AND expires_at > $2";
+    db.optional(sql(find, values![id_hash, now])).await
+}
+
+pub async fn end(tx: &mut Transaction, id_hash: &[u8]) -> Result<()> {
+    tx.run(sql("DELETE FROM sessions WHERE id_hash = $1", values![id_hash])).await.map(drop)
+}
+
+pub async fn end_expired(tx: &mut Transaction, now: Time, limit: u32) -> Result<u64> {
+    let end = "DELETE FROM sessions WHERE id_hash IN (SELECT id_hash FROM sessions WHERE expires_at <= $1 LIMIT $2)";
+    tx.run(sql(end, values![now, limit])).await
+}

@@ -1,0 +1,104 @@
+//! Deliveries and their attempts.
+
+use domain::Time;
+use domain::history::{DeliveryStatus, Reason};
+use domain::id::{Code, DeliveryId, TaskId};
+use domain::provider::Outcome;
+
+use crate::sql::{batch, insert};
+use crate::{Hash, Reader, Result, Sealed, Transaction};
+
+record! {
+    pub struct DeliveryRow {
+        pub id: DeliveryId,
+        pub status: DeliveryStatus,
+        pub reason: Option<Reason>,
+        pub shortened: bool,
+        pub sealed_envelope: Option<Sealed>,
+        pub address_hash: Option<Hash>,
+        pub updated_at: Time,
+    }
+
+    pub struct DeliveryState {
+        pub id: DeliveryId,
+        pub status: DeliveryStatus,
+        pub reason: Option<Reason>,
+        pub shortened: bool,
+    }
+
+    pub struct AttemptRow {
+        pub delivery: DeliveryId,
+        pub number: u32,
+        pub at: Time,
+        pub provider: Option<Code>,
+        pub sandbox: bool,
+        pub outcome: Outcome,
+        pub provider_message_id: Option<String>,
+        pub sealed_error: Option<Sealed>,
+        pub duration_ms: u32,
+    }
+}
+
+const COLUMNS: &str = "task_id, channel, status, reason, shortened, sealed_envelope, address_hash, updated_at";
+const ATTEMPT_COLUMNS: &str =
+    "task_id, channel, number, at, provider, sandbox, outcome, provider_message_id, sealed_error, duration_ms";
+
+pub async fn add(tx: &mut Transaction, deliveries: &[DeliveryRow]) -> Result<()> {
+    let rows = deliveries.iter().map(|row| {
+        let DeliveryRow { id, status, reason, shortened, sealed_envelope, address_hash, updated_at } = row;
+        values![id.task, id.channel, status, reason, shortened, sealed_envelope, address_hash, updated_at]
+    });
+    tx.run(insert("deliveries", COLUMNS, rows, "")).await.map(drop)
+}
+
+pub async fn of_tasks(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<DeliveryRow>> {
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN deliveries WHERE task_id = wanted");
+    db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
+}
+
+pub async fn states(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<DeliveryState>> {
+    let find = "SELECT task_id, channel, status, reason, shortened FROM batch CROSS JOIN deliveries WHERE task_id = wanted";
+    db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
+}
+
+pub async fn change(tx: &mut Transaction, changes: &[DeliveryState], now: Time) -> Result<()> {
+    let rows = changes.iter().map(|c| values![c.id.task, c.id.channel, c.status, c.reason, c.shortened, now]);
+    let change = "
+        UPDATE deliveries SET status = b.status, reason = b.reason, shortened = deliveries.shortened OR b.shortened,
+            updated_at = b.at
+        FROM batch b WHERE deliveries.task_id = b.task_id AND deliveries.channel = b.channel";
+    tx.run(batch("task_id, channel, status, reason, shortened, at", rows, change)).await.map(drop)
+}
+
+/// Records that a delivery goes to another address or name than it was made for.
+pub async fn readdress(tx: &mut Transaction, envelopes: &[(DeliveryId, Sealed, Hash)]) -> Result<()> {
+    let rows = envelopes.iter().map(|(id, envelope, hash)| values![id.task, id.channel, envelope, hash]);
+    let readdress = "
+        UPDATE deliveries SET sealed_envelope = b.envelope, address_hash = b.hash
+        FROM batch b WHERE deliveries.task_id = b.task_id AND deliveries.channel = b.channel";
+    tx.run(batch("task_id, channel, envelope, hash", rows, readdress)).await.map(drop)
+}
+
+pub async fn add_attempts(tx: &mut Transaction, attempts: &[AttemptRow]) -> Result<()> {
+    let rows = attempts.iter().map(|attempt| {
+        values![
+            attempt.delivery.task,
+            attempt.delivery.channel,
+            attempt.number,
+            attempt.at,
+            attempt.provider,
+            attempt.sandbox,
+            attempt.outcome,
+            attempt.provider_message_id,
+            attempt.sealed_error,
+            attempt.duration_ms,
+        ]
+    });
+    tx.run(insert("attempts", ATTEMPT_COLUMNS, rows, "")).await.map(drop)
+}
+
+/// A delivery's attempts come oldest first.
+pub async fn attempts(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<AttemptRow>> {
+    let find = format!("SELECT {ATTEMPT_COLUMNS} FROM batch CROSS JOIN attempts WHERE task_id = wanted ORDER BY number");
+    db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
+}

@@ -1,0 +1,94 @@
+use domain::access::Actor;
+use domain::id::{Code, EventId, PlatformId};
+use domain::{Channel, Time};
+
+use crate::sql::{batch, insert, sql};
+use crate::{Hash, Json, Reader, Result, Sealed, Transaction, counter};
+
+record! {
+    pub struct EventRow {
+        pub id: EventId,
+        pub scenario: Code,
+        pub scenario_revision: u32,
+        pub template: Code,
+        pub template_version: u32,
+        pub biz_type: Option<PlatformId>,
+        pub biz_id: Option<PlatformId>,
+        pub occasion: String,
+        pub channels: Option<Json<Vec<Channel>>>,
+        /// `None` once erased.
+        pub sealed_variables: Option<Sealed>,
+        pub created_at: Time,
+        pub send_at: Time,
+        pub expires_at: Option<Time>,
+        pub occurred_at: Option<Time>,
+        pub reached: u32,
+        pub duplicates: u32,
+        pub caller: Actor,
+        pub idempotency_key: Option<String>,
+        pub request_hash: Option<Hash>,
+    }
+}
+
+const COLUMNS: &str = "id, scenario, scenario_revision, template, template_version, biz_type, biz_id, occasion, \
+    channels, sealed_variables, created_at, send_at, expires_at, occurred_at, reached, duplicates, caller, \
+    idempotency_key, request_hash";
+
+pub async fn draw_ids(tx: &mut Transaction, count: usize) -> Result<Vec<EventId>> {
+    Ok(counter::draw(tx, "event_ids", count).await?.into_iter().map(EventId).collect())
+}
+
+/// Passes over an event whose caller has used its idempotency key. Answers how many it added.
+pub async fn add(tx: &mut Transaction, events: &[&EventRow]) -> Result<u64> {
+    let rows = events.iter().map(|event| {
+        values![
+            event.id,
+            event.scenario,
+            event.scenario_revision,
+            event.template,
+            event.template_version,
+            event.biz_type,
+            event.biz_id,
+            event.occasion,
+            event.channels,
+            event.sealed_variables,
+            event.created_at,
+            event.send_at,
+            event.expires_at,
+            event.occurred_at,
+            event.reached,
+            event.duplicates,
+            event.caller,
+            event.idempotency_key,
+            event.request_hash,
+        ]
+    });
+    let unless_used = "ON CONFLICT (idempotency_key, caller) WHERE idempotency_key IS NOT NULL DO NOTHING";
+    tx.run(insert("events", COLUMNS, rows, unless_used)).await
+}
+
+pub async fn find(db: &mut Reader, ids: &[EventId]) -> Result<Vec<EventRow>> {
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE id = wanted");
+    db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
+}
+
+pub async fn by_idempotency_keys(db: &mut Reader, keys: &[(Actor, &str)]) -> Result<Vec<EventRow>> {
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE idempotency_key = wanted AND caller = who");
+    db.all(batch("who, wanted", keys.iter().map(|(caller, key)| values![caller, key]), find)).await
+}
+
+pub async fn free_idempotency_keys(tx: &mut Transaction, ids: &[EventId]) -> Result<()> {
+    let free = "UPDATE events SET idempotency_key = NULL, request_hash = NULL WHERE id IN (SELECT id FROM batch)";
+    tx.run(batch("id", ids.iter().map(|id| values![id]), free)).await.map(drop)
+}
+
+/// Adds to an event's counts of recipients reached, and of the duplicates among them.
+pub async fn count(tx: &mut Transaction, id: EventId, reached: u32, duplicates: u32) -> Result<()> {
+    let count = "UPDATE events SET reached = reached + $2, duplicates = duplicates + $3 WHERE id = $1";
+    tx.run(sql(count, values![id, reached, duplicates])).await.map(drop)
+}
+
+/// Takes back an event that this transaction added and then refused.
+pub async fn take_back(tx: &mut Transaction, id: EventId) -> Result<()> {
+    tx.run(sql("DELETE FROM events WHERE id = $1", values![id])).await.map(drop)
+}

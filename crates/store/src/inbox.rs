@@ -1,0 +1,124 @@
+//! Inbox items, and the unread count that changes in the same transaction as they do.
+
+use std::collections::BTreeMap;
+
+use domain::Time;
+use domain::id::{EventId, TaskId};
+use domain::template::Category;
+
+use crate::recipients::RecipientRowId;
+use crate::sql::{batch, insert, sql};
+use crate::{Reader, Result, Sealed, Transaction, counter};
+
+pub struct NewItem {
+    pub task: TaskId,
+    pub recipient: RecipientRowId,
+    pub category: Category,
+    pub content: Content,
+}
+
+#[derive(Clone)]
+pub enum Content {
+    Own(Sealed),
+    /// Stored once for all of the event's items that name this wording.
+    Shared(std::sync::Arc<(String, Sealed)>),
+}
+
+pub async fn add(tx: &mut Transaction, items: &[NewItem], now: Time) -> Result<()> {
+    if items.is_empty() {
+        return Ok(());
+    }
+    let mut counts = BTreeMap::<RecipientRowId, u32>::new();
+    let mut wordings = BTreeMap::<(EventId, &str), &Sealed>::new();
+    for item in items {
+        *counts.entry(item.recipient).or_default() += 1;
+        if let Content::Shared(shared) = &item.content {
+            wordings.insert((item.task.event(), &shared.0), &shared.1);
+        }
+    }
+    let rows = wordings.iter().map(|((event, wording), content)| values![event, wording, content]);
+    tx.run(insert("inbox_wordings", "event_id, wording, sealed_content", rows, "ON CONFLICT DO NOTHING")).await?;
+
+    let raise = "ON CONFLICT (recipient_id) DO UPDATE SET unread = inboxes.unread + excluded.unread";
+    tx.run(insert("inboxes", "recipient_id, unread", counts.iter().map(|(id, count)| values![id, count]), raise)).await?;
+
+    let arrival = counter::draw(tx, "inbox_arrivals", 1).await?[0];
+    let rows = items.iter().map(|item| {
+        let (own, wording) = match &item.content {
+            Content::Own(content) => (Some(content), None),
+            Content::Shared(shared) => (None, Some(&shared.0)),
+        };
+        values![item.task, item.recipient, arrival, item.category, own, wording, now]
+    });
+    let columns = "task_id, recipient_id, arrival, category, sealed_content, wording, created_at";
+    tx.run(insert("inbox_items", columns, rows, "")).await.map(drop)
+}
+
+record! {
+    pub struct ItemRow {
+        pub task: TaskId,
+        pub arrival: i64,
+        pub category: Category,
+        pub sealed_content: Sealed,
+        pub created_at: Time,
+        pub read_at: Option<Time>,
+    }
+}
+
+const SELECT: &str = "
+    SELECT i.task_id, i.arrival, i.category, coalesce(i.sealed_content, w.sealed_content), i.created_at, i.read_at
+    FROM inbox_items i LEFT JOIN inbox_wordings w ON w.event_id = i.task_id >> 24 AND w.wording = i.wording";
+
+/// Newest first, from just before the item with this arrival and task.
+pub async fn page(
+    db: &mut Reader,
+    recipient: RecipientRowId,
+    unread: Option<bool>,
+    (arrival, task): (i64, TaskId),
+    limit: u32,
+) -> Result<Vec<ItemRow>> {
+    let only = match unread {
+        Some(true) => "AND i.read_at IS NULL",
+        Some(false) => "AND i.read_at IS NOT NULL",
+        None => "",
+    };
+    let page = format!(
+        "{SELECT} WHERE i.recipient_id = $1 AND (i.arrival, i.task_id) < ($2, $3) {only}
+         ORDER BY i.arrival DESC, i.task_id DESC LIMIT $4 + 0"
+    );
+    db.all(sql(page, values![recipient, arrival, task, limit])).await
+}
+
+pub async fn item(db: &mut Reader, task: TaskId) -> Result<Option<ItemRow>> {
+    db.optional(sql(format!("{SELECT} WHERE i.task_id = $1"), values![task])).await
+}
+
+/// Those of the tasks whose item has been read.
+pub async fn read_times(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<(TaskId, Time)>> {
+    let find = "SELECT task_id, read_at FROM batch CROSS JOIN inbox_items WHERE task_id = wanted AND read_at IS NOT NULL";
+    db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
+}
+
+pub async fn unread(db: &mut Reader, recipient: RecipientRowId) -> Result<u64> {
+    let count = db.optional(sql("SELECT unread FROM inboxes WHERE recipient_id = $1", values![recipient])).await?;
+    Ok(count.unwrap_or(0))
+}
+
+pub async fn holds(db: &mut Reader, recipient: RecipientRowId, task: TaskId) -> Result<bool> {
+    let holds = "SELECT EXISTS (SELECT 1 FROM inbox_items WHERE task_id = $2 AND recipient_id = $1)";
+    db.one(sql(holds, values![recipient, task])).await
+}
+
+/// Marks one item, or all of them, as read. Answers the new unread count.
+pub async fn mark_read(tx: &mut Transaction, recipient: RecipientRowId, task: Option<TaskId>, now: Time) -> Result<u64> {
+    let lock = format!("SELECT unread FROM inboxes WHERE recipient_id = $1 {}", tx.locking("FOR UPDATE"));
+    let Some(unread) = tx.optional::<u64>(sql(lock, values![recipient])).await? else { return Ok(0) };
+    let mark = "UPDATE inbox_items SET read_at = $2 WHERE recipient_id = $1 AND read_at IS NULL";
+    let marked = match task {
+        Some(task) => tx.run(sql(format!("{mark} AND task_id = $3"), values![recipient, now, task])).await?,
+        None => tx.run(sql(mark, values![recipient, now])).await?,
+    };
+    let lower = "UPDATE inboxes SET unread = unread - $2 WHERE recipient_id = $1";
+    tx.run(sql(lower, values![recipient, marked as i64])).await?;
+    Ok(unread - marked)
+}

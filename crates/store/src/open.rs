@@ -1,0 +1,165 @@
+//! Connects to a database, brings its schema up to date, and lends connections.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
+use sqlx::{ConnectOptions, Connection as _, PgPool, SqlitePool};
+
+use crate::sql::Connection;
+use crate::{Reader, Result, Transaction};
+
+static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/sqlite");
+static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/postgres");
+
+/// How long to wait for a connection, or for another process's write, before answering 503.
+const PATIENCE: Duration = Duration::from_secs(10);
+const SQLITE_READERS: u32 = 4;
+const POSTGRES_CONNECTIONS: u32 = 8;
+
+/// Writers only ever look rows up by key. Left to choose, PostgreSQL caches plans made while the tables were
+/// empty, and goes on scanning them as they grow. The timeout frees the locks of a frozen node.
+const POSTGRES_WRITER_SETTINGS: &str = "
+    SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+    SET enable_material = off; SET plan_cache_mode = force_generic_plan; SET jit = off;
+    SET idle_in_transaction_session_timeout = '30s'";
+const POSTGRES_READER_SETTINGS: &str = "SET enable_seqscan = off; SET jit = off";
+
+#[derive(Clone)]
+pub enum Location {
+    Sqlite(PathBuf),
+    Postgres(domain::Secret),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("cannot open the database: {0}")]
+    Connect(#[from] sqlx::Error),
+    #[error("cannot lock the database's folder: {0}")]
+    Lock(#[from] std::io::Error),
+    #[error("a newer version of Belfry has used this database (its step {0} is unknown here): run that version")]
+    Newer(i64),
+    #[error("cannot migrate the database: {0}")]
+    Migrate(MigrateError),
+}
+
+impl From<MigrateError> for OpenError {
+    fn from(error: MigrateError) -> Self {
+        match error {
+            MigrateError::VersionMissing(step) => Self::Newer(step),
+            error => Self::Migrate(error),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Store(Pools);
+
+#[derive(Clone)]
+enum Pools {
+    Sqlite { writer: SqlitePool, readers: SqlitePool },
+    Postgres { writers: PgPool, readers: PgPool },
+}
+
+impl Store {
+    pub async fn open(location: &Location) -> std::result::Result<Self, OpenError> {
+        Ok(Self(match location {
+            Location::Sqlite(file) => open_sqlite(file).await?,
+            Location::Postgres(url) => open_postgres(url.expose().parse()?).await?,
+        }))
+    }
+
+    /// Each statement sees what is committed when it starts.
+    pub fn reader(&self) -> Reader {
+        Reader(match &self.0 {
+            Pools::Sqlite { readers, .. } => Connection::SqlitePool(readers.clone()),
+            Pools::Postgres { readers, .. } => Connection::PostgresPool(readers.clone()),
+        })
+    }
+
+    /// Every statement sees the same moment. It holds a connection, so drop it before taking another reader.
+    pub async fn snapshot(&self) -> Result<Reader> {
+        Ok(Reader(match &self.0 {
+            Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin().await?),
+            Pools::Postgres { readers, .. } => {
+                Connection::Postgres(readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
+            }
+        }))
+    }
+
+    /// SQLite has one writer, served in order of arrival, so never begin a second while holding one.
+    pub async fn begin(&self) -> Result<Transaction> {
+        Ok(Transaction(Reader(match &self.0 {
+            Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
+            Pools::Postgres { writers, .. } => Connection::Postgres(writers.begin().await?),
+        })))
+    }
+
+    pub async fn close(&self) {
+        match &self.0 {
+            Pools::Sqlite { writer, readers } => {
+                readers.close().await;
+                // The last to close folds the log into the database's file.
+                writer.close().await;
+            }
+            Pools::Postgres { writers, readers } => {
+                readers.close().await;
+                writers.close().await;
+            }
+        }
+    }
+}
+
+async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
+    // sqlx does not lock SQLite while it migrates, and `belfry key create` may start beside `belfry serve`.
+    let lock = File::create(file.with_extension("lock"))?;
+    let _lock = tokio::task::spawn_blocking(|| lock.lock().map(|()| lock)).await.map_err(std::io::Error::other)??;
+
+    let options = SqliteConnectOptions::new()
+        .filename(file)
+        .busy_timeout(PATIENCE)
+        .statement_cache_capacity(256)
+        .row_buffer_size(1_024)
+        .pragma("temp_store", "memory")
+        .disable_statement_logging();
+    let writing = options
+        .clone()
+        .create_if_missing(true)
+        .journal_mode(SqliteJournalMode::Wal)
+        .synchronous(SqliteSynchronous::Full)
+        .pragma("cache_size", "-16000")
+        // A busy page is written to the log many times, and copied out of it once.
+        .pragma("wal_autocheckpoint", "4000")
+        .pragma("journal_size_limit", "67108864");
+    let pool = |size| SqlitePoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).test_before_acquire(false);
+    let writer = pool(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
+    SQLITE_MIGRATIONS.run(&writer).await?;
+    Ok(Pools::Sqlite { writer, readers: pool(SQLITE_READERS).connect_lazy_with(options.read_only(true)) })
+}
+
+async fn open_postgres(options: PgConnectOptions) -> std::result::Result<Pools, OpenError> {
+    let options = options.application_name("belfry").statement_cache_capacity(256).disable_statement_logging();
+    // A pool would hide the cause of a failure to connect behind its own timeout.
+    let mut first = options.connect().await?;
+    POSTGRES_MIGRATIONS.run_direct(None, &mut first, false).await?;
+    first.close().await?;
+
+    let pool = |settings: &'static str| {
+        PgPoolOptions::new()
+            .max_connections(POSTGRES_CONNECTIONS)
+            .acquire_timeout(PATIENCE)
+            .after_connect(move |connection, _| {
+                Box::pin(async move { sqlx::Executor::execute(connection, settings).await.map(drop) })
+            })
+            // A connection in steady use is spared the round trip.
+            .test_before_acquire(false)
+            .before_acquire(|connection, pooled| {
+                Box::pin(async move { Ok(pooled.idle_for < Duration::from_secs(1) || connection.ping().await.is_ok()) })
+            })
+            .connect_lazy_with(options.clone())
+    };
+    Ok(Pools::Postgres { writers: pool(POSTGRES_WRITER_SETTINGS), readers: pool(POSTGRES_READER_SETTINGS) })
+}

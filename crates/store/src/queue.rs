@@ -1,0 +1,131 @@
+//! The deliveries that are not final. A row may be changed only by a transaction that has locked it, and
+//! a leased row only with its lease's token.
+
+use domain::id::{Code, DeliveryId, EventId, TaskId};
+use domain::{Channel, Time};
+
+use crate::sql::{batch, insert, sql};
+use crate::{Json, Reader, Result, Transaction};
+
+/// Naming the ranks lets the index skip what is not due yet: 0.02 ms for 16 ms, with 300,000 rows waiting.
+pub(crate) const EVERY_RANK: &str = "rank IN (0, 1, 2)";
+
+record! {
+    pub struct QueueRow {
+        pub id: DeliveryId,
+        pub due_at: Time,
+        pub attempts: u32,
+        pub retries: u32,
+        /// The providers that have failed it in this pass.
+        pub tried: Json<Vec<Code>>,
+        pub lease_token: Option<i64>,
+        pub lease_provider: Option<Code>,
+    }
+}
+
+const COLUMNS: &str = "task_id, channel, due_at, attempts, retries, tried, lease_token, lease_provider";
+
+pub struct Entry {
+    pub id: DeliveryId,
+    pub rank: u8,
+    pub due_at: Time,
+}
+
+pub async fn add(tx: &mut Transaction, entries: &[Entry]) -> Result<()> {
+    let rows = entries.iter().map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at]);
+    tx.run(insert("queue", "task_id, channel, rank, due_at", rows, "")).await.map(drop)
+}
+
+/// When the channel's next delivery is due, which may be in the past.
+pub async fn next_due(db: &mut Reader, channel: Channel) -> Result<Option<Time>> {
+    let first = "SELECT (SELECT min(due_at) FROM queue WHERE channel = lane AND rank = wanted AND lease_token IS NULL)
+                 FROM batch";
+    let firsts: Vec<Option<Time>> = db.all(batch("lane, wanted", [0, 1, 2u8].map(|r| values![channel, r]), first)).await?;
+    Ok(firsts.into_iter().flatten().min())
+}
+
+/// What is due on a channel, most urgent first, passing over rows that another transaction has.
+pub async fn lock_due(tx: &mut Transaction, channel: Channel, now: Time, limit: u32) -> Result<Vec<QueueRow>> {
+    // SQLite prepares a statement anew whenever a bare parameter in LIMIT is bound.
+    let due = format!(
+        "SELECT {COLUMNS} FROM queue WHERE channel = $1 AND {EVERY_RANK} AND due_at <= $2 AND lease_token IS NULL
+         ORDER BY rank, due_at, task_id LIMIT $3 + 0 {}",
+        tx.locking("FOR UPDATE SKIP LOCKED")
+    );
+    tx.all(sql(due, values![channel, now, limit])).await
+}
+
+/// The fence: only the rows that are still under these leases.
+pub async fn lock_leased(tx: &mut Transaction, leases: &[(DeliveryId, i64)]) -> Result<Vec<QueueRow>> {
+    let held = format!(
+        "SELECT {COLUMNS} FROM batch CROSS JOIN queue WHERE task_id = task AND channel = lane AND lease_token = token {}",
+        tx.locking("FOR UPDATE OF queue")
+    );
+    tx.all(batch("task, lane, token", leases.iter().map(|(id, token)| values![id.task, id.channel, token]), held)).await
+}
+
+pub async fn any_lapsed(db: &mut Reader, now: Time) -> Result<bool> {
+    let any = "SELECT EXISTS (SELECT 1 FROM queue WHERE lease_token IS NOT NULL AND lease_until <= $1)";
+    db.one(sql(any, values![now])).await
+}
+
+pub async fn lock_lapsed(tx: &mut Transaction, now: Time, limit: u32) -> Result<Vec<QueueRow>> {
+    let lapsed = format!(
+        "SELECT {COLUMNS} FROM queue WHERE lease_token IS NOT NULL AND lease_until <= $1 LIMIT $2 {}",
+        tx.locking("FOR UPDATE SKIP LOCKED")
+    );
+    tx.all(sql(lapsed, values![now, limit])).await
+}
+
+fn of(tasks: &[TaskId], locking: &str) -> crate::sql::Statement {
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN queue WHERE task_id = wanted {locking}");
+    batch("wanted", tasks.iter().map(|task| values![task]), find)
+}
+
+pub async fn of_tasks(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<QueueRow>> {
+    db.all(of(tasks, "")).await
+}
+
+pub async fn lock_of_tasks(tx: &mut Transaction, tasks: &[TaskId]) -> Result<Vec<QueueRow>> {
+    let statement = of(tasks, tx.locking("FOR UPDATE OF queue"));
+    tx.all(statement).await
+}
+
+/// For whoever already holds the tasks' locks, and so must not wait for a row of the queue.
+pub async fn lock_idle_of_tasks(tx: &mut Transaction, tasks: &[TaskId]) -> Result<Vec<QueueRow>> {
+    let statement = of(tasks, &format!("AND lease_token IS NULL {}", tx.locking("FOR UPDATE OF queue SKIP LOCKED")));
+    tx.all(statement).await
+}
+
+/// Takes or renews the leases of locked rows.
+pub async fn lease(tx: &mut Transaction, rows: &[QueueRow], until: Time) -> Result<()> {
+    let rows = rows.iter().map(|row| values![row.id.task, row.id.channel, row.lease_token, row.lease_provider, until]);
+    let lease = "
+        UPDATE queue SET lease_token = b.token, lease_provider = b.provider, lease_until = b.until
+        FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
+    tx.run(batch("task_id, channel, token, provider, until", rows, lease)).await.map(drop)
+}
+
+/// Puts locked rows back to wait, without a lease.
+pub async fn put_back(tx: &mut Transaction, rows: &[QueueRow]) -> Result<()> {
+    let rows =
+        rows.iter().map(|row| values![row.id.task, row.id.channel, row.due_at, row.attempts, row.retries, row.tried]);
+    let put_back = "
+        UPDATE queue SET due_at = b.due_at, attempts = b.attempts, retries = b.retries, tried = b.tried,
+            lease_token = NULL, lease_until = NULL, lease_provider = NULL
+        FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
+    tx.run(batch("task_id, channel, due_at, attempts, retries, tried", rows, put_back)).await.map(drop)
+}
+
+pub async fn remove(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()> {
+    let remove = "DELETE FROM queue WHERE (task_id, channel) IN (SELECT task, lane FROM batch)";
+    tx.run(batch("task, lane", ids.iter().map(|id| values![id.task, id.channel]), remove)).await.map(drop)
+}
+
+/// How many of an event's tasks have a delivery in flight.
+pub async fn count_sending(db: &mut Reader, event: EventId) -> Result<u64> {
+    // Counting from the few leases is quicker than from the event's whole backlog, and `+ 0` says so.
+    let count = "SELECT count(DISTINCT task_id) FROM queue
+                 WHERE lease_token IS NOT NULL AND lease_until >= 0 AND task_id + 0 BETWEEN $1 AND $2";
+    db.one(sql(count, values![event.tasks().start(), event.tasks().end()])).await
+}

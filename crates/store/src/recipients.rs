@@ -1,0 +1,109 @@
+use domain::id::PlatformId;
+use domain::{Locale, Time};
+use serde::{Deserialize, Serialize};
+
+use crate::sql::{Statement, batch, insert, sql};
+use crate::{Hash, Reader, Result, Sealed, Transaction};
+
+/// Belfry's own number for a recipient. It keeps the hot indexes narrow, and never leaves the engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct RecipientRowId(pub i64);
+
+record! {
+    pub struct RecipientRow {
+        pub id: RecipientRowId,
+        pub platform_id: PlatformId,
+        pub name: Option<String>,
+        pub locale: Option<Locale>,
+        pub time_zone: Option<String>,
+        pub sealed_addresses: Option<Sealed>,
+        pub created_at: Time,
+        pub deleted: bool,
+    }
+}
+
+const COLUMNS: &str = "id, platform_id, name, locale, time_zone, sealed_addresses, created_at, deleted";
+
+/// A row to write, with the hashes by which its addresses are found.
+pub struct Indexed {
+    pub row: RecipientRow,
+    pub email_hash: Option<Hash>,
+    pub phone_hash: Option<Hash>,
+    pub wechat_hash: Option<Hash>,
+}
+
+fn named(ids: &[&PlatformId], locking: &str) -> Statement {
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN recipients WHERE platform_id = wanted {locking}");
+    batch("wanted", ids.iter().map(|id| values![id]), find)
+}
+
+/// Deleted recipients are included.
+pub async fn find(db: &mut Reader, ids: &[&PlatformId]) -> Result<Vec<RecipientRow>> {
+    db.all(named(ids, "")).await
+}
+
+/// As [`find`], for changing them. They are locked in the order given.
+pub async fn lock(tx: &mut Transaction, ids: &[&PlatformId]) -> Result<Vec<RecipientRow>> {
+    let statement = named(ids, tx.locking("FOR UPDATE OF recipients"));
+    tx.all(statement).await
+}
+
+/// Deleted recipients are included.
+pub async fn by_row_ids(db: &mut Reader, ids: &[RecipientRowId]) -> Result<Vec<RecipientRow>> {
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN recipients WHERE id = wanted");
+    db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
+}
+
+/// The next recipients in the order of their row ids.
+pub async fn after(db: &mut Reader, last: RecipientRowId, limit: u32) -> Result<Vec<RecipientRow>> {
+    let find = format!("SELECT {COLUMNS} FROM recipients WHERE id > $1 AND NOT deleted ORDER BY id LIMIT $2 + 0");
+    db.all(sql(find, values![last, limit])).await
+}
+
+/// Answers the ids of those that it added. It passes over any that another transaction added first.
+pub async fn add(tx: &mut Transaction, new: &[Indexed]) -> Result<Vec<(PlatformId, RecipientRowId)>> {
+    let columns =
+        "platform_id, name, locale, time_zone, sealed_addresses, email_hash, phone_hash, wechat_hash, created_at";
+    let rows = new.iter().map(|Indexed { row, email_hash, phone_hash, wechat_hash }| {
+        let RecipientRow { platform_id, name, locale, time_zone, sealed_addresses, created_at, .. } = row;
+        values![platform_id, name, locale, time_zone, sealed_addresses, email_hash, phone_hash, wechat_hash, created_at]
+    });
+    tx.all(insert("recipients", columns, rows, "ON CONFLICT DO NOTHING RETURNING platform_id, id")).await
+}
+
+pub async fn update(tx: &mut Transaction, changed: &[Indexed]) -> Result<()> {
+    let rows = changed.iter().map(|Indexed { row, email_hash, phone_hash, wechat_hash }| {
+        let RecipientRow { id, name, locale, time_zone, sealed_addresses, created_at, .. } = row;
+        values![id, name, locale, time_zone, sealed_addresses, email_hash, phone_hash, wechat_hash, created_at]
+    });
+    let update = "
+        UPDATE recipients SET name = b.name, locale = b.locale, time_zone = b.zone, sealed_addresses = b.addresses,
+            email_hash = b.email, phone_hash = b.phone, wechat_hash = b.wechat, created_at = b.created, deleted = FALSE
+        FROM batch b WHERE recipients.id = b.id";
+    tx.run(batch("id, name, locale, zone, addresses, email, phone, wechat, created", rows, update)).await.map(drop)
+}
+
+/// Clears everything personal, and leaves the history's bare facts and the keys that stop repeats.
+pub async fn erase(tx: &mut Transaction, id: RecipientRowId) -> Result<()> {
+    let their_tasks = "SELECT id FROM tasks WHERE recipient_id = $1";
+    let statements = [
+        "UPDATE recipients SET name = NULL, locale = NULL, time_zone = NULL, sealed_addresses = NULL, email_hash = NULL,
+            phone_hash = NULL, wechat_hash = NULL, deleted = TRUE WHERE id = $1"
+            .to_owned(),
+        // The variables of an event for one recipient are about that recipient.
+        "UPDATE events SET sealed_variables = NULL
+         WHERE reached = 1 AND id IN (SELECT id >> 24 FROM tasks WHERE recipient_id = $1)
+            AND NOT EXISTS (SELECT 1 FROM expansions WHERE event_id = events.id)"
+            .to_owned(),
+        "UPDATE tasks SET sealed_personal = NULL WHERE recipient_id = $1 AND sealed_personal IS NOT NULL".to_owned(),
+        format!("UPDATE deliveries SET sealed_envelope = NULL, address_hash = NULL WHERE task_id IN ({their_tasks})"),
+        format!("UPDATE attempts SET sealed_error = NULL WHERE task_id IN ({their_tasks})"),
+        "DELETE FROM inboxes WHERE recipient_id = $1".to_owned(),
+        "DELETE FROM inbox_items WHERE recipient_id = $1".to_owned(),
+        "DELETE FROM sessions WHERE recipient_id = $1".to_owned(),
+    ];
+    for statement in statements {
+        tx.run(sql(statement, values![id])).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,31 @@
+CREATE TABLE templates (
+    code TEXT COLLATE "C" PRIMARY KEY,
+    disabled BOOLEAN NOT NULL DEFAULT FALSE
+);
+
+CREATE TABLE template_versions (
+    template TEXT COLLATE "C" NOT NULL REFERENCES templates,
+    version BIGINT NOT NULL,
+    status TEXT COLLATE "C" NOT NULL,
+    source TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (template, version)
+);
+CREATE UNIQUE INDEX template_versions_live ON template_versions (template) WHERE status = 'live';
+
+-- Every change is a new row, and the highest revision is in force. Events pin the one they came under.
+CREATE TABLE scenario_revisions (
+    scenario TEXT COLLATE "C" NOT NULL,
+    revision BIGINT NOT NULL,
+    policy TEXT NOT NULL,
+    author TEXT NOT NULL,
+    created_at BIGINT NOT NULL,
+    PRIMARY KEY (scenario, revision)
+);
+
+CREATE TABLE providers (
+    name TEXT PRIMARY KEY,
+    sealed_request BYTEA NOT NULL,
+    updated_at BIGINT NOT NULL
+);

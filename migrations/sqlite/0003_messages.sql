@@ -1,0 +1,159 @@
+-- These tables are written in bulk, so they have no foreign keys and few indexes.
+
+-- A deleted recipient keeps a bare row, so that a replayed event still finds its task.
+CREATE TABLE recipients (
+    id INTEGER PRIMARY KEY,
+    platform_id TEXT NOT NULL UNIQUE,
+    name TEXT,
+    locale TEXT,
+    time_zone TEXT,
+    sealed_addresses BLOB,
+    email_hash BLOB,
+    phone_hash BLOB,
+    wechat_hash BLOB,
+    created_at INTEGER NOT NULL,
+    deleted BOOLEAN NOT NULL DEFAULT FALSE
+);
+CREATE INDEX recipients_by_email ON recipients (email_hash) WHERE email_hash IS NOT NULL;
+CREATE INDEX recipients_by_phone ON recipients (phone_hash) WHERE phone_hash IS NOT NULL;
+CREATE INDEX recipients_by_wechat ON recipients (wechat_hash) WHERE wechat_hash IS NOT NULL;
+
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY,
+    scenario TEXT NOT NULL,
+    scenario_revision INTEGER NOT NULL,
+    template TEXT NOT NULL,
+    template_version INTEGER NOT NULL,
+    biz_type TEXT,
+    biz_id TEXT,
+    occasion TEXT NOT NULL,
+    channels TEXT,
+    sealed_variables BLOB,
+    created_at INTEGER NOT NULL,
+    send_at INTEGER NOT NULL,
+    expires_at INTEGER,
+    occurred_at INTEGER,
+    -- The recipients reached so far, duplicates included: the last task number given out.
+    reached INTEGER NOT NULL,
+    duplicates INTEGER NOT NULL,
+    caller TEXT NOT NULL,
+    idempotency_key TEXT,
+    request_hash BLOB
+);
+CREATE UNIQUE INDEX events_by_idempotency_key ON events (idempotency_key, caller) WHERE idempotency_key IS NOT NULL;
+CREATE INDEX events_by_business_object ON events (biz_id, id) WHERE biz_id IS NOT NULL;
+CREATE INDEX events_by_scenario ON events (scenario, id);
+CREATE INDEX events_by_template ON events (template, id);
+
+-- The events whose audience is still being turned into tasks.
+CREATE TABLE expansions (
+    event_id INTEGER PRIMARY KEY,
+    rank INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    -- The recipients whom the event also named, and who got their tasks at intake.
+    named TEXT NOT NULL,
+    last_recipient_id INTEGER NOT NULL
+);
+CREATE INDEX expansions_in_order ON expansions (rank, due_at, event_id);
+
+-- The id holds the event's id above its low 24 bits.
+CREATE TABLE tasks (
+    id INTEGER PRIMARY KEY,
+    recipient_id INTEGER,
+    status TEXT NOT NULL,
+    -- The business key and the recipient.
+    unique_key TEXT,
+    -- Set when a cap delayed the task.
+    held_until INTEGER,
+    -- Set when the recipient's own variables give another expiry than the event's.
+    expires_at INTEGER,
+    -- The recipient's own variables and one-off addresses.
+    sealed_personal BLOB
+);
+CREATE UNIQUE INDEX tasks_by_unique_key ON tasks (unique_key) WHERE unique_key IS NOT NULL;
+CREATE INDEX tasks_by_recipient ON tasks (recipient_id, id);
+CREATE INDEX tasks_by_status ON tasks (status, id) WHERE status <> 'succeeded';
+
+-- `sending` is never stored: it is a queued delivery under a lease.
+CREATE TABLE deliveries (
+    task_id INTEGER NOT NULL,
+    channel TEXT NOT NULL,
+    status TEXT NOT NULL,
+    reason TEXT,
+    shortened BOOLEAN NOT NULL,
+    -- The address, name, locale and zone that the message was made for.
+    sealed_envelope BLOB,
+    address_hash BLOB,
+    updated_at INTEGER NOT NULL,
+    PRIMARY KEY (task_id, channel)
+) WITHOUT ROWID;
+CREATE INDEX deliveries_by_address ON deliveries (address_hash, task_id) WHERE address_hash IS NOT NULL;
+
+-- An inbox delivery that was sent has no row here: it has one attempt, at its `updated_at`.
+CREATE TABLE attempts (
+    task_id INTEGER NOT NULL,
+    channel TEXT NOT NULL,
+    number INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    provider TEXT,
+    sandbox BOOLEAN NOT NULL,
+    outcome TEXT NOT NULL,
+    provider_message_id TEXT,
+    sealed_error BLOB,
+    duration_ms INTEGER NOT NULL,
+    PRIMARY KEY (task_id, channel, number)
+) WITHOUT ROWID;
+CREATE INDEX attempts_by_message_id ON attempts (provider_message_id) WHERE provider_message_id IS NOT NULL;
+
+-- Only the deliveries that are not final.
+CREATE TABLE queue (
+    task_id INTEGER NOT NULL,
+    channel TEXT NOT NULL,
+    rank INTEGER NOT NULL,
+    due_at INTEGER NOT NULL,
+    attempts INTEGER NOT NULL DEFAULT 0,
+    retries INTEGER NOT NULL DEFAULT 0,
+    -- The providers that have failed it in this pass.
+    tried TEXT NOT NULL DEFAULT '[]',
+    lease_token INTEGER,
+    lease_until INTEGER,
+    lease_provider TEXT,
+    PRIMARY KEY (task_id, channel)
+) WITHOUT ROWID;
+CREATE INDEX queue_in_order ON queue (channel, rank, due_at, task_id) WHERE lease_token IS NULL;
+CREATE INDEX queue_leases ON queue (lease_until) WHERE lease_token IS NOT NULL;
+
+-- What counts against a scenario's caps, by scenario and recipient or address.
+CREATE TABLE cap_uses (
+    subject TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    task_id INTEGER NOT NULL,
+    PRIMARY KEY (subject, at, task_id)
+) WITHOUT ROWID;
+
+CREATE TABLE inboxes (
+    recipient_id INTEGER PRIMARY KEY,
+    unread INTEGER NOT NULL
+);
+
+CREATE TABLE inbox_items (
+    task_id INTEGER PRIMARY KEY,
+    recipient_id INTEGER NOT NULL,
+    -- Drawn while the inbox is locked, so within one inbox it follows the order of commits.
+    arrival INTEGER NOT NULL,
+    category TEXT NOT NULL,
+    -- Either its own content, or the name of one of its event's wordings.
+    sealed_content BLOB,
+    wording TEXT,
+    created_at INTEGER NOT NULL,
+    read_at INTEGER
+);
+CREATE INDEX inbox_items_in_order ON inbox_items (recipient_id, arrival, task_id);
+
+-- Content that many of an event's recipients share, named by locale and zone.
+CREATE TABLE inbox_wordings (
+    event_id INTEGER NOT NULL,
+    wording TEXT NOT NULL,
+    sealed_content BLOB NOT NULL,
+    PRIMARY KEY (event_id, wording)
+);
