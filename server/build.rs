@@ -1,1 +1,100 @@
-fn main() {}
+//! Builds the console's wasm bundle, and lists it with the styles in `assets.rs` for the server to embed.
+
+use std::fmt::Write as _;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+const WASM: &str = "wasm32-unknown-unknown";
+const SOURCES: [&str; 7] =
+    ["app", "crates/domain", "crates/i18n", "frontend", "style", "Cargo.toml", "Cargo.lock"];
+const ASSETS: [(&str, &str); 5] = [
+    ("console.css", "text/css; charset=utf-8"),
+    ("console.js", "text/javascript; charset=utf-8"),
+    ("console_bg.wasm", "application/wasm"),
+    ("icon.svg", "image/svg+xml"),
+    ("learner.css", "text/css; charset=utf-8"),
+];
+
+fn main() -> Result<()> {
+    for source in SOURCES {
+        println!("cargo::rerun-if-changed=../{source}");
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let release = env::var("PROFILE")? == "release";
+
+    wasm_bindgen_cli_support::Bindgen::new()
+        .input_path(build_wasm(&out, release)?)
+        .web(true)?
+        .omit_default_module_path(false)
+        .out_name("console")
+        .generate(&out)?;
+    for name in ["console", "learner"] {
+        fs::write(out.join(format!("{name}.css")), stylesheet(name)?)?;
+    }
+    fs::copy("../style/icon.svg", out.join("icon.svg"))?;
+    list_assets(&out, release)
+}
+
+fn build_wasm(out: &Path, release: bool) -> Result<PathBuf> {
+    // `out` is TARGET/PROFILE/build/PACKAGE/out. Cargo holds the lock on its own folder, so this
+    // build has another, which checks, tests and builds share.
+    let target = out.ancestors().nth(4).context("OUT_DIR is not in a target folder")?.join("wasm");
+    let profile = if release { "wasm-release" } else { "wasm-dev" };
+    let status = Command::new(env::var("CARGO")?)
+        .args(["build", "--locked", "-p", "frontend", "--target", WASM, "--profile", profile])
+        .arg("--target-dir")
+        .arg(&target)
+        // Under clippy this would lint, and so rebuild, the bundle.
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .status()?;
+    ensure!(
+        status.success(),
+        "the console's bundle did not build. If its target is missing, run `rustup target add {WASM}`"
+    );
+    Ok(target.join(WASM).join(profile).join("frontend.wasm"))
+}
+
+/// The tokens, then `style/NAME/*.css` in the order of their names.
+fn stylesheet(name: &str) -> Result<String> {
+    let mut files = vec![PathBuf::from("../style/tokens.css")];
+    for entry in fs::read_dir(format!("../style/{name}"))? {
+        files.push(entry?.path());
+    }
+    files[1..].sort();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "css"));
+    Ok(files.iter().map(fs::read_to_string).collect::<Result<_, _>>()?)
+}
+
+fn list_assets(out: &Path, release: bool) -> Result<()> {
+    let (mut hasher, mut list) = (DefaultHasher::new(), String::new());
+    for (name, media_type) in ASSETS {
+        let plain = out.join(name);
+        let bytes = fs::read(&plain)?;
+        bytes.hash(&mut hasher);
+        // A debug bundle is large, slow to compress, and fetched only from this machine.
+        let gzipped = if release || !name.ends_with(".wasm") {
+            let path = out.join(format!("{name}.gz"));
+            let mut encoder = GzEncoder::new(fs::File::create(&path)?, Compression::best());
+            encoder.write_all(&bytes)?;
+            encoder.finish()?;
+            format!("Some(include_bytes!({path:?}))")
+        } else {
+            "None".to_owned()
+        };
+        write!(
+            list,
+            "Asset {{ name: {name:?}, media_type: {media_type:?}, \
+             plain: include_bytes!({plain:?}), gzipped: {gzipped} }},"
+        )?;
+    }
+    let folder = format!("/assets/{:016x}", hasher.finish());
+    let code = format!("pub const FOLDER: &str = {folder:?}; static ASSETS: &[Asset] = &[{list}];");
+    Ok(fs::write(out.join("assets.rs"), code)?)
+}

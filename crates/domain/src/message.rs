@@ -16,6 +16,17 @@ pub enum Message {
     Sms(SmsMessage),
 }
 
+impl Message {
+    pub fn channel(&self) -> crate::Channel {
+        match self {
+            Self::InApp(_) => crate::Channel::InApp,
+            Self::Email(_) => crate::Channel::Email,
+            Self::Wechat(_) => crate::Channel::Wechat,
+            Self::Sms(_) => crate::Channel::Sms,
+        }
+    }
+}
+
 answer! {
     /// Plain text.
     pub struct InAppMessage {

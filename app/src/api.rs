@@ -1,0 +1,54 @@
+//! The console's server functions: JSON posts under `/console/api/`, which fail with a [`Problem`].
+
+#[cfg(feature = "ssr")]
+mod visitor;
+
+use domain::{Phrase, Problem, ProblemCode};
+use leptos::server_fn::codec::JsonEncoding;
+use leptos::server_fn::error::{FromServerFnError, ServerFnErrorErr};
+use serde::{Deserialize, Serialize};
+#[cfg(feature = "ssr")]
+pub use visitor::{LANGUAGE_COOKIE, SESSION_OWNER, Visitor, reply, status_of};
+
+/// Declares a server function for signed-in staff. The first two parameters name the `Engine` and
+/// the `Caller`, and the rest come from the browser. The body gives a `Result<_, Problem>`, and
+/// is compiled only for the server.
+macro_rules! staff_fn {
+    ($(
+        #[at = $endpoint:literal]
+        $visibility:vis async fn $name:ident(
+            $engine:ident, $caller:ident $(, $argument:ident: $type:ty)* $(,)?
+        ) -> $answer:ty $body:block
+    )*) => {$(
+        #[leptos::server(
+            prefix = "/console/api",
+            endpoint = $endpoint,
+            input = leptos::server_fn::codec::Json
+        )]
+        $visibility async fn $name($($argument: $type),*) -> Result<$answer, $crate::api::Refusal> {
+            $crate::api::reply(|visitor| async move {
+                let $caller = &visitor.caller().await?;
+                let $engine = &visitor.engine;
+                $body
+            })
+            .await
+        }
+    )*};
+}
+
+/// A [`Problem`] on its way to the screen that words it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Refusal(pub Problem);
+
+impl FromServerFnError for Refusal {
+    type Encoder = JsonEncoding;
+
+    fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
+        Self(match error {
+            ServerFnErrorErr::Request(_) => {
+                Problem::new(ProblemCode::Unavailable, Phrase::new("kit-unreachable"))
+            }
+            _ => Problem::new(ProblemCode::MalformedRequest, Phrase::new("kit-out-of-step")),
+        })
+    }
+}

@@ -1,0 +1,92 @@
+use std::net::{IpAddr, SocketAddr};
+
+use axum::extract::{ConnectInfo, FromRequestParts};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
+use domain::{Language, Phrase, Problem, ProblemCode};
+use engine::Engine;
+use engine::access::{Caller, Credential, SessionOwner};
+use leptos::prelude::*;
+use leptos_axum::ResponseOptions;
+use tower_sessions::Session;
+use tower_sessions::cookie::Cookie;
+
+use super::Refusal;
+
+pub const LANGUAGE_COOKIE: &str = "belfry_language";
+/// The one thing that a session holds.
+pub const SESSION_OWNER: &str = "owner";
+
+/// Whoever sent this request for a page or a server function, signed in or not.
+#[derive(Clone)]
+pub struct Visitor {
+    pub engine: Engine,
+    pub session: Session,
+    /// The one that they chose, else their browser's, else the install's.
+    pub language: Language,
+    pub address: IpAddr,
+}
+
+impl Visitor {
+    pub async fn caller(&self) -> Result<Caller, Problem> {
+        let signed_out = || Problem::new(ProblemCode::Unauthorized, Phrase::new("kit-signed-out"));
+        let id = self.session.id().ok_or_else(signed_out)?.to_string();
+        self.engine.authenticate(Credential::Session(&id), Some(self.language)).await
+    }
+
+    /// Starts a session under a new id, so that one planted beforehand gains nothing.
+    pub async fn admit(&self, owner: SessionOwner) -> Result<(), Problem> {
+        // The store fails only with the engine's problems, which the engine has logged.
+        self.session.cycle_id().await.map_err(|_| Problem::internal())?;
+        self.session.insert(SESSION_OWNER, owner).await.map_err(|_| Problem::internal())
+    }
+
+    /// Lets the screens and server functions under the current owner find this visitor.
+    pub fn provide(&self) {
+        provide_context(self.language);
+        provide_context(self.clone());
+    }
+}
+
+impl FromRequestParts<Engine> for Visitor {
+    type Rejection = StatusCode;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, StatusCode> {
+        let (Some(session), Some(ConnectInfo(peer))) =
+            (parts.extensions.get::<Session>(), parts.extensions.get::<ConnectInfo<SocketAddr>>())
+        else {
+            return Err(StatusCode::INTERNAL_SERVER_ERROR);
+        };
+        let language = match wanted_language(&parts.headers) {
+            Some(language) => language,
+            None => engine.welcome().await.map_err(|problem| status_of(&problem))?.language,
+        };
+        Ok(Self { engine: engine.clone(), session: session.clone(), language, address: peer.ip() })
+    }
+}
+
+fn wanted_language(headers: &HeaderMap) -> Option<Language> {
+    let values = |name| headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
+    let chosen = values(header::COOKIE)
+        .flat_map(Cookie::split_parse)
+        .flatten()
+        .filter(|cookie| cookie.name() == LANGUAGE_COOKIE)
+        .find_map(|cookie| Language::accepted(cookie.value()));
+    chosen.or_else(|| values(header::ACCEPT_LANGUAGE).find_map(Language::accepted))
+}
+
+pub fn status_of(problem: &Problem) -> StatusCode {
+    StatusCode::from_u16(problem.code.http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+}
+
+/// Runs a server function's body. Its problem sets the status of the call, or of the page.
+pub async fn reply<T, F>(body: impl FnOnce(Visitor) -> F) -> Result<T, Refusal>
+where
+    F: Future<Output = Result<T, Problem>>,
+{
+    let response = expect_context::<ResponseOptions>();
+    body(expect_context()).await.map_err(|problem| {
+        response.set_status(status_of(&problem));
+        Refusal(problem)
+    })
+}

@@ -1,0 +1,78 @@
+//! The staff's console: a table from address to screen, and the frame around it.
+
+#[cfg(feature = "ssr")]
+mod document;
+mod entrance;
+mod frame;
+mod navigation;
+mod not_found;
+mod set_up;
+mod sign_in;
+mod tasks;
+
+#[cfg(feature = "ssr")]
+pub use document::document;
+use leptos::prelude::*;
+use leptos_router::components::{FlatRoutes, Route, Router};
+use leptos_router::hooks::use_location;
+use leptos_router::path;
+
+use crate::kit;
+use crate::visit::Visit;
+
+pub const HOME: &str = "/console";
+pub const SIGN_IN: &str = "/console/sign-in";
+pub const SIGN_OUT: &str = "/console/sign-out";
+pub const SET_UP: &str = "/console/setup";
+pub const LANGUAGE: &str = "/console/language";
+
+/// A plain match, since the router's own tables add a type, and code, for every route.
+fn screen(path: &str) -> Option<AnyView> {
+    let segments: Vec<&str> = path.strip_prefix(HOME)?.split_terminator('/').skip(1).collect();
+    Some(match segments[..] {
+        [] | ["tasks"] => tasks::list(),
+        ["tasks", id] => tasks::task(id.parse().ok()?),
+        _ => return None,
+    })
+}
+
+/// Where to go after signing in or changing language: `wanted`, if it is a page of the console.
+pub fn way_back(wanted: &str) -> &str {
+    let inside = wanted
+        .strip_prefix(HOME)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']));
+    if inside && wanted.bytes().all(|byte| byte.is_ascii_graphic()) { wanted } else { HOME }
+}
+
+fn page() -> AnyView {
+    let path = use_location().pathname;
+    let Some(viewer) = Visit::current().viewer.clone() else {
+        return if path.get_untracked() == SET_UP { set_up::screen() } else { sign_in::screen() };
+    };
+    // Keyed by the path, so that one screen never inherits another's elements or state.
+    let screen = view! {
+        <For each=move || [path.get()] key=String::clone let:path>
+            {untrack(|| screen(&path).unwrap_or_else(not_found::screen))}
+        </For>
+    };
+    frame::around(viewer, screen.into_any())
+}
+
+pub fn console() -> AnyView {
+    leptos_meta::provide_meta_context();
+    kit::provide();
+    view! {
+        <Router>
+            <FlatRoutes fallback=|| ()>
+                <Route path=path!("/*path") view=page />
+            </FlatRoutes>
+        </Router>
+        <kit::Toaster />
+    }
+    .into_any()
+}
+
+#[cfg(feature = "hydrate")]
+pub fn hydrate() {
+    leptos::mount::hydrate_body(console);
+}

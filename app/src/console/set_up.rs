@@ -1,0 +1,133 @@
+use domain::view::access::SetUp;
+use domain::{Language, limits};
+use leptos::prelude::*;
+use leptos::server_fn::codec::Json;
+
+use super::HOME;
+use super::entrance::Entrance;
+use crate::api::Refusal;
+use crate::kit::{
+    Checkbox, Choice, Fields, Form, Note, Query, Radios, Submission, SubmitButton, TextField, Tone,
+    browser, load,
+};
+use crate::words::{language, own_name};
+
+#[server(prefix = "/console/api", endpoint = "set-up", input = Json)]
+async fn set_up_install(form: SetUp) -> Result<(), Refusal> {
+    crate::api::reply(
+        |visitor| async move { visitor.admit(visitor.engine.set_up(form).await?).await },
+    )
+    .await
+}
+
+#[server(prefix = "/console/api", endpoint = "time-zones", input = Json)]
+async fn time_zones() -> Result<Vec<String>, Refusal> {
+    Ok(engine::time_zones())
+}
+
+pub fn screen() -> AnyView {
+    let token = Query::here().get_untracked().get("token").to_owned();
+    let content = move || {
+        if token.is_empty() {
+            view! {
+                <Note tone=Tone::Info>
+                    <p>{t!("console-set-up-needs-link")}</p>
+                </Note>
+            }
+            .into_any()
+        } else {
+            load(time_zones, move |zones| form(token.clone(), zones))
+        }
+    };
+    view! {
+        <Entrance title=t!("console-set-up") about=t!("console-set-up-about")>
+            {content()}
+        </Entrance>
+    }
+    .into_any()
+}
+
+fn form(token: String, zones: Vec<String>) -> AnyView {
+    let submission = Submission::default();
+    let submit = move |fields: Fields| {
+        let form = SetUp {
+            token: token.as_str().into(),
+            organisation: fields.text("organisation"),
+            email: fields.text("email"),
+            password: fields.text("password").into(),
+            language: Language::accepted(&fields.text("language")).unwrap_or_default(),
+            time_zone: fields.text("time_zone"),
+            phone_region: fields.text("phone_region"),
+            self_approval: fields.checked("self_approval"),
+        };
+        submission.run(set_up_install(form), |()| browser::open(HOME));
+    };
+    let hydrated = browser::hydrated();
+    let zone = Signal::derive(move || {
+        hydrated.get().then(browser::time_zone).flatten().unwrap_or_default()
+    });
+    let languages = Language::ALL
+        .iter()
+        .map(|&each| Choice { value: each.tag().into(), label: own_name(each) });
+    view! {
+        <Form submission on_submit=submit>
+            <TextField
+                name="organisation"
+                label=t!("console-organisation")
+                hint=t!("console-organisation-hint")
+                autocomplete="organization"
+                required=true
+                autofocus=true
+            />
+            <fieldset>
+                <legend>{t!("console-set-up-account")}</legend>
+                <TextField
+                    name="email"
+                    label=t!("console-email")
+                    kind="email"
+                    autocomplete="username"
+                    required=true
+                />
+                <TextField
+                    name="password"
+                    label=t!("console-password")
+                    hint=t!("console-password-hint", #min = *limits::PASSWORD_CHARS.start())
+                    kind="password"
+                    autocomplete="new-password"
+                    required=true
+                />
+            </fieldset>
+            <fieldset>
+                <legend>{t!("console-set-up-defaults")}</legend>
+                <Radios
+                    name="language"
+                    label=t!("console-language")
+                    choices=languages.collect()
+                    value=language().tag()
+                />
+                <TextField
+                    name="time_zone"
+                    label=t!("console-time-zone")
+                    value=zone
+                    suggestions=zones
+                    required=true
+                />
+                <TextField
+                    name="phone_region"
+                    label=t!("console-phone-region")
+                    hint=t!("console-phone-region-hint")
+                />
+            </fieldset>
+            <fieldset>
+                <legend>{t!("console-set-up-approval")}</legend>
+                <Checkbox
+                    name="self_approval"
+                    label=t!("console-self-approval")
+                    hint=t!("console-self-approval-hint")
+                />
+            </fieldset>
+            <SubmitButton text=t!("console-set-up-finish") />
+        </Form>
+    }
+    .into_any()
+}

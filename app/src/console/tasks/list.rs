@@ -1,0 +1,138 @@
+use domain::Channel;
+use domain::history::TaskStatus;
+use domain::wire::Page;
+use domain::wire::history::{Delivery, Task};
+use leptos::prelude::*;
+
+use super::{PATH, addressee, business_key};
+use crate::kit::{
+    Button, EmptyState, Filter, Filtered, Icon, LinkButton, Loads, PageHeader, Pager, Query, Table,
+    Toned, choices, load, local_time, status_badge,
+};
+use crate::words::word;
+
+staff_fn! {
+    #[at = "tasks"]
+    async fn find_tasks(engine, caller, query: Query) -> Page<Task> {
+        engine.tasks(caller, domain::request::Loose::from_query(query.0)).await
+    }
+}
+
+pub fn list() -> AnyView {
+    let (query, loads) = (Query::here(), Loads::here());
+    let common = vec![
+        Filter::text("recipient", t!("console-recipient-id")),
+        Filter::text("scenario", t!("console-scenario")),
+        Filter::choice("status", t!("console-status"), choices(TaskStatus::ALL)),
+        Filter::choice("channel", t!("console-channel"), choices(Channel::ALL)),
+    ];
+    let more = vec![
+        Filter::time("from", t!("console-from")),
+        Filter::time("to", t!("console-to")),
+        Filter::text("email", t!("console-email")),
+        Filter::text("phone", t!("console-phone")),
+        Filter::text("biz_type", t!("console-biz-type")),
+        Filter::text("biz_id", t!("console-biz-id")),
+        Filter::text("event", t!("console-event")),
+        Filter::text("template", t!("console-template")),
+        Filter::text("template_version", t!("console-template-version")),
+        Filter::text("idempotency_key", t!("console-idempotency-key")),
+        Filter::text("provider_message_id", t!("console-provider-message-id")),
+    ];
+    let show = move |page: Page<Task>| {
+        if page.items.is_empty() { nothing(query.get().0.is_empty()) } else { table(page) }
+    };
+    view! {
+        <PageHeader title=t!("console-tasks") about=t!("console-tasks-about")>
+            <Button text=t!("console-refresh") on_click=move || loads.refresh() />
+        </PageHeader>
+        <Filtered common more>
+            {load(move || find_tasks(query.get()), show)}
+        </Filtered>
+    }
+    .into_any()
+}
+
+fn nothing(unfiltered: bool) -> AnyView {
+    if unfiltered {
+        view! {
+            <EmptyState
+                icon=Icon::BELL
+                title=t!("console-no-tasks")
+                advice=t!("console-no-tasks-advice")
+            >
+                <a class="button primary" href="/api/docs" rel="external">
+                    {t!("console-api-docs")}
+                </a>
+            </EmptyState>
+        }
+        .into_any()
+    } else {
+        view! {
+            <EmptyState
+                icon=Icon::SEARCH
+                title=t!("console-no-match")
+                advice=t!("console-no-match-advice")
+            >
+                <LinkButton text=t!("console-show-all") href=PATH />
+            </EmptyState>
+        }
+        .into_any()
+    }
+}
+
+fn table(Page { items, next }: Page<Task>) -> AnyView {
+    let columns = vec![
+        t!("console-recipient"),
+        t!("console-status"),
+        t!("console-scenario"),
+        t!("console-deliveries"),
+        t!("console-accepted"),
+    ];
+    view! {
+        <Table label=t!("console-tasks") columns>
+            {items.iter().map(row).collect_view()}
+        </Table>
+        <Pager next />
+    }
+    .into_any()
+}
+
+fn row(task: &Task) -> AnyView {
+    let id = task.recipient_name.as_ref().and(task.recipient.as_ref()).map(ToString::to_string);
+    let beside =
+        |text: Option<String>| text.map(|text| view! { <span class="beside">{text}</span> });
+    view! {
+        <tr>
+            <td>
+                <a class="row-link" href=format!("{PATH}/{}", task.id)>
+                    {addressee(task)}
+                </a>
+                {beside(id)}
+            </td>
+            <td>{status_badge(task.status)}</td>
+            <td>
+                <code>{task.scenario.to_string()}</code>
+                {beside(business_key(task))}
+            </td>
+            <td>
+                <div class="row">{task.deliveries.iter().map(chip).collect_view()}</div>
+            </td>
+            <td class="muted">{local_time(task.created_at)}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+/// Names the status only where it is not the usual one, so that trouble stands out.
+fn chip(delivery: &Delivery) -> AnyView {
+    let class = if delivery.status.got_through() { "unseen" } else { "" };
+    view! {
+        <span class="chip" data-tone=delivery.status.tone().name()>
+            {Icon::of(delivery.channel).view()}
+            {word(delivery.channel)}
+            <small class=class>{word(delivery.status)}</small>
+        </span>
+    }
+    .into_any()
+}

@@ -1,0 +1,52 @@
+//! The parts that every console screen is made from.
+//!
+//! Each returns an `AnyView` and takes no type parameter, so it is in the bundle once however many
+//! screens use it. The few generic functions only convert and hand over.
+
+mod badge;
+pub mod browser;
+mod button;
+mod choice;
+mod copy;
+mod dialog;
+mod field;
+mod filter;
+mod form;
+mod icon;
+mod load;
+mod message;
+mod page;
+mod problem;
+mod query;
+mod table;
+mod tabs;
+mod time;
+mod timeline;
+mod toast;
+
+pub use badge::{Badge, Tone, Toned, status_badge};
+pub use button::{Button, LinkButton, Look, SubmitButton};
+pub use choice::{Checkbox, Choice, Radios, Select, choices};
+pub use copy::Copyable;
+pub use dialog::Dialog;
+pub use field::{TextArea, TextField};
+pub use filter::{Filter, Filtered};
+pub use form::{Fields, Form, Submission};
+pub use icon::Icon;
+pub use load::{Loads, load};
+pub use message::message_view;
+pub use page::{Card, EmptyState, Fact, Facts, PageHeader, tab_title};
+pub use problem::Note;
+pub use query::Query;
+pub use table::{Pager, Table};
+pub use tabs::Tabs;
+pub use time::local_time;
+pub use timeline::{Moment, Timeline};
+pub use toast::{Toaster, Toasts};
+
+/// Sets up what the parts share. The console calls it once, above every screen.
+pub fn provide() {
+    browser::watch_hydration();
+    leptos::context::provide_context(Loads::default());
+    leptos::context::provide_context(Toasts::default());
+}

@@ -1,0 +1,91 @@
+use domain::history::{DeliveryStatus, TaskStatus};
+use domain::provider::Outcome;
+use i18n::Label;
+use leptos::prelude::*;
+
+use crate::words::word;
+
+/// A colour with a meaning. It always goes with a word.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Tone {
+    #[default]
+    Neutral,
+    Info,
+    Good,
+    Warning,
+    Bad,
+}
+
+impl Tone {
+    /// The value of `data-tone`, by which the stylesheet colours any element.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Neutral => "neutral",
+            Self::Info => "info",
+            Self::Good => "good",
+            Self::Warning => "warning",
+            Self::Bad => "bad",
+        }
+    }
+}
+
+#[component]
+pub fn Badge(#[prop(optional)] tone: Tone, #[prop(into)] text: String) -> AnyView {
+    view! {
+        <span class="badge" data-tone=tone.name()>
+            {text}
+        </span>
+    }
+    .into_any()
+}
+
+pub trait Toned {
+    fn tone(&self) -> Tone;
+}
+
+pub fn status_badge(status: impl Toned + Label) -> AnyView {
+    view! { <Badge tone=status.tone() text=word(status) /> }.into_any()
+}
+
+impl Toned for TaskStatus {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Pending | Self::Sending => Tone::Info,
+            Self::Succeeded => Tone::Good,
+            Self::Partial | Self::Expired => Tone::Warning,
+            Self::Failed => Tone::Bad,
+            Self::Skipped | Self::Cancelled => Tone::Neutral,
+        }
+    }
+}
+
+impl Toned for DeliveryStatus {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Queued | Self::Sending => Tone::Info,
+            Self::Sent | Self::Delivered => Tone::Good,
+            Self::Unknown | Self::Expired => Tone::Warning,
+            Self::Failed | Self::Dead => Tone::Bad,
+            Self::Skipped | Self::Cancelled => Tone::Neutral,
+        }
+    }
+}
+
+impl Toned for Outcome {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Sent => Tone::Good,
+            Self::Temporary
+            | Self::Unknown
+            | Self::Throttled
+            | Self::QuotaSpent
+            | Self::RecipientThrottled => Tone::Warning,
+            Self::Unreachable
+            | Self::BadAddress
+            | Self::NotFollowing
+            | Self::ContentRefused
+            | Self::TemplateMisconfigured
+            | Self::ProviderMisconfigured => Tone::Bad,
+        }
+    }
+}

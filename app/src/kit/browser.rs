@@ -1,0 +1,34 @@
+//! What only the browser knows or can do. Call these from effects and event handlers, or once
+//! [`hydrated`] is true.
+
+use leptos::prelude::*;
+use leptos::web_sys::js_sys::{Array, Intl, Object, Reflect};
+
+#[derive(Clone, Copy)]
+struct Hydrated(ReadSignal<bool>);
+
+pub(super) fn watch_hydration() {
+    let (hydrated, set_hydrated) = signal(false);
+    provide_context(Hydrated(hydrated));
+    Effect::new(move || {
+        set_hydrated.set(true);
+        if let Some(body) = document().body() {
+            _ = body.set_attribute("data-hydrated", "");
+        }
+    });
+}
+
+/// False on the server and while the browser takes over its HTML, so that both draw the same.
+pub fn hydrated() -> ReadSignal<bool> {
+    expect_context::<Hydrated>().0
+}
+
+pub fn time_zone() -> Option<String> {
+    let options = Intl::DateTimeFormat::new(&Array::new(), &Object::new()).resolved_options();
+    Reflect::get(&options, &"timeZone".into()).ok()?.as_string()
+}
+
+/// Loads a page afresh, where the router would keep this one's viewer and language.
+pub fn open(address: &str) {
+    _ = window().location().assign(address);
+}

@@ -1,0 +1,90 @@
+use leptos::prelude::*;
+
+use super::{Submission, browser};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Look {
+    #[default]
+    Plain,
+    /// The one thing that a screen or a dialog is for.
+    Primary,
+    Quiet,
+    Danger,
+}
+
+impl Look {
+    fn class(self) -> &'static str {
+        match self {
+            Self::Plain => "button",
+            Self::Primary => "button primary",
+            Self::Quiet => "button quiet",
+            Self::Danger => "button danger",
+        }
+    }
+}
+
+/// Disabled until the page can act on a click.
+#[component]
+pub fn Button(
+    #[prop(into)] text: String,
+    #[prop(into)] on_click: Callback<()>,
+    #[prop(optional)] look: Look,
+    /// Shows as busy while this runs.
+    #[prop(optional)]
+    submission: Option<Submission>,
+) -> AnyView {
+    button("button", text, look, submission, Some(on_click))
+}
+
+/// Submits the [`Form`](super::Form) that it is in. Being disabled until hydration, it also stops
+/// the Enter key from submitting a form that nothing would handle.
+#[component]
+pub fn SubmitButton(
+    #[prop(into)] text: String,
+    #[prop(default = Look::Primary)] look: Look,
+) -> AnyView {
+    button("submit", text, look, use_context(), None)
+}
+
+#[component]
+pub fn LinkButton(
+    #[prop(into)] text: String,
+    #[prop(into)] href: String,
+    #[prop(optional)] look: Look,
+) -> AnyView {
+    view! {
+        <a class=look.class() href=href>
+            {text}
+        </a>
+    }
+    .into_any()
+}
+
+fn button(
+    kind: &'static str,
+    text: String,
+    look: Look,
+    submission: Option<Submission>,
+    on_click: Option<Callback<()>>,
+) -> AnyView {
+    let hydrated = browser::hydrated();
+    // A busy button stays enabled, or it would lose the keyboard's focus.
+    let busy = move || submission.is_some_and(Submission::pending).then_some("true");
+    let click = move |_| {
+        if let Some(on_click) = on_click {
+            on_click.run(());
+        }
+    };
+    view! {
+        <button
+            type=kind
+            class=look.class()
+            disabled=move || !hydrated.get()
+            aria-busy=busy
+            on:click=click
+        >
+            {text}
+        </button>
+    }
+    .into_any()
+}

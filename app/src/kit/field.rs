@@ -1,0 +1,162 @@
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use leptos::prelude::*;
+use leptos::web_sys::Event;
+
+use super::Submission;
+
+/// What every field has around its control: a label, a hint, and its fault, if any.
+#[derive(Clone)]
+pub(super) struct Frame {
+    pub id: String,
+    pub fault: Signal<Option<String>>,
+}
+
+impl Frame {
+    pub fn new(name: &str) -> Self {
+        let (submission, name) = (use_context::<Submission>(), name.to_owned());
+        // One name may be on a page and in its dialog. Hydration keeps the server's ids, so the
+        // browser's must differ from them.
+        static COUNT: AtomicU32 = AtomicU32::new(0);
+        let side = if cfg!(feature = "ssr") { "server" } else { "browser" };
+        Self {
+            id: format!("field-{side}-{}", COUNT.fetch_add(1, Ordering::Relaxed)),
+            fault: Signal::derive(move || submission?.fault_of(&name)),
+        }
+    }
+
+    pub fn invalid(&self) -> Signal<Option<&'static str>> {
+        let fault = self.fault;
+        Signal::derive(move || fault.get().map(|_| "true"))
+    }
+
+    pub fn remarks_id(&self) -> String {
+        format!("{}-remarks", self.id)
+    }
+
+    pub fn remarks(&self, hint: Option<String>) -> AnyView {
+        let fault = self.fault;
+        view! {
+            <div class="remarks" id=self.remarks_id()>
+                {move || fault.get().map(|fault| view! { <p class="fault">{fault}</p> })}
+                {hint.map(|hint| view! { <p>{hint}</p> })}
+            </div>
+        }
+        .into_any()
+    }
+
+    pub fn around(&self, label: String, hint: Option<String>, control: AnyView) -> AnyView {
+        let remarks = self.remarks(hint);
+        view! {
+            <div class="field">
+                <label for=self.id.clone()>{label}</label>
+                {control}
+                {remarks}
+            </div>
+        }
+        .into_any()
+    }
+}
+
+/// Hands a control's new value to the screen, if it asked.
+pub(super) fn report(to: Option<Callback<(String,)>>) -> impl Fn(Event) + Copy {
+    move |event| {
+        if let Some(to) = to {
+            to.run((event_target_value(&event),));
+        }
+    }
+}
+
+/// Whether a control should take the screen's value. What was typed before hydration stays.
+fn should_take(value: &str, typed: &str, first_run: bool) -> bool {
+    value != typed && (typed.is_empty() || !first_run)
+}
+
+#[component]
+pub fn TextField(
+    #[prop(into)] name: String,
+    #[prop(into)] label: String,
+    #[prop(optional, into)] hint: Option<String>,
+    /// The input's `type`.
+    #[prop(default = "text")]
+    kind: &'static str,
+    #[prop(default = "off")] autocomplete: &'static str,
+    #[prop(optional)] required: bool,
+    #[prop(optional)] autofocus: bool,
+    #[prop(optional)] suggestions: Vec<String>,
+    /// The text at first, and whenever the signal changes.
+    #[prop(optional, into)]
+    value: Signal<String>,
+    #[prop(optional, into)] on_input: Option<Callback<(String,)>>,
+) -> AnyView {
+    let frame = Frame::new(&name);
+    let input = NodeRef::<leptos::html::Input>::new();
+    Effect::new(move |before: Option<Option<()>>| {
+        let (input, value) = (input.get()?, value.get());
+        if should_take(&value, &input.value(), before.flatten().is_none()) {
+            input.set_value(&value);
+        }
+        Some(())
+    });
+    let list = (!suggestions.is_empty()).then(|| format!("{}-list", frame.id));
+    let options =
+        suggestions.into_iter().map(|text| view! { <option value=text /> }).collect_view();
+    let datalist = list.clone().map(|id| view! { <datalist id=id>{options}</datalist> });
+    let control = view! {
+        <input
+            id=frame.id.clone()
+            name=name
+            type=kind
+            value=value.get_untracked()
+            list=list
+            autocomplete=autocomplete
+            required=required
+            autofocus=autofocus
+            aria-invalid=frame.invalid()
+            aria-describedby=frame.remarks_id()
+            node_ref=input
+            on:input=report(on_input)
+        />
+        {datalist}
+    };
+    frame.around(label, hint, control.into_any())
+}
+
+#[component]
+pub fn TextArea(
+    #[prop(into)] name: String,
+    #[prop(into)] label: String,
+    #[prop(optional, into)] hint: Option<String>,
+    #[prop(default = 4)] rows: u32,
+    #[prop(optional)] required: bool,
+    /// The text at first, and whenever the signal changes.
+    #[prop(optional, into)]
+    value: Signal<String>,
+    #[prop(optional, into)] on_input: Option<Callback<(String,)>>,
+    /// For a screen that moves the caret or inserts at it.
+    #[prop(optional)]
+    area: NodeRef<leptos::html::Textarea>,
+) -> AnyView {
+    let frame = Frame::new(&name);
+    // The text is never a child: Leptos writes a textarea's children without escaping them.
+    Effect::new(move |before: Option<Option<()>>| {
+        let (area, value) = (area.get()?, value.get());
+        if should_take(&value, &area.value(), before.flatten().is_none()) {
+            area.set_value(&value);
+        }
+        Some(())
+    });
+    let control = view! {
+        <textarea
+            id=frame.id.clone()
+            name=name
+            rows=rows
+            required=required
+            aria-invalid=frame.invalid()
+            aria-describedby=frame.remarks_id()
+            node_ref=area
+            on:input=report(on_input)
+        />
+    };
+    frame.around(label, hint, control.into_any())
+}

@@ -1,0 +1,37 @@
+use domain::Channel;
+use leptos::prelude::*;
+
+/// One stroked path on a 16 by 16 grid. It is decoration, and needs a word beside it.
+#[derive(Clone, Copy)]
+pub struct Icon(pub &'static str);
+
+impl Icon {
+    pub const BELL: Self =
+        Self("M3 11.5c.9-1 1.2-2.3 1.2-5a3.8 3.8 0 0 1 7.6 0c0 2.7.3 4 1.2 5zM6.6 13.8h2.8");
+    pub const BACK: Self = Self("M10 3.5 5.5 8l4.5 4.5");
+    pub const CLOSE: Self = Self("m4 4 8 8m0-8-8 8");
+    pub const COPY: Self = Self("M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1");
+    pub const HISTORY: Self = Self("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2m0 3v3.2l2 1.3");
+    pub const SEARCH: Self = Self("M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9m3.3 7.8 3.2 3.2");
+    pub const SIGN_OUT: Self = Self("M6.5 2.5H3v11h3.5m4-8.5 3 3-3 3m3-3h-7");
+
+    pub fn of(channel: Channel) -> Self {
+        match channel {
+            Channel::InApp => Self::BELL,
+            Channel::Email => Self("M2 3.5h12v9H2zm0 1L8 9l6-4.5"),
+            Channel::Wechat => Self(
+                "M8 2.5c3.3 0 6 2.2 6 5s-2.7 5-6 5q-1 0-1.9-.3L3.5 13.5l.3-2.4C2.7 10.2 2 8.9 2 7.5c0-2.8 2.7-5 6-5M6 6.5v.2m4-.2v.2",
+            ),
+            Channel::Sms => Self("M4.5 2h7v12h-7zm2.7 9.8h1.6"),
+        }
+    }
+
+    pub fn view(self) -> AnyView {
+        view! {
+            <svg class="icon" viewBox="0 0 16 16" aria-hidden="true">
+                <path d=self.0 />
+            </svg>
+        }
+        .into_any()
+    }
+}

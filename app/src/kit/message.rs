@@ -1,0 +1,103 @@
+//! A rendered message, much as the learner will see it. Links are shown, and never followed.
+
+use domain::message::{EmailMessage, InAppMessage, Message, SmsMessage, WechatMessage};
+use leptos::prelude::*;
+
+use super::{Fact, Facts, Icon, Tabs};
+
+pub fn message_view(message: Message) -> AnyView {
+    match message {
+        Message::InApp(item) => inbox_item(item),
+        Message::Email(email) => mail(email),
+        Message::Wechat(card) => wechat_card(card),
+        Message::Sms(sms) => sms_bubble(sms),
+    }
+}
+
+fn link_line(link: Option<String>) -> AnyView {
+    link.map(|link| view! { <p class="message-link">{link}</p> }).into_any()
+}
+
+fn named_values(values: Vec<(String, String)>) -> AnyView {
+    let facts = values.into_iter().map(|(label, value)| view! { <Fact label>{value}</Fact> });
+    view! { <Facts>{facts.collect_view()}</Facts> }.into_any()
+}
+
+fn inbox_item(item: InAppMessage) -> AnyView {
+    view! {
+        <div class="message">
+            <div class="message-item">
+                {Icon::BELL.view()} <div>
+                    <strong>{item.title}</strong>
+                    <p>{item.body}</p>
+                    {link_line(item.link)}
+                </div>
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+fn mail(EmailMessage { subject, html, text }: EmailMessage) -> AnyView {
+    const PHONE: usize = 1;
+    const TEXT: usize = 2;
+    let selected = RwSignal::new(0);
+    let tabs = vec![t!("kit-mail-desktop"), t!("kit-mail-phone"), t!("kit-mail-text")];
+    let as_text = move || selected.get() == TEXT;
+    // Links aim at a new window, which the sandbox refuses, rather than replacing the mail.
+    let html = format!("{html}<base target=_blank>");
+    view! {
+        <div class="message-mail">
+            <p class="subject">
+                <span class="muted">{t!("kit-mail-subject")}</span>
+                <strong>{subject}</strong>
+            </p>
+            <Tabs label=t!("kit-mail-views") tabs selected>
+                <div class="message" data-phone=move || selected.get() == PHONE>
+                    // An empty sandbox allows no script, form or navigation.
+                    <iframe sandbox="" title=t!("kit-mail-frame") srcdoc=html hidden=as_text />
+                    <pre hidden=move || !as_text()>{text}</pre>
+                </div>
+            </Tabs>
+        </div>
+    }
+    .into_any()
+}
+
+fn wechat_card(card: WechatMessage) -> AnyView {
+    let page = card.mini_program.map(|program| t!("kit-wechat-mini-program", page = program.page));
+    view! {
+        <div class="message">
+            <div class="message-card">
+                <strong>{t!("kit-wechat-card")}</strong>
+                {named_values(card.fields.into_iter().collect())}
+                {link_line(page.or(card.url))}
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+fn sms_bubble(sms: SmsMessage) -> AnyView {
+    // These vendors hold the wording, and take only its id and values.
+    let binding = |title: String, values| {
+        view! {
+            <div class="message-card">
+                <strong>{title}</strong>
+                {named_values(values)}
+            </div>
+        }
+    };
+    let aliyun = sms.aliyun.map(|aliyun| {
+        binding(
+            t!("kit-sms-aliyun", id = aliyun.template_code),
+            aliyun.params.into_iter().collect(),
+        )
+    });
+    let tencent = sms.tencent.map(|tencent| {
+        let numbered = (1..).map(|number: u32| format!("{{{number}}}")).zip(tencent.params);
+        binding(t!("kit-sms-tencent", id = tencent.template_id), numbered.collect())
+    });
+    let text = sms.text.map(|text| view! { <p class="message-bubble">{text}</p> });
+    view! { <div class="message">{text}{aliyun}{tencent}</div> }.into_any()
+}

@@ -1,0 +1,61 @@
+use domain::{Problem, ProblemCode};
+use leptos::prelude::*;
+
+use super::{Button, Loads, Tone};
+use crate::console::SIGN_IN;
+use crate::visit::Visit;
+use crate::words::say;
+
+/// A boxed remark. A bad one is announced to screen readers.
+#[component]
+pub fn Note(#[prop(optional)] tone: Tone, children: Children) -> AnyView {
+    let role = (tone == Tone::Bad).then_some("alert");
+    view! {
+        <div class="note" data-tone=tone.name() role=role>
+            {children()}
+        </div>
+    }
+    .into_any()
+}
+
+/// The labels of the fields nearby, by name, so that a fault is named as on the screen.
+#[derive(Clone, Default)]
+pub(super) struct FieldLabels(pub Vec<(&'static str, String)>);
+
+pub(super) fn problem_note(problem: &Problem, retry: Option<Loads>) -> AnyView {
+    let FieldLabels(labels) = use_context().unwrap_or_default();
+    let faults = problem.faults.iter().map(|fault| {
+        let name = fault.pointer.trim_start_matches('/');
+        let label =
+            labels.iter().find(|(known, _)| *known == name).map_or(name, |(_, label)| label);
+        view! { <li>{t!("kit-fault", field = label, fault = say(&fault.detail))}</li> }
+    });
+    let faults = (!problem.faults.is_empty()).then(|| view! { <ul>{faults.collect_view()}</ul> });
+    let remedy = match (problem.code, retry) {
+        // In a tab of its own, so that what was typed here can still be sent.
+        (ProblemCode::Unauthorized, _) if Visit::current().viewer.is_some() => Some(
+            view! {
+                <a class="button" href=SIGN_IN target="_blank">
+                    {t!("kit-sign-in-again")}
+                </a>
+            }
+            .into_any(),
+        ),
+        (ProblemCode::Internal | ProblemCode::Unavailable, Some(loads)) => Some(
+            view! { <Button text=t!("kit-try-again") on_click=move || loads.refresh() /> }
+                .into_any(),
+        ),
+        _ => None,
+    };
+    let detail = say(&problem.detail);
+    view! {
+        <Note tone=Tone::Bad>
+            <div>
+                <p>{detail}</p>
+                {faults}
+            </div>
+            {remedy}
+        </Note>
+    }
+    .into_any()
+}

@@ -1,0 +1,44 @@
+use leptos::prelude::*;
+use leptos_router::hooks::use_location;
+
+use super::{LinkButton, Query};
+
+/// Its children are `<tr>` rows. A link of class `row-link` makes its whole row a target.
+#[component]
+pub fn Table(#[prop(into)] label: String, columns: Vec<String>, children: Children) -> AnyView {
+    let heads = columns.into_iter().map(|column| view! { <th scope="col">{column}</th> });
+    view! {
+        // Focusable, so that the keyboard can scroll it in a narrow window.
+        <div class="table" role="region" aria-label=label tabindex="0">
+            <table>
+                <thead>
+                    <tr>{heads.collect_view()}</tr>
+                </thead>
+                <tbody>{children()}</tbody>
+            </table>
+        </div>
+    }
+    .into_any()
+}
+
+/// Pages by the address's `cursor`, keeping its filters.
+#[component]
+pub fn Pager(next: Option<String>) -> AnyView {
+    let (query, path) = (Query::here().get_untracked(), use_location().pathname.get_untracked());
+    let link = |text: String, cursor: &str| {
+        let href = query.clone().with("cursor", cursor).at(&path);
+        view! { <LinkButton text href /> }
+    };
+    let newest = (!query.get("cursor").is_empty()).then(|| link(t!("kit-newest"), ""));
+    let older = next.map(|cursor| link(t!("kit-older"), &cursor));
+    (newest.is_some() || older.is_some())
+        .then(|| {
+            view! {
+                <nav class="pager" aria-label=t!("kit-pages")>
+                    {newest}
+                    {older}
+                </nav>
+            }
+        })
+        .into_any()
+}

@@ -1,0 +1,34 @@
+//! What the server knew when it drew the page. A change of viewer or language loads a new one.
+
+use std::sync::{Arc, LazyLock};
+
+use domain::Language;
+use domain::access::Permission;
+use domain::view::access::Viewer;
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Visit {
+    pub language: Language,
+    pub viewer: Option<Viewer>,
+}
+
+/// Kept outside the reactive tree, which event handlers and spawned tasks may outlive.
+static IN_BROWSER: LazyLock<Arc<Visit>> = LazyLock::new(|| {
+    let json = document().body().and_then(|body| body.get_attribute("data-visit"));
+    serde_json::from_slice(json.unwrap_or_default().as_bytes())
+        .map(Arc::new)
+        .expect("the console's document carries its visit")
+});
+
+impl Visit {
+    pub fn current() -> Arc<Self> {
+        if cfg!(feature = "hydrate") { IN_BROWSER.clone() } else { expect_context() }
+    }
+}
+
+/// Decides only what to offer. The engine checks every operation again.
+pub fn may(permission: Permission) -> bool {
+    Visit::current().viewer.as_ref().is_some_and(|viewer| viewer.may(permission))
+}

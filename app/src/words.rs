@@ -1,0 +1,38 @@
+//! Wording in the reader's language, which is fixed for as long as a page is open.
+
+use domain::{Language, Phrase};
+use i18n::Label;
+
+/// Words a key of the catalogues. `name = value` gives text, and `#name = value` a number that a
+/// plural form can depend on.
+macro_rules! t {
+    ($key:literal $(, $name:ident = $text:expr)* $(, #$counted:ident = $count:expr)* $(,)?) => {
+        $crate::words::say(
+            &domain::Phrase::new($key)
+                $(.with(stringify!($name), &$text))*
+                $(.count(stringify!($counted), $count))*
+        )
+    };
+}
+
+pub fn language() -> Language {
+    if cfg!(feature = "hydrate") {
+        crate::visit::Visit::current().language
+    } else {
+        leptos::context::use_context().unwrap_or_default()
+    }
+}
+
+pub fn say(phrase: &Phrase) -> String {
+    i18n::say(language(), phrase)
+}
+
+/// A word of the domain, such as a status or a channel.
+pub fn word(word: impl Label) -> String {
+    say(&word.label())
+}
+
+/// A language's name in itself, so that it can be found by somebody who reads no other.
+pub fn own_name(language: Language) -> String {
+    i18n::say(language, &Phrase::new("kit-language-name"))
+}

@@ -1,0 +1,104 @@
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { expect } from "@playwright/test";
+
+const TARGET: string = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, "../../target");
+const BINARY: string = join(TARGET, "debug/belfry");
+
+/** The debug binary, serving a folder of its own on a free port. */
+export class Belfry {
+  private readonly folder: string = mkdtempSync(join(tmpdir(), "belfry-"));
+  // The developer's own settings must not point a test at real data.
+  private readonly env: NodeJS.ProcessEnv = { BELFRY_DATA_DIR: this.folder };
+  private readonly server: ChildProcess;
+  private output = "";
+  private log = "";
+  private key?: string;
+
+  private constructor(flags: string[]) {
+    this.server = spawn(BINARY, ["serve", "--listen", "127.0.0.1:0", ...flags], { env: this.env });
+    this.server.stdout?.on("data", (text: Buffer) => {
+      this.output += text;
+    });
+    this.server.stderr?.on("data", (text: Buffer) => {
+      this.log += text;
+    });
+  }
+
+  static async start(kind: "demo" | "empty"): Promise<Belfry> {
+    const belfry = new Belfry(kind === "demo" ? ["--demo"] : []);
+    const lastLine = kind === "demo" ? /^\s*curl .*\n/m : /^\s*Set up:.*\n/m;
+    try {
+      await expect.poll(() => belfry.output + belfry.log, { timeout: 60_000 }).toMatch(lastLine);
+    } catch (error) {
+      await belfry.stop();
+      throw error;
+    }
+    return belfry;
+  }
+
+  async stop(): Promise<void> {
+    if (this.server.kill("SIGKILL")) await once(this.server, "exit");
+    rmSync(this.folder, { recursive: true });
+  }
+
+  /** The rest of the line of `serve`'s output that starts with `label`. */
+  printed(label: string): string {
+    const lines = this.output.split("\n").map((line) => line.trim());
+    const line = lines.find((line) => line.startsWith(label));
+    if (!line) throw new Error(`serve did not print "${label}":\n${this.output}`);
+    return line.slice(label.length).trim();
+  }
+
+  get origin(): string {
+    return new URL(this.printed("Console:")).origin;
+  }
+
+  get account(): { email: string; password: string } {
+    const [email, password] = this.printed("Sign in:").split(" / ");
+    return { email, password };
+  }
+
+  /** Runs another command of the binary on the same data. */
+  run(args: string[], input = ""): string {
+    return execFileSync(BINARY, args, { env: this.env, input }).toString().trim();
+  }
+
+  /** Calls `/api/v1` with an admin key, and expects success. */
+  async api<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+    this.key ??= this.run(["key", "create", "tests", "--scope", "admin"]);
+    const response = await fetch(`${this.origin}/api/v1${path}`, {
+      method,
+      headers: { authorization: `Bearer ${this.key}`, "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+    const text = await response.text();
+    expect(response.ok, `${method} ${path}: ${text}`).toBe(true);
+    return JSON.parse(text);
+  }
+
+  /** Posts an event and waits until every delivery is final. Gives the event's id. */
+  async send(event: object): Promise<string> {
+    const { id } = await this.api<{ id: string }>("POST", "/events", event);
+    const status = async () => (await this.api<{ status: string }>("GET", `/events/${id}`)).status;
+    await expect.poll(status).toBe("done");
+    return id;
+  }
+
+  /** Sends one learner an exam reminder, by inbox and mail. */
+  remind(recipient: object, exam: string): Promise<string> {
+    return this.send({
+      scenario: "exam.reminder",
+      recipients: [recipient],
+      variables: { exam_name: exam, at: "2099-01-15T09:00:00+08:00" },
+    });
+  }
+
+  async inboxLink(recipient: string): Promise<string> {
+    const path = `/recipients/${recipient}/token`;
+    return (await this.api<{ inbox_url: string }>("POST", path)).inbox_url;
+  }
+}

@@ -1,0 +1,84 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { test as base, expect, type Page } from "@playwright/test";
+import { Belfry } from "./belfry";
+
+export { expect };
+
+/** Chromium logs every refusal, which screens word and tests ask for. */
+const REFUSAL = /^Failed to load resource: the server responded with a status of 4\d\d/;
+
+type PerTest = {
+  /** An install with nothing in it. */
+  empty: Belfry;
+  /** A demo for a test that would spoil the shared one. */
+  ownDemo: Belfry;
+  /** What the browser complained of. A test fails unless it ends empty. */
+  complaints: string[];
+};
+
+function serving(kind: "demo" | "empty") {
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+  return async ({}, use: (belfry: Belfry) => Promise<void>): Promise<void> => {
+    const belfry = await Belfry.start(kind);
+    await use(belfry);
+    await belfry.stop();
+  };
+}
+
+/** `demo` is shared by a worker's tests, so each uses recipients of its own. */
+export const test = base.extend<PerTest, { demo: Belfry }>({
+  demo: [serving("demo"), { scope: "worker" }],
+  ownDemo: serving("demo"),
+  empty: serving("empty"),
+  complaints: [
+    async ({ context }, use) => {
+      const complaints: string[] = [];
+      context.on("weberror", (error) => complaints.push(error.error().message));
+      // Hydration faults and breaches of the content security policy arrive here too.
+      context.on("console", (message) => {
+        const serious = ["error", "warning"].includes(message.type());
+        if (serious && !REFUSAL.test(message.text())) complaints.push(message.text());
+      });
+      await use(complaints);
+      expect(complaints).toEqual([]);
+    },
+    { auto: true },
+  ],
+});
+
+export async function hydrated(page: Page): Promise<void> {
+  await expect(page.locator("body[data-hydrated]")).toBeAttached();
+}
+
+export async function submitSignIn(page: Page, email: string, password: string): Promise<void> {
+  await page.locator("[name=email]").fill(email);
+  await page.locator("[name=password]").fill(password);
+  await page.locator("[type=submit]").click();
+}
+
+/** Signs in without the form, and opens a page of the console. */
+export async function openConsole(
+  page: Page,
+  belfry: Belfry,
+  path: string,
+  account: Belfry["account"] = belfry.account,
+): Promise<void> {
+  const signedIn = await page.request.post(`${belfry.origin}/console/api/sign-in`, {
+    headers: { origin: belfry.origin },
+    data: account,
+  });
+  await expect(signedIn).toBeOK();
+  await page.goto(`${belfry.origin}/console${path}`);
+  await hydrated(page);
+}
+
+/** Checks the page as it stands, light and dark. A mail's frame runs no script, so axe skips it. */
+export async function expectAccessible(page: Page): Promise<void> {
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ iframes: false });
+    const { violations } = await axe.analyze();
+    const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    expect(found, colorScheme).toEqual([]);
+  }
+}

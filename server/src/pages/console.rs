@@ -1,0 +1,120 @@
+//! Serves the console: decides who may see a page, and hands it and its calls to `app`.
+
+use app::api::{LANGUAGE_COOKIE, Visitor, status_of};
+use app::console::{HOME, LANGUAGE, SET_UP, SIGN_IN, SIGN_OUT, way_back};
+use app::kit::Query;
+use app::visit::Visit;
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, StatusCode, Uri, header};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::{get, post};
+use axum::{Form, RequestExt, Router};
+use domain::view::access::Viewer;
+use domain::{Language, Period, Problem, ProblemCode};
+use engine::Engine;
+use leptos::prelude::expect_context;
+use leptos_axum::ResponseOptions;
+use serde::Deserialize;
+use tower_sessions::cookie::time::Duration;
+use tower_sessions::cookie::{Cookie, SameSite};
+
+use super::{assets, guard, sessions};
+
+/// A working week.
+const SESSION_LIFETIME: Period = Period::days(7);
+
+pub fn router(engine: &Engine) -> Router<Engine> {
+    // It fails only when a router was made before, as in tests.
+    _ = any_spawner::Executor::init_tokio();
+    let calls = leptos::server_fn::axum::server_fn_paths();
+    calls
+        .fold(Router::new(), |router, (path, _)| router.route(path, post(call)))
+        .route(HOME, get(page))
+        .route("/console/", get(Redirect::to(HOME)))
+        .route("/console/{*path}", get(page))
+        .route(SIGN_OUT, post(sign_out))
+        .route(LANGUAGE, post(choose_language))
+        .route_layer(sessions::layer(engine, "belfry_console", HOME, SESSION_LIFETIME))
+}
+
+async fn call(visitor: Visitor, request: Request) -> impl IntoResponse {
+    // Leptos would read a body of any size.
+    let request = request.with_limited_body();
+    leptos_axum::handle_server_fns_with_context(move || visitor.provide(), request).await
+}
+
+async fn page(visitor: Visitor, request: Request) -> Response {
+    let language = visitor.language;
+    draw(visitor, request).await.unwrap_or_else(|problem| {
+        (status_of(&problem), Html(app::learner::trouble(assets::FOLDER, language))).into_response()
+    })
+}
+
+async fn draw(visitor: Visitor, request: Request) -> Result<Response, Problem> {
+    let viewer = viewer(&visitor).await?;
+    let needs_set_up = viewer.is_none() && visitor.engine.welcome().await?.needs_set_up;
+    if let Some(address) = detour(request.uri(), viewer.is_some(), needs_set_up) {
+        return Ok(Redirect::to(&address).into_response());
+    }
+    let visit = Visit { language: visitor.language, viewer };
+    let document = move || {
+        let nonce = leptos::nonce::use_nonce().expect("leptos_axum provides a nonce");
+        let policy =
+            HeaderValue::try_from(guard::console_policy(&nonce)).expect("a nonce is base64");
+        expect_context::<ResponseOptions>().insert_header(header::CONTENT_SECURITY_POLICY, policy);
+        app::console::document(assets::FOLDER, visit.clone())
+    };
+    Ok(leptos_axum::render_app_async_with_context(move || visitor.provide(), document)(request)
+        .await)
+}
+
+async fn viewer(visitor: &Visitor) -> Result<Option<Viewer>, Problem> {
+    match async { visitor.engine.viewer(&visitor.caller().await?).await }.await {
+        Ok(viewer) => Ok(Some(viewer)),
+        Err(Problem { code: ProblemCode::Unauthorized | ProblemCode::Forbidden, .. }) => Ok(None),
+        Err(problem) => Err(problem),
+    }
+}
+
+/// Where to send somebody for whom this is not the page.
+fn detour(wanted: &Uri, signed_in: bool, needs_set_up: bool) -> Option<String> {
+    match wanted.path() {
+        SET_UP if needs_set_up => None,
+        _ if needs_set_up => Some(SET_UP.to_owned()),
+        SET_UP => Some(HOME.to_owned()),
+        SIGN_IN if signed_in => {
+            Some(way_back(Query::parse(wanted.query().unwrap_or_default()).get("back")).to_owned())
+        }
+        SIGN_IN => None,
+        _ if signed_in => None,
+        _ => {
+            let back =
+                wanted.path_and_query().map(|back| back.as_str()).filter(|back| *back != HOME);
+            Some(Query::default().with("back", back.unwrap_or_default()).at(SIGN_IN))
+        }
+    }
+}
+
+async fn sign_out(visitor: Visitor) -> Result<Redirect, StatusCode> {
+    visitor.session.flush().await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?;
+    Ok(Redirect::to(SIGN_IN))
+}
+
+#[derive(Deserialize)]
+struct LanguageChoice {
+    language: Language,
+    back: String,
+}
+
+async fn choose_language(
+    State(engine): State<Engine>,
+    Form(choice): Form<LanguageChoice>,
+) -> impl IntoResponse {
+    let cookie = Cookie::build((LANGUAGE_COOKIE, choice.language.tag()))
+        .path(HOME)
+        .http_only(true)
+        .secure(engine.public_url().scheme() == "https")
+        .same_site(SameSite::Lax)
+        .max_age(Duration::days(365));
+    ([(header::SET_COOKIE, cookie.to_string())], Redirect::to(way_back(&choice.back)))
+}

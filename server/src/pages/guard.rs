@@ -1,0 +1,66 @@
+//! What protects every page from other sites.
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use domain::Phrase;
+use engine::Engine;
+
+use super::browser_language;
+
+/// Allows no script. A school's logo may be anywhere.
+const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self' https: http:; \
+    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+const HEADERS: [(HeaderName, &str); 5] = [
+    (header::CONTENT_SECURITY_POLICY, POLICY),
+    (header::CACHE_CONTROL, "no-store"),
+    // With `no-referrer`, our own forms would say that their origin is `null`.
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    (header::X_FRAME_OPTIONS, "DENY"),
+];
+
+/// A mail's frame inherits this, and mail is styled inline.
+pub fn console_policy(nonce: &str) -> String {
+    format!(
+        "default-src 'none'; script-src 'nonce-{nonce}' 'wasm-unsafe-eval'; connect-src 'self'; \
+         style-src 'self' 'unsafe-inline'; img-src 'self' data: https: http:; \
+         form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )
+}
+
+pub async fn add_security_headers(mut response: Response) -> Response {
+    for (name, value) in HEADERS {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response
+}
+
+/// Lets a request change something only if the browser says that one of our own pages made it.
+pub async fn refuse_cross_site(
+    State(engine): State<Engine>,
+    request: Request,
+    next: Next,
+) -> Response {
+    if request.method().is_safe() || is_from_own_page(request.headers(), engine.public_url()) {
+        return next.run(request).await;
+    }
+    let words = i18n::say(browser_language(request.headers()), &Phrase::new("console-cross-site"));
+    (StatusCode::FORBIDDEN, words).into_response()
+}
+
+fn is_from_own_page(headers: &HeaderMap, public_url: &url::Url) -> bool {
+    let text = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
+    // Browsers send `Sec-Fetch-Site` only over HTTPS and to localhost.
+    match (text("sec-fetch-site"), text("origin")) {
+        (Some(site), _) => site == "same-origin",
+        (None, Some(origin)) => {
+            origin == public_url.origin().ascii_serialization()
+                || origin.strip_prefix("http://").is_some_and(|host| Some(host) == text("host"))
+                    && public_url.scheme() == "http"
+        }
+        (None, None) => false,
+    }
+}

@@ -1,0 +1,72 @@
+//! Cookie sessions, kept by the engine beside their owner so that they can be revoked.
+
+use app::api::SESSION_OWNER;
+use domain::{Period, Problem};
+use engine::Engine;
+use tower_sessions::cookie::SameSite;
+use tower_sessions::cookie::time::OffsetDateTime;
+use tower_sessions::session::{Id, Record};
+use tower_sessions::session_store::{Error, Result};
+use tower_sessions::{Expiry, SessionManagerLayer, SessionStore};
+
+/// A cookie for the pages under `path` alone. A session ends `lifetime` after it began.
+pub fn layer(
+    engine: &Engine,
+    cookie: &'static str,
+    path: &'static str,
+    lifetime: Period,
+) -> SessionManagerLayer<Store> {
+    let max_age = tower_sessions::cookie::time::Duration::milliseconds(lifetime.millis());
+    SessionManagerLayer::new(Store { engine: engine.clone(), lifetime })
+        .with_name(cookie)
+        .with_path(path)
+        .with_secure(engine.public_url().scheme() == "https")
+        // Strict would drop the cookie from a link followed out of a mail or the school's site.
+        .with_same_site(SameSite::Lax)
+        .with_expiry(Expiry::OnInactivity(max_age))
+}
+
+#[derive(Clone)]
+pub struct Store {
+    engine: Engine,
+    lifetime: Period,
+}
+
+impl std::fmt::Debug for Store {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Store").finish_non_exhaustive()
+    }
+}
+
+fn backend(problem: Problem) -> Error {
+    Error::Backend(problem.to_string())
+}
+
+#[async_trait::async_trait]
+impl SessionStore for Store {
+    /// An id is 128 random bits, and does not collide.
+    async fn create(&self, record: &mut Record) -> Result<()> {
+        self.save(record).await
+    }
+
+    async fn save(&self, record: &Record) -> Result<()> {
+        let owner = record.data.get(SESSION_OWNER).cloned().unwrap_or_default();
+        let owner =
+            serde_json::from_value(owner).map_err(|error| Error::Encode(error.to_string()))?;
+        let expires_at = self.engine.now() + self.lifetime;
+        self.engine.save_session(&record.id.to_string(), &owner, expires_at).await.map_err(backend)
+    }
+
+    async fn load(&self, id: &Id) -> Result<Option<Record>> {
+        let found = self.engine.load_session(&id.to_string()).await.map_err(backend)?;
+        Ok(found.map(|(owner, expires_at)| Record {
+            id: *id,
+            data: [(SESSION_OWNER.to_owned(), serde_json::json!(owner))].into(),
+            expiry_date: OffsetDateTime::now_utc() + (expires_at - self.engine.now()).duration(),
+        }))
+    }
+
+    async fn delete(&self, id: &Id) -> Result<()> {
+        self.engine.end_session(&id.to_string()).await.map_err(backend)
+    }
+}
