@@ -1,1 +1,20 @@
+//! The `belfry` binary: its command line, its settings and its routes.
 
+mod api;
+mod commands;
+mod health;
+mod pages;
+mod secret_key;
+mod settings;
+
+use axum::Router;
+pub use commands::CommandLine;
+use engine::Engine;
+use tower_http::catch_panic::CatchPanicLayer;
+
+/// Serve it with `ConnectInfo<SocketAddr>`.
+pub fn router(engine: Engine) -> Router {
+    let routes =
+        Router::new().merge(api::router(engine.clone())).merge(health::router(engine.clone()));
+    routes.merge(pages::router(engine)).layer(CatchPanicLayer::new())
+}

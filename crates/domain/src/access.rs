@@ -26,6 +26,12 @@ words! {
         DeleteRecipients,
         RevealAddresses,
         IssueInboxTokens,
+        /// Templates, scenarios and the brand.
+        ReadContent,
+        EditContent,
+        ApproveVersions,
+        /// Rolling back, and disabling.
+        SwitchVersions,
         ManageProviders,
         ManageAccess,
     }
@@ -39,7 +45,12 @@ impl Permission {
         match self {
             Self::PostEvents | Self::IssueInboxTokens => (&[Send], &[]),
             Self::ReadEvents => (&[Send, Read], &[Support, Operator, Approver]),
-            Self::ReadHistory | Self::ReadRecipients => (&[Read], &[Support, Operator, Approver]),
+            Self::EditContent => (&[], &[Operator]),
+            Self::ApproveVersions => (&[], &[Approver]),
+            Self::SwitchVersions => (&[], &[Operator, Approver]),
+            Self::ReadHistory | Self::ReadRecipients | Self::ReadContent => {
+                (&[Read], &[Support, Operator, Approver])
+            }
             Self::WriteRecipients => (&[Send], &[Support]),
             Self::RevealAddresses => (&[], &[Support]),
             Self::DeleteRecipients | Self::ManageProviders | Self::ManageAccess => (&[], &[]),

@@ -3,3 +3,4 @@
 pub mod access;
 pub mod history;
 pub mod inbox;
+pub mod template;

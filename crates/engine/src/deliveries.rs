@@ -14,9 +14,17 @@ use store::deliveries::AttemptRow;
 use crate::vault::{Purpose, Vault};
 
 /// The attempt that says why a delivery's words could not be made.
-pub(crate) fn render_failure(vault: &Vault, delivery: DeliveryId, number: u32, error: RenderError, now: Time) -> AttemptRow {
+pub(crate) fn render_failure(
+    vault: &Vault,
+    delivery: DeliveryId,
+    number: u32,
+    error: RenderError,
+    now: Time,
+) -> AttemptRow {
     tracing::warn!(%delivery, field = error.pointer, "a template could not be rendered");
-    let error = Phrase::new("attempt-render-failed").with("field", error.pointer).nest("cause", error.detail);
+    let error = Phrase::new("attempt-render-failed")
+        .with("field", error.pointer)
+        .nest("cause", error.detail);
     AttemptRow {
         delivery,
         number,

@@ -44,6 +44,7 @@ use std::sync::Arc;
 
 use domain::{Period, Problem, Time};
 pub use install::Overrides;
+pub use phonenumber::country::Id as PhoneRegion;
 pub use recipients::normalise::{phone_region, time_zone, time_zones};
 pub use store::Location;
 use store::Store;

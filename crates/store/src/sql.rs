@@ -34,7 +34,8 @@ macro_rules! on_connection {
         macro_rules! sqlite {
             ($target:expr) => {
                 for (text, arguments) in $statement.for_sqlite() {
-                    let ($executor, $query) = ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
+                    let ($executor, $query) =
+                        ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
                     let $wrap = Either::Left;
                     $body;
                 }
@@ -43,7 +44,8 @@ macro_rules! on_connection {
         macro_rules! postgres {
             ($target:expr) => {
                 if let Some((text, arguments)) = $statement.for_postgres() {
-                    let ($executor, $query) = ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
+                    let ($executor, $query) =
+                        ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
                     let $wrap = Either::Right;
                     $body;
                 }
@@ -105,7 +107,9 @@ impl Transaction {
         match self.0.0 {
             Connection::Sqlite(transaction) => Ok(transaction.commit().await?),
             Connection::Postgres(transaction) => Ok(transaction.commit().await?),
-            Connection::SqlitePool(_) | Connection::PostgresPool(_) => unreachable!("a pool is only lent for reading"),
+            Connection::SqlitePool(_) | Connection::PostgresPool(_) => {
+                unreachable!("a pool is only lent for reading")
+            }
         }
     }
 }

@@ -1,7 +1,12 @@
+//! Throwaway databases, a clock, and stand-ins that speak each vendor's protocol.
+
 pub mod aiosmtpd;
 pub mod aliyun;
+pub mod clock;
+pub mod database;
 mod patience;
 mod port;
+pub mod postgres;
 pub mod robot;
 pub mod smtp;
 pub mod stand_in;

@@ -20,12 +20,20 @@ type Claims = (RecipientRowId, i64, i64);
 
 impl Engine {
     /// An unknown id is created: a platform shows the inbox to learners who have had no message yet.
-    pub async fn issue_token(&self, caller: &Caller, id: &PlatformId, request: Loose<TokenRequest>) -> Result<RecipientToken> {
+    pub async fn issue_token(
+        &self,
+        caller: &Caller,
+        id: &PlatformId,
+        request: Loose<TokenRequest>,
+    ) -> Result<RecipientToken> {
         caller.require(Permission::IssueInboxTokens)?;
         let Loose { value: request, mut faults } = request;
         let life = request.expires_in.unwrap_or(DEFAULT_LIFE);
         if life == Period::ZERO || life > LONGEST_LIFE {
-            faults.add("/expires_in", Phrase::new("fault-between").with("min", "1ms").with("max", LONGEST_LIFE));
+            faults.add(
+                "/expires_in",
+                Phrase::new("fault-between").with("min", "1ms").with("max", LONGEST_LIFE),
+            );
         }
         faults.into_result()?;
 
@@ -33,7 +41,11 @@ impl Engine {
         let expires_at = self.now() + life;
         let claims: Claims = (recipient.id, recipient.created_at.millis(), expires_at.millis());
         let token = self.vault.token(Purpose::RecipientToken, &claims);
-        Ok(RecipientToken { inbox_url: self.link(&format!("/inbox?token={token}")), token, expires_at })
+        Ok(RecipientToken {
+            inbox_url: self.link(&format!("/inbox?token={token}")),
+            token,
+            expires_at,
+        })
     }
 
     pub(super) async fn token_holder(&self, token: &str) -> Result<RecipientRowId> {
@@ -43,6 +55,9 @@ impl Engine {
             return Err(unauthorized(Phrase::new("problem-token-expired")));
         }
         let rows = store::recipients::by_row_ids(&mut self.store.reader(), &[id]).await?;
-        rows.iter().any(|row| !row.deleted && row.created_at.millis() == created_at).then_some(id).ok_or_else(unknown_credential)
+        rows.iter()
+            .any(|row| !row.deleted && row.created_at.millis() == created_at)
+            .then_some(id)
+            .ok_or_else(unknown_credential)
     }
 }

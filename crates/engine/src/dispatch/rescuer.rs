@@ -1,10 +1,10 @@
 //! Takes back the deliveries of a node that died or froze. Nobody can say whether they went out, and the
 //! history says so.
 
+use domain::Phrase;
 use domain::history::{DeliveryStatus, Reason};
 use domain::provider::Outcome;
 use domain::scenario::OnUnknown;
-use domain::Phrase;
 use store::deliveries::AttemptRow;
 
 use crate::deliveries::{Changes, Next};
@@ -22,7 +22,8 @@ impl Engine {
         let (rescued, lanes) = transact!(self, |tx| {
             let now = self.now();
             let rows = store::queue::lock_lapsed(tx, now, RESCUED_AT_ONCE).await?;
-            let events = self.load_events(tx, rows.iter().map(|row| row.id.task.event()).collect()).await?;
+            let events =
+                self.load_events(tx, rows.iter().map(|row| row.id.task.event()).collect()).await?;
             let (rescued, mut changes) = (rows.len(), Changes::default());
             for mut row in rows {
                 row.attempts += 1;
@@ -34,7 +35,10 @@ impl Engine {
                     sandbox: false,
                     outcome: Outcome::Unknown,
                     provider_message_id: None,
-                    sealed_error: Some(self.vault.seal(Purpose::AttemptError, &Phrase::new("attempt-lease-lapsed"))),
+                    sealed_error: Some(
+                        self.vault
+                            .seal(Purpose::AttemptError, &Phrase::new("attempt-lease-lapsed")),
+                    ),
                     duration_ms: 0,
                 });
                 // The fault was ours and not the provider's, so it spends no retry.

@@ -25,7 +25,10 @@ impl PinnedEvent {
     /// The scenario's channels that the event allows, in order.
     pub fn steps(&self) -> impl Iterator<Item = &ChannelStep> + Clone {
         let allowed = self.row.channels.as_ref();
-        self.scenario.channels.iter().filter(move |step| allowed.is_none_or(|allowed| allowed.0.contains(&step.channel)))
+        self.scenario
+            .channels
+            .iter()
+            .filter(move |step| allowed.is_none_or(|allowed| allowed.0.contains(&step.channel)))
     }
 }
 
@@ -39,9 +42,15 @@ impl Engine {
         for row in store::events::find(db, &Vec::from_iter(ids)).await? {
             let scenario = self.pinned_scenario(db, &row.scenario, row.scenario_revision).await?;
             let template = self.pinned_template(db, &row.template, row.template_version).await?;
-            let given = self.vault.unseal_optional(Purpose::Variables, &row.sealed_variables)?.unwrap_or_default();
+            let given = self
+                .vault
+                .unseal_optional(Purpose::Variables, &row.sealed_variables)?
+                .unwrap_or_default();
             let (variables, _) = template.variables(&given);
-            events.insert(row.id, Arc::new(PinnedEvent { row, scenario, template, variables, given }));
+            events.insert(
+                row.id,
+                Arc::new(PinnedEvent { row, scenario, template, variables, given }),
+            );
         }
         Ok(events)
     }

@@ -31,7 +31,12 @@ impl Saved {
 }
 
 impl Engine {
-    pub(crate) async fn upsert_recipients(&self, tx: &mut Transaction, mentions: &[Mention<'_>], now: Time) -> Result<Saved> {
+    pub(crate) async fn upsert_recipients(
+        &self,
+        tx: &mut Transaction,
+        mentions: &[Mention<'_>],
+        now: Time,
+    ) -> Result<Saved> {
         let mut wanted = group(mentions);
         let mut saved = Saved::default();
         // A second round finds those whom another transaction created during the first.
@@ -52,13 +57,17 @@ impl Engine {
             }
             store::recipients::update(tx, &changed).await?;
 
-            let mut new: BTreeMap<&PlatformId, Recipient> =
-                wanted.iter().map(|(id, changes)| (*id, created(id, RecipientRowId::default(), changes, now))).collect();
-            let rows: Vec<Indexed> = new.values().map(|recipient| recipient.seal(&self.vault)).collect();
+            let mut new: BTreeMap<&PlatformId, Recipient> = wanted
+                .iter()
+                .map(|(id, changes)| (*id, created(id, RecipientRowId::default(), changes, now)))
+                .collect();
+            let rows: Vec<Indexed> =
+                new.values().map(|recipient| recipient.seal(&self.vault)).collect();
             for (platform_id, id) in store::recipients::add(tx, &rows).await? {
                 wanted.remove(&platform_id);
                 saved.created += 1;
-                let mut recipient = new.remove(&platform_id).expect("only what was offered is added");
+                let mut recipient =
+                    new.remove(&platform_id).expect("only what was offered is added");
                 recipient.id = id;
                 saved.keep(recipient);
             }
@@ -67,7 +76,12 @@ impl Engine {
     }
 
     /// What [`Self::upsert_recipients`] would answer, with nothing written.
-    pub(crate) async fn imagine_recipients(&self, db: &mut Reader, mentions: &[Mention<'_>], now: Time) -> Result<Saved> {
+    pub(crate) async fn imagine_recipients(
+        &self,
+        db: &mut Reader,
+        mentions: &[Mention<'_>],
+        now: Time,
+    ) -> Result<Saved> {
         let mut wanted = group(mentions);
         let mut saved = Saved::default();
         let ids: Vec<&PlatformId> = wanted.keys().copied().collect();
@@ -83,7 +97,12 @@ impl Engine {
     }
 
     /// The recipient after the changes, and whether the row must be written.
-    fn changed(&self, row: RecipientRow, changes: &[&RecipientChange], now: Time) -> Result<(Recipient, bool)> {
+    fn changed(
+        &self,
+        row: RecipientRow,
+        changes: &[&RecipientChange],
+        now: Time,
+    ) -> Result<(Recipient, bool)> {
         if row.deleted {
             return Ok((created(&row.platform_id, row.id, changes, now), true));
         }
@@ -103,7 +122,12 @@ fn group<'a>(mentions: &[Mention<'a>]) -> Wanted<'a> {
     wanted
 }
 
-fn created(platform_id: &PlatformId, id: RecipientRowId, changes: &[&RecipientChange], now: Time) -> Recipient {
+fn created(
+    platform_id: &PlatformId,
+    id: RecipientRowId,
+    changes: &[&RecipientChange],
+    now: Time,
+) -> Recipient {
     let mut recipient = Recipient::new(platform_id, id, now);
     changes.iter().for_each(|change| recipient.apply(change, now));
     recipient

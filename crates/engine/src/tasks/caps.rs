@@ -26,7 +26,10 @@ fn subjects<'a>(vault: &Vault, event: &'a PinnedEvent, target: &Target) -> Vec<(
     let counted = |cap: &'a Cap| {
         let whom = match (&target.recipient, cap.by) {
             (Some(recipient), CapSubject::Recipient) => vec![unique_key::recipient(recipient.id)],
-            _ => event.steps().filter_map(|step| Some(unique_key::address(vault, target.address(step.channel)?))).collect(),
+            _ => event
+                .steps()
+                .filter_map(|step| Some(unique_key::address(vault, target.address(step.channel)?)))
+                .collect(),
         };
         whom.into_iter().map(move |whom| (cap, format!("{}{SEPARATOR}{whom}", event.row.scenario)))
     };
@@ -39,7 +42,11 @@ impl Ledger {
         for Audience { event, targets, .. } in audiences {
             for (cap, subject) in targets.iter().flat_map(|target| subjects(vault, event, target)) {
                 let since = event.row.send_at - cap.per;
-                ledger.wanted.entry(subject).and_modify(|earliest| *earliest = since.min(*earliest)).or_insert(since);
+                ledger
+                    .wanted
+                    .entry(subject)
+                    .and_modify(|earliest| *earliest = since.min(*earliest))
+                    .or_insert(since);
             }
         }
         ledger
@@ -70,15 +77,23 @@ impl Ledger {
     }
 
     /// Judges a task, and answers the uses that it makes. One that is over a cap makes none.
-    pub fn charge(&mut self, vault: &Vault, event: &PinnedEvent, target: &Target) -> (CapVerdict, Vec<(String, Time)>) {
+    pub fn charge(
+        &mut self,
+        vault: &Vault,
+        event: &PinnedEvent,
+        target: &Target,
+    ) -> (CapVerdict, Vec<(String, Time)>) {
         let subjects = subjects(vault, event, target);
         let uses = |subject| self.uses.get(subject).map_or(&[][..], Vec::as_slice);
-        let caps: Vec<(&Cap, &[Time])> = subjects.iter().map(|(cap, subject)| (*cap, uses(subject))).collect();
+        let caps: Vec<(&Cap, &[Time])> =
+            subjects.iter().map(|(cap, subject)| (*cap, uses(subject))).collect();
         let verdict = judge(&caps, event.row.send_at);
         let at = match verdict {
             CapVerdict::Under => event.row.send_at,
             CapVerdict::Delay(until) => until,
-            CapVerdict::Skip | CapVerdict::InAppOnly | CapVerdict::Reject(_) => return (verdict, Vec::new()),
+            CapVerdict::Skip | CapVerdict::InAppOnly | CapVerdict::Reject(_) => {
+                return (verdict, Vec::new());
+            }
         };
         let subjects: BTreeSet<String> = subjects.into_iter().map(|(_, subject)| subject).collect();
         subjects.iter().for_each(|subject| self.note(subject.clone(), at));

@@ -45,7 +45,12 @@ struct Rest {
 
 impl Engine {
     /// Answers a tally for each audience, and the lanes to wake after the commit.
-    pub(crate) async fn fan_out(&self, tx: &mut Transaction, audiences: &[Audience<'_>], now: Time) -> Result<(Vec<Tally>, Lanes)> {
+    pub(crate) async fn fan_out(
+        &self,
+        tx: &mut Transaction,
+        audiences: &[Audience<'_>],
+        now: Time,
+    ) -> Result<(Vec<Tally>, Lanes)> {
         let mut planner = Planner::new(&self.vault, audiences, now);
         planner.lock(tx).await?;
         planner.look_back(tx, false).await?;
@@ -57,7 +62,8 @@ impl Engine {
         rows.sort_by_key(|row| &row.unique_key);
         if store::tasks::add(tx, &rows).await? < rows.len() as u64 {
             let keys: Vec<&str> = rows.iter().filter_map(|row| row.unique_key.as_deref()).collect();
-            let holders: HashSet<TaskId> = store::tasks::holding(tx, &keys).await?.into_iter().map(|(_, id)| id).collect();
+            let holders: HashSet<TaskId> =
+                store::tasks::holding(tx, &keys).await?.into_iter().map(|(_, id)| id).collect();
             tasks.retain(|task| {
                 let added = task.row.unique_key.is_none() || holders.contains(&task.row.id);
                 tallies[task.audience].duplicates += u32::from(!added);
@@ -70,7 +76,11 @@ impl Engine {
         for NewTask { audience, row, rest } in tasks {
             let event = audiences[audience].event;
             if event.scenario.latest_only && !rest.queue.is_empty() {
-                let addresses: Vec<_> = rest.deliveries.iter().filter_map(|delivery| delivery.address_hash.clone()).collect();
+                let addresses: Vec<_> = rest
+                    .deliveries
+                    .iter()
+                    .filter_map(|delivery| delivery.address_hash.clone())
+                    .collect();
                 latest.push((addresses, &event.row.scenario, row.id));
             }
             all.deliveries.extend(rest.deliveries);
@@ -94,13 +104,23 @@ impl Engine {
         Ok((tallies, lanes))
     }
 
-    fn make_tasks(&self, mut planner: Planner<'_>, audiences: &[Audience<'_>], tallies: &mut [Tally], now: Time) -> Result<Vec<NewTask>> {
+    fn make_tasks(
+        &self,
+        mut planner: Planner<'_>,
+        audiences: &[Audience<'_>],
+        tallies: &mut [Tally],
+        now: Time,
+    ) -> Result<Vec<NewTask>> {
         let catalogue = self.catalogue();
         let mut inbox = InboxWriter::new(&self.vault);
         let mut tasks = Vec::new();
         for (index, audience) in audiences.iter().enumerate() {
             for (target, number) in audience.targets.iter().zip(audience.first_number..) {
-                let too_many = || Problem::conflict(Phrase::new("fault-too-many").count("max", TaskId::LAST_NUMBER));
+                let too_many = || {
+                    Problem::conflict(
+                        Phrase::new("fault-too-many").count("max", TaskId::LAST_NUMBER),
+                    )
+                };
                 let id = TaskId::new(audience.event.row.id, number).ok_or_else(too_many)?;
                 let situation = Situation::new(&catalogue, audience.event, target);
                 match planner.plan(&situation) {
@@ -118,7 +138,14 @@ impl Engine {
         Ok(tasks)
     }
 
-    fn make_task(&self, id: TaskId, situation: &Situation<'_>, plan: Plan, inbox: &mut InboxWriter<'_>, now: Time) -> (TaskRow, Rest) {
+    fn make_task(
+        &self,
+        id: TaskId,
+        situation: &Situation<'_>,
+        plan: Plan,
+        inbox: &mut InboxWriter<'_>,
+        now: Time,
+    ) -> (TaskRow, Rest) {
         let mut rest = Rest::default();
         rest.cap_uses.extend(plan.cap_uses.into_iter().map(|(subject, at)| (subject, at, id)));
         let rank = situation.event.scenario.priority.rank();
@@ -129,17 +156,19 @@ impl Engine {
                 (DeliveryStatus::Queued, reason)
             };
             let (status, reason) = match decision {
-                Decision::Send if channel == Channel::InApp => match inbox.write(id.task, situation) {
-                    Ok((item, cut)) => {
-                        rest.inbox.push(item);
-                        shortened = cut;
-                        (DeliveryStatus::Sent, None)
+                Decision::Send if channel == Channel::InApp => {
+                    match inbox.write(id.task, situation) {
+                        Ok((item, cut)) => {
+                            rest.inbox.push(item);
+                            shortened = cut;
+                            (DeliveryStatus::Sent, None)
+                        }
+                        Err(error) => {
+                            rest.attempts.push(render_failure(&self.vault, id, 1, error, now));
+                            (DeliveryStatus::Failed, Some(Reason::RenderFailed))
+                        }
                     }
-                    Err(error) => {
-                        rest.attempts.push(render_failure(&self.vault, id, 1, error, now));
-                        (DeliveryStatus::Failed, Some(Reason::RenderFailed))
-                    }
-                },
+                }
                 Decision::Send => queue(now, None),
                 Decision::Wait { until, reason } => queue(until, Some(reason)),
                 Decision::Skip(reason) => (DeliveryStatus::Skipped, Some(reason)),
@@ -147,18 +176,22 @@ impl Engine {
             };
             // A stored address of a delivery that will never use it is not worth a row in the index.
             let one_off = situation.target.personal.is_some();
-            let envelope = (one_off || !status.is_final()).then(|| situation.envelope(channel)).flatten();
+            let envelope =
+                (one_off || !status.is_final()).then(|| situation.envelope(channel)).flatten();
             rest.deliveries.push(DeliveryRow {
                 id,
                 status,
                 reason,
                 shortened,
-                sealed_envelope: envelope.as_ref().map(|envelope| self.vault.seal(Purpose::Envelope, envelope)),
+                sealed_envelope: envelope
+                    .as_ref()
+                    .map(|envelope| self.vault.seal(Purpose::Envelope, envelope)),
                 address_hash: envelope.map(|envelope| self.vault.hash_address(&envelope.address)),
                 updated_at: now,
             });
         }
-        let statuses: Vec<DeliveryStatus> = rest.deliveries.iter().map(|delivery| delivery.status).collect();
+        let statuses: Vec<DeliveryStatus> =
+            rest.deliveries.iter().map(|delivery| delivery.status).collect();
         let personal = situation.target.personal.as_deref();
         let row = TaskRow {
             id,

@@ -38,3 +38,4 @@ fault-time-zone = must be a time zone's name, such as Asia/Shanghai
 fault-too-deep = may be nested at most { $max } deep
 fault-too-large = may be at most { $kilobytes } KB
 fault-unrenderable = do not fit the template at { $field }: { $cause }
+fault-key-differs = differs from the Idempotency-Key header

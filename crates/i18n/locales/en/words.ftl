@@ -65,3 +65,4 @@ task-status-failed = Failed
 task-status-skipped = Skipped
 task-status-cancelled = Cancelled
 task-status-expired = Expired
+actor-command-line = The command line

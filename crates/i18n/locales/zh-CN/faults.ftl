@@ -38,3 +38,4 @@ fault-time-zone = 必须是时区名称，例如 Asia/Shanghai
 fault-too-deep = 嵌套不能超过 { $max } 层
 fault-too-large = 不能超过 { $kilobytes } KB
 fault-unrenderable = 无法用于模板的 { $field }：{ $cause }
+fault-key-differs = 与 Idempotency-Key 请求头不一致

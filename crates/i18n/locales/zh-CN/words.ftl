@@ -65,3 +65,4 @@ task-status-failed = 失败
 task-status-skipped = 已跳过
 task-status-cancelled = 已取消
 task-status-expired = 已过期
+actor-command-line = 命令行

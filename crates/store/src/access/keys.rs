@@ -22,9 +22,19 @@ pub struct NewKey<'a> {
 
 pub async fn add(tx: &mut Transaction, key: &NewKey<'_>, now: Time) -> Result<KeyId> {
     let row = values![key.name, key.secret_hash, key.prefix, Json(key.scopes), now];
-    tx.one(insert("api_keys", "name, secret_hash, prefix, scopes, created_at", [row], "RETURNING id")).await
+    tx.one(insert(
+        "api_keys",
+        "name, secret_hash, prefix, scopes, created_at",
+        [row],
+        "RETURNING id",
+    ))
+    .await
 }
 
 pub async fn in_force(db: &mut Reader) -> Result<Vec<KeyRow>> {
     db.all(sql("SELECT id, secret_hash, scopes FROM api_keys WHERE revoked_at IS NULL", [])).await
+}
+
+pub async fn name(db: &mut Reader, id: KeyId) -> Result<Option<String>> {
+    db.optional(sql("SELECT name FROM api_keys WHERE id = $1", values![id])).await
 }

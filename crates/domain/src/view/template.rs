@@ -1,0 +1,30 @@
+use serde::{Deserialize, Serialize};
+
+use crate::id::{EventId, PlatformId};
+use crate::message::Message;
+use crate::wire::template::{Difference, Version};
+use crate::{Locale, Phrase, Time};
+
+/// A version beside the live one, for its reviewer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    pub version: Version,
+    /// What it is compared with. `None` when nothing else is live.
+    pub live_version: Option<u32>,
+    /// Why this viewer may not approve it, if it is in review and they may not.
+    pub cannot_approve: Option<Phrase>,
+    pub source_differences: Vec<Difference>,
+    /// Both rendered with the examples.
+    pub rendered_differences: Vec<Difference>,
+    /// The version rendered with its examples, in each of its locales.
+    pub messages: Vec<(Locale, Vec<Message>)>,
+}
+
+/// An event whose variables a preview can borrow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecentEvent {
+    pub id: EventId,
+    pub at: Time,
+    pub biz_type: Option<PlatformId>,
+    pub biz_id: Option<PlatformId>,
+}

@@ -1,0 +1,109 @@
+//! A throwaway PostgreSQL cluster, which ends with the process that started it however that ends.
+
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+
+/// PostgreSQL will not run as root.
+const NOBODY: u32 = 65_534;
+
+/// Waits on standard input, which closes when its parent is gone.
+const KEEPER: &str = r#"
+    trap '"$1/pg_ctl" -D "$2/data" -m immediate stop >/dev/null; rm -rf "$2"' EXIT
+    trap 'exit 1' INT TERM
+    "$1/initdb" -D "$2/data" -U belfry -A trust -E UTF8 --locale=C --no-sync >/dev/null || exit
+    "$1/pg_ctl" -D "$2/data" -l "$2/log" -o "$3" -w start >/dev/null || { cat "$2/log" >&2; exit 1; }
+    echo ready
+    read -r _"#;
+
+pub struct Postgres {
+    keeper: Child,
+    folder: PathBuf,
+    port: u16,
+    databases: AtomicU32,
+}
+
+impl Postgres {
+    /// Without `durable` it does not wait for the disk, which only a crash of the machine could show.
+    pub fn start(durable: bool) -> Self {
+        let folder = tempfile::Builder::new()
+            .prefix("belfry-postgres-")
+            .tempdir()
+            .expect("a temporary folder")
+            .keep();
+        let port = std::net::TcpListener::bind("127.0.0.1:0")
+            .and_then(|free| free.local_addr())
+            .expect("a free port")
+            .port();
+        let options = format!(
+            "-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=400 \
+             -c shared_buffers=256MB -c max_wal_size=4GB -c fsync={durable}"
+        );
+        let mut keeper = Command::new("sh");
+        keeper
+            .args(["-c", KEEPER, "sh"])
+            .arg(programs())
+            .arg(&folder)
+            .arg(options)
+            .current_dir("/");
+        if folder.metadata().expect("the folder was just made").uid() == 0 {
+            std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY))
+                .expect("root may give a folder away");
+            keeper.uid(NOBODY).gid(NOBODY);
+        }
+        let mut keeper =
+            keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("sh runs");
+        let said = BufReader::new(keeper.stdout.take().expect("it is piped")).lines().next();
+        assert!(matches!(said, Some(Ok(_))), "PostgreSQL did not start");
+        Self { keeper, folder, port, databases: AtomicU32::new(0) }
+    }
+
+    /// Answers the URL of a new, empty database.
+    pub async fn create_database(&self) -> String {
+        let name = format!("belfry_{}", self.databases.fetch_add(1, Ordering::Relaxed));
+        let url = |name: &str| format!("postgres://belfry@127.0.0.1:{}/{name}", self.port);
+        let mut connection =
+            PgConnection::connect(&url("postgres")).await.expect("PostgreSQL answers");
+        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
+            .execute(&mut connection)
+            .await
+            .expect("a new name");
+        url(&name)
+    }
+
+    /// Holds every file that it writes.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        // Waiting closes its standard input.
+        self.keeper.wait().ok();
+    }
+}
+
+fn programs() -> PathBuf {
+    let on_path =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
+    let configured = Command::new("pg_config").arg("--bindir").output().ok();
+    let configured =
+        configured.map(|output| PathBuf::from(String::from_utf8_lossy(&output.stdout).trim()));
+    let debian = std::fs::read_dir("/usr/lib/postgresql")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|version| version.path().join("bin"));
+    let found = on_path
+        .into_iter()
+        .chain(configured)
+        .chain(debian)
+        .find(|folder| folder.join("initdb").exists());
+    found.expect("PostgreSQL's initdb is needed: `make test` installs it")
+}

@@ -1,0 +1,54 @@
+//! `/api/v1`. A handler reads the request, calls one operation of the engine, and shapes its answer.
+
+mod document;
+mod events;
+mod extract;
+mod guard;
+mod history;
+mod inbox;
+mod providers;
+mod recipients;
+
+use axum::extract::DefaultBodyLimit;
+use axum::http::StatusCode;
+use axum::routing::any;
+use axum::{Json, Router};
+use domain::wire::Stored;
+use domain::{Phrase, Problem, ProblemCode, limits};
+use engine::Engine;
+use guard::Refusal;
+use utoipa_axum::router::OpenApiRouter;
+
+type Answer<T> = Result<T, Refusal>;
+
+const PREFIX: &str = "/api/v1";
+
+pub fn router(engine: Engine) -> Router {
+    let resources = OpenApiRouter::new()
+        .merge(events::routes())
+        .merge(history::routes())
+        .merge(recipients::routes())
+        .merge(inbox::routes())
+        .merge(providers::routes());
+    let (routes, paths) = OpenApiRouter::new().nest(PREFIX, resources).split_for_parts();
+    routes
+        .route(&format!("{PREFIX}/{{*unknown}}"), any(no_route))
+        .method_not_allowed_fallback(wrong_method)
+        .layer(DefaultBodyLimit::max(limits::REQUEST_BYTES))
+        // Around every route, so that a new one cannot forget it.
+        .route_layer(axum::middleware::from_fn_with_state(engine.clone(), guard::authenticate))
+        .with_state(engine)
+        .merge(document::router(paths))
+}
+
+async fn no_route() -> Refusal {
+    Problem::not_found(Phrase::new("problem-no-route")).into()
+}
+
+async fn wrong_method() -> Refusal {
+    Problem::new(ProblemCode::MethodNotAllowed, Phrase::new("problem-no-route")).into()
+}
+
+fn stored<T>(Stored { value, created }: Stored<T>) -> (StatusCode, Json<T>) {
+    (if created { StatusCode::CREATED } else { StatusCode::OK }, Json(value))
+}

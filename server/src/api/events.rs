@@ -1,0 +1,98 @@
+use axum::Json;
+use axum::http::{HeaderMap, StatusCode};
+use domain::id::EventId;
+use domain::wire::event::{
+    Accepted, BatchResult, BatchResults, DryRun, Event, EventAnswer, EventBatch, EventRequest,
+};
+use domain::{Phrase, Problem};
+use engine::Engine;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::Answer;
+use super::extract::{Body, Call, Named};
+
+pub fn routes() -> OpenApiRouter<Engine> {
+    OpenApiRouter::new()
+        .routes(routes!(post_event))
+        .routes(routes!(post_events))
+        .routes(routes!(get_event))
+}
+
+/// Post an event
+///
+/// Answered once the event is on disk. Needs the scope `send`.
+#[utoipa::path(post, path = "/events", tag = "Events", request_body = EventRequest,
+    params(("Idempotency-Key" = Option<String>, Header, description = "A repeat within 7 days gets the first answer")),
+    responses((status = 202, body = Accepted), (status = 200, body = DryRun, description = "For a dry run")))]
+async fn post_event(
+    Call(engine, caller): Call,
+    headers: HeaderMap,
+    Body(mut request): Body<EventRequest>,
+) -> Answer<(StatusCode, Json<EventAnswer>)> {
+    if let Some(key) = idempotency_key(&headers)?
+        && *request.value.idempotency_key.get_or_insert_with(|| key.to_owned()) != key
+    {
+        request.faults.add("/idempotency_key", Phrase::new("fault-key-differs"));
+    }
+    let answer = engine.post_event(&caller, request).await?;
+    Ok((status(&answer), Json(answer)))
+}
+
+/// Post up to 1,000 events
+///
+/// Each stands or falls alone. Needs the scope `send`.
+#[utoipa::path(post, path = "/events/batch", tag = "Events", request_body = EventBatch,
+    params(("Idempotency-Key" = Option<String>, Header, description = "Gives each item without a key the key `KEY/INDEX`")),
+    responses((status = 200, body = BatchResults)))]
+async fn post_events(
+    Call(engine, caller): Call,
+    headers: HeaderMap,
+    Body(mut batch): Body<EventBatch>,
+) -> Answer<Json<BatchResults>> {
+    if let Some(key) = idempotency_key(&headers)? {
+        for (index, event) in batch.value.events.iter_mut().enumerate() {
+            if let Some(event) = event.as_object_mut() {
+                event.entry("idempotency_key").or_insert_with(|| format!("{key}/{index}").into());
+            }
+        }
+    }
+    let result = |answer: Result<EventAnswer, Problem>| {
+        let status = answer
+            .as_ref()
+            .map_or_else(|problem| problem.code.http_status(), |answer| status(answer).as_u16());
+        let mut result = BatchResult { status, id: None, dry_run: None, error: None };
+        match answer {
+            Ok(EventAnswer::Accepted(accepted)) => result.id = Some(accepted.id),
+            Ok(EventAnswer::DryRun(dry_run)) => result.dry_run = Some(dry_run),
+            Err(problem) => result.error = Some(i18n::explain(caller.language(), &problem)),
+        }
+        result
+    };
+    Ok(Json(BatchResults {
+        results: engine.post_events(&caller, batch).await?.into_iter().map(result).collect(),
+    }))
+}
+
+/// See how far an event has got
+///
+/// Needs the scope `send` or `read`.
+#[utoipa::path(get, path = "/events/{id}", tag = "Events", params(("id" = EventId, Path)), responses((status = 200, body = Event)))]
+async fn get_event(Call(engine, caller): Call, Named(id): Named<EventId>) -> Answer<Json<Event>> {
+    Ok(Json(engine.event(&caller, id).await?))
+}
+
+fn status(answer: &EventAnswer) -> StatusCode {
+    match answer {
+        EventAnswer::Accepted(_) => StatusCode::ACCEPTED,
+        EventAnswer::DryRun(_) => StatusCode::OK,
+    }
+}
+
+/// The header's draft standard puts it in quotes, and most clients do not.
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>, Problem> {
+    let Some(value) = headers.get("idempotency-key") else { return Ok(None) };
+    let key = str::from_utf8(value.as_bytes())
+        .map_err(|_| Problem::invalid_at("/idempotency_key", Phrase::new("fault-text")))?;
+    Ok(Some(key.strip_prefix('"').and_then(|key| key.strip_suffix('"')).unwrap_or(key)))
+}

@@ -1,0 +1,112 @@
+//! Reads the parts of a request, refusing as a problem rather than in axum's plain text.
+
+use std::str::FromStr;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use domain::request::{Loose, Parse};
+use domain::{Phrase, Problem, ProblemCode, limits};
+use engine::Engine;
+use engine::access::Caller;
+
+use super::Refusal;
+
+/// The engine, and who is calling it.
+pub struct Call(pub Engine, pub Caller);
+
+impl FromRequestParts<Engine> for Call {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Refusal> {
+        Ok(Self(engine.clone(), parts.extensions.remove().ok_or_else(Problem::internal)?))
+    }
+}
+
+/// A JSON body, whatever its `Content-Type` says. No body is an empty object.
+pub struct Body<T>(pub Loose<T>);
+
+impl<T: Parse> FromRequest<Engine> for Body<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, engine: &Engine) -> Result<Self, Refusal> {
+        let malformed = |cause| {
+            Problem::new(
+                ProblemCode::MalformedRequest,
+                Phrase::new("problem-not-json").with("cause", cause),
+            )
+        };
+        let bytes =
+            Bytes::from_request(request, engine).await.map_err(|rejection| {
+                match rejection.status() {
+                    StatusCode::PAYLOAD_TOO_LARGE => Problem::new(
+                        ProblemCode::TooLarge,
+                        Phrase::new("problem-too-large")
+                            .count("megabytes", limits::REQUEST_BYTES >> 20),
+                    ),
+                    _ => malformed(rejection.body_text()),
+                }
+            })?;
+        // Windows editors start a file with this mark.
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let json = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes }).map_err(
+            |error| match error.to_string() {
+                cause if cause.starts_with("recursion limit") => Problem::invalid_at(
+                    "",
+                    Phrase::new("fault-too-deep").count("max", limits::NESTING),
+                ),
+                cause => malformed(cause),
+            },
+        )?;
+        Ok(Self(Loose::parse(json)))
+    }
+}
+
+pub struct Filter<T>(pub Loose<T>);
+
+impl<T: Parse> FromRequestParts<Engine> for Filter<T> {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Engine) -> Result<Self, Refusal> {
+        let query = parts.uri.query().unwrap_or_default();
+        Ok(Self(Loose::from_query(url::form_urlencoded::parse(query.as_bytes()).into_owned())))
+    }
+}
+
+/// The path's parameter number `N`. One that cannot be an id names nothing.
+pub struct Named<T, const N: usize = 0>(pub T);
+
+impl<T: FromStr, const N: usize> FromRequestParts<Engine> for Named<T, N> {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Refusal> {
+        let (_, text) = parameter(parts, engine, N).await?;
+        Ok(Self(
+            text.parse().map_err(|_| Problem::not_found(Phrase::new("problem-nothing-named")))?,
+        ))
+    }
+}
+
+/// The path's parameter, as the name of something to be stored. One that will not do is a fault.
+pub struct Naming<T>(pub T);
+
+impl<T: FromStr<Err = Phrase>> FromRequestParts<Engine> for Naming<T> {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Refusal> {
+        let (name, text) = parameter(parts, engine, 0).await?;
+        Ok(Self(text.parse().map_err(|fault| Problem::invalid_at(format!("/{name}"), fault))?))
+    }
+}
+
+async fn parameter(
+    parts: &mut Parts,
+    engine: &Engine,
+    number: usize,
+) -> Result<(String, String), Problem> {
+    let all =
+        axum::extract::Path::<Vec<(String, String)>>::from_request_parts(parts, engine).await.ok();
+    all.and_then(|all| all.0.into_iter().nth(number))
+        .ok_or_else(|| Problem::not_found(Phrase::new("problem-nothing-named")))
+}

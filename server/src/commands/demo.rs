@@ -1,0 +1,150 @@
+//! Sample data for `serve --demo`, made through the same operations as real data.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use domain::access::{Role, Scope};
+use domain::request::Loose;
+use domain::{Channel, Period, Secret, Time};
+use engine::{Config, Engine};
+use rand::distr::{Alphanumeric, SampleString};
+use serde_json::{Value, json};
+
+const ADMINISTRATOR: &str = "admin@example.com";
+const LEARNER: &str = "9527";
+
+/// Fills the install if it is empty, and answers the directions to print.
+pub async fn prepare(engine: &Engine, config: Config) -> anyhow::Result<String> {
+    let caller = engine.command_line();
+    // Neither can be read back, so each start makes its own.
+    let password = Secret::from(Alphanumeric.sample_string(&mut rand::rng(), 14));
+    if engine.begin_demo(&caller).await? {
+        engine.create_staff(&caller, ADMINISTRATOR, &password, &[Role::Admin]).await?;
+        fill(config, engine.now()).await?;
+    } else {
+        engine.set_staff_password(&caller, ADMINISTRATOR, &password).await?;
+    }
+    let key = engine.create_key(&caller, "demo", &[Scope::Send, Scope::Read]).await?;
+    let for_a_week = Loose::parse(json!({"expires_in": "7d"}));
+    let inbox = engine
+        .issue_token(&caller, &LEARNER.parse().expect("a plain id"), for_a_week)
+        .await?
+        .inbox_url;
+    let variables =
+        json!({"exam_name": "Linear Algebra", "at": on_the_hour(engine.now() + Period::days(7))});
+    let event =
+        json!({"scenario": "exam.reminder", "recipients": [LEARNER], "variables": variables});
+    Ok(format!(
+        "Sign in: {ADMINISTRATOR} / {}\nInbox: {inbox}\n\nPost an event, then look at the inbox and the console:\n\
+         curl {} -H 'Authorization: Bearer {}' -H 'Content-Type: application/json' -d '{event}'",
+        password.expose(),
+        engine.link("/api/v1/events"),
+        key.expose(),
+    ))
+}
+
+/// Lives through the last few days with a clock of its own.
+async fn fill(config: Config, now: Time) -> anyhow::Result<()> {
+    let clock = Arc::new(AtomicI64::new((now - Period::days(7)).millis()));
+    let reading = clock.clone();
+    let engine = Engine::open(Config {
+        clock: Arc::new(move || Time::from_millis(reading.load(Ordering::Relaxed))),
+        ..config
+    })
+    .await?;
+    let caller = engine.command_line();
+    for channel in Channel::OUTSIDE {
+        let name = format!("sandbox-{channel}").parse().expect("a plain code");
+        engine
+            .save_provider(
+                &caller,
+                &name,
+                Loose::parse(json!({"kind": "capture", "settings": {"channel": channel}})),
+            )
+            .await?;
+    }
+    engine.save_recipients(&caller, Loose::parse(json!({"recipients": learners()}))).await?;
+    for (hours_ago, event) in history(now) {
+        clock.store((now - Period::hours(hours_ago)).millis(), Ordering::Relaxed);
+        engine.post_event(&caller, Loose::parse(event)).await?;
+        engine.drain().await?;
+    }
+    engine.close().await;
+    Ok(())
+}
+
+fn learners() -> Vec<Value> {
+    let (english, chinese) = (("en", "Europe/London"), ("zh-CN", "Asia/Shanghai"));
+    let names = [
+        ("Alex", english),
+        ("李明", chinese),
+        ("王芳", chinese),
+        ("Priya", ("en", "Asia/Kolkata")),
+        ("张伟", chinese),
+        ("Sam", ("en", "America/New_York")),
+        ("陈静", chinese),
+        ("Noor", english),
+    ];
+    let learner = |((name, (locale, zone)), id): ((&str, (&str, &str)), u32)| {
+        // Some lack an address, so that the history has skips to explain.
+        let email = (id % 4 != 1).then(|| format!("learner{id}@example.com"));
+        let openid = (locale == "zh-CN").then(|| format!("oSampleOpenId{id}"));
+        json!({"id": id, "name": name, "locale": locale, "time_zone": zone, "email": email, "wechat_openid": openid})
+    };
+    names.into_iter().zip(9527..).map(learner).collect()
+}
+
+/// Events, each with how many hours ago it was posted.
+fn history(now: Time) -> Vec<(i64, Value)> {
+    let in_days = |days| on_the_hour(now + Period::days(days));
+    let event = |scenario: &str,
+                 (biz_type, biz_id): (&str, u32),
+                 recipients: &[u32],
+                 variables: Value| {
+        json!({"scenario": scenario, "biz_type": biz_type, "biz_id": biz_id, "recipients": recipients,
+               "everyone": recipients.is_empty(), "variables": variables})
+    };
+    let course = json!({"course_name": "Introduction to Statistics", "url": "https://learn.example.com/courses/311"});
+    let certificate = json!({"certificate_name": "Laboratory Safety", "url": "https://learn.example.com/certificates/58"});
+    let upgrade = json!({"title": "Planned upgrade on Sunday", "body": "The platform is closed from 02:00 to 03:00."});
+    let exam = json!({"exam_name": "Calculus II", "at": in_days(3), "url": "https://learn.example.com/exams/10086"});
+    let mut tomorrow = event(
+        "training.due",
+        ("training", 7),
+        &[9528, 9530],
+        json!({"task_name": "数据保护培训", "at": in_days(5)}),
+    );
+    tomorrow["send_at"] = json!(in_days(1));
+    let code = json!({"scenario": "account.verification_code", "variables": {"code": "482913"},
+                      "recipients": [{"id": 9528, "to": {"phone": "+8613800138000"}}]});
+    vec![
+        (120, event("course.published", ("course", 311), &[], course)),
+        (75, event("certificate.issued", ("certificate", 58), &[9527, 9529, 9532], certificate)),
+        (50, event("system.announcement", ("notice", 12), &[], upgrade)),
+        (
+            30,
+            event(
+                "exam.reminder",
+                ("exam", 10085),
+                &[9531],
+                json!({"exam_name": "大学物理", "at": in_days(-2)}),
+            ),
+        ),
+        (
+            26,
+            event(
+                "assignment.due",
+                ("assignment", 904),
+                &[9527, 9528, 9534],
+                json!({"assignment_name": "Problem set 6", "at": in_days(2)}),
+            ),
+        ),
+        (5, code),
+        (3, tomorrow),
+        (1, event("exam.reminder", ("exam", 10086), &[9527, 9528, 9529, 9530, 9533], exam)),
+    ]
+}
+
+fn on_the_hour(time: Time) -> Time {
+    time - Period::from_millis(time.millis() % Period::hours(1).millis())
+}

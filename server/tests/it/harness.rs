@@ -1,0 +1,243 @@
+//! The real router and engine in this process, with a clock that stands still. Nothing is sent until `drain`.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use domain::access::Scope;
+use engine::{Config, Engine, Location, Overrides, SecretKey};
+use reqwest::header::HeaderMap;
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Value, json};
+use testkit::clock::Clock;
+use testkit::database::Database;
+use testkit::smtp::MailServer;
+
+pub const START: &str = "2027-01-10T12:00:00Z";
+pub const EXAM_AT: &str = "2027-01-15T09:00:00+08:00";
+
+pub struct Belfry {
+    pub engine: Engine,
+    pub config: Config,
+    pub clock: Clock,
+    /// Has an `admin` key. The harness stands in for it.
+    admin: Client,
+    _database: Database,
+}
+
+#[derive(Clone)]
+pub struct Client {
+    http: reqwest::Client,
+    pub origin: String,
+    pub bearer: String,
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Value,
+}
+
+impl Answer {
+    #[track_caller]
+    pub fn expect(self, status: u16) -> Value {
+        assert_eq!(self.status, status, "{}", self.body);
+        self.body
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Value {
+        assert!((200..300).contains(&self.status), "{}: {}", self.status, self.body);
+        self.body
+    }
+
+    /// The pointers of a 422.
+    #[track_caller]
+    pub fn faults(self) -> Vec<String> {
+        column(&self.expect(422)["errors"], "pointer")
+    }
+}
+
+/// One text field of each item of a list.
+pub fn column(items: &Value, field: &str) -> Vec<String> {
+    items
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[field].as_str().unwrap_or("null").to_owned())
+        .collect()
+}
+
+pub fn exam_reminder(recipients: Value) -> Value {
+    json!({"scenario": "exam.reminder", "recipients": recipients, "variables": {"exam_name": "Calculus II", "at": EXAM_AT}})
+}
+
+/// `base` with the fields of `more`.
+pub fn with(mut base: Value, more: Value) -> Value {
+    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    base
+}
+
+impl Belfry {
+    pub async fn start(database: Database) -> Self {
+        Self::start_with(database, Overrides::default()).await
+    }
+
+    pub async fn start_with(database: Database, overrides: Overrides) -> Self {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let origin = format!("http://{}", listener.local_addr().unwrap());
+        let clock = Clock::at(START);
+        let reading = clock.clone();
+        let config = Config {
+            database: match database.postgres_url() {
+                Some(url) => Location::Postgres(url.into()),
+                None => Location::Sqlite(database.sqlite_file()),
+            },
+            secret_key: SecretKey::generate(),
+            public_url: origin.parse().unwrap(),
+            lease: "30s".parse().unwrap(),
+            overrides,
+            clock: Arc::new(move || reading.now()),
+        };
+        let engine = Engine::open(config.clone()).await.unwrap();
+        let routes =
+            belfry::router(engine.clone()).into_make_service_with_connect_info::<SocketAddr>();
+        tokio::spawn(axum::serve(listener, routes).into_future());
+
+        rustls::crypto::ring::default_provider().install_default().ok();
+        // Loading the system's roots takes longer than most tests, and nothing here uses TLS.
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .redirect(reqwest::redirect::Policy::none());
+        let key =
+            engine.create_key(&engine.command_line(), "tests", &[Scope::Admin]).await.unwrap();
+        let admin = Client { http: http.build().unwrap(), origin, bearer: key.expose().to_owned() };
+        Self { engine, config, clock, admin, _database: database }
+    }
+
+    pub fn bearing(&self, bearer: &str) -> Client {
+        Client { bearer: bearer.to_owned(), ..self.admin.clone() }
+    }
+
+    pub async fn key(&self, name: &str, scope: Scope) -> Client {
+        self.bearing(
+            self.engine
+                .create_key(&self.engine.command_line(), name, &[scope])
+                .await
+                .unwrap()
+                .expose(),
+        )
+    }
+
+    pub async fn learner(&self, id: &str) -> Client {
+        self.bearing(
+            self.post(&format!("/recipients/{id}/token"), json!({})).await.ok()["token"]
+                .as_str()
+                .unwrap(),
+        )
+    }
+
+    /// Starts a mail server, and makes it the provider `name`.
+    pub async fn mail_server(&self, name: &str, more: Value) -> MailServer {
+        let server = MailServer::start().await;
+        self.put(
+            &format!("/providers/{name}"),
+            with(json!({"kind": "smtp", "settings": server.settings()}), more),
+        )
+        .await
+        .ok();
+        server
+    }
+
+    pub async fn drain(&self) {
+        self.engine.drain().await.unwrap();
+    }
+
+    /// Moves the clock on, and does what is then due.
+    pub async fn after(&self, period: &str) {
+        self.clock.advance(period);
+        self.drain().await;
+    }
+}
+
+impl std::ops::Deref for Belfry {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.admin
+    }
+}
+
+impl Client {
+    /// For anything outside `/api/v1`.
+    pub fn page(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.origin))
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.page(method, &format!("/api/v1{path}")).bearer_auth(&self.bearer)
+    }
+
+    pub async fn get(&self, path: &str) -> Answer {
+        answer(self.request(Method::GET, path)).await
+    }
+
+    pub async fn post(&self, path: &str, body: Value) -> Answer {
+        answer(self.request(Method::POST, path).json(&body)).await
+    }
+
+    pub async fn put(&self, path: &str, body: Value) -> Answer {
+        answer(self.request(Method::PUT, path).json(&body)).await
+    }
+
+    pub async fn delete(&self, path: &str) -> Answer {
+        answer(self.request(Method::DELETE, path)).await
+    }
+
+    /// Posts an event that must be accepted, and answers its id.
+    pub async fn accept(&self, event: Value) -> String {
+        self.post("/events", event).await.expect(202)["id"].as_str().unwrap().to_owned()
+    }
+
+    pub async fn event(&self, id: &str) -> Value {
+        self.get(&format!("/events/{id}")).await.ok()
+    }
+
+    pub async fn tasks(&self, query: &str) -> Value {
+        self.get(&format!("/tasks?{query}")).await.ok()["items"].take()
+    }
+
+    /// One delivery of an event's first task.
+    pub async fn delivery(&self, event: &str, channel: &str) -> Value {
+        let task = self.get(&format!("/tasks/{event}-1")).await.ok();
+        task["deliveries"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|delivery| delivery["channel"] == channel)
+            .unwrap()
+            .clone()
+    }
+
+    /// A delivery's status, and its reason if it has one: `queued retry`.
+    pub async fn state(&self, event: &str, channel: &str) -> String {
+        let delivery = self.delivery(event, channel).await;
+        [&delivery["status"], &delivery["reason"]]
+            .iter()
+            .filter_map(|word| word.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
+    }
+
+    pub async fn inbox(&self) -> Value {
+        self.get("/inbox").await.ok()["items"].take()
+    }
+}
+
+pub async fn answer(request: RequestBuilder) -> Answer {
+    let response = request.send().await.unwrap();
+    let (status, headers) = (response.status().as_u16(), response.headers().clone());
+    let text = response.text().await.unwrap();
+    Answer { status, headers, body: serde_json::from_str(&text).unwrap_or(Value::String(text)) }
+}

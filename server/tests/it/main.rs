@@ -1,0 +1,5 @@
+//! Belfry as its callers meet it: over HTTP, on both databases.
+
+mod harness;
+
+mod events;
