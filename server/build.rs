@@ -12,8 +12,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 const WASM: &str = "wasm32-unknown-unknown";
-const SOURCES: [&str; 7] =
-    ["app", "crates/domain", "crates/i18n", "frontend", "style", "Cargo.toml", "Cargo.lock"];
+const SOURCES: [&str; 7] = ["app", "crates/domain", "crates/i18n", "frontend", "style", "Cargo.toml", "Cargo.lock"];
 const ASSETS: [(&str, &str); 5] = [
     ("console.css", "text/css; charset=utf-8"),
     ("console.js", "text/javascript; charset=utf-8"),

@@ -45,9 +45,7 @@ impl FromServerFnError for Refusal {
 
     fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
         Self(match error {
-            ServerFnErrorErr::Request(_) => {
-                Problem::new(ProblemCode::Unavailable, Phrase::new("kit-unreachable"))
-            }
+            ServerFnErrorErr::Request(_) => Problem::new(ProblemCode::Unavailable, Phrase::new("kit-unreachable")),
             _ => Problem::new(ProblemCode::MalformedRequest, Phrase::new("kit-out-of-step")),
         })
     }

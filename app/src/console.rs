@@ -38,9 +38,7 @@ fn screen(path: &str) -> Option<AnyView> {
 
 /// Where to go after signing in or changing language: `wanted`, if it is a page of the console.
 pub fn way_back(wanted: &str) -> &str {
-    let inside = wanted
-        .strip_prefix(HOME)
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']));
+    let inside = wanted.strip_prefix(HOME).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']));
     if inside && wanted.bytes().all(|byte| byte.is_ascii_graphic()) { wanted } else { HOME }
 }
 

@@ -39,8 +39,7 @@ enum Command {
 
 impl CommandLine {
     pub async fn run(self) -> anyhow::Result<()> {
-        let filter =
-            EnvFilter::try_new(&self.settings.log).context("BELFRY_LOG is not a log filter")?;
+        let filter = EnvFilter::try_new(&self.settings.log).context("BELFRY_LOG is not a log filter")?;
         // Standard output is kept for what a command answers.
         let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
         log.with_ansi(std::io::stderr().is_terminal()).init();
@@ -55,24 +54,15 @@ impl CommandLine {
 
 fn in_words(problem: &Problem) -> anyhow::Error {
     let details = i18n::explain(Language::English, problem);
-    let faults = details
-        .errors
-        .iter()
-        .map(|fault| format!("{} {}", fault.pointer.trim_start_matches('/'), fault.detail));
-    anyhow::Error::msg(
-        faults.reduce(|all, fault| format!("{all}; {fault}")).unwrap_or(details.detail),
-    )
+    let faults =
+        details.errors.iter().map(|fault| format!("{} {}", fault.pointer.trim_start_matches('/'), fault.detail));
+    anyhow::Error::msg(faults.reduce(|all, fault| format!("{all}; {fault}")).unwrap_or(details.detail))
 }
 
 /// Takes one of a domain enum's words, and lists them in the help.
 fn one_of<T>(words: &'static [T]) -> impl TypedValueParser<Value = T>
 where
-    T: Copy
-        + Into<&'static str>
-        + std::str::FromStr<Err: std::error::Error + Send + Sync>
-        + Send
-        + Sync,
+    T: Copy + Into<&'static str> + std::str::FromStr<Err: std::error::Error + Send + Sync> + Send + Sync,
 {
-    PossibleValuesParser::new(words.iter().map(|word| (*word).into()))
-        .try_map(|word| word.parse::<T>())
+    PossibleValuesParser::new(words.iter().map(|word| (*word).into())).try_map(|word| word.parse::<T>())
 }

@@ -11,9 +11,5 @@ pub fn router(engine: Engine) -> Router {
 }
 
 async fn ready(State(engine): State<Engine>) -> (StatusCode, &'static str) {
-    if engine.is_ready().await {
-        (StatusCode::OK, "ok")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "no database")
-    }
+    if engine.is_ready().await { (StatusCode::OK, "ok") } else { (StatusCode::SERVICE_UNAVAILABLE, "no database") }
 }

@@ -14,7 +14,6 @@ use tower_http::catch_panic::CatchPanicLayer;
 
 /// Serve it with `ConnectInfo<SocketAddr>`.
 pub fn router(engine: Engine) -> Router {
-    let routes =
-        Router::new().merge(api::router(engine.clone())).merge(health::router(engine.clone()));
+    let routes = Router::new().merge(api::router(engine.clone())).merge(health::router(engine.clone()));
     routes.merge(pages::router(engine)).layer(CatchPanicLayer::new())
 }

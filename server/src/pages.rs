@@ -29,10 +29,7 @@ pub fn router(engine: Engine) -> Router {
 }
 
 async fn not_found(headers: HeaderMap) -> (StatusCode, Html<String>) {
-    (
-        StatusCode::NOT_FOUND,
-        Html(app::learner::not_found(assets::FOLDER, browser_language(&headers))),
-    )
+    (StatusCode::NOT_FOUND, Html(app::learner::not_found(assets::FOLDER, browser_language(&headers))))
 }
 
 fn browser_language(headers: &HeaderMap) -> Language {

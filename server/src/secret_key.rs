@@ -18,20 +18,15 @@ pub fn find(
     folder: impl FnOnce() -> anyhow::Result<PathBuf>,
 ) -> anyhow::Result<(SecretKey, Source)> {
     if let Some(given) = given {
-        let key = given
-            .expose()
-            .parse()
-            .map_err(|rule| anyhow!("BELFRY_SECRET_KEY is not a key: {rule}"))?;
+        let key = given.expose().parse().map_err(|rule| anyhow!("BELFRY_SECRET_KEY is not a key: {rule}"))?;
         return Ok((key, Source::Given));
     }
     let folder = folder()?;
     let file = folder.join("secret.key");
-    let generated = !file.exists()
-        && generate(&folder, &file).with_context(|| format!("cannot write {}", file.display()))?;
-    let text = std::fs::read_to_string(&file)
-        .with_context(|| format!("cannot read {}", file.display()))?;
-    let key =
-        text.parse().map_err(|rule| anyhow!("{} does not hold a key: {rule}", file.display()))?;
+    let generated =
+        !file.exists() && generate(&folder, &file).with_context(|| format!("cannot write {}", file.display()))?;
+    let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
+    let key = text.parse().map_err(|rule| anyhow!("{} does not hold a key: {rule}", file.display()))?;
     Ok((key, if generated { Source::Generated(file) } else { Source::File(file) }))
 }
 
@@ -53,10 +48,9 @@ impl Source {
         let wrong = "is not the secret key that this database was encrypted with";
         match self {
             Self::Given => anyhow!("BELFRY_SECRET_KEY {wrong}"),
-            Self::File(file) => anyhow!(
-                "{} {wrong}. Put the right one there, or set BELFRY_SECRET_KEY",
-                file.display()
-            ),
+            Self::File(file) => {
+                anyhow!("{} {wrong}. Put the right one there, or set BELFRY_SECRET_KEY", file.display())
+            }
             Self::Generated(file) => {
                 std::fs::remove_file(&file).ok();
                 anyhow!(

@@ -18,33 +18,15 @@ const SHORTEST_LEASE: Period = Period::from_millis(300);
 #[command(next_help_heading = "Settings")]
 pub struct Settings {
     /// Holds the SQLite file and the generated secret key
-    #[arg(
-        long,
-        global = true,
-        env = "BELFRY_DATA_DIR",
-        default_value = "./belfry-data",
-        value_name = "FOLDER"
-    )]
+    #[arg(long, global = true, env = "BELFRY_DATA_DIR", default_value = "./belfry-data", value_name = "FOLDER")]
     data_dir: PathBuf,
 
     /// postgres://USER:PASSWORD@HOST/DATABASE, or sqlite:FILE [default: SQLite in the data folder]
-    #[arg(
-        long,
-        global = true,
-        env = "BELFRY_DATABASE_URL",
-        hide_env_values = true,
-        value_name = "URL"
-    )]
+    #[arg(long, global = true, env = "BELFRY_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     database_url: Option<Secret>,
 
     /// 32 bytes in base64, the same on every node [default: generated into the data folder]
-    #[arg(
-        long,
-        global = true,
-        env = "BELFRY_SECRET_KEY",
-        hide_env_values = true,
-        value_name = "KEY"
-    )]
+    #[arg(long, global = true, env = "BELFRY_SECRET_KEY", hide_env_values = true, value_name = "KEY")]
     secret_key: Option<Secret>,
 
     /// Where browsers reach Belfry [default: from the listen address]
@@ -74,13 +56,7 @@ pub struct Settings {
     self_approval: Option<bool>,
 
     /// Which log lines to write, such as warn or info,engine=debug
-    #[arg(
-        long,
-        global = true,
-        env = "BELFRY_LOG",
-        default_value = "info,sqlx=warn",
-        value_name = "FILTER"
-    )]
+    #[arg(long, global = true, env = "BELFRY_LOG", default_value = "info,sqlx=warn", value_name = "FILTER")]
     pub log: String,
 }
 
@@ -90,20 +66,13 @@ fn worded<T>(checked: Result<T, Phrase>) -> Result<T, String> {
 
 fn lease(text: &str) -> Result<Period, String> {
     let lease = worded(text.parse())?;
-    if lease >= SHORTEST_LEASE {
-        Ok(lease)
-    } else {
-        Err(format!("it must be at least {SHORTEST_LEASE}"))
-    }
+    if lease >= SHORTEST_LEASE { Ok(lease) } else { Err(format!("it must be at least {SHORTEST_LEASE}")) }
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {
     let url = Url::parse(text).ok().filter(|url| ["http", "https"].contains(&url.scheme()));
-    let url =
-        url.filter(|url| url.path() == "/" && url.query().is_none() && url.fragment().is_none());
-    url.ok_or(
-        "it must be an http or https address without a path, such as https://notify.example.com",
-    )
+    let url = url.filter(|url| url.path() == "/" && url.query().is_none() && url.fragment().is_none());
+    url.ok_or("it must be an http or https address without a path, such as https://notify.example.com")
 }
 
 impl Settings {
@@ -115,8 +84,7 @@ impl Settings {
     /// Also answers the configuration that it was opened with.
     pub async fn open_at(&self, public_url: Url) -> anyhow::Result<(Engine, Config)> {
         let database = self.database()?;
-        let (secret_key, source) =
-            secret_key::find(self.secret_key.as_ref(), || self.data_folder())?;
+        let (secret_key, source) = secret_key::find(self.secret_key.as_ref(), || self.data_folder())?;
         let overrides = Overrides {
             locale: self.locale.clone(),
             time_zone: self.time_zone.clone(),
@@ -124,8 +92,7 @@ impl Settings {
             self_approval: self.self_approval,
         };
         let clock = Arc::new(|| jiff::Timestamp::now().into());
-        let config =
-            Config { database, secret_key, public_url, lease: self.lease, overrides, clock };
+        let config = Config { database, secret_key, public_url, lease: self.lease, overrides, clock };
         match Engine::open(config.clone()).await {
             Ok(engine) => Ok((engine, config)),
             Err(StartError::WrongKey) => Err(source.was_wrong()),
@@ -139,9 +106,7 @@ impl Settings {
         };
         match url.expose().split_once(':') {
             Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(url.clone())),
-            Some(("sqlite", file)) => {
-                Ok(Location::Sqlite(file.strip_prefix("//").unwrap_or(file).into()))
-            }
+            Some(("sqlite", file)) => Ok(Location::Sqlite(file.strip_prefix("//").unwrap_or(file).into())),
             _ => bail!("the database URL must start with postgres:// or sqlite:"),
         }
     }

@@ -12,8 +12,7 @@ pub fn document(assets: &str, visit: Visit) -> AnyView {
     let json = serde_json::to_string(&visit).expect("a visit is plain data");
     provide_context(Arc::new(visit));
     leptos_meta::provide_meta_context();
-    let start =
-        format!("import load, {{ hydrate }} from '{assets}/console.js'; load().then(hydrate);");
+    let start = format!("import load, {{ hydrate }} from '{assets}/console.js'; load().then(hydrate);");
     view! {
         <!DOCTYPE html>
         <html lang=language>

@@ -14,12 +14,8 @@ struct Entry {
 }
 
 /// The first is the screen that the console opens on.
-const ENTRIES: &[Entry] = &[Entry {
-    path: tasks::PATH,
-    name: || t!("console-tasks"),
-    icon: Icon::HISTORY,
-    needs: Permission::ReadHistory,
-}];
+const ENTRIES: &[Entry] =
+    &[Entry { path: tasks::PATH, name: || t!("console-tasks"), icon: Icon::HISTORY, needs: Permission::ReadHistory }];
 
 pub fn navigation() -> AnyView {
     let here = use_location().pathname;

@@ -7,17 +7,13 @@ use super::HOME;
 use super::entrance::Entrance;
 use crate::api::Refusal;
 use crate::kit::{
-    Checkbox, Choice, Fields, Form, Note, Query, Radios, Submission, SubmitButton, TextField, Tone,
-    browser, load,
+    Checkbox, Choice, Fields, Form, Note, Query, Radios, Submission, SubmitButton, TextField, Tone, browser, load,
 };
 use crate::words::{language, own_name};
 
 #[server(prefix = "/console/api", endpoint = "set-up", input = Json)]
 async fn set_up_install(form: SetUp) -> Result<(), Refusal> {
-    crate::api::reply(
-        |visitor| async move { visitor.admit(visitor.engine.set_up(form).await?).await },
-    )
-    .await
+    crate::api::reply(|visitor| async move { visitor.admit(visitor.engine.set_up(form).await?).await }).await
 }
 
 #[server(prefix = "/console/api", endpoint = "time-zones", input = Json)]
@@ -63,12 +59,8 @@ fn form(token: String, zones: Vec<String>) -> AnyView {
         submission.run(set_up_install(form), |()| browser::open(HOME));
     };
     let hydrated = browser::hydrated();
-    let zone = Signal::derive(move || {
-        hydrated.get().then(browser::time_zone).flatten().unwrap_or_default()
-    });
-    let languages = Language::ALL
-        .iter()
-        .map(|&each| Choice { value: each.tag().into(), label: own_name(each) });
+    let zone = Signal::derive(move || hydrated.get().then(browser::time_zone).flatten().unwrap_or_default());
+    let languages = Language::ALL.iter().map(|&each| Choice { value: each.tag().into(), label: own_name(each) });
     view! {
         <Form submission on_submit=submit>
             <TextField

@@ -15,16 +15,11 @@ pub const PATH: &str = "/console/tasks";
 fn addressee(task: &Task) -> String {
     let id = || task.recipient.as_ref().map(ToString::to_string);
     let address = || task.deliveries.iter().find_map(|delivery| delivery.address.clone());
-    task.recipient_name
-        .clone()
-        .or_else(id)
-        .or_else(address)
-        .unwrap_or_else(|| t!("console-one-off"))
+    task.recipient_name.clone().or_else(id).or_else(address).unwrap_or_else(|| t!("console-one-off"))
 }
 
 /// The business key, as `exam 10086`.
 fn business_key(task: &Task) -> Option<String> {
-    let parts: Vec<&str> =
-        [&task.biz_type, &task.biz_id].into_iter().filter_map(Option::as_deref).collect();
+    let parts: Vec<&str> = [&task.biz_type, &task.biz_id].into_iter().filter_map(Option::as_deref).collect();
     (!parts.is_empty()).then(|| parts.join(" "))
 }

@@ -75,11 +75,9 @@ impl Toned for Outcome {
     fn tone(&self) -> Tone {
         match self {
             Self::Sent => Tone::Good,
-            Self::Temporary
-            | Self::Unknown
-            | Self::Throttled
-            | Self::QuotaSpent
-            | Self::RecipientThrottled => Tone::Warning,
+            Self::Temporary | Self::Unknown | Self::Throttled | Self::QuotaSpent | Self::RecipientThrottled => {
+                Tone::Warning
+            }
             Self::Unreachable
             | Self::BadAddress
             | Self::NotFollowing

@@ -39,19 +39,12 @@ pub fn Button(
 /// Submits the [`Form`](super::Form) that it is in. Being disabled until hydration, it also stops
 /// the Enter key from submitting a form that nothing would handle.
 #[component]
-pub fn SubmitButton(
-    #[prop(into)] text: String,
-    #[prop(default = Look::Primary)] look: Look,
-) -> AnyView {
+pub fn SubmitButton(#[prop(into)] text: String, #[prop(default = Look::Primary)] look: Look) -> AnyView {
     button("submit", text, look, use_context(), None)
 }
 
 #[component]
-pub fn LinkButton(
-    #[prop(into)] text: String,
-    #[prop(into)] href: String,
-    #[prop(optional)] look: Look,
-) -> AnyView {
+pub fn LinkButton(#[prop(into)] text: String, #[prop(into)] href: String, #[prop(optional)] look: Look) -> AnyView {
     view! {
         <a class=look.class() href=href>
             {text}

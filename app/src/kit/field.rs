@@ -99,8 +99,7 @@ pub fn TextField(
         Some(())
     });
     let list = (!suggestions.is_empty()).then(|| format!("{}-list", frame.id));
-    let options =
-        suggestions.into_iter().map(|text| view! { <option value=text /> }).collect_view();
+    let options = suggestions.into_iter().map(|text| view! { <option value=text /> }).collect_view();
     let datalist = list.clone().map(|id| view! { <datalist id=id>{options}</datalist> });
     let control = view! {
         <input

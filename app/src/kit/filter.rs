@@ -49,9 +49,8 @@ impl Filter {
             }
             Kind::Time => {
                 let hydrated = browser::hydrated();
-                let value = Signal::derive(move || {
-                    if hydrated.get() { time::to_input(&value.read()) } else { String::new() }
-                });
+                let value =
+                    Signal::derive(move || if hydrated.get() { time::to_input(&value.read()) } else { String::new() });
                 view! { <TextField name label value kind="datetime-local" /> }.into_any()
             }
         }
@@ -88,13 +87,11 @@ pub fn Filtered(
     let apply = Callback::new(move |()| {
         let Some(fields) = form.get_untracked().map(|form| Fields::of(&form)) else { return };
         let first_page = query.get_untracked().with("cursor", "");
-        let wanted =
-            all.iter().fold(first_page, |query, each| query.with(each.name, &each.read(&fields)));
+        let wanted = all.iter().fold(first_page, |query, each| query.with(each.name, &each.read(&fields)));
         navigate(&wanted.at(&path.get_untracked()), NavigateOptions::default());
     });
-    let fields = move |filters: Vec<Filter>| {
-        filters.into_iter().map(|filter| filter.field(query, apply)).collect_view()
-    };
+    let fields =
+        move |filters: Vec<Filter>| filters.into_iter().map(|filter| filter.field(query, apply)).collect_view();
     let common = fields(common);
     let folded = (!more.is_empty()).then(|| {
         let summary = move || t!("kit-more-filters", #count = folded_in_use.get());

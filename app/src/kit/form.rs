@@ -76,11 +76,7 @@ impl Fields {
 /// A field's name is its JSON pointer without the first slash, as `settings/host`. A refusal's
 /// faults appear beside their fields, and the first of those takes the focus.
 #[component]
-pub fn Form(
-    submission: Submission,
-    #[prop(into)] on_submit: Callback<(Fields,)>,
-    children: Children,
-) -> AnyView {
+pub fn Form(submission: Submission, #[prop(into)] on_submit: Callback<(Fields,)>, children: Children) -> AnyView {
     let form = NodeRef::<leptos::html::Form>::new();
     let field_at = move |pointer: &str| {
         let field = form.get_untracked()?.get_with_name(pointer.strip_prefix('/')?);

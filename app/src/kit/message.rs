@@ -88,12 +88,9 @@ fn sms_bubble(sms: SmsMessage) -> AnyView {
             </div>
         }
     };
-    let aliyun = sms.aliyun.map(|aliyun| {
-        binding(
-            t!("kit-sms-aliyun", id = aliyun.template_code),
-            aliyun.params.into_iter().collect(),
-        )
-    });
+    let aliyun = sms
+        .aliyun
+        .map(|aliyun| binding(t!("kit-sms-aliyun", id = aliyun.template_code), aliyun.params.into_iter().collect()));
     let tencent = sms.tencent.map(|tencent| {
         let numbered = (1..).map(|number: u32| format!("{{{number}}}")).zip(tencent.params);
         binding(t!("kit-sms-tencent", id = tencent.template_id), numbered.collect())

@@ -26,8 +26,7 @@ pub(super) fn problem_note(problem: &Problem, retry: Option<Loads>) -> AnyView {
     let FieldLabels(labels) = use_context().unwrap_or_default();
     let faults = problem.faults.iter().map(|fault| {
         let name = fault.pointer.trim_start_matches('/');
-        let label =
-            labels.iter().find(|(known, _)| *known == name).map_or(name, |(_, label)| label);
+        let label = labels.iter().find(|(known, _)| *known == name).map_or(name, |(_, label)| label);
         view! { <li>{t!("kit-fault", field = label, fault = say(&fault.detail))}</li> }
     });
     let faults = (!problem.faults.is_empty()).then(|| view! { <ul>{faults.collect_view()}</ul> });
@@ -41,10 +40,9 @@ pub(super) fn problem_note(problem: &Problem, retry: Option<Loads>) -> AnyView {
             }
             .into_any(),
         ),
-        (ProblemCode::Internal | ProblemCode::Unavailable, Some(loads)) => Some(
-            view! { <Button text=t!("kit-try-again") on_click=move || loads.refresh() /> }
-                .into_any(),
-        ),
+        (ProblemCode::Internal | ProblemCode::Unavailable, Some(loads)) => {
+            Some(view! { <Button text=t!("kit-try-again") on_click=move || loads.refresh() /> }.into_any())
+        }
         _ => None,
     };
     let detail = say(&problem.detail);

@@ -4,12 +4,7 @@ use wasm_bindgen::JsCast;
 
 /// A strip of tabs over one panel, whose children draw what `selected` asks for.
 #[component]
-pub fn Tabs(
-    #[prop(into)] label: String,
-    tabs: Vec<String>,
-    selected: RwSignal<usize>,
-    children: Children,
-) -> AnyView {
+pub fn Tabs(#[prop(into)] label: String, tabs: Vec<String>, selected: RwSignal<usize>, children: Children) -> AnyView {
     let strip = NodeRef::<leptos::html::Div>::new();
     let count = tabs.len();
     let step = move |event: leptos::ev::KeyboardEvent| {
@@ -22,9 +17,7 @@ pub fn Tabs(
         };
         event.prevent_default();
         selected.set(next);
-        if let Some(tab) =
-            strip.get_untracked().and_then(|strip| strip.children().item(next as u32))
-        {
+        if let Some(tab) = strip.get_untracked().and_then(|strip| strip.children().item(next as u32)) {
             _ = tab.unchecked_ref::<HtmlElement>().focus();
         }
     };

@@ -127,12 +127,8 @@ impl Adapter {
             (Vendor::Wechat(wechat), Message::Wechat(message)) if message.template_id.is_some() => {
                 Pair::Wechat(wechat, message)
             }
-            (Vendor::Aliyun(aliyun), Message::Sms(sms)) => {
-                Pair::Aliyun(aliyun, sms.aliyun.as_ref()?)
-            }
-            (Vendor::Tencent(tencent), Message::Sms(sms)) => {
-                Pair::Tencent(tencent, sms.tencent.as_ref()?)
-            }
+            (Vendor::Aliyun(aliyun), Message::Sms(sms)) => Pair::Aliyun(aliyun, sms.aliyun.as_ref()?),
+            (Vendor::Tencent(tencent), Message::Sms(sms)) => Pair::Tencent(tencent, sms.tencent.as_ref()?),
             (Vendor::Twilio(twilio), Message::Sms(sms)) => Pair::Twilio(twilio, sms.text.as_ref()?),
             (Vendor::Capture(channel), _) if *channel == channel_of(message) => Pair::Capture,
             _ => return None,

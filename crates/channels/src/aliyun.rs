@@ -19,9 +19,7 @@ use crate::http::Api;
 use crate::reply::Redactor;
 use crate::setting::Checks;
 use crate::signing::sha256_hex;
-use crate::{
-    Asked, Callback, CallbackRequest, Fate, Found, Outgoing, Receipt, Refusal, Reply, china,
-};
+use crate::{Asked, Callback, CallbackRequest, Fate, Found, Outgoing, Receipt, Refusal, Reply, china};
 
 /// The most that the vendor allows.
 const PAGE_SIZE: usize = 50;
@@ -84,17 +82,10 @@ impl Aliyun {
         checks.callback_token(settings.callback_token.as_ref());
         let base = checks.base_url(settings.base_url.as_deref(), "https://dysmsapi.aliyuncs.com");
         let redactor = Redactor::new([settings.access_key_secret.expose()]);
-        Ok(Self {
-            api: Api::new(checks.finish(base)?, timeout, redactor),
-            settings: settings.clone(),
-        })
+        Ok(Self { api: Api::new(checks.finish(base)?, timeout, redactor), settings: settings.clone() })
     }
 
-    pub async fn send(
-        &self,
-        outgoing: &Outgoing<'_>,
-        binding: &AliyunBinding,
-    ) -> Result<Option<String>, Reply> {
+    pub async fn send(&self, outgoing: &Outgoing<'_>, binding: &AliyunBinding) -> Result<Option<String>, Reply> {
         let params = json!(binding.params).to_string();
         let mut query = BTreeMap::from([
             // With its country code even for the mainland, where a bare 1… could be North American.
@@ -117,10 +108,7 @@ impl Aliyun {
         let address = outgoing.address;
         let number = address.strip_prefix("+86").unwrap_or(address.trim_start_matches('+'));
         // Around midnight the vendor may have filed the send under either day.
-        let mut days = vec![
-            china::date(sent_at - Period::minutes(5)),
-            china::date(sent_at + Period::minutes(5)),
-        ];
+        let mut days = vec![china::date(sent_at - Period::minutes(5)), china::date(sent_at + Period::minutes(5))];
         days.dedup();
         let mut ours = Vec::new();
         for day in days {
@@ -145,8 +133,7 @@ impl Aliyun {
     }
 
     pub fn callback(&self, request: &CallbackRequest<'_>) -> Result<Callback, Refusal> {
-        let reports: Vec<Report> =
-            request.json_with_token(self.settings.callback_token.as_ref())?;
+        let reports: Vec<Report> = request.json_with_token(self.settings.callback_token.as_ref())?;
         let receipts = reports.into_iter().map(|report| Receipt {
             provider_message_id: report.biz_id,
             message_id: report.out_id.filter(|id| !id.is_empty()),
@@ -160,21 +147,9 @@ impl Aliyun {
         Ok(Callback::of_receipts(receipts, "application/json", r#"{"code":0,"msg":"ok"}"#))
     }
 
-    async fn details(
-        &self,
-        number: &str,
-        day: Date,
-        page: usize,
-        now: Time,
-    ) -> Result<Vec<Detail>, Reply> {
-        let (day, size, page) =
-            (day.strftime("%Y%m%d").to_string(), PAGE_SIZE.to_string(), page.to_string());
-        let query = [
-            ("PhoneNumber", number),
-            ("SendDate", &day),
-            ("PageSize", &size),
-            ("CurrentPage", &page),
-        ];
+    async fn details(&self, number: &str, day: Date, page: usize, now: Time) -> Result<Vec<Detail>, Reply> {
+        let (day, size, page) = (day.strftime("%Y%m%d").to_string(), PAGE_SIZE.to_string(), page.to_string());
+        let query = [("PhoneNumber", number), ("SendDate", &day), ("PageSize", &size), ("CurrentPage", &page)];
         let page: Page = self.call("QuerySendDetails", query.into(), now).await?;
         Ok(page.list.map(|list| list.items).unwrap_or_default())
     }
@@ -203,8 +178,7 @@ impl Aliyun {
             .request(Method::POST, &format!("/?{query}"))
             .header("authorization", signature::authorization(id, secret, &query, &headers))
             .header("content-length", 0);
-        let request =
-            headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        let request = headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
 
         let answer = self.api.call(request).await?;
         let Verdict { code, message } = answer.json()?;
@@ -215,10 +189,6 @@ impl Aliyun {
         // This one goes on to quote the whole request, variables and all.
         let words = if code == "SignatureDoesNotMatch" { message.split('.').next() } else { None };
         let outcome = answer.outcome(codes::classify(&code));
-        Err(self
-            .api
-            .redactor
-            .refusal(outcome, &code, words.unwrap_or(&message))
-            .waiting(answer.retry_after))
+        Err(self.api.redactor.refusal(outcome, &code, words.unwrap_or(&message)).waiting(answer.retry_after))
     }
 }

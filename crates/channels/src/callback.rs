@@ -98,10 +98,7 @@ impl CallbackRequest<'_> {
     }
 
     /// Reads the JSON of a vendor that signs nothing, if the URL carries the token.
-    pub(crate) fn json_with_token<T: DeserializeOwned>(
-        &self,
-        token: Option<&Secret>,
-    ) -> Result<T, Refusal> {
+    pub(crate) fn json_with_token<T: DeserializeOwned>(&self, token: Option<&Secret>) -> Result<T, Refusal> {
         let token = token.ok_or(Refusal::NotSetUp)?;
         if !self.parameter("token").is_some_and(|given| same(&given, token.expose())) {
             return Err(Refusal::Forged);

@@ -80,8 +80,9 @@ impl Api {
         let error = error.without_url();
         let unsent = error.is_connect() || error.is_builder();
         let phrase = match (unsent, error.is_timeout()) {
-            (true, true) => Phrase::new("send-connect-timeout")
-                .with("timeout", Period::from_millis(self.timeout.millis() / 2)),
+            (true, true) => {
+                Phrase::new("send-connect-timeout").with("timeout", Period::from_millis(self.timeout.millis() / 2))
+            }
             (false, true) => Phrase::new("send-timeout").with("timeout", self.timeout),
             (true, false) => Phrase::new("send-no-connection").with("cause", self.cause(&error)),
             (false, false) => Phrase::new("send-connection-lost").with("cause", self.cause(&error)),

@@ -86,8 +86,7 @@ impl Redactor {
 
 /// Chinese runs straight into a URL, with no space before it.
 fn before_url(word: &str) -> &str {
-    word.split_once("://")
-        .map_or(word, |(before, _)| before.trim_end_matches(|c: char| c.is_ascii_alphabetic()))
+    word.split_once("://").map_or(word, |(before, _)| before.trim_end_matches(|c: char| c.is_ascii_alphabetic()))
 }
 
 /// The innermost cause, which is the one that names the trouble.
@@ -101,12 +100,8 @@ mod tests {
 
     #[test]
     fn a_vendors_words_lose_secrets_urls_and_addresses() {
-        let words =
-            "key s3cret is wrong\r\nfor li@example.com, 详见https://example.com/?token=1 ok";
-        assert_eq!(
-            Redactor::new(["s3cret", ""]).clean(words),
-            "key •••••• is wrong for l***@example.com, 详见 ok"
-        );
+        let words = "key s3cret is wrong\r\nfor li@example.com, 详见https://example.com/?token=1 ok";
+        assert_eq!(Redactor::new(["s3cret", ""]).clean(words), "key •••••• is wrong for l***@example.com, 详见 ok");
         assert_eq!(Redactor::default().clean(&"长".repeat(5_000)).chars().count(), MOST_CHARACTERS);
     }
 }

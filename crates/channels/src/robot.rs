@@ -47,19 +47,14 @@ struct Verdict {
 
 impl Robot {
     /// The URL is itself a secret. Only DingTalk and Feishu sign with a second one.
-    pub fn new(
-        kind: AlertTargetKind,
-        url: &str,
-        secret: Option<&Secret>,
-    ) -> Result<Self, Vec<Fault>> {
+    pub fn new(kind: AlertTargetKind, url: &str, secret: Option<&Secret>) -> Result<Self, Vec<Fault>> {
         let service = match kind {
             AlertTargetKind::Dingtalk => Service::Dingtalk,
             AlertTargetKind::Feishu => Service::Feishu,
             AlertTargetKind::Wecom => Service::Wecom,
             AlertTargetKind::Slack => Service::Slack,
             AlertTargetKind::Email => {
-                let detail =
-                    Phrase::new("fault-one-of").with("words", "dingtalk, feishu, wecom, slack");
+                let detail = Phrase::new("fault-one-of").with("words", "dingtalk, feishu, wecom, slack");
                 return Err(vec![Fault { pointer: "/kind".to_owned(), detail }]);
             }
         };
@@ -67,17 +62,12 @@ impl Robot {
         let url = checks.take("url", web_address(url).ok_or_else(|| like("https://…")));
         match (service, secret) {
             (_, None) => {}
-            (Service::Dingtalk | Service::Feishu, Some(secret)) => {
-                checks.filled("secret", secret.expose())
-            }
-            (Service::Wecom | Service::Slack, Some(_)) => {
-                checks.refuse("secret", Phrase::new("fault-robot-secret"))
-            }
+            (Service::Dingtalk | Service::Feishu, Some(secret)) => checks.filled("secret", secret.expose()),
+            (Service::Wecom | Service::Slack, Some(_)) => checks.refuse("secret", Phrase::new("fault-robot-secret")),
         }
         let url = checks.finish(url)?;
         let parts = url[url::Position::BeforePath..].split(['/', '?', '&', '=']);
-        let tokens =
-            parts.filter(|part| part.len() >= SHORTEST_URL_TOKEN && *part != "access_token");
+        let tokens = parts.filter(|part| part.len() >= SHORTEST_URL_TOKEN && *part != "access_token");
         let redactor = Redactor::new(tokens.chain(secret.map(Secret::expose)));
         Ok(Self { service, secret: secret.cloned(), api: Api::new(url, TIMEOUT, redactor) })
     }
@@ -129,15 +119,12 @@ impl Robot {
         match (self.service, self.secret.as_ref().map(Secret::expose)) {
             (Service::Dingtalk, Some(secret)) => {
                 let timestamp = now.millis().to_string();
-                let sign =
-                    BASE64_STANDARD.encode(hmac_sha256(secret, &format!("{timestamp}\n{secret}")));
+                let sign = BASE64_STANDARD.encode(hmac_sha256(secret, &format!("{timestamp}\n{secret}")));
                 request = request.query(&[("timestamp", timestamp), ("sign", sign)]);
             }
             (Service::Feishu, Some(secret)) => {
                 let timestamp = now.timestamp().as_second().to_string();
-                body["sign"] = json!(
-                    BASE64_STANDARD.encode(hmac_sha256(format!("{timestamp}\n{secret}"), ""))
-                );
+                body["sign"] = json!(BASE64_STANDARD.encode(hmac_sha256(format!("{timestamp}\n{secret}"), "")));
                 body["timestamp"] = json!(timestamp);
             }
             _ => {}
@@ -173,11 +160,7 @@ mod tests {
     fn dingtalk_urls_match_an_independent_client() {
         for vector in crate::signing::vectors("dingtalk_robot") {
             let text = |name| vector["input"][name].as_str().unwrap();
-            let robot = Robot::new(
-                AlertTargetKind::Dingtalk,
-                text("webhook"),
-                Some(&text("secret").into()),
-            );
+            let robot = Robot::new(AlertTargetKind::Dingtalk, text("webhook"), Some(&text("secret").into()));
             let now = Time::from_millis(vector["input"]["timestamp_ms"].as_i64().unwrap());
             let request = robot.unwrap().request("", now).build().unwrap();
             assert_eq!(request.url().as_str(), vector["expected"]["url"]);

@@ -76,11 +76,7 @@ impl Smtp {
         self.deliver_on(self.connect().await?, envelope).await
     }
 
-    async fn deliver_on(
-        &self,
-        mut connection: Connection,
-        envelope: &Envelope<'_>,
-    ) -> Result<(), Failure> {
+    async fn deliver_on(&self, mut connection: Connection, envelope: &Envelope<'_>) -> Result<(), Failure> {
         connection.send(envelope).await?;
         self.idle.lock().expect("nothing panics under the lock").push((Instant::now(), connection));
         Ok(())

@@ -72,17 +72,10 @@ impl Tencent {
         checks.callback_token(settings.callback_token.as_ref());
         let base = checks.base_url(settings.base_url.as_deref(), "https://sms.tencentcloudapi.com");
         let redactor = Redactor::new([settings.secret_key.expose()]);
-        Ok(Self {
-            api: Api::new(checks.finish(base)?, timeout, redactor),
-            settings: settings.clone(),
-        })
+        Ok(Self { api: Api::new(checks.finish(base)?, timeout, redactor), settings: settings.clone() })
     }
 
-    pub async fn send(
-        &self,
-        outgoing: &Outgoing<'_>,
-        binding: &TencentBinding,
-    ) -> Result<Option<String>, Reply> {
+    pub async fn send(&self, outgoing: &Outgoing<'_>, binding: &TencentBinding) -> Result<Option<String>, Reply> {
         let body = json!({
             "PhoneNumberSet": [outgoing.address],
             "SmsSdkAppId": self.settings.sdk_app_id,
@@ -108,14 +101,9 @@ impl Tencent {
     pub async fn ask(&self, outgoing: &Outgoing<'_>, sent_at: Time) -> Result<Asked, Reply> {
         let statuses = self.pull(outgoing.address, sent_at - CLOCK_SLACK, outgoing.now).await?;
         let with_context = |context: &str| -> Vec<Found> {
-            let matching = statuses
-                .iter()
-                .filter(|status| status.context.as_deref().unwrap_or_default() == context);
+            let matching = statuses.iter().filter(|status| status.context.as_deref().unwrap_or_default() == context);
             matching
-                .map(|status| Found {
-                    provider_message_id: Some(status.sid.clone()),
-                    fate: Some(self.fate(status)),
-                })
+                .map(|status| Found { provider_message_id: Some(status.sid.clone()), fate: Some(self.fate(status)) })
                 .collect()
         };
         Ok(match (Asked::best_of(with_context(outgoing.message_id)), with_context("")) {
@@ -125,8 +113,7 @@ impl Tencent {
     }
 
     pub fn callback(&self, request: &CallbackRequest<'_>) -> Result<Callback, Refusal> {
-        let statuses: Vec<Status> =
-            request.json_with_token(self.settings.callback_token.as_ref())?;
+        let statuses: Vec<Status> = request.json_with_token(self.settings.callback_token.as_ref())?;
         let receipts = statuses.into_iter().map(|status| Receipt {
             fate: self.fate(&status),
             provider_message_id: status.sid,
@@ -156,26 +143,13 @@ impl Tencent {
         Ok(response.pull_sms_send_status_set.unwrap_or_default())
     }
 
-    async fn call(
-        &self,
-        action: &str,
-        body: Value,
-        now: Time,
-    ) -> Result<(Answer, Response), Reply> {
+    async fn call(&self, action: &str, body: Value, now: Time) -> Result<(Answer, Response), Reply> {
         let body = body.to_string();
-        let signed = signature::Request {
-            content_type: CONTENT_TYPE,
-            host: self.api.host(),
-            body: &body,
-            now,
-        };
+        let signed = signature::Request { content_type: CONTENT_TYPE, host: self.api.host(), body: &body, now };
         let request = self
             .api
             .request(Method::POST, "/")
-            .header(
-                "authorization",
-                signed.authorization(&self.settings.secret_id, self.settings.secret_key.expose()),
-            )
+            .header("authorization", signed.authorization(&self.settings.secret_id, self.settings.secret_key.expose()))
             .header("content-type", CONTENT_TYPE)
             .header("x-tc-action", action)
             .header("x-tc-region", region(&self.settings))
@@ -191,10 +165,7 @@ impl Tencent {
 
     fn refusal(&self, answer: &Answer, Verdict { code, message, .. }: Verdict, now: Time) -> Reply {
         let outcome = answer.outcome(codes::classify(&code));
-        self.api
-            .redactor
-            .refusal(outcome, &code, &message.unwrap_or_default())
-            .waiting(codes::wait(&code, now))
+        self.api.redactor.refusal(outcome, &code, &message.unwrap_or_default()).waiting(codes::wait(&code, now))
     }
 }
 

@@ -26,10 +26,7 @@ pub(crate) fn trusting_also(pem: &str) -> Result<ClientConfig, Phrase> {
     }
 }
 
-#[expect(
-    deprecated,
-    reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone"
-)]
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds with a C compiler alone")]
 fn trusting(roots: RootCertStore) -> ClientConfig {
     // This fails only if one is installed already.
     _ = rustls::crypto::ring::default_provider().install_default();

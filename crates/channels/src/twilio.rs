@@ -63,23 +63,17 @@ impl Twilio {
         }
         let base = checks.base_url(settings.base_url.as_deref(), "https://api.twilio.com");
         let redactor = Redactor::new([settings.auth_token.expose()]);
-        Ok(Self {
-            api: Api::new(checks.finish(base)?, timeout, redactor),
-            settings: settings.clone(),
-        })
+        Ok(Self { api: Api::new(checks.finish(base)?, timeout, redactor), settings: settings.clone() })
     }
 
     pub async fn send(&self, outgoing: &Outgoing<'_>, text: &str) -> Result<Option<String>, Reply> {
         let from = self.settings.from.as_str();
         // A sender id has at most 11 characters, so it cannot be taken for a service's SID.
-        let sender =
-            if from.starts_with("MG") && from.len() > 11 { "MessagingServiceSid" } else { "From" };
+        let sender = if from.starts_with("MG") && from.len() > 11 { "MessagingServiceSid" } else { "From" };
         let mut form = vec![("To", outgoing.address), (sender, from), ("Body", text)];
-        let validity = outgoing.expires_at.map(|expiry| {
-            ((expiry - outgoing.now).millis() / 1_000)
-                .clamp(1, LONGEST_VALIDITY_SECONDS)
-                .to_string()
-        });
+        let validity = outgoing
+            .expires_at
+            .map(|expiry| ((expiry - outgoing.now).millis() / 1_000).clamp(1, LONGEST_VALIDITY_SECONDS).to_string());
         form.extend(validity.as_deref().map(|seconds| ("ValidityPeriod", seconds)));
         let ours = [("message_id", outgoing.message_id)];
         let callback = outgoing.receipt_url.and_then(|url| Url::parse_with_params(url, ours).ok());
@@ -99,12 +93,7 @@ impl Twilio {
     }
 
     /// Twilio keeps no id of ours, so a message is known by its number, text and time.
-    pub async fn ask(
-        &self,
-        outgoing: &Outgoing<'_>,
-        text: &str,
-        sent_at: Time,
-    ) -> Result<Asked, Reply> {
+    pub async fn ask(&self, outgoing: &Outgoing<'_>, text: &str, sent_at: Time) -> Result<Asked, Reply> {
         let mut listed = self.list(&[("To", outgoing.address), ("PageSize", "50")]).await?;
         listed.retain(|message| {
             let created = DateTimeParser::new().parse_timestamp(&message.date_created);
@@ -126,8 +115,7 @@ impl Twilio {
             found.map(|(_, value)| value.into_owned()).ok_or(Refusal::Malformed)
         };
         let code = field("ErrorCode").ok().and_then(|code| code.parse().ok());
-        let (provider_message_id, message_id) =
-            (field("MessageSid")?, request.parameter("message_id"));
+        let (provider_message_id, message_id) = (field("MessageSid")?, request.parameter("message_id"));
         let fate = self.fate(&field("MessageStatus")?, code);
         let receipt = fate.map(|fate| Receipt { provider_message_id, message_id, fate });
         Ok(Callback::of_receipts(receipt, "text/xml", "<Response/>"))
@@ -162,11 +150,7 @@ impl Twilio {
             return answer.json();
         }
         let Refused { code, message } = answer.json()?;
-        Err(self
-            .api
-            .redactor
-            .refusal(answer.outcome(classify(code)), code, &message)
-            .waiting(answer.retry_after))
+        Err(self.api.redactor.refusal(answer.outcome(classify(code)), code, &message).waiting(answer.retry_after))
     }
 }
 

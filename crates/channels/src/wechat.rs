@@ -63,11 +63,7 @@ impl Wechat {
         let gate = Gate::new(settings, &mut checks);
         let base = checks.base_url(settings.base_url.as_deref(), "https://api.weixin.qq.com");
         Ok(Self {
-            api: Api::new(
-                checks.finish(base)?,
-                timeout,
-                Redactor::new([settings.app_secret.expose()]),
-            ),
+            api: Api::new(checks.finish(base)?, timeout, Redactor::new([settings.app_secret.expose()])),
             app_id: settings.app_id.clone(),
             app_secret: settings.app_secret.clone(),
             tokens: TokenCache::default(),
@@ -75,11 +71,7 @@ impl Wechat {
         })
     }
 
-    pub async fn send(
-        &self,
-        outgoing: &Outgoing<'_>,
-        message: &WechatMessage,
-    ) -> Result<Option<String>, Reply> {
+    pub async fn send(&self, outgoing: &Outgoing<'_>, message: &WechatMessage) -> Result<Option<String>, Reply> {
         let keyword = |(name, value): (&String, _)| (name.clone(), json!({"value": value}));
         let mut body = json!({
             "touser": outgoing.address,
@@ -94,8 +86,7 @@ impl Wechat {
             body["miniprogram"] = json!({"appid": page.app_id, "pagepath": page.page});
         }
         let request = || self.post("/cgi-bin/message/template/send", &body);
-        let accepted: Accepted =
-            self.call(request, outgoing.address, outgoing.now).await?.json()?;
+        let accepted: Accepted = self.call(request, outgoing.address, outgoing.now).await?.json()?;
         Ok(accepted.msgid.map(|id| id.to_string()))
     }
 
@@ -106,8 +97,7 @@ impl Wechat {
     }
 
     pub async fn templates(&self, now: Time) -> Result<Vec<WechatTemplate>, Reply> {
-        let request =
-            || self.api.request(Method::GET, "/cgi-bin/template/get_all_private_template");
+        let request = || self.api.request(Method::GET, "/cgi-bin/template/get_all_private_template");
         template::read(&self.call(request, "", now).await?)
     }
 
@@ -116,12 +106,7 @@ impl Wechat {
     }
 
     /// If WeChat rejects the token, gets another and calls once more.
-    async fn call(
-        &self,
-        request: impl Fn() -> RequestBuilder,
-        openid: &str,
-        now: Time,
-    ) -> Result<Answer, Reply> {
+    async fn call(&self, request: impl Fn() -> RequestBuilder, openid: &str, now: Time) -> Result<Answer, Reply> {
         let mut may_repeat = true;
         loop {
             let token = self.tokens.get(now, || self.fetch_token(now)).await?;
@@ -152,11 +137,7 @@ impl Wechat {
             let Verdict { errcode, errmsg } = answer.json()?;
             if errcode != 0 {
                 let outcome = codes::classify_for_token(errcode);
-                return Err(self
-                    .api
-                    .redactor
-                    .refusal(outcome, errcode, &errmsg)
-                    .waiting(codes::wait(errcode)));
+                return Err(self.api.redactor.refusal(outcome, errcode, &errmsg).waiting(codes::wait(errcode)));
             }
             let Granted { access_token, expires_in } = answer.json()?;
             Ok(Token::new(access_token, now, Period::seconds(expires_in.into())))

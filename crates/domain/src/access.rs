@@ -48,9 +48,7 @@ impl Permission {
             Self::EditContent => (&[], &[Operator]),
             Self::ApproveVersions => (&[], &[Approver]),
             Self::SwitchVersions => (&[], &[Operator, Approver]),
-            Self::ReadHistory | Self::ReadRecipients | Self::ReadContent => {
-                (&[Read], &[Support, Operator, Approver])
-            }
+            Self::ReadHistory | Self::ReadRecipients | Self::ReadContent => (&[Read], &[Support, Operator, Approver]),
             Self::WriteRecipients => (&[Send], &[Support]),
             Self::RevealAddresses => (&[], &[Support]),
             Self::DeleteRecipients | Self::ManageProviders | Self::ManageAccess => (&[], &[]),

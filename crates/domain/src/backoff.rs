@@ -16,9 +16,7 @@ mod tests {
 
     #[test]
     fn the_default_schedule_has_four_retries_and_jitter_only_adds() {
-        let waits = |random| {
-            (0..5).map(|spent| next_retry(&RetrySchedule::default(), spent, random)).collect()
-        };
+        let waits = |random| (0..5).map(|spent| next_retry(&RetrySchedule::default(), spent, random)).collect();
         let (earliest, middle): (Vec<_>, Vec<_>) = (waits(0.0), waits(0.5));
         let minutes = |minutes| Some(Period::minutes(minutes));
         assert_eq!(earliest, [minutes(1), minutes(5), minutes(15), minutes(60), None]);

@@ -22,8 +22,7 @@ pub fn judge(caps: &[(&Cap, &[Time])], at: Time) -> CapVerdict {
     let first_room = |then| {
         let caps = || caps.iter().filter(move |(cap, _)| cap.then == then);
         // Room can only open when a use leaves a window.
-        let mut openings: Vec<Time> =
-            caps().flat_map(|(cap, uses)| uses.iter().map(|used| *used + cap.per)).collect();
+        let mut openings: Vec<Time> = caps().flat_map(|(cap, uses)| uses.iter().map(|used| *used + cap.per)).collect();
         openings.sort_unstable();
         let has_room = |time: &Time| *time > at && caps().all(|(cap, uses)| fits(cap, uses, *time));
         openings.into_iter().find(has_room).unwrap_or(at)
@@ -43,10 +42,9 @@ pub fn judge(caps: &[(&Cap, &[Time])], at: Time) -> CapVerdict {
 
 /// `uses` are in order, and may lie after `at`, as scheduled and delayed tasks do.
 fn fits(cap: &Cap, uses: &[Time], at: Time) -> bool {
-    let near = &uses[uses.partition_point(|used| *used + cap.per <= at)
-        ..uses.partition_point(|used| *used < at + cap.per)];
-    near.windows((cap.limit as usize).max(1))
-        .all(|run| run[run.len() - 1].max(at) - run[0].min(at) >= cap.per)
+    let near =
+        &uses[uses.partition_point(|used| *used + cap.per <= at)..uses.partition_point(|used| *used < at + cap.per)];
+    near.windows((cap.limit as usize).max(1)).all(|run| run[run.len() - 1].max(at) - run[0].min(at) >= cap.per)
 }
 
 #[cfg(test)]
@@ -76,10 +74,7 @@ mod tests {
     fn a_delay_or_a_refusal_names_the_first_time_with_room_under_every_cap() {
         let uses = [0, 5, 10].map(minute);
         let (often, hourly) = (cap(1, 1, OverCap::Reject), cap(3, 60, OverCap::Reject));
-        assert_eq!(
-            judge(&[(&often, &uses), (&hourly, &uses)], minute(10)),
-            CapVerdict::Reject(minute(60))
-        );
+        assert_eq!(judge(&[(&often, &uses), (&hourly, &uses)], minute(10)), CapVerdict::Reject(minute(60)));
         let spaced = cap(1, 5, OverCap::Delay);
         assert_eq!(judge(&[(&spaced, &uses)], minute(1)), CapVerdict::Delay(minute(15)));
     }

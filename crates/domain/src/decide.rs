@@ -70,11 +70,7 @@ pub fn decide(scenario: &Scenario, step: &ChannelStep, facts: &Facts<'_>, now: T
         return wait(turn, Reason::Scheduled);
     }
     let may_be_held = step.channel.is_outside() && scenario.priority != Priority::Urgent;
-    let morning = scenario
-        .quiet_hours
-        .as_ref()
-        .filter(|_| may_be_held)
-        .and_then(|quiet| quiet.end(facts.zone, now));
+    let morning = scenario.quiet_hours.as_ref().filter(|_| may_be_held).and_then(|quiet| quiet.end(facts.zone, now));
     match morning {
         // A message that would be too late by morning goes now.
         Some(morning) if morning < expires_at => wait(morning, Reason::QuietHours),
@@ -91,14 +87,8 @@ pub enum Earlier {
 }
 
 impl Earlier {
-    pub fn of(
-        scenario: &Scenario,
-        fallback: Channel,
-        deliveries: &[(Channel, DeliveryStatus)],
-    ) -> Self {
-        let earlier = deliveries
-            .iter()
-            .filter(|(channel, _)| scenario.outside_before(fallback).any(|c| c == *channel));
+    pub fn of(scenario: &Scenario, fallback: Channel, deliveries: &[(Channel, DeliveryStatus)]) -> Self {
+        let earlier = deliveries.iter().filter(|(channel, _)| scenario.outside_before(fallback).any(|c| c == *channel));
         if earlier.clone().any(|(_, status)| status.got_through()) {
             Self::GotThrough
         } else if earlier.clone().all(|(_, status)| status.is_final()) {
@@ -156,6 +146,7 @@ mod tests {
             expires_at: None,
             zone,
             obstacle: None,
+            cap: CapVerdict::Under,
             others: &[],
             inbox_item_read: false,
         }
@@ -173,10 +164,7 @@ mod tests {
         let early = on(Channel::Wechat, &facts, noon - Period::hours(1));
         assert_eq!(early, Decision::Wait { until: noon, reason: Reason::Scheduled });
         assert_eq!(on(Channel::Wechat, &facts, noon), Decision::Skip(Reason::NoAddress));
-        assert_eq!(
-            on(Channel::Wechat, &Facts { expires_at: Some(noon), ..facts }, noon),
-            Decision::Expire
-        );
+        assert_eq!(on(Channel::Wechat, &Facts { expires_at: Some(noon), ..facts }, noon), Decision::Expire);
     }
 
     #[test]
@@ -187,10 +175,7 @@ mod tests {
             let others = [(Channel::InApp, DeliveryStatus::Sent), (Channel::Wechat, wechat)];
             on(Channel::Sms, &Facts { others: &others, ..facts(&utc, noon) }, now)
         };
-        assert_eq!(
-            sms(DeliveryStatus::Queued, noon),
-            Decision::Wait { until: later, reason: Reason::Scheduled }
-        );
+        assert_eq!(sms(DeliveryStatus::Queued, noon), Decision::Wait { until: later, reason: Reason::Scheduled });
         assert_eq!(sms(DeliveryStatus::Queued, later), Decision::Send);
         assert_eq!(sms(DeliveryStatus::Skipped, noon), Decision::Send);
         assert_eq!(sms(DeliveryStatus::Sent, later), Decision::Skip(Reason::NotNeeded));
@@ -200,10 +185,7 @@ mod tests {
     fn escalation_goes_only_to_those_who_have_not_read() {
         let (noon, utc) = (at("2027-01-15T12:00:00Z"), TimeZone::UTC);
         let (unread, later) = (facts(&utc, noon), noon + Period::minutes(30));
-        assert_eq!(
-            on(Channel::Email, &unread, noon),
-            Decision::Wait { until: later, reason: Reason::Scheduled }
-        );
+        assert_eq!(on(Channel::Email, &unread, noon), Decision::Wait { until: later, reason: Reason::Scheduled });
         assert_eq!(on(Channel::Email, &unread, later), Decision::Send);
         let read = Facts { inbox_item_read: true, ..unread };
         assert_eq!(on(Channel::Email, &read, later), Decision::Skip(Reason::NotNeeded));
@@ -215,18 +197,12 @@ mod tests {
         let london = TimeZone::posix("GMT0BST,M3.5.0/1,M10.5.0").unwrap();
         let (night, morning) = (at("2027-03-27T23:00:00Z"), at("2027-03-28T07:00:00+01:00"));
         let facts = facts(&london, night);
-        assert_eq!(
-            on(Channel::Wechat, &facts, night),
-            Decision::Wait { until: morning, reason: Reason::QuietHours }
-        );
+        assert_eq!(on(Channel::Wechat, &facts, night), Decision::Wait { until: morning, reason: Reason::QuietHours });
         assert_eq!(on(Channel::Wechat, &facts, morning), Decision::Send);
         assert_eq!(on(Channel::InApp, &facts, night), Decision::Send);
 
         let urgent = scenario("urgent");
         assert_eq!(decide(&urgent, &urgent.channels[1], &facts, night), Decision::Send);
-        assert_eq!(
-            on(Channel::Wechat, &Facts { expires_at: Some(morning), ..facts }, night),
-            Decision::Send
-        );
+        assert_eq!(on(Channel::Wechat, &Facts { expires_at: Some(morning), ..facts }, night), Decision::Send);
     }
 }

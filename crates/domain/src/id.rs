@@ -81,9 +81,7 @@ impl FromStr for TaskId {
     type Err = Phrase;
 
     fn from_str(text: &str) -> Result<Self, Phrase> {
-        let id = text
-            .split_once('-')
-            .and_then(|(event, number)| Self::new(event.parse().ok()?, number.parse().ok()?));
+        let id = text.split_once('-').and_then(|(event, number)| Self::new(event.parse().ok()?, number.parse().ok()?));
         id.ok_or_else(|| malformed("1042-1"))
     }
 }
@@ -108,9 +106,7 @@ impl FromStr for DeliveryId {
 
     fn from_str(text: &str) -> Result<Self, Phrase> {
         let parts = text.rsplit_once('-');
-        let id = parts.and_then(|(task, channel)| {
-            Some(task.parse::<TaskId>().ok()?.on(channel.parse().ok()?))
-        });
+        let id = parts.and_then(|(task, channel)| Some(task.parse::<TaskId>().ok()?.on(channel.parse().ok()?)));
         id.ok_or_else(|| malformed("1042-1-email"))
     }
 }
@@ -203,9 +199,7 @@ impl utoipa::PartialSchema for PlatformId {
         use utoipa::openapi::schema::{ObjectBuilder, SchemaType, Type};
         ObjectBuilder::new()
             .schema_type(SchemaType::from_iter([Type::String, Type::Integer]))
-            .description(Some(
-                "The platform's own id. `9527` and `\"9527\"` are the same; answers give a string.",
-            ))
+            .description(Some("The platform's own id. `9527` and `\"9527\"` are the same; answers give a string."))
             .min_length(Some(1))
             .max_length(Some(limits::NAME_CHARS))
             .examples(["9527"])

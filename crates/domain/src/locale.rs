@@ -47,11 +47,7 @@ impl FromStr for Locale {
 
     fn from_str(text: &str) -> Result<Self, Phrase> {
         // The grammar also admits words such as "chinese", which no template would ever match.
-        let tag = text
-            .trim()
-            .parse::<LanguageIdentifier>()
-            .ok()
-            .filter(|tag| tag.language.as_str().len() <= 3);
+        let tag = text.trim().parse::<LanguageIdentifier>().ok().filter(|tag| tag.language.as_str().len() <= 3);
         tag.map(|tag| Self(tag.to_string())).ok_or_else(|| Phrase::new("fault-locale"))
     }
 }

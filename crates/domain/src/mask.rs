@@ -56,11 +56,7 @@ fn middle(text: &str, head: usize, tail: usize) -> String {
     let shown = chars.len().saturating_sub(4);
     let tail = tail.min(shown);
     let head = head.min(shown - tail);
-    format!(
-        "{}****{}",
-        String::from_iter(&chars[..head]),
-        String::from_iter(&chars[chars.len() - tail..])
-    )
+    format!("{}****{}", String::from_iter(&chars[..head]), String::from_iter(&chars[chars.len() - tail..]))
 }
 
 #[cfg(test)]

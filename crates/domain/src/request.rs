@@ -92,12 +92,7 @@ mod tests {
 
     #[test]
     fn an_absent_field_is_kept_and_null_clears_it() {
-        let change = Loose::<RecipientChange>::parse(json!({"name": "Li", "email": null}))
-            .checked()
-            .unwrap();
-        assert_eq!(
-            (change.name, change.email, change.phone),
-            (Patch::Set("Li".into()), Patch::Clear, Patch::Keep)
-        );
+        let change = Loose::<RecipientChange>::parse(json!({"name": "Li", "email": null})).checked().unwrap();
+        assert_eq!((change.name, change.email, change.phone), (Patch::Set("Li".into()), Patch::Clear, Patch::Keep));
     }
 }

@@ -99,9 +99,7 @@ impl Scenario {
     /// The outside channels that come before `channel`.
     pub fn outside_before(&self, channel: Channel) -> impl Iterator<Item = Channel> {
         let channels = self.channels.iter().map(|step| step.channel);
-        channels
-            .take_while(move |earlier| *earlier != channel)
-            .filter(|earlier| earlier.is_outside())
+        channels.take_while(move |earlier| *earlier != channel).filter(|earlier| earlier.is_outside())
     }
 }
 
@@ -148,10 +146,6 @@ impl Default for Caps {
 
 impl Parse for Caps {
     fn parse(value: Value, at: &mut Cursor) -> Self {
-        if value.is_array() {
-            Self::Several(Vec::parse(value, at))
-        } else {
-            Self::One(Cap::parse(value, at))
-        }
+        if value.is_array() { Self::Several(Vec::parse(value, at)) } else { Self::One(Cap::parse(value, at)) }
     }
 }

@@ -44,9 +44,7 @@ impl FromStr for Time {
         match text.parse::<Timestamp>().map(Self::from) {
             Ok(time) if (0..Self::NEVER.0).contains(&time.0) => Ok(time),
             Ok(_) => Err(Phrase::new("fault-time-range")),
-            Err(_) if text.parse::<jiff::civil::DateTime>().is_ok() => {
-                Err(Phrase::new("fault-time-offset"))
-            }
+            Err(_) if text.parse::<jiff::civil::DateTime>().is_ok() => Err(Phrase::new("fault-time-offset")),
             Err(_) => Err(Phrase::new("fault-time")),
         }
     }
@@ -95,8 +93,7 @@ pub struct Period(i64);
 
 as_string!(Period, "30s");
 
-const UNITS: [(&str, i64); 5] =
-    [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1_000), ("ms", 1)];
+const UNITS: [(&str, i64); 5] = [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1_000), ("ms", 1)];
 
 impl Period {
     pub const ZERO: Self = Self(0);
@@ -132,9 +129,7 @@ impl Period {
 
     /// The count and the largest unit that hold it exactly. One day reads better as `24h`.
     pub fn in_units(self) -> (i64, &'static str) {
-        let fits = |&(unit, size): &(&str, i64)| {
-            self.0 % size == 0 && self.0 >= size && (unit != "d" || self.0 > size)
-        };
+        let fits = |&(unit, size): &(&str, i64)| self.0 % size == 0 && self.0 >= size && (unit != "d" || self.0 > size);
         UNITS.into_iter().find(fits).map_or((0, "s"), |(unit, size)| (self.0 / size, unit))
     }
 }
@@ -144,11 +139,9 @@ impl FromStr for Period {
 
     fn from_str(text: &str) -> Result<Self, Phrase> {
         let text = text.trim();
-        let (count, unit) =
-            text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
+        let (count, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
         let size = UNITS.iter().find(|(name, _)| *name == unit.trim_start()).map(|(_, size)| *size);
-        let (count, size) =
-            count.parse::<i64>().ok().zip(size).ok_or_else(|| Phrase::new("fault-duration"))?;
+        let (count, size) = count.parse::<i64>().ok().zip(size).ok_or_else(|| Phrase::new("fault-duration"))?;
         let period = Self(count.saturating_mul(size));
         if period > Self::LONGEST {
             return Err(Phrase::new("fault-at-most").with("max", Self::LONGEST));
@@ -194,10 +187,7 @@ mod tests {
 
     #[test]
     fn a_time_needs_its_offset() {
-        assert_eq!(
-            "2027-01-15T09:00:00+08:00".parse::<Time>().unwrap().to_string(),
-            "2027-01-15T01:00:00Z"
-        );
+        assert_eq!("2027-01-15T09:00:00+08:00".parse::<Time>().unwrap().to_string(), "2027-01-15T01:00:00Z");
         assert_eq!("2027-01-15T09:00:00".parse::<Time>().unwrap_err().code, "fault-time-offset");
         assert_eq!("tomorrow".parse::<Time>().unwrap_err().code, "fault-time");
         assert_eq!("1969-12-31T00:00:00Z".parse::<Time>().unwrap_err().code, "fault-time-range");

@@ -52,18 +52,13 @@ impl Caller {
     pub fn require(&self, permission: Permission) -> Result<Actor> {
         match &self.identity {
             Identity::CommandLine => Ok(Actor::CommandLine),
-            Identity::Key(id, scopes) if permission.granted_to_scopes(scopes) => {
-                Ok(Actor::Key(*id))
-            }
+            Identity::Key(id, scopes) if permission.granted_to_scopes(scopes) => Ok(Actor::Key(*id)),
             Identity::Key(..) => {
-                let scopes =
-                    Scope::ALL.iter().filter(|scope| permission.granted_to_scopes(&[**scope]));
+                let scopes = Scope::ALL.iter().filter(|scope| permission.granted_to_scopes(&[**scope]));
                 let scopes: Vec<&str> = scopes.map(|scope| scope.as_str()).collect();
                 Err(forbidden(Phrase::new("problem-scope").with("scopes", scopes.join(" / "))))
             }
-            Identity::Staff(id, roles) if permission.granted_to_roles(roles) => {
-                Ok(Actor::Staff(*id))
-            }
+            Identity::Staff(id, roles) if permission.granted_to_roles(roles) => Ok(Actor::Staff(*id)),
             Identity::Staff(..) => Err(forbidden(Phrase::new("problem-role"))),
             Identity::Recipient(_) => Err(forbidden(Phrase::new("problem-token-scope"))),
         }
@@ -87,25 +82,17 @@ impl Caller {
 
 impl Engine {
     /// `language` is the one asked for, if any.
-    pub async fn authenticate(
-        &self,
-        credential: Credential<'_>,
-        language: Option<Language>,
-    ) -> Result<Caller> {
+    pub async fn authenticate(&self, credential: Credential<'_>, language: Option<Language>) -> Result<Caller> {
         let catalogue = self.refresh_catalogue().await?;
         let identity = match credential {
             Credential::Bearer(key) if key.starts_with(keys::PREFIX) => {
-                let (id, scopes) =
-                    catalogue.keys.get(&digest(key)).ok_or_else(unknown_credential)?;
+                let (id, scopes) = catalogue.keys.get(&digest(key)).ok_or_else(unknown_credential)?;
                 Identity::Key(*id, scopes.clone())
             }
             Credential::Bearer(token) => Identity::Recipient(self.token_holder(token).await?),
             Credential::Session(id) => self.session_identity(id).await?,
         };
-        Ok(Caller {
-            identity,
-            language: language.unwrap_or_else(|| catalogue.install.locale.language()),
-        })
+        Ok(Caller { identity, language: language.unwrap_or_else(|| catalogue.install.locale.language()) })
     }
 
     pub fn command_line(&self) -> Caller {

@@ -84,23 +84,15 @@ impl Engine {
         let keys = store::access::keys::in_force(db).await?.into_iter();
         let keys = keys.map(|key| (key.secret_hash, (key.id, key.scopes.0.into()))).collect();
         let scenarios = store::scenarios::in_force(db).await?.into_iter();
-        let scenarios = scenarios
-            .map(|row| (row.code, Numbered { number: row.revision, value: Arc::new(row.policy.0) }))
-            .collect();
+        let scenarios =
+            scenarios.map(|row| (row.code, Numbered { number: row.revision, value: Arc::new(row.policy.0) })).collect();
         let mut templates = BTreeMap::new();
         for live in store::templates::live(db).await? {
             let value = self.pinned_template(db, &live.template, live.version).await?;
             templates.insert(live.template, Numbered { number: live.version, value });
         }
         let providers = self.load_providers(db, old.map_or(&[], |old| &old.providers)).await?;
-        Ok(Catalogue {
-            revision,
-            install: self.load_install(db).await?,
-            keys,
-            scenarios,
-            templates,
-            providers,
-        })
+        Ok(Catalogue { revision, install: self.load_install(db).await?, keys, scenarios, templates, providers })
     }
 }
 

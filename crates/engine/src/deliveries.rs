@@ -22,9 +22,7 @@ pub(crate) fn render_failure(
     now: Time,
 ) -> AttemptRow {
     tracing::warn!(%delivery, field = error.pointer, "a template could not be rendered");
-    let error = Phrase::new("attempt-render-failed")
-        .with("field", error.pointer)
-        .nest("cause", error.detail);
+    let error = Phrase::new("attempt-render-failed").with("field", error.pointer).nest("cause", error.detail);
     AttemptRow {
         delivery,
         number,

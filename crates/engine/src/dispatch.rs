@@ -37,9 +37,7 @@ impl Engine {
         macro_rules! keep_up {
             ($round:ident, every $pause:expr, $bell:expr) => {{
                 let (engine, stop) = (self.clone(), stop.clone());
-                loops.spawn(async move {
-                    repeat(|| engine.$round(), $pause, $bell(&engine), &stop).await
-                });
+                loops.spawn(async move { repeat(|| engine.$round(), $pause, $bell(&engine), &stop).await });
             }};
         }
         keep_up!(expand_chunk, every POLL, expander_bell);
@@ -53,8 +51,7 @@ impl Engine {
     pub async fn drain(&self) -> Result<()> {
         loop {
             let mut worked = self.expand_chunk().await? | self.rescue_lapsed().await?;
-            let lanes =
-                Channel::ALL.iter().map(|channel| Lane::new(self.clone(), *channel).drain());
+            let lanes = Channel::ALL.iter().map(|channel| Lane::new(self.clone(), *channel).drain());
             for lane in futures::future::join_all(lanes.collect::<Vec<_>>()).await {
                 worked |= lane?;
             }
@@ -74,12 +71,8 @@ fn no_bell(_: &Engine) -> Option<&Notify> {
 }
 
 /// Runs rounds for as long as they find work, and pauses when one does not.
-async fn repeat<F>(
-    round: impl Fn() -> F,
-    pause: Duration,
-    bell: Option<&Notify>,
-    stop: &CancellationToken,
-) where
+async fn repeat<F>(round: impl Fn() -> F, pause: Duration, bell: Option<&Notify>, stop: &CancellationToken)
+where
     F: Future<Output = Result<bool>>,
 {
     while !stop.is_cancelled() {

@@ -25,23 +25,14 @@ use crate::{Engine, Result};
 const CHECKED_INLINE: usize = 50;
 
 impl Engine {
-    pub async fn post_event(
-        &self,
-        caller: &Caller,
-        request: Loose<EventRequest>,
-    ) -> Result<EventAnswer> {
+    pub async fn post_event(&self, caller: &Caller, request: Loose<EventRequest>) -> Result<EventAnswer> {
         self.post(caller.require(Permission::PostEvents)?, request).await
     }
 
     /// Each event stands or falls alone. The answers are in the order of the request.
-    pub async fn post_events(
-        &self,
-        caller: &Caller,
-        batch: Loose<EventBatch>,
-    ) -> Result<Vec<Result<EventAnswer>>> {
+    pub async fn post_events(&self, caller: &Caller, batch: Loose<EventBatch>) -> Result<Vec<Result<EventAnswer>>> {
         let actor = caller.require(Permission::PostEvents)?;
-        let posts: Vec<_> =
-            batch.checked()?.into_events().map(|request| self.post(actor, request)).collect();
+        let posts: Vec<_> = batch.checked()?.into_events().map(|request| self.post(actor, request)).collect();
         Ok(futures::future::join_all(posts).await)
     }
 
@@ -52,9 +43,7 @@ impl Engine {
             self.check_event(actor, request, key.as_ref())
         } else {
             let (engine, key) = (self.clone(), key.clone());
-            let check = tokio::task::spawn_blocking(move || {
-                engine.check_event(actor, request, key.as_ref())
-            });
+            let check = tokio::task::spawn_blocking(move || engine.check_event(actor, request, key.as_ref()));
             check.await.map_err(|_| Problem::internal())?
         };
         let id = match (checked, key) {
@@ -73,17 +62,14 @@ impl Engine {
         caller.require(Permission::ReadEvents)?;
         let db = &mut self.store.snapshot().await?;
         let row = store::events::find(db, &[id]).await?.pop();
-        let row =
-            row.ok_or_else(|| Problem::not_found(Phrase::new("problem-no-event").with("id", id)))?;
+        let row = row.ok_or_else(|| Problem::not_found(Phrase::new("problem-no-event").with("id", id)))?;
 
         let total = u64::from(row.reached - row.duplicates);
         let mut by_status: BTreeMap<TaskStatus, u64> =
             store::tasks::count_unsucceeded(db, id).await?.into_iter().collect();
         by_status.insert(TaskStatus::Succeeded, total - by_status.values().sum::<u64>());
-        let (unfinished, sending) =
-            (by_status[&TaskStatus::Pending], store::queue::count_sending(db, id).await?);
-        by_status
-            .extend([(TaskStatus::Pending, unfinished - sending), (TaskStatus::Sending, sending)]);
+        let (unfinished, sending) = (by_status[&TaskStatus::Pending], store::queue::count_sending(db, id).await?);
+        by_status.extend([(TaskStatus::Pending, unfinished - sending), (TaskStatus::Sending, sending)]);
         let in_progress = unfinished > 0 || store::expansions::is_unfinished(db, id).await?;
         Ok(Event {
             id,

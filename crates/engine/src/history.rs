@@ -25,12 +25,8 @@ impl Engine {
         caller.require(Permission::ReadHistory)?;
         let Loose { value: filter, mut faults } = filter;
         let region = self.catalogue().install.phone_region;
-        let email =
-            filter.email.as_ref().and_then(|email| faults.check("/email", normalise::email(email)));
-        let phone = filter
-            .phone
-            .as_ref()
-            .and_then(|phone| faults.check("/phone", normalise::phone(phone, region)));
+        let email = filter.email.as_ref().and_then(|email| faults.check("/email", normalise::email(email)));
+        let phone = filter.phone.as_ref().and_then(|phone| faults.check("/phone", normalise::phone(phone, region)));
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
         faults.into_result()?;
 
@@ -38,8 +34,7 @@ impl Engine {
         let resolved = Resolved {
             email_hash: email.map(|email| self.vault.hash_address(&email)),
             phone_hash: phone.map(|phone| self.vault.hash_address(&phone)),
-            keyed_task: keyed_task(db, filter.idempotency_key.as_deref().unwrap_or_default())
-                .await?,
+            keyed_task: keyed_task(db, filter.idempotency_key.as_deref().unwrap_or_default()).await?,
         };
         let ids = store::history::search(db, &filter, &resolved, size + 1).await?;
         let Page { items: ids, next } = Page::cut(ids, size, TaskId::to_string);
@@ -48,8 +43,7 @@ impl Engine {
 
     pub async fn task(&self, caller: &Caller, id: TaskId) -> Result<Task> {
         caller.require(Permission::ReadHistory)?;
-        let task =
-            self.assemble(&mut self.store.snapshot().await?, &[id], caller.language()).await?.pop();
+        let task = self.assemble(&mut self.store.snapshot().await?, &[id], caller.language()).await?.pop();
         task.ok_or_else(|| no_task(id))
     }
 
@@ -58,37 +52,29 @@ impl Engine {
         let (db, catalogue) = (&mut self.store.reader(), self.catalogue());
         let row = store::tasks::find(db, &[id]).await?.pop().ok_or_else(|| no_task(id))?;
         let event = &self.load_events(db, [id.event()].into()).await?[&id.event()];
-        let recipient =
-            self.load_recipients(db, row.recipient.as_slice()).await?.into_values().next();
+        let recipient = self.load_recipients(db, row.recipient.as_slice()).await?.into_values().next();
         let erased = row.recipient.is_some() && recipient.is_none();
-        let target =
-            Target { recipient, personal: Personal::of_task(&self.vault, &event.template, &row)? };
+        let target = Target { recipient, personal: Personal::of_task(&self.vault, &event.template, &row)? };
         let has_secrets = event.template.source().variables.iter().any(|variable| variable.secret);
 
         let mut messages = Vec::new();
         let deliveries = store::deliveries::of_tasks(db, &[id]).await?;
-        for delivery in deliveries
-            .iter()
-            .filter(|delivery| !erased && delivery.status != DeliveryStatus::Skipped)
-        {
+        for delivery in deliveries.iter().filter(|delivery| !erased && delivery.status != DeliveryStatus::Skipped) {
             let channel = delivery.id.channel;
             if channel == Channel::InApp
                 && !has_secrets
                 && let Some(item) = store::inbox::item(db, id).await?
             {
-                messages.push(Message::InApp(
-                    self.vault.unseal(Purpose::InboxContent, &item.sealed_content)?,
-                ));
+                messages.push(Message::InApp(self.vault.unseal(Purpose::InboxContent, &item.sealed_content)?));
                 continue;
             }
             let envelope: Option<Envelope> =
                 self.vault.unseal_optional(Purpose::Envelope, &delivery.sealed_envelope)?;
             let mut situation = Situation::new(&catalogue, event, &target);
             if let Some(envelope) = &envelope {
-                situation = situation.as_in(envelope);
+                situation = situation.back_to(envelope);
             }
-            messages
-                .extend(situation.render_for_staff(channel).ok().map(|rendered| rendered.message));
+            messages.extend(situation.render_for_staff(channel).ok().map(|rendered| rendered.message));
         }
         Ok(TaskPage { task, scenario: (*event.scenario).clone(), messages })
     }
@@ -100,12 +86,7 @@ async fn keyed_task(db: &mut Reader, key: &str) -> Result<Option<TaskId>> {
     let ids: Vec<&PlatformId> = readings.iter().map(|reading| &reading.recipient).collect();
     let mut keys = Vec::new();
     for row in store::recipients::find(db, &ids).await? {
-        keys.extend(
-            readings
-                .iter()
-                .filter(|reading| reading.recipient == row.platform_id)
-                .map(|r| r.stored(row.id)),
-        );
+        keys.extend(readings.iter().filter(|reading| reading.recipient == row.platform_id).map(|r| r.stored(row.id)));
     }
     let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
     Ok(store::tasks::holding(db, &keys).await?.pop().map(|(_, task)| task))

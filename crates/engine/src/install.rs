@@ -53,15 +53,11 @@ pub(crate) struct Install {
 impl Engine {
     pub(crate) async fn load_install(&self, db: &mut Reader) -> Result<Install> {
         let chosen: Choices = store::catalogue::setting(db, CHOICES).await?.unwrap_or_default();
-        let brand =
-            store::catalogue::setting(db, BRAND).await?.unwrap_or_else(|| brand_named("Belfry"));
+        let brand = store::catalogue::setting(db, BRAND).await?.unwrap_or_else(|| brand_named("Belfry"));
         let given = self.config.overrides.clone();
         Ok(Install {
             locale: given.locale.unwrap_or(chosen.locale),
-            zone: given
-                .time_zone
-                .or_else(|| time_zone(&chosen.time_zone).ok())
-                .unwrap_or(TimeZone::UTC),
+            zone: given.time_zone.or_else(|| time_zone(&chosen.time_zone).ok()).unwrap_or(TimeZone::UTC),
             phone_region: given.phone_region.or_else(|| phone_region(&chosen.phone_region).ok()),
             layout: Layout::new(&brand).map_err(|_| unusable("setting", BRAND))?,
             brand,
@@ -76,10 +72,7 @@ impl Engine {
 
     pub async fn welcome(&self) -> Result<Welcome> {
         let language = self.refresh_catalogue().await?.install.locale.language();
-        Ok(Welcome {
-            needs_set_up: !store::access::staff::any(&mut self.store.reader()).await?,
-            language,
-        })
+        Ok(Welcome { needs_set_up: !store::access::staff::any(&mut self.store.reader()).await?, language })
     }
 
     /// Every node gives the same one, and it works only while there is no staff.
@@ -92,9 +85,7 @@ impl Engine {
     pub async fn set_up(&self, form: SetUp) -> Result<SessionOwner> {
         // Comparing keyed hashes gives away nothing by its timing.
         let hashed = |token: &str| self.vault.hash(Purpose::SetUpToken, token);
-        if form.token.expose().is_empty()
-            || hashed(form.token.expose()) != hashed(&hex::encode(hashed("")))
-        {
+        if form.token.expose().is_empty() || hashed(form.token.expose()) != hashed(&hex::encode(hashed(""))) {
             return Err(Problem::new(ProblemCode::Forbidden, Phrase::new("problem-set-up-link")));
         }
         let mut faults = Faults::default();
@@ -121,8 +112,7 @@ impl Engine {
             let id = store::access::staff::add(tx, &staff, now).await?.ok_or_else(done_before)?;
             store::catalogue::set(tx, CHOICES, &choices).await?;
             store::catalogue::set(tx, BRAND, &brand).await?;
-            store::access::audit::add(tx, now, Actor::Staff(id), AuditAction::InstallSetUp, "")
-                .await?;
+            store::access::audit::add(tx, now, Actor::Staff(id), AuditAction::InstallSetUp, "").await?;
             Ok(id)
         })?;
         self.refresh_catalogue().await?;

@@ -42,17 +42,12 @@ impl Provider {
         if !TIMEOUTS.contains(&timeout) {
             faults.add(
                 "/timeout",
-                Phrase::new("fault-between")
-                    .with("min", TIMEOUTS.start())
-                    .with("max", TIMEOUTS.end()),
+                Phrase::new("fault-between").with("min", TIMEOUTS.start()).with("max", TIMEOUTS.end()),
             );
         }
         let concurrency = request.concurrency.unwrap_or(DEFAULT_CONCURRENCY);
         if !(1..=MOST_CONCURRENCY).contains(&concurrency) {
-            faults.add(
-                "/concurrency",
-                Phrase::new("fault-between").count("min", 1).count("max", MOST_CONCURRENCY),
-            );
+            faults.add("/concurrency", Phrase::new("fault-between").count("min", 1).count("max", MOST_CONCURRENCY));
         }
         if faults.covers("/kind") {
             // Nothing can be said of the settings without it.
@@ -61,20 +56,13 @@ impl Provider {
         let settings = ProviderSettings::parse(request.kind, request.settings.clone(), &mut faults);
         let channel = settings.channel();
         if !channel.is_outside() {
-            faults.add(
-                "/settings/channel",
-                Phrase::new("fault-one-of").with("words", "email, wechat, sms"),
-            );
+            faults.add("/settings/channel", Phrase::new("fault-one-of").with("words", "email, wechat, sms"));
         }
         let adapter = Adapter::new(&settings, timeout).map_err(|found| faults.add_all("", found));
         match adapter {
-            Ok(adapter) if faults.is_empty() => Ok(Self {
-                row,
-                request,
-                channel,
-                adapter,
-                slots: Semaphore::new(concurrency.into()),
-            }),
+            Ok(adapter) if faults.is_empty() => {
+                Ok(Self { row, request, channel, adapter, slots: Semaphore::new(concurrency.into()) })
+            }
             _ => Err(faults.into()),
         }
     }
@@ -98,8 +86,7 @@ impl Provider {
     fn to_wire(&self) -> wire::Provider {
         let mut settings = self.request.settings.clone();
         let stored = self.request.kind.secrets().iter().filter(|pointer| {
-            let secret =
-                holder(&mut settings, pointer).and_then(|(holder, key)| holder.remove(key));
+            let secret = holder(&mut settings, pointer).and_then(|(holder, key)| holder.remove(key));
             secret.is_some_and(|secret| !secret.is_null())
         });
         wire::Provider {
@@ -118,15 +105,13 @@ impl Provider {
 
     /// Fills in the secrets that a new request leaves out, since its author cannot read them.
     fn hand_down_secrets(&self, request: &mut ProviderRequest) {
-        let destination =
-            |request: &ProviderRequest| request.settings.get(request.kind.destination()).cloned();
+        let destination = |request: &ProviderRequest| request.settings.get(request.kind.destination()).cloned();
         if request.kind != self.request.kind || destination(request) != destination(&self.request) {
             return;
         }
         let old = Value::Object(self.request.settings.clone());
         for pointer in request.kind.secrets() {
-            if let (Some((holder, key)), Some(secret)) =
-                (holder(&mut request.settings, pointer), old.pointer(pointer))
+            if let (Some((holder, key)), Some(secret)) = (holder(&mut request.settings, pointer), old.pointer(pointer))
             {
                 holder.entry(key).or_insert_with(|| secret.clone());
             }
@@ -137,32 +122,20 @@ impl Provider {
 /// The object that holds what a pointer leads to, and its key there.
 fn holder<'s, 'p>(settings: &'s mut Object, pointer: &'p str) -> Option<(&'s mut Object, &'p str)> {
     let (parents, key) = pointer.rsplit_once('/')?;
-    let holder = parents
-        .split('/')
-        .skip(1)
-        .try_fold(settings, |object, step| object.get_mut(step)?.as_object_mut())?;
+    let holder = parents.split('/').skip(1).try_fold(settings, |object, step| object.get_mut(step)?.as_object_mut())?;
     Some((holder, key))
 }
 
 impl Engine {
-    pub(crate) async fn load_providers(
-        &self,
-        db: &mut Reader,
-        old: &[Arc<Provider>],
-    ) -> Result<Vec<Arc<Provider>>> {
+    pub(crate) async fn load_providers(&self, db: &mut Reader, old: &[Arc<Provider>]) -> Result<Vec<Arc<Provider>>> {
         let mut providers = Vec::new();
         for row in store::providers::all(db).await? {
             providers.push(match old.iter().find(|provider| provider.row == row) {
                 Some(unchanged) => unchanged.clone(),
                 None => {
-                    let (name, request) = (
-                        row.name.clone(),
-                        self.vault.unseal(Purpose::Provider, &row.sealed_request)?,
-                    );
-                    Arc::new(
-                        Provider::new(row, request, Faults::default())
-                            .map_err(|_| unusable("provider", &name))?,
-                    )
+                    let (name, request) =
+                        (row.name.clone(), self.vault.unseal(Purpose::Provider, &row.sealed_request)?);
+                    Arc::new(Provider::new(row, request, Faults::default()).map_err(|_| unusable("provider", &name))?)
                 }
             });
         }
@@ -184,11 +157,8 @@ impl Engine {
         }
         let now = self.now();
         let sealed_request = self.vault.seal(Purpose::Provider, &request);
-        let provider = Provider::new(
-            ProviderRow { name: name.clone(), sealed_request, updated_at: now },
-            request,
-            faults,
-        )?;
+        let provider =
+            Provider::new(ProviderRow { name: name.clone(), sealed_request, updated_at: now }, request, faults)?;
         transact!(self, |tx| {
             store::catalogue::revise(tx).await?;
             store::providers::save(tx, &provider.row).await?;
@@ -201,10 +171,7 @@ impl Engine {
     /// In the order in which they are tried.
     pub fn providers(&self, caller: &Caller) -> Result<Page<wire::Provider>> {
         caller.require(Permission::ManageProviders)?;
-        Ok(Page {
-            items: self.catalogue().providers.iter().map(|provider| provider.to_wire()).collect(),
-            next: None,
-        })
+        Ok(Page { items: self.catalogue().providers.iter().map(|provider| provider.to_wire()).collect(), next: None })
     }
 
     pub fn provider(&self, caller: &Caller, name: &Code) -> Result<wire::Provider> {

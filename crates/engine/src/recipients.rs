@@ -31,50 +31,32 @@ impl Engine {
         normalise::change(&mut change, &self.catalogue().install, "", &mut faults);
         faults.into_result()?;
         let now = self.now();
-        let saved =
-            transact!(self, |tx| self.upsert_recipients(tx, &[(id, Some(&change))], now).await)?;
+        let saved = transact!(self, |tx| self.upsert_recipients(tx, &[(id, Some(&change))], now).await)?;
         Ok(Stored { value: saved.recipients[id].to_wire(false), created: saved.created == 1 })
     }
 
-    pub async fn save_recipients(
-        &self,
-        caller: &Caller,
-        bulk: Loose<RecipientBulk>,
-    ) -> Result<BulkCounts> {
+    pub async fn save_recipients(&self, caller: &Caller, bulk: Loose<RecipientBulk>) -> Result<BulkCounts> {
         caller.require(Permission::WriteRecipients)?;
         let Loose { value: mut bulk, mut faults } = bulk;
         let catalogue = self.catalogue();
         for (index, entry) in bulk.recipients.iter_mut().enumerate() {
-            normalise::change(
-                &mut entry.change,
-                &catalogue.install,
-                &format!("/recipients/{index}"),
-                &mut faults,
-            );
+            normalise::change(&mut entry.change, &catalogue.install, &format!("/recipients/{index}"), &mut faults);
         }
         faults.into_result()?;
-        let mentions: Vec<Mention<'_>> =
-            bulk.recipients.iter().map(|entry| (&entry.id, Some(&entry.change))).collect();
+        let mentions: Vec<Mention<'_>> = bulk.recipients.iter().map(|entry| (&entry.id, Some(&entry.change))).collect();
         let now = self.now();
         let saved = transact!(self, |tx| self.upsert_recipients(tx, &mentions, now).await)?;
-        Ok(BulkCounts {
-            created: saved.created,
-            updated: saved.recipients.len() as u32 - saved.created,
-        })
+        Ok(BulkCounts { created: saved.created, updated: saved.recipients.len() as u32 - saved.created })
     }
 
     /// An `admin` key gets the addresses whole, and the audit log says so.
     pub async fn recipient(&self, caller: &Caller, id: &PlatformId) -> Result<wire::Recipient> {
         caller.require(Permission::ReadRecipients)?;
-        let recipient = self
-            .find_recipient(&mut self.store.reader(), id)
-            .await?
-            .ok_or_else(|| no_recipient(id))?;
+        let recipient = self.find_recipient(&mut self.store.reader(), id).await?.ok_or_else(|| no_recipient(id))?;
         let Ok(actor @ Actor::Key(_)) = caller.require(Permission::RevealAddresses) else {
             return Ok(recipient.to_wire(false));
         };
-        transact!(self, |tx| audit(tx, self.now(), actor, AuditAction::AddressesRevealed, id)
-            .await)?;
+        transact!(self, |tx| audit(tx, self.now(), actor, AuditAction::AddressesRevealed, id).await)?;
         Ok(recipient.to_wire(true))
     }
 
@@ -95,8 +77,7 @@ impl Engine {
         if let Some(known) = self.find_recipient(&mut self.store.reader(), id).await? {
             return Ok(Arc::new(known));
         }
-        let saved =
-            transact!(self, |tx| self.upsert_recipients(tx, &[(id, None)], self.now()).await)?;
+        let saved = transact!(self, |tx| self.upsert_recipients(tx, &[(id, None)], self.now()).await)?;
         Ok(saved.recipients[id].clone())
     }
 

@@ -43,9 +43,7 @@ impl FromStr for SecretKey {
 
     fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
         let bytes = STANDARD.decode(text.trim()).ok().and_then(|bytes| bytes.try_into().ok());
-        bytes
-            .map(Self)
-            .ok_or("a secret key is 32 bytes in base64, as `openssl rand -base64 32` prints")
+        bytes.map(Self).ok_or("a secret key is 32 bytes in base64, as `openssl rand -base64 32` prints")
     }
 }
 
@@ -75,36 +73,23 @@ pub(crate) struct Vault {
 }
 
 impl Vault {
-    pub async fn open(
-        store: &Store,
-        secret_key: &SecretKey,
-    ) -> std::result::Result<Self, StartError> {
+    pub async fn open(store: &Store, secret_key: &SecretKey) -> std::result::Result<Self, StartError> {
         let master = XChaCha20Poly1305::new(&secret_key.0.into());
         if store::catalogue::data_keys(&mut store.reader()).await?.is_empty() {
-            let new_key = |id| {
-                (id, encrypt(&master, Purpose::DataKey, &rand::random::<[u8; 32]>(), Vec::new()))
-            };
+            let new_key = |id| (id, encrypt(&master, Purpose::DataKey, &rand::random::<[u8; 32]>(), Vec::new()));
             let mut tx = store.begin().await?;
-            store::catalogue::offer_data_keys(
-                &mut tx,
-                &[HASH_KEY_ID, FIRST_SEALING_KEY_ID].map(new_key),
-            )
-            .await?;
+            store::catalogue::offer_data_keys(&mut tx, &[HASH_KEY_ID, FIRST_SEALING_KEY_ID].map(new_key)).await?;
             tx.commit().await?;
         }
         let mut keys = BTreeMap::<u32, [u8; 32]>::new();
         for (id, sealed) in store::catalogue::data_keys(&mut store.reader()).await? {
-            let key =
-                decrypt(&master, Purpose::DataKey, &sealed).and_then(|key| key.try_into().ok());
+            let key = decrypt(&master, Purpose::DataKey, &sealed).and_then(|key| key.try_into().ok());
             keys.insert(id, key.ok_or(StartError::WrongKey)?);
         }
         let hash_key = keys.remove(&HASH_KEY_ID).ok_or(StartError::WrongKey)?;
         Ok(Self {
             hasher: Hmac::new_from_slice(&hash_key).expect("HMAC takes a key of any length"),
-            ciphers: keys
-                .into_iter()
-                .map(|(id, key)| (id, XChaCha20Poly1305::new(&key.into())))
-                .collect(),
+            ciphers: keys.into_iter().map(|(id, key)| (id, XChaCha20Poly1305::new(&key.into()))).collect(),
         })
     }
 
@@ -122,11 +107,7 @@ impl Vault {
         })
     }
 
-    pub fn unseal_optional<T: DeserializeOwned>(
-        &self,
-        purpose: Purpose,
-        sealed: &Option<Sealed>,
-    ) -> Result<Option<T>> {
+    pub fn unseal_optional<T: DeserializeOwned>(&self, purpose: Purpose, sealed: &Option<Sealed>) -> Result<Option<T>> {
         sealed.as_ref().map(|sealed| self.unseal(purpose, sealed)).transpose()
     }
 
@@ -141,17 +122,11 @@ impl Vault {
 
     fn try_unseal<T: DeserializeOwned>(&self, purpose: Purpose, sealed: &[u8]) -> Option<T> {
         let (id, rest) = sealed.split_first_chunk()?;
-        serde_json::from_slice(&decrypt(
-            self.ciphers.get(&u32::from_be_bytes(*id))?,
-            purpose,
-            rest,
-        )?)
-        .ok()
+        serde_json::from_slice(&decrypt(self.ciphers.get(&u32::from_be_bytes(*id))?, purpose, rest)?).ok()
     }
 
     pub fn hash(&self, purpose: Purpose, text: &str) -> Hash {
-        let digest =
-            self.hasher.clone().chain_update([purpose as u8]).chain_update(text).finalize();
+        let digest = self.hasher.clone().chain_update([purpose as u8]).chain_update(text).finalize();
         digest.into_bytes()[..HASH_BYTES].to_vec()
     }
 
@@ -170,12 +145,7 @@ pub(crate) fn random_token() -> String {
     URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>())
 }
 
-fn encrypt(
-    cipher: &XChaCha20Poly1305,
-    purpose: Purpose,
-    plain: &[u8],
-    mut sealed: Vec<u8>,
-) -> Sealed {
+fn encrypt(cipher: &XChaCha20Poly1305, purpose: Purpose, plain: &[u8], mut sealed: Vec<u8>) -> Sealed {
     let nonce: [u8; NONCE_BYTES] = rand::random();
     let encrypted = cipher.encrypt(&nonce.into(), Payload { msg: plain, aad: &[purpose as u8] });
     let encrypted = encrypted.expect("only a value of hundreds of gigabytes cannot be encrypted");

@@ -25,10 +25,6 @@ impl Bells {
     }
 
     pub fn ring(&self, lanes: Lanes) {
-        self.lanes
-            .iter()
-            .zip(lanes.0)
-            .filter(|(_, wanted)| *wanted)
-            .for_each(|(bell, _)| bell.notify_one());
+        self.lanes.iter().zip(lanes.0).filter(|(_, wanted)| *wanted).for_each(|(bell, _)| bell.notify_one());
     }
 }

@@ -36,9 +36,7 @@ pub fn say(language: Language, phrase: &Phrase) -> String {
     };
     let args: HashMap<Cow<'static, str>, FluentValue<'_>> =
         phrase.args.iter().map(|(name, argument)| (name.clone(), value(argument))).collect();
-    CATALOGUES
-        .try_lookup_with_args(&tag, &phrase.code, &args)
-        .unwrap_or_else(|| phrase.code.to_string())
+    CATALOGUES.try_lookup_with_args(&tag, &phrase.code, &args).unwrap_or_else(|| phrase.code.to_string())
 }
 
 pub fn explain(language: Language, problem: &Problem) -> ProblemDetails {
@@ -49,10 +47,7 @@ pub fn explain(language: Language, problem: &Problem) -> ProblemDetails {
         code: problem.code,
         detail: say(language, &problem.detail),
         errors: faults
-            .map(|fault| FaultDetails {
-                pointer: fault.pointer.clone(),
-                detail: say(language, &fault.detail),
-            })
+            .map(|fault| FaultDetails { pointer: fault.pointer.clone(), detail: say(language, &fault.detail) })
             .collect(),
     }
 }

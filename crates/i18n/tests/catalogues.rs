@@ -19,13 +19,8 @@ fn catalogue(language: Language) -> BTreeMap<String, BTreeSet<String>> {
     let mut keys = BTreeMap::new();
     for file in files(&Path::new("locales").join(language.tag()), "ftl") {
         for found in message.captures_iter(&std::fs::read_to_string(file).unwrap()) {
-            let arguments =
-                argument.captures_iter(&found[2]).map(|name| name[1].to_owned()).collect();
-            assert!(
-                keys.insert(found[1].to_owned(), arguments).is_none(),
-                "{} is worded twice",
-                &found[1]
-            );
+            let arguments = argument.captures_iter(&found[2]).map(|name| name[1].to_owned()).collect();
+            assert!(keys.insert(found[1].to_owned(), arguments).is_none(), "{} is worded twice", &found[1]);
         }
     }
     keys
@@ -33,16 +28,10 @@ fn catalogue(language: Language) -> BTreeMap<String, BTreeSet<String>> {
 
 fn keys_in_use() -> BTreeSet<String> {
     let key = Regex::new(r#"(?:Phrase::new|\bt!)\(\s*"([\w-]+)""#).unwrap();
-    let sources = ["../../app", "../../server", "../../crates"]
-        .iter()
-        .flat_map(|root| files(Path::new(root), "rs"));
-    let mut keys: BTreeSet<String> =
-        i18n::every_label().into_iter().map(|label| label.code.into_owned()).collect();
+    let sources = ["../../app", "../../server", "../../crates"].iter().flat_map(|root| files(Path::new(root), "rs"));
+    let mut keys: BTreeSet<String> = i18n::every_label().into_iter().map(|label| label.code.into_owned()).collect();
     for source in sources {
-        keys.extend(
-            key.captures_iter(&std::fs::read_to_string(source).unwrap())
-                .map(|found| found[1].to_owned()),
-        );
+        keys.extend(key.captures_iter(&std::fs::read_to_string(source).unwrap()).map(|found| found[1].to_owned()));
     }
     keys
 }
@@ -54,10 +43,7 @@ fn each_language_has_exactly_the_keys_in_use() {
         let worded: BTreeSet<String> = catalogue(language).into_keys().collect();
         let missing: Vec<_> = in_use.difference(&worded).collect();
         let unused: Vec<_> = worded.difference(&in_use).collect();
-        assert!(
-            missing.is_empty() && unused.is_empty(),
-            "{language:?} lacks {missing:?} and never uses {unused:?}"
-        );
+        assert!(missing.is_empty() && unused.is_empty(), "{language:?} lacks {missing:?} and never uses {unused:?}");
     }
 }
 
@@ -67,9 +53,7 @@ fn both_languages_use_the_same_arguments_and_can_be_worded() {
     for (key, arguments) in catalogue(Language::English) {
         assert_eq!(chinese.get(&key), Some(&arguments), "{key}");
         let mut phrase = Phrase::new(key.clone());
-        phrase.args.extend(
-            arguments.into_iter().map(|name| (name.into(), domain::phrase::Argument::Count(2))),
-        );
+        phrase.args.extend(arguments.into_iter().map(|name| (name.into(), domain::phrase::Argument::Count(2))));
         for &language in Language::ALL {
             assert_ne!(i18n::say(language, &phrase), key);
         }

@@ -48,7 +48,6 @@ impl Findings {
 
     /// Never before the first error, so that a flood of warnings cannot hide it.
     fn is_full(&self) -> bool {
-        self.0.len() >= domain::limits::FAULTS
-            && self.0.iter().any(|found| found.severity == Severity::Error)
+        self.0.len() >= domain::limits::FAULTS && self.0.iter().any(|found| found.severity == Severity::Error)
     }
 }

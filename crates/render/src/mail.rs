@@ -43,12 +43,10 @@ impl Layout {
         if let Err(detail) = domain::id::check_name(&brand.name) {
             refuse("/name", detail);
         }
-        let logo = filled(&brand.logo_url).and_then(|logo| {
-            variables::web_address(logo).map_err(|detail| refuse("/logo_url", detail)).ok()
-        });
-        let accent = filled(&brand.colour).and_then(|colour| {
-            colour.parse::<Colour>().map_err(|detail| refuse("/colour", detail)).ok()
-        });
+        let logo = filled(&brand.logo_url)
+            .and_then(|logo| variables::web_address(logo).map_err(|detail| refuse("/logo_url", detail)).ok());
+        let accent = filled(&brand.colour)
+            .and_then(|colour| colour.parse::<Colour>().map_err(|detail| refuse("/colour", detail)).ok());
         for (locale, footer) in &brand.footer {
             if footer.chars().nth(FOOTER_CHARS).is_some() {
                 let detail = Phrase::new("fault-too-long").count("max", FOOTER_CHARS);
@@ -60,11 +58,8 @@ impl Layout {
         }
         let accent = accent.unwrap_or(Colour::DEFAULT);
         let name = brand.name.trim().to_owned();
-        let footers =
-            brand.footer.iter().map(|(key, footer)| (key.clone(), text::paragraphs(footer)));
-        let unsubscribe = |&language: &Language| {
-            (language, i18n::say(language, &Phrase::new("render-unsubscribe")))
-        };
+        let footers = brand.footer.iter().map(|(key, footer)| (key.clone(), text::paragraphs(footer)));
+        let unsubscribe = |&language: &Language| (language, i18n::say(language, &Phrase::new("render-unsubscribe")));
         Ok(Self {
             frame: Frame::new(&name, logo.as_deref(), accent),
             styles: Styles::new(accent),

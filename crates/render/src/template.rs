@@ -52,17 +52,11 @@ impl Template {
 
     pub(crate) fn compile_what_compiles(source: TemplateSource) -> (Self, Vec<Finding>) {
         let (mut parts, mut errors) = (Vec::new(), Vec::new());
-        let whole = |pointer: &str, detail| RenderError {
-            pointer: pointer.to_owned(),
-            position: None,
-            detail,
-        };
+        let whole = |pointer: &str, detail| RenderError { pointer: pointer.to_owned(), position: None, detail };
         let too_many = |at: &str, max| whole(at, Phrase::new("render-too-many").count("max", max));
         let default = source.content.get(&source.default_locale);
-        if !default.is_some_and(|content| Channel::ALL.iter().any(|&channel| content.has(channel)))
-        {
-            let detail =
-                Phrase::new("render-default-locale").with("locale", &source.default_locale);
+        if !default.is_some_and(|content| Channel::ALL.iter().any(|&channel| content.has(channel))) {
+            let detail = Phrase::new("render-default-locale").with("locale", &source.default_locale);
             errors.push(whole("/default_locale", detail));
         }
         if source.content.len() > LOCALES {
@@ -149,19 +143,10 @@ impl Template {
     }
 
     pub(crate) fn scope(&self, part: &Part, role: &Role, input: &Input<'_>) -> Scope {
-        Scope::new(
-            input,
-            &self.secrets,
-            Clock::new(input.reader.zone, &part.locale, role.is_slot()),
-        )
+        Scope::new(input, &self.secrets, Clock::new(input.reader.zone, &part.locale, role.is_slot()))
     }
 
-    pub(crate) fn fill(
-        &self,
-        part: &Part,
-        field: &Field,
-        input: &Input<'_>,
-    ) -> Result<Fitted, RenderError> {
+    pub(crate) fn fill(&self, part: &Part, field: &Field, input: &Input<'_>) -> Result<Fitted, RenderError> {
         let output = field.script.run(self.scope(part, &field.role, input));
         match output.and_then(|output| Ok(field.role.fit(output)?)) {
             Ok(fitted) => Ok(fitted),

@@ -78,15 +78,11 @@ pub fn web_link(text: &str) -> Option<String> {
 pub fn link(text: &str, beginnings: &[&str]) -> Option<String> {
     let text = text.trim();
     let begins = |with: &&str| text.get(..with.len()).is_some_and(|s| s.eq_ignore_ascii_case(with));
-    (beginnings.iter().any(begins) && !text.contains(is_unprintable))
-        .then(|| text.replace(' ', "%20"))
+    (beginnings.iter().any(begins) && !text.contains(is_unprintable)).then(|| text.replace(' ', "%20"))
 }
 
 /// The line and the column of a byte offset, from 1, in characters.
 pub fn position(text: &str, offset: usize) -> (u32, u32) {
     let before = text.char_indices().take_while(|(at, _)| *at < offset);
-    before.fold(
-        (1, 1),
-        |(line, column), (_, c)| if c == '\n' { (line + 1, 1) } else { (line, column + 1) },
-    )
+    before.fold((1, 1), |(line, column), (_, c)| if c == '\n' { (line + 1, 1) } else { (line, column + 1) })
 }

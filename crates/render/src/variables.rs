@@ -114,8 +114,9 @@ fn value(json: &Json) -> Value {
     match json {
         Json::Null => Value::UNDEFINED,
         Json::Bool(flag) => Value::from(*flag),
-        Json::Number(number) => (number.as_i128().map(Value::from))
-            .unwrap_or_else(|| Value::from(number.as_f64().unwrap_or_default())),
+        Json::Number(number) => {
+            (number.as_i128().map(Value::from)).unwrap_or_else(|| Value::from(number.as_f64().unwrap_or_default()))
+        }
         Json::String(text) => Value::from(text.as_str()),
         Json::Array(items) => Value::from(items.iter().map(value).collect::<Vec<_>>()),
         Json::Object(fields) => {

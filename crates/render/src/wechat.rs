@@ -45,17 +45,14 @@ pub fn fit(name: &str, value: String) -> Result<Fitted, Phrase> {
         "time" | "date" => (value.split('~').all(is_time), Phrase::new("render-wechat-time")),
         "amount" => (is_amount(&value), Phrase::new("render-wechat-amount")),
         "number" => (is_decimal(&value) && length <= 32, Phrase::new("render-wechat-number")),
-        "phone_number" => (
-            only(|c| c.is_ascii_digit() || "+-() ".contains(c)) && length <= 17,
-            Phrase::new("render-wechat-phone"),
-        ),
+        "phone_number" => {
+            (only(|c| c.is_ascii_digit() || "+-() ".contains(c)) && length <= 17, Phrase::new("render-wechat-phone"))
+        }
         "car_number" => {
             let mut inside = value.chars().skip(1).take(length.saturating_sub(2));
             (length <= 8 && !inside.any(is_chinese), Phrase::new("render-wechat-car"))
         }
-        "symbol" => {
-            (only(|c| !c.is_alphanumeric()) && length <= 5, Phrase::new("render-wechat-symbol"))
-        }
+        "symbol" => (only(|c| !c.is_alphanumeric()) && length <= 5, Phrase::new("render-wechat-symbol")),
         "const" => (length <= 20, Phrase::new("render-too-long").count("max", 20)),
         _ => return cut(value, 20, "…"),
     };

@@ -15,8 +15,7 @@ pub async fn lock(tx: &mut Transaction, subjects: &[(&str, Time)]) -> Result<()>
              FROM (SELECT DISTINCT hashtext(wanted) & {} AS slot FROM batch ORDER BY 1) slots",
             LOCKS - 1
         );
-        tx.all::<bool>(batch("wanted", subjects.iter().map(|(subject, _)| values![subject]), lock))
-            .await?;
+        tx.all::<bool>(batch("wanted", subjects.iter().map(|(subject, _)| values![subject]), lock)).await?;
     }
     Ok(())
 }
@@ -26,12 +25,7 @@ pub async fn uses(db: &mut Reader, subjects: &[(&str, Time)]) -> Result<Vec<(Str
     let find = "
         SELECT subject, at FROM batch CROSS JOIN cap_uses CROSS JOIN tasks
         WHERE subject = wanted AND at > since AND tasks.id = task_id AND tasks.status <> 'failed'";
-    db.all(batch(
-        "wanted, since",
-        subjects.iter().map(|(subject, since)| values![subject, since]),
-        find,
-    ))
-    .await
+    db.all(batch("wanted, since", subjects.iter().map(|(subject, since)| values![subject, since]), find)).await
 }
 
 pub async fn add_uses(tx: &mut Transaction, uses: &[(String, Time, TaskId)]) -> Result<()> {

@@ -12,14 +12,11 @@ pub async fn revision(db: &mut Reader) -> Result<i64> {
 
 /// Makes every node reload. It also locks the catalogue, so changes to it happen one at a time.
 pub async fn revise(tx: &mut Transaction) -> Result<()> {
-    tx.run(sql("UPDATE counters SET value = value + 1 WHERE name = 'catalogue'", []))
-        .await
-        .map(drop)
+    tx.run(sql("UPDATE counters SET value = value + 1 WHERE name = 'catalogue'", [])).await.map(drop)
 }
 
 pub async fn setting<T: DeserializeOwned>(db: &mut Reader, name: &str) -> Result<Option<T>> {
-    let value: Option<Json<T>> =
-        db.optional(sql("SELECT value FROM settings WHERE name = $1", values![name])).await?;
+    let value: Option<Json<T>> = db.optional(sql("SELECT value FROM settings WHERE name = $1", values![name])).await?;
     Ok(value.map(|Json(value)| value))
 }
 
@@ -40,7 +37,7 @@ pub async fn offer_data_keys(tx: &mut Transaction, keys: &[(u32, Sealed)]) -> Re
 
 /// Whether anybody has put anything into this install.
 pub async fn is_in_use(db: &mut Reader) -> Result<bool> {
-    let used = ["staff", "api_keys", "providers", "recipients", "events"]
-        .map(|t| format!("EXISTS (SELECT 1 FROM {t})"));
+    let used =
+        ["staff", "api_keys", "providers", "recipients", "events"].map(|t| format!("EXISTS (SELECT 1 FROM {t})"));
     db.one(sql(format!("SELECT {}", used.join(" OR ")), [])).await
 }

@@ -39,31 +39,14 @@ record! {
     }
 }
 
-const COLUMNS: &str =
-    "task_id, channel, status, reason, shortened, sealed_envelope, address_hash, updated_at";
-const ATTEMPT_COLUMNS: &str = "task_id, channel, number, at, provider, sandbox, outcome, provider_message_id, sealed_error, duration_ms";
+const COLUMNS: &str = "task_id, channel, status, reason, shortened, sealed_envelope, address_hash, updated_at";
+const ATTEMPT_COLUMNS: &str =
+    "task_id, channel, number, at, provider, sandbox, outcome, provider_message_id, sealed_error, duration_ms";
 
 pub async fn add(tx: &mut Transaction, deliveries: &[DeliveryRow]) -> Result<()> {
     let rows = deliveries.iter().map(|row| {
-        let DeliveryRow {
-            id,
-            status,
-            reason,
-            shortened,
-            sealed_envelope,
-            address_hash,
-            updated_at,
-        } = row;
-        values![
-            id.task,
-            id.channel,
-            status,
-            reason,
-            shortened,
-            sealed_envelope,
-            address_hash,
-            updated_at
-        ]
+        let DeliveryRow { id, status, reason, shortened, sealed_envelope, address_hash, updated_at } = row;
+        values![id.task, id.channel, status, reason, shortened, sealed_envelope, address_hash, updated_at]
     });
     tx.run(insert("deliveries", COLUMNS, rows, "")).await.map(drop)
 }
@@ -74,14 +57,13 @@ pub async fn of_tasks(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<DeliveryR
 }
 
 pub async fn states(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<DeliveryState>> {
-    let find = "SELECT task_id, channel, status, reason, shortened FROM batch CROSS JOIN deliveries WHERE task_id = wanted";
+    let find =
+        "SELECT task_id, channel, status, reason, shortened FROM batch CROSS JOIN deliveries WHERE task_id = wanted";
     db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
 }
 
 pub async fn change(tx: &mut Transaction, changes: &[DeliveryState], now: Time) -> Result<()> {
-    let rows = changes
-        .iter()
-        .map(|c| values![c.id.task, c.id.channel, c.status, c.reason, c.shortened, now]);
+    let rows = changes.iter().map(|c| values![c.id.task, c.id.channel, c.status, c.reason, c.shortened, now]);
     let change = "
         UPDATE deliveries SET status = b.status, reason = b.reason, shortened = deliveries.shortened OR b.shortened,
             updated_at = b.at
@@ -90,12 +72,8 @@ pub async fn change(tx: &mut Transaction, changes: &[DeliveryState], now: Time) 
 }
 
 /// Records that a delivery goes to another address or name than it was made for.
-pub async fn readdress(
-    tx: &mut Transaction,
-    envelopes: &[(DeliveryId, Sealed, Hash)],
-) -> Result<()> {
-    let rows =
-        envelopes.iter().map(|(id, envelope, hash)| values![id.task, id.channel, envelope, hash]);
+pub async fn readdress(tx: &mut Transaction, envelopes: &[(DeliveryId, Sealed, Hash)]) -> Result<()> {
+    let rows = envelopes.iter().map(|(id, envelope, hash)| values![id.task, id.channel, envelope, hash]);
     let readdress = "
         UPDATE deliveries SET sealed_envelope = b.envelope, address_hash = b.hash
         FROM batch b WHERE deliveries.task_id = b.task_id AND deliveries.channel = b.channel";
@@ -122,8 +100,7 @@ pub async fn add_attempts(tx: &mut Transaction, attempts: &[AttemptRow]) -> Resu
 
 /// A delivery's attempts come oldest first.
 pub async fn attempts(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<AttemptRow>> {
-    let find = format!(
-        "SELECT {ATTEMPT_COLUMNS} FROM batch CROSS JOIN attempts WHERE task_id = wanted ORDER BY number"
-    );
+    let find =
+        format!("SELECT {ATTEMPT_COLUMNS} FROM batch CROSS JOIN attempts WHERE task_id = wanted ORDER BY number");
     db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
 }

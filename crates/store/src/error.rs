@@ -24,21 +24,16 @@ fn deadlock() -> Phrase {
 /// The driver's words go to the log, once, and never to a caller.
 impl From<Error> for Problem {
     fn from(Error(error): Error) -> Self {
-        let unavailable =
-            |detail| Problem::new(ProblemCode::Unavailable, detail).retry_after(Period::seconds(1));
+        let unavailable = |detail| Problem::new(ProblemCode::Unavailable, detail).retry_after(Period::seconds(1));
         let away = match &error {
-            sqlx::Error::Io(_)
-            | sqlx::Error::Tls(_)
-            | sqlx::Error::PoolTimedOut
-            | sqlx::Error::PoolClosed => true,
+            sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,
             sqlx::Error::Database(refusal) => {
                 let code = refusal.code().unwrap_or_default();
                 if code == "40P01" {
                     return unavailable(deadlock());
                 }
                 // PostgreSQL: connection lost, out of resources, shutting down. SQLite: busy, full.
-                (code.len() == 5 && ["08", "53", "57"].contains(&&code[..2]))
-                    || ["5", "13"].contains(&&*code)
+                (code.len() == 5 && ["08", "53", "57"].contains(&&code[..2])) || ["5", "13"].contains(&&*code)
             }
             _ => false,
         };

@@ -63,8 +63,7 @@ pub async fn add(tx: &mut Transaction, events: &[&EventRow]) -> Result<u64> {
             event.request_hash,
         ]
     });
-    let unless_used =
-        "ON CONFLICT (idempotency_key, caller) WHERE idempotency_key IS NOT NULL DO NOTHING";
+    let unless_used = "ON CONFLICT (idempotency_key, caller) WHERE idempotency_key IS NOT NULL DO NOTHING";
     tx.run(insert("events", COLUMNS, rows, unless_used)).await
 }
 
@@ -74,9 +73,7 @@ pub async fn find(db: &mut Reader, ids: &[EventId]) -> Result<Vec<EventRow>> {
 }
 
 pub async fn by_idempotency_keys(db: &mut Reader, keys: &[(Actor, &str)]) -> Result<Vec<EventRow>> {
-    let find = format!(
-        "SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE idempotency_key = wanted AND caller = who"
-    );
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE idempotency_key = wanted AND caller = who");
     db.all(batch("who, wanted", keys.iter().map(|(caller, key)| values![caller, key]), find)).await
 }
 
@@ -87,8 +84,7 @@ pub async fn free_idempotency_keys(tx: &mut Transaction, ids: &[EventId]) -> Res
 
 /// Adds to an event's counts of recipients reached, and of the duplicates among them.
 pub async fn count(tx: &mut Transaction, id: EventId, reached: u32, duplicates: u32) -> Result<()> {
-    let count =
-        "UPDATE events SET reached = reached + $2, duplicates = duplicates + $3 WHERE id = $1";
+    let count = "UPDATE events SET reached = reached + $2, duplicates = duplicates + $3 WHERE id = $1";
     tx.run(sql(count, values![id, reached, duplicates])).await.map(drop)
 }
 

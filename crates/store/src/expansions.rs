@@ -14,21 +14,13 @@ record! {
     }
 }
 
-pub async fn add(
-    tx: &mut Transaction,
-    expansion: &ExpansionRow,
-    rank: u8,
-    due_at: Time,
-) -> Result<()> {
+pub async fn add(tx: &mut Transaction, expansion: &ExpansionRow, rank: u8, due_at: Time) -> Result<()> {
     let row = values![expansion.event, rank, due_at, expansion.named, expansion.last_recipient];
-    tx.run(insert("expansions", "event_id, rank, due_at, named, last_recipient_id", [row], ""))
-        .await
-        .map(drop)
+    tx.run(insert("expansions", "event_id, rank, due_at, named, last_recipient_id", [row], "")).await.map(drop)
 }
 
 pub async fn any_due(db: &mut Reader, now: Time) -> Result<bool> {
-    let any =
-        format!("SELECT EXISTS (SELECT 1 FROM expansions WHERE {EVERY_RANK} AND due_at <= $1)");
+    let any = format!("SELECT EXISTS (SELECT 1 FROM expansions WHERE {EVERY_RANK} AND due_at <= $1)");
     db.one(sql(any, values![now])).await
 }
 
@@ -42,11 +34,7 @@ pub async fn lock_next(tx: &mut Transaction, now: Time) -> Result<Option<Expansi
     tx.optional(sql(next, values![now])).await
 }
 
-pub async fn advance(
-    tx: &mut Transaction,
-    event: EventId,
-    last_recipient: RecipientRowId,
-) -> Result<()> {
+pub async fn advance(tx: &mut Transaction, event: EventId, last_recipient: RecipientRowId) -> Result<()> {
     let advance = "UPDATE expansions SET last_recipient_id = $2 WHERE event_id = $1";
     tx.run(sql(advance, values![event, last_recipient])).await.map(drop)
 }
@@ -56,6 +44,5 @@ pub async fn finish(tx: &mut Transaction, event: EventId) -> Result<()> {
 }
 
 pub async fn is_unfinished(db: &mut Reader, event: EventId) -> Result<bool> {
-    db.one(sql("SELECT EXISTS (SELECT 1 FROM expansions WHERE event_id = $1)", values![event]))
-        .await
+    db.one(sql("SELECT EXISTS (SELECT 1 FROM expansions WHERE event_id = $1)", values![event])).await
 }

@@ -16,16 +16,10 @@ pub struct Resolved {
     pub keyed_task: Option<TaskId>,
 }
 
-const IN_FLIGHT: &str =
-    "EXISTS (SELECT 1 FROM queue q WHERE q.task_id = t.id AND q.lease_token IS NOT NULL)";
+const IN_FLIGHT: &str = "EXISTS (SELECT 1 FROM queue q WHERE q.task_id = t.id AND q.lease_token IS NOT NULL)";
 
 /// Newest first.
-pub async fn search(
-    db: &mut Reader,
-    filter: &TaskFilter,
-    resolved: &Resolved,
-    limit: u32,
-) -> Result<Vec<TaskId>> {
+pub async fn search(db: &mut Reader, filter: &TaskFilter, resolved: &Resolved, limit: u32) -> Result<Vec<TaskId>> {
     let mut search = Conditions::default();
     search.given("e.biz_type = ?", &filter.biz_type);
     search.given("e.biz_id = ?", &filter.biz_id);
@@ -42,42 +36,27 @@ pub async fn search(
     search.given("t.id = ?", &resolved.keyed_task);
     search.given("t.id >= ?", &filter.event.map(|event| *event.tasks().start()));
     search.given("t.id <= ?", &filter.event.map(|event| *event.tasks().end()));
-    search.given(
-        "t.recipient_id = (SELECT id FROM recipients WHERE platform_id = ?)",
-        &filter.recipient,
-    );
-    search.given(
-        "t.id IN (SELECT task_id FROM attempts WHERE provider_message_id = ?)",
-        &filter.provider_message_id,
-    );
-    for (column, hash) in
-        [("email_hash", &resolved.email_hash), ("phone_hash", &resolved.phone_hash)]
-    {
+    search.given("t.recipient_id = (SELECT id FROM recipients WHERE platform_id = ?)", &filter.recipient);
+    search.given("t.id IN (SELECT task_id FROM attempts WHERE provider_message_id = ?)", &filter.provider_message_id);
+    for (column, hash) in [("email_hash", &resolved.email_hash), ("phone_hash", &resolved.phone_hash)] {
         let to_address = format!(
             "t.id IN (SELECT task_id FROM deliveries WHERE address_hash = ? UNION
                 SELECT theirs.id FROM recipients r CROSS JOIN tasks theirs WHERE r.{column} = ? AND theirs.recipient_id = r.id)"
         );
         search.given(&to_address, hash);
     }
-    search.sql.extend(filter.status.filter(|status| *status != TaskStatus::Succeeded).map(
-        |status| match status {
-            TaskStatus::Sending => {
-                "t.id IN (SELECT task_id FROM queue WHERE lease_token IS NOT NULL)".to_owned()
-            }
-            TaskStatus::Pending => {
-                format!("t.status = 'pending' AND t.status <> 'succeeded' AND NOT {IN_FLIGHT}")
-            }
-            status => format!("t.status = '{status}' AND t.status <> 'succeeded'"),
-        },
-    ));
+    search.sql.extend(filter.status.filter(|status| *status != TaskStatus::Succeeded).map(|status| match status {
+        TaskStatus::Sending => "t.id IN (SELECT task_id FROM queue WHERE lease_token IS NOT NULL)".to_owned(),
+        TaskStatus::Pending => {
+            format!("t.status = 'pending' AND t.status <> 'succeeded' AND NOT {IN_FLIGHT}")
+        }
+        status => format!("t.status = '{status}' AND t.status <> 'succeeded'"),
+    }));
     // Start from the events only when they alone narrow the search.
     let from_events = on_events > 0 && search.sql.len() == on_events;
 
     search.given("t.status = ?", &filter.status.filter(|status| *status == TaskStatus::Succeeded));
-    search.given(
-        "EXISTS (SELECT 1 FROM deliveries d WHERE d.task_id = t.id AND d.channel = ?)",
-        &filter.channel,
-    );
+    search.given("EXISTS (SELECT 1 FROM deliveries d WHERE d.task_id = t.id AND d.channel = ?)", &filter.channel);
     search.given("t.id < ?", &filter.cursor);
     let (tables, order) = if from_events {
         search.given("e.id <= ?", &filter.cursor.map(TaskId::event));
@@ -89,11 +68,7 @@ pub async fn search(
         ("tasks t CROSS JOIN events e WHERE e.id = t.id >> 24", "t.id DESC")
     };
     let conditions: String = search.sql.iter().flat_map(|condition| [" AND ", condition]).collect();
-    db.all(sql(
-        format!("SELECT t.id FROM {tables}{conditions} ORDER BY {order} LIMIT {limit}"),
-        search.values,
-    ))
-    .await
+    db.all(sql(format!("SELECT t.id FROM {tables}{conditions} ORDER BY {order} LIMIT {limit}"), search.values)).await
 }
 
 #[derive(Default)]

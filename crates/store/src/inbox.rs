@@ -37,23 +37,11 @@ pub async fn add(tx: &mut Transaction, items: &[NewItem], now: Time) -> Result<(
         }
     }
     let rows = wordings.iter().map(|((event, wording), content)| values![event, wording, content]);
-    tx.run(insert(
-        "inbox_wordings",
-        "event_id, wording, sealed_content",
-        rows,
-        "ON CONFLICT DO NOTHING",
-    ))
-    .await?;
+    tx.run(insert("inbox_wordings", "event_id, wording, sealed_content", rows, "ON CONFLICT DO NOTHING")).await?;
 
-    let raise =
-        "ON CONFLICT (recipient_id) DO UPDATE SET unread = inboxes.unread + excluded.unread";
-    tx.run(insert(
-        "inboxes",
-        "recipient_id, unread",
-        counts.iter().map(|(id, count)| values![id, count]),
-        raise,
-    ))
-    .await?;
+    let raise = "ON CONFLICT (recipient_id) DO UPDATE SET unread = inboxes.unread + excluded.unread";
+    tx.run(insert("inboxes", "recipient_id, unread", counts.iter().map(|(id, count)| values![id, count]), raise))
+        .await?;
 
     let arrival = counter::draw(tx, "inbox_arrivals", 1).await?[0];
     let rows = items.iter().map(|item| {
@@ -108,20 +96,18 @@ pub async fn item(db: &mut Reader, task: TaskId) -> Result<Option<ItemRow>> {
 
 /// Those of the tasks whose item has been read.
 pub async fn read_times(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<(TaskId, Time)>> {
-    let find = "SELECT task_id, read_at FROM batch CROSS JOIN inbox_items WHERE task_id = wanted AND read_at IS NOT NULL";
+    let find =
+        "SELECT task_id, read_at FROM batch CROSS JOIN inbox_items WHERE task_id = wanted AND read_at IS NOT NULL";
     db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
 }
 
 pub async fn unread(db: &mut Reader, recipient: RecipientRowId) -> Result<u64> {
-    let count = db
-        .optional(sql("SELECT unread FROM inboxes WHERE recipient_id = $1", values![recipient]))
-        .await?;
+    let count = db.optional(sql("SELECT unread FROM inboxes WHERE recipient_id = $1", values![recipient])).await?;
     Ok(count.unwrap_or(0))
 }
 
 pub async fn holds(db: &mut Reader, recipient: RecipientRowId, task: TaskId) -> Result<bool> {
-    let holds =
-        "SELECT EXISTS (SELECT 1 FROM inbox_items WHERE task_id = $2 AND recipient_id = $1)";
+    let holds = "SELECT EXISTS (SELECT 1 FROM inbox_items WHERE task_id = $2 AND recipient_id = $1)";
     db.one(sql(holds, values![recipient, task])).await
 }
 
@@ -132,16 +118,13 @@ pub async fn mark_read(
     task: Option<TaskId>,
     now: Time,
 ) -> Result<u64> {
-    let lock =
-        format!("SELECT unread FROM inboxes WHERE recipient_id = $1 {}", tx.locking("FOR UPDATE"));
+    let lock = format!("SELECT unread FROM inboxes WHERE recipient_id = $1 {}", tx.locking("FOR UPDATE"));
     let Some(unread) = tx.optional::<u64>(sql(lock, values![recipient])).await? else {
         return Ok(0);
     };
     let mark = "UPDATE inbox_items SET read_at = $2 WHERE recipient_id = $1 AND read_at IS NULL";
     let marked = match task {
-        Some(task) => {
-            tx.run(sql(format!("{mark} AND task_id = $3"), values![recipient, now, task])).await?
-        }
+        Some(task) => tx.run(sql(format!("{mark} AND task_id = $3"), values![recipient, now, task])).await?,
         None => tx.run(sql(mark, values![recipient, now])).await?,
     };
     let lower = "UPDATE inboxes SET unread = unread - $2 WHERE recipient_id = $1";

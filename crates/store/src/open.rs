@@ -40,9 +40,7 @@ pub enum OpenError {
     Connect(#[from] sqlx::Error),
     #[error("cannot lock the database's folder: {0}")]
     Lock(#[from] std::io::Error),
-    #[error(
-        "a newer version of Belfry has used this database (its step {0} is unknown here): run that version"
-    )]
+    #[error("a newer version of Belfry has used this database (its step {0} is unknown here): run that version")]
     Newer(i64),
     #[error("cannot migrate the database: {0}")]
     Migrate(MigrateError),
@@ -86,18 +84,16 @@ impl Store {
     pub async fn snapshot(&self) -> Result<Reader> {
         Ok(Reader(match &self.0 {
             Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin().await?),
-            Pools::Postgres { readers, .. } => Connection::Postgres(
-                readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?,
-            ),
+            Pools::Postgres { readers, .. } => {
+                Connection::Postgres(readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
+            }
         }))
     }
 
     /// SQLite has one writer, served in order of arrival, so never begin a second while holding one.
     pub async fn begin(&self) -> Result<Transaction> {
         Ok(Transaction(Reader(match &self.0 {
-            Pools::Sqlite { writer, .. } => {
-                Connection::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?)
-            }
+            Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
             Pools::Postgres { writers, .. } => Connection::Postgres(writers.begin().await?),
         })))
     }
@@ -120,9 +116,7 @@ impl Store {
 async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
     // sqlx does not lock SQLite while it migrates, and `belfry key create` may start beside `belfry serve`.
     let lock = File::create(file.with_extension("lock"))?;
-    let _lock = tokio::task::spawn_blocking(|| lock.lock().map(|()| lock))
-        .await
-        .map_err(std::io::Error::other)??;
+    let _lock = tokio::task::spawn_blocking(|| lock.lock().map(|()| lock)).await.map_err(std::io::Error::other)??;
 
     let options = SqliteConnectOptions::new()
         .filename(file)
@@ -140,25 +134,15 @@ async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
         // A busy page is written to the log many times, and copied out of it once.
         .pragma("wal_autocheckpoint", "4000")
         .pragma("journal_size_limit", "67108864");
-    let pool = |size| {
-        SqlitePoolOptions::new()
-            .max_connections(size)
-            .acquire_timeout(PATIENCE)
-            .test_before_acquire(false)
-    };
+    let pool =
+        |size| SqlitePoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).test_before_acquire(false);
     let writer = pool(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
     SQLITE_MIGRATIONS.run(&writer).await?;
-    Ok(Pools::Sqlite {
-        writer,
-        readers: pool(SQLITE_READERS).connect_lazy_with(options.read_only(true)),
-    })
+    Ok(Pools::Sqlite { writer, readers: pool(SQLITE_READERS).connect_lazy_with(options.read_only(true)) })
 }
 
 async fn open_postgres(options: PgConnectOptions) -> std::result::Result<Pools, OpenError> {
-    let options = options
-        .application_name("belfry")
-        .statement_cache_capacity(256)
-        .disable_statement_logging();
+    let options = options.application_name("belfry").statement_cache_capacity(256).disable_statement_logging();
     // A pool would hide the cause of a failure to connect behind its own timeout.
     let mut first = options.connect().await?;
     POSTGRES_MIGRATIONS.run_direct(None, &mut first, false).await?;
@@ -169,21 +153,14 @@ async fn open_postgres(options: PgConnectOptions) -> std::result::Result<Pools, 
             .max_connections(POSTGRES_CONNECTIONS)
             .acquire_timeout(PATIENCE)
             .after_connect(move |connection, _| {
-                Box::pin(
-                    async move { sqlx::Executor::execute(connection, settings).await.map(drop) },
-                )
+                Box::pin(async move { sqlx::Executor::execute(connection, settings).await.map(drop) })
             })
             // A connection in steady use is spared the round trip.
             .test_before_acquire(false)
             .before_acquire(|connection, pooled| {
-                Box::pin(async move {
-                    Ok(pooled.idle_for < Duration::from_secs(1) || connection.ping().await.is_ok())
-                })
+                Box::pin(async move { Ok(pooled.idle_for < Duration::from_secs(1) || connection.ping().await.is_ok()) })
             })
             .connect_lazy_with(options.clone())
     };
-    Ok(Pools::Postgres {
-        writers: pool(POSTGRES_WRITER_SETTINGS),
-        readers: pool(POSTGRES_READER_SETTINGS),
-    })
+    Ok(Pools::Postgres { writers: pool(POSTGRES_WRITER_SETTINGS), readers: pool(POSTGRES_READER_SETTINGS) })
 }

@@ -19,7 +19,8 @@ pub async fn all(db: &mut Reader) -> Result<Vec<ProviderRow>> {
 
 pub async fn save(tx: &mut Transaction, provider: &ProviderRow) -> Result<()> {
     let row = values![provider.name, provider.sealed_request, provider.updated_at];
-    let replace = "ON CONFLICT (name) DO UPDATE SET sealed_request = excluded.sealed_request, updated_at = excluded.updated_at";
+    let replace =
+        "ON CONFLICT (name) DO UPDATE SET sealed_request = excluded.sealed_request, updated_at = excluded.updated_at";
     tx.run(insert("providers", "name, sealed_request, updated_at", [row], replace)).await.map(drop)
 }
 

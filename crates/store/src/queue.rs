@@ -23,8 +23,7 @@ record! {
     }
 }
 
-const COLUMNS: &str =
-    "task_id, channel, due_at, attempts, retries, tried, lease_token, lease_provider";
+const COLUMNS: &str = "task_id, channel, due_at, attempts, retries, tried, lease_token, lease_provider";
 
 pub struct Entry {
     pub id: DeliveryId,
@@ -33,9 +32,7 @@ pub struct Entry {
 }
 
 pub async fn add(tx: &mut Transaction, entries: &[Entry]) -> Result<()> {
-    let rows = entries
-        .iter()
-        .map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at]);
+    let rows = entries.iter().map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at]);
     tx.run(insert("queue", "task_id, channel, rank, due_at", rows, "")).await.map(drop)
 }
 
@@ -49,12 +46,7 @@ pub async fn next_due(db: &mut Reader, channel: Channel) -> Result<Option<Time>>
 }
 
 /// What is due on a channel, most urgent first, passing over rows that another transaction has.
-pub async fn lock_due(
-    tx: &mut Transaction,
-    channel: Channel,
-    now: Time,
-    limit: u32,
-) -> Result<Vec<QueueRow>> {
+pub async fn lock_due(tx: &mut Transaction, channel: Channel, now: Time, limit: u32) -> Result<Vec<QueueRow>> {
     // SQLite prepares a statement anew whenever a bare parameter in LIMIT is bound.
     let due = format!(
         "SELECT {COLUMNS} FROM queue WHERE channel = $1 AND {EVERY_RANK} AND due_at <= $2 AND lease_token IS NULL
@@ -65,25 +57,16 @@ pub async fn lock_due(
 }
 
 /// The fence: only the rows that are still under these leases.
-pub async fn lock_leased(
-    tx: &mut Transaction,
-    leases: &[(DeliveryId, i64)],
-) -> Result<Vec<QueueRow>> {
+pub async fn lock_leased(tx: &mut Transaction, leases: &[(DeliveryId, i64)]) -> Result<Vec<QueueRow>> {
     let held = format!(
         "SELECT {COLUMNS} FROM batch CROSS JOIN queue WHERE task_id = task AND channel = lane AND lease_token = token {}",
         tx.locking("FOR UPDATE OF queue")
     );
-    tx.all(batch(
-        "task, lane, token",
-        leases.iter().map(|(id, token)| values![id.task, id.channel, token]),
-        held,
-    ))
-    .await
+    tx.all(batch("task, lane, token", leases.iter().map(|(id, token)| values![id.task, id.channel, token]), held)).await
 }
 
 pub async fn any_lapsed(db: &mut Reader, now: Time) -> Result<bool> {
-    let any =
-        "SELECT EXISTS (SELECT 1 FROM queue WHERE lease_token IS NOT NULL AND lease_until <= $1)";
+    let any = "SELECT EXISTS (SELECT 1 FROM queue WHERE lease_token IS NOT NULL AND lease_until <= $1)";
     db.one(sql(any, values![now])).await
 }
 
@@ -96,8 +79,7 @@ pub async fn lock_lapsed(tx: &mut Transaction, now: Time, limit: u32) -> Result<
 }
 
 fn of(tasks: &[TaskId], locking: &str) -> crate::sql::Statement {
-    let find =
-        format!("SELECT {COLUMNS} FROM batch CROSS JOIN queue WHERE task_id = wanted {locking}");
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN queue WHERE task_id = wanted {locking}");
     batch("wanted", tasks.iter().map(|task| values![task]), find)
 }
 
@@ -112,18 +94,13 @@ pub async fn lock_of_tasks(tx: &mut Transaction, tasks: &[TaskId]) -> Result<Vec
 
 /// For whoever already holds the tasks' locks, and so must not wait for a row of the queue.
 pub async fn lock_idle_of_tasks(tx: &mut Transaction, tasks: &[TaskId]) -> Result<Vec<QueueRow>> {
-    let statement = of(
-        tasks,
-        &format!("AND lease_token IS NULL {}", tx.locking("FOR UPDATE OF queue SKIP LOCKED")),
-    );
+    let statement = of(tasks, &format!("AND lease_token IS NULL {}", tx.locking("FOR UPDATE OF queue SKIP LOCKED")));
     tx.all(statement).await
 }
 
 /// Takes or renews the leases of locked rows.
 pub async fn lease(tx: &mut Transaction, rows: &[QueueRow], until: Time) -> Result<()> {
-    let rows = rows.iter().map(|row| {
-        values![row.id.task, row.id.channel, row.lease_token, row.lease_provider, until]
-    });
+    let rows = rows.iter().map(|row| values![row.id.task, row.id.channel, row.lease_token, row.lease_provider, until]);
     let lease = "
         UPDATE queue SET lease_token = b.token, lease_provider = b.provider, lease_until = b.until
         FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
@@ -132,23 +109,18 @@ pub async fn lease(tx: &mut Transaction, rows: &[QueueRow], until: Time) -> Resu
 
 /// Puts locked rows back to wait, without a lease.
 pub async fn put_back(tx: &mut Transaction, rows: &[QueueRow]) -> Result<()> {
-    let rows = rows.iter().map(|row| {
-        values![row.id.task, row.id.channel, row.due_at, row.attempts, row.retries, row.tried]
-    });
+    let rows =
+        rows.iter().map(|row| values![row.id.task, row.id.channel, row.due_at, row.attempts, row.retries, row.tried]);
     let put_back = "
         UPDATE queue SET due_at = b.due_at, attempts = b.attempts, retries = b.retries, tried = b.tried,
             lease_token = NULL, lease_until = NULL, lease_provider = NULL
         FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
-    tx.run(batch("task_id, channel, due_at, attempts, retries, tried", rows, put_back))
-        .await
-        .map(drop)
+    tx.run(batch("task_id, channel, due_at, attempts, retries, tried", rows, put_back)).await.map(drop)
 }
 
 pub async fn remove(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()> {
     let remove = "DELETE FROM queue WHERE (task_id, channel) IN (SELECT task, lane FROM batch)";
-    tx.run(batch("task, lane", ids.iter().map(|id| values![id.task, id.channel]), remove))
-        .await
-        .map(drop)
+    tx.run(batch("task, lane", ids.iter().map(|id| values![id.task, id.channel]), remove)).await.map(drop)
 }
 
 /// How many of an event's tasks have a delivery in flight.

@@ -6,9 +6,7 @@ use crate::sql::{Statement, batch, insert, sql};
 use crate::{Hash, Reader, Result, Sealed, Transaction};
 
 /// Belfry's own number for a recipient. It keeps the hot indexes narrow, and never leaves the engine.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RecipientRowId(pub i64);
 
 record! {
@@ -24,8 +22,7 @@ record! {
     }
 }
 
-const COLUMNS: &str =
-    "id, platform_id, name, locale, time_zone, sealed_addresses, created_at, deleted";
+const COLUMNS: &str = "id, platform_id, name, locale, time_zone, sealed_addresses, created_at, deleted";
 
 /// A row to write, with the hashes by which its addresses are found.
 pub struct Indexed {
@@ -36,9 +33,7 @@ pub struct Indexed {
 }
 
 fn named(ids: &[&PlatformId], locking: &str) -> Statement {
-    let find = format!(
-        "SELECT {COLUMNS} FROM batch CROSS JOIN recipients WHERE platform_id = wanted {locking}"
-    );
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN recipients WHERE platform_id = wanted {locking}");
     batch("wanted", ids.iter().map(|id| values![id]), find)
 }
 
@@ -61,60 +56,31 @@ pub async fn by_row_ids(db: &mut Reader, ids: &[RecipientRowId]) -> Result<Vec<R
 
 /// The next recipients in the order of their row ids.
 pub async fn after(db: &mut Reader, last: RecipientRowId, limit: u32) -> Result<Vec<RecipientRow>> {
-    let find = format!(
-        "SELECT {COLUMNS} FROM recipients WHERE id > $1 AND NOT deleted ORDER BY id LIMIT $2 + 0"
-    );
+    let find = format!("SELECT {COLUMNS} FROM recipients WHERE id > $1 AND NOT deleted ORDER BY id LIMIT $2 + 0");
     db.all(sql(find, values![last, limit])).await
 }
 
 /// Answers the ids of those that it added. It passes over any that another transaction added first.
-pub async fn add(
-    tx: &mut Transaction,
-    new: &[Indexed],
-) -> Result<Vec<(PlatformId, RecipientRowId)>> {
-    let columns = "platform_id, name, locale, time_zone, sealed_addresses, email_hash, phone_hash, wechat_hash, created_at";
+pub async fn add(tx: &mut Transaction, new: &[Indexed]) -> Result<Vec<(PlatformId, RecipientRowId)>> {
+    let columns =
+        "platform_id, name, locale, time_zone, sealed_addresses, email_hash, phone_hash, wechat_hash, created_at";
     let rows = new.iter().map(|Indexed { row, email_hash, phone_hash, wechat_hash }| {
-        let RecipientRow {
-            platform_id, name, locale, time_zone, sealed_addresses, created_at, ..
-        } = row;
-        values![
-            platform_id,
-            name,
-            locale,
-            time_zone,
-            sealed_addresses,
-            email_hash,
-            phone_hash,
-            wechat_hash,
-            created_at
-        ]
+        let RecipientRow { platform_id, name, locale, time_zone, sealed_addresses, created_at, .. } = row;
+        values![platform_id, name, locale, time_zone, sealed_addresses, email_hash, phone_hash, wechat_hash, created_at]
     });
-    tx.all(insert("recipients", columns, rows, "ON CONFLICT DO NOTHING RETURNING platform_id, id"))
-        .await
+    tx.all(insert("recipients", columns, rows, "ON CONFLICT DO NOTHING RETURNING platform_id, id")).await
 }
 
 pub async fn update(tx: &mut Transaction, changed: &[Indexed]) -> Result<()> {
     let rows = changed.iter().map(|Indexed { row, email_hash, phone_hash, wechat_hash }| {
         let RecipientRow { id, name, locale, time_zone, sealed_addresses, created_at, .. } = row;
-        values![
-            id,
-            name,
-            locale,
-            time_zone,
-            sealed_addresses,
-            email_hash,
-            phone_hash,
-            wechat_hash,
-            created_at
-        ]
+        values![id, name, locale, time_zone, sealed_addresses, email_hash, phone_hash, wechat_hash, created_at]
     });
     let update = "
         UPDATE recipients SET name = b.name, locale = b.locale, time_zone = b.zone, sealed_addresses = b.addresses,
             email_hash = b.email, phone_hash = b.phone, wechat_hash = b.wechat, created_at = b.created, deleted = FALSE
         FROM batch b WHERE recipients.id = b.id";
-    tx.run(batch("id, name, locale, zone, addresses, email, phone, wechat, created", rows, update))
-        .await
-        .map(drop)
+    tx.run(batch("id, name, locale, zone, addresses, email, phone, wechat, created", rows, update)).await.map(drop)
 }
 
 /// Clears everything personal, and leaves the history's bare facts and the keys that stop repeats.

@@ -16,28 +16,19 @@ record! {
     }
 }
 
-const SELECT: &str =
-    "SELECT scenario, revision, policy, author, created_at FROM scenario_revisions s";
+const SELECT: &str = "SELECT scenario, revision, policy, author, created_at FROM scenario_revisions s";
 
 pub async fn in_force(db: &mut Reader) -> Result<Vec<ScenarioRow>> {
-    let latest =
-        "revision = (SELECT max(revision) FROM scenario_revisions WHERE scenario = s.scenario)";
+    let latest = "revision = (SELECT max(revision) FROM scenario_revisions WHERE scenario = s.scenario)";
     db.all(sql(format!("{SELECT} WHERE {latest} ORDER BY scenario"), [])).await
 }
 
 pub async fn revision(db: &mut Reader, code: &Code, revision: u32) -> Result<ScenarioRow> {
-    db.one(sql(format!("{SELECT} WHERE scenario = $1 AND revision = $2"), values![code, revision]))
-        .await
+    db.one(sql(format!("{SELECT} WHERE scenario = $1 AND revision = $2"), values![code, revision])).await
 }
 
 /// Answers the new revision's number.
-pub async fn revise(
-    tx: &mut Transaction,
-    code: &Code,
-    policy: &Scenario,
-    author: Actor,
-    now: Time,
-) -> Result<u32> {
+pub async fn revise(tx: &mut Transaction, code: &Code, policy: &Scenario, author: Actor, now: Time) -> Result<u32> {
     let add = "
         INSERT INTO scenario_revisions (scenario, revision, policy, author, created_at)
         SELECT $1, coalesce(max(revision), 0) + 1, $2, $3, $4 FROM scenario_revisions WHERE scenario = $1

@@ -34,8 +34,7 @@ macro_rules! on_connection {
         macro_rules! sqlite {
             ($target:expr) => {
                 for (text, arguments) in $statement.for_sqlite() {
-                    let ($executor, $query) =
-                        ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
+                    let ($executor, $query) = ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
                     let $wrap = Either::Left;
                     $body;
                 }
@@ -44,8 +43,7 @@ macro_rules! on_connection {
         macro_rules! postgres {
             ($target:expr) => {
                 if let Some((text, arguments)) = $statement.for_postgres() {
-                    let ($executor, $query) =
-                        ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
+                    let ($executor, $query) = ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
                     let $wrap = Either::Right;
                     $body;
                 }

@@ -18,8 +18,7 @@ record! {
     }
 }
 
-const COLUMNS: &str =
-    "id, recipient_id, status, unique_key, held_until, expires_at, sealed_personal";
+const COLUMNS: &str = "id, recipient_id, status, unique_key, held_until, expires_at, sealed_personal";
 
 /// Passes over a task whose unique key is taken. Answers how many it added.
 pub async fn add(tx: &mut Transaction, tasks: &[&TaskRow]) -> Result<u64> {
@@ -34,13 +33,7 @@ pub async fn add(tx: &mut Transaction, tasks: &[&TaskRow]) -> Result<u64> {
             task.sealed_personal
         ]
     });
-    tx.run(insert(
-        "tasks",
-        COLUMNS,
-        rows,
-        "ON CONFLICT (unique_key) WHERE unique_key IS NOT NULL DO NOTHING",
-    ))
-    .await
+    tx.run(insert("tasks", COLUMNS, rows, "ON CONFLICT (unique_key) WHERE unique_key IS NOT NULL DO NOTHING")).await
 }
 
 pub async fn find(db: &mut Reader, ids: &[TaskId]) -> Result<Vec<TaskRow>> {
@@ -65,36 +58,20 @@ pub async fn lock(tx: &mut Transaction, ids: &[TaskId]) -> Result<()> {
 
 pub async fn set_statuses(tx: &mut Transaction, statuses: &[(TaskId, TaskStatus)]) -> Result<()> {
     let set = "UPDATE tasks SET status = b.status FROM batch b WHERE tasks.id = b.id AND tasks.status <> b.status";
-    tx.run(batch("id, status", statuses.iter().map(|(id, status)| values![id, status]), set))
-        .await
-        .map(drop)
+    tx.run(batch("id, status", statuses.iter().map(|(id, status)| values![id, status]), set)).await.map(drop)
 }
 
 pub async fn pending_for(db: &mut Reader, recipient: RecipientRowId) -> Result<Vec<TaskId>> {
-    db.all(sql(
-        "SELECT id FROM tasks WHERE recipient_id = $1 AND status = 'pending'",
-        values![recipient],
-    ))
-    .await
+    db.all(sql("SELECT id FROM tasks WHERE recipient_id = $1 AND status = 'pending'", values![recipient])).await
 }
 
 /// The scenario's tasks before `newer` that still have a delivery queued for one of the addresses.
-pub async fn queued_to(
-    db: &mut Reader,
-    addresses: &[Hash],
-    scenario: &Code,
-    newer: TaskId,
-) -> Result<Vec<TaskId>> {
+pub async fn queued_to(db: &mut Reader, addresses: &[Hash], scenario: &Code, newer: TaskId) -> Result<Vec<TaskId>> {
     let find = "
         SELECT d.task_id FROM batch b CROSS JOIN deliveries d CROSS JOIN events e
         WHERE d.address_hash = b.hash AND d.task_id < b.newer AND d.status = 'queued'
             AND e.id = d.task_id >> 24 AND e.scenario = b.scenario";
-    db.all(batch(
-        "hash, scenario, newer",
-        addresses.iter().map(|hash| values![hash, scenario, newer]),
-        find,
-    ))
-    .await
+    db.all(batch("hash, scenario, newer", addresses.iter().map(|hash| values![hash, scenario, newer]), find)).await
 }
 
 /// An event's tasks by their stored status, but for those that succeeded: they are the rest, and are not indexed.
@@ -104,6 +81,5 @@ pub async fn count_unsucceeded(db: &mut Reader, event: EventId) -> Result<Vec<(T
     let count = "
         SELECT wanted, (SELECT count(*) FROM tasks WHERE status = wanted AND status <> 'succeeded' AND id BETWEEN low AND high)
         FROM batch";
-    db.all(batch("wanted, low, high", statuses.map(|status| values![status, first, last]), count))
-        .await
+    db.all(batch("wanted, low, high", statuses.map(|status| values![status, first, last]), count)).await
 }

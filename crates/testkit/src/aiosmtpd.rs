@@ -112,8 +112,7 @@ impl IndependentMailServer {
     }
 }
 
-const SET_UP: &str =
-    "Run scripts/python-tools, or set BELFRY_TEST_PYTHON to a Python that has the same packages.";
+const SET_UP: &str = "Run scripts/python-tools, or set BELFRY_TEST_PYTHON to a Python that has the same packages.";
 
 async fn next_report<T: DeserializeOwned>(reports: &mut Lines<BufReader<ChildStdout>>) -> T {
     let line = within("a report from aiosmtpd", reports.next_line()).await.expect("it writes text");

@@ -14,14 +14,8 @@ use crate::stand_in::{Carrier, StandIn, Taken, VendorCall};
 const KEY_ID: &str = "LTAI-stand-in";
 const SECRET: &str = "aliyun-stand-in-secret";
 const CALLBACK_TOKEN: &str = "aliyun-stand-in-callback-token";
-const REQUIRED_HEADERS: [&str; 6] = [
-    "host",
-    "x-acs-action",
-    "x-acs-content-sha256",
-    "x-acs-date",
-    "x-acs-signature-nonce",
-    "x-acs-version",
-];
+const REQUIRED_HEADERS: [&str; 6] =
+    ["host", "x-acs-action", "x-acs-content-sha256", "x-acs-date", "x-acs-signature-nonce", "x-acs-version"];
 
 pub type AliyunServer = StandIn<Aliyun>;
 
@@ -58,10 +52,7 @@ impl AliyunServer {
 impl Protocol for Aliyun {
     fn read(&self, request: &Request, records: Records<'_>) -> Step {
         if !is_signed(request) {
-            let words = format!(
-                "Specified signature does not match our calculation. Server: {:?}",
-                request.query()
-            );
+            let words = format!("Specified signature does not match our calculation. Server: {:?}", request.query());
             return Step::Answer(self.refuse("SignatureDoesNotMatch", &words));
         }
         if !self.nonces.lock().unwrap().insert(request.header("x-acs-signature-nonce").to_owned()) {
@@ -89,8 +80,7 @@ impl Protocol for Aliyun {
     fn refuse(&self, code: &str, words: &str) -> Response {
         // The SMS service refuses with 200, and the gateway in front of it with 400.
         let status = if code.starts_with("is") { StatusCode::OK } else { StatusCode::BAD_REQUEST };
-        (status, ok(json!({"Code": code, "Message": words, "RequestId": "stand-in"})))
-            .into_response()
+        (status, ok(json!({"Code": code, "Message": words, "RequestId": "stand-in"}))).into_response()
     }
 
     fn throttled(&self) -> &'static str {
@@ -111,13 +101,14 @@ fn details(request: &Request, records: Records<'_>) -> Response {
         let number = message.to.strip_prefix("+86").unwrap_or(&message.to[1..]);
         (number.to_owned(), in_china.strftime("%Y%m%d").to_string()) == asked
     };
-    let found: Vec<Value> = records.taken.iter().filter(matches)
+    let found: Vec<Value> = records
+        .taken
+        .iter()
+        .filter(matches)
         .map(|message| json!({"SendStatus": status, "ErrCode": code, "OutId": message.fields["OutId"]}))
         .collect();
     let page = found.chunks(number("PageSize")).nth(number("CurrentPage") - 1).unwrap_or_default();
-    ok(
-        json!({"Code": "OK", "TotalCount": found.len(), "SmsSendDetailDTOs": {"SmsSendDetailDTO": page}}),
-    )
+    ok(json!({"Code": "OK", "TotalCount": found.len(), "SmsSendDetailDTOs": {"SmsSendDetailDTO": page}}))
 }
 
 fn is_signed(request: &Request) -> bool {
@@ -130,8 +121,7 @@ fn is_signed(request: &Request) -> bool {
         let as_form: String = url::form_urlencoded::byte_serialize(text.as_bytes()).collect();
         as_form.replace('+', "%20").replace('*', "%2A").replace("%7E", "~")
     };
-    let query: Vec<_> =
-        request.query().iter().map(|(name, value)| format!("{name}={}", escape(value))).collect();
+    let query: Vec<_> = request.query().iter().map(|(name, value)| format!("{name}={}", escape(value))).collect();
     let (method, path) = request.route();
     let mut lines = vec![method.to_owned(), path.to_owned(), query.join("&")];
     lines.extend(names.split(';').map(|name| format!("{name}:{}", request.header(name))));

@@ -11,10 +11,6 @@ pub(crate) async fn within<T>(awaited: &str, future: impl Future<Output = T>) ->
     result.unwrap_or_else(|_| panic!("waited {PATIENCE:?} for {awaited}"))
 }
 
-pub(crate) async fn until<T>(
-    value: &watch::Sender<T>,
-    awaited: &str,
-    reached: impl FnMut(&T) -> bool,
-) {
+pub(crate) async fn until<T>(value: &watch::Sender<T>, awaited: &str, reached: impl FnMut(&T) -> bool) {
     within(awaited, value.subscribe().wait_for(reached)).await.expect("the sender is borrowed");
 }

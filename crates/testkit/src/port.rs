@@ -63,8 +63,7 @@ impl Port {
     }
 
     pub async fn wait_until_unused(&self) {
-        until(&self.counts, "connections to close", |counts| counts.closed == counts.accepted)
-            .await;
+        until(&self.counts, "connections to close", |counts| counts.closed == counts.accepted).await;
     }
 
     pub async fn go_down(&self) {

@@ -31,33 +31,20 @@ pub struct Postgres {
 impl Postgres {
     /// Without `durable` it does not wait for the disk, which only a crash of the machine could show.
     pub fn start(durable: bool) -> Self {
-        let folder = tempfile::Builder::new()
-            .prefix("belfry-postgres-")
-            .tempdir()
-            .expect("a temporary folder")
-            .keep();
-        let port = std::net::TcpListener::bind("127.0.0.1:0")
-            .and_then(|free| free.local_addr())
-            .expect("a free port")
-            .port();
+        let folder = tempfile::Builder::new().prefix("belfry-postgres-").tempdir().expect("a temporary folder").keep();
+        let port =
+            std::net::TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("a free port").port();
         let options = format!(
             "-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=400 \
              -c shared_buffers=256MB -c max_wal_size=4GB -c fsync={durable}"
         );
         let mut keeper = Command::new("sh");
-        keeper
-            .args(["-c", KEEPER, "sh"])
-            .arg(programs())
-            .arg(&folder)
-            .arg(options)
-            .current_dir("/");
+        keeper.args(["-c", KEEPER, "sh"]).arg(programs()).arg(&folder).arg(options).current_dir("/");
         if folder.metadata().expect("the folder was just made").uid() == 0 {
-            std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY))
-                .expect("root may give a folder away");
+            std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY)).expect("root may give a folder away");
             keeper.uid(NOBODY).gid(NOBODY);
         }
-        let mut keeper =
-            keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("sh runs");
+        let mut keeper = keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("sh runs");
         let said = BufReader::new(keeper.stdout.take().expect("it is piped")).lines().next();
         assert!(matches!(said, Some(Ok(_))), "PostgreSQL did not start");
         Self { keeper, folder, port, databases: AtomicU32::new(0) }
@@ -67,8 +54,7 @@ impl Postgres {
     pub async fn create_database(&self) -> String {
         let name = format!("belfry_{}", self.databases.fetch_add(1, Ordering::Relaxed));
         let url = |name: &str| format!("postgres://belfry@127.0.0.1:{}/{name}", self.port);
-        let mut connection =
-            PgConnection::connect(&url("postgres")).await.expect("PostgreSQL answers");
+        let mut connection = PgConnection::connect(&url("postgres")).await.expect("PostgreSQL answers");
         sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
             .execute(&mut connection)
             .await
@@ -90,20 +76,14 @@ impl Drop for Postgres {
 }
 
 fn programs() -> PathBuf {
-    let on_path =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
+    let on_path = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
     let configured = Command::new("pg_config").arg("--bindir").output().ok();
-    let configured =
-        configured.map(|output| PathBuf::from(String::from_utf8_lossy(&output.stdout).trim()));
+    let configured = configured.map(|output| PathBuf::from(String::from_utf8_lossy(&output.stdout).trim()));
     let debian = std::fs::read_dir("/usr/lib/postgresql")
         .into_iter()
         .flatten()
         .flatten()
         .map(|version| version.path().join("bin"));
-    let found = on_path
-        .into_iter()
-        .chain(configured)
-        .chain(debian)
-        .find(|folder| folder.join("initdb").exists());
+    let found = on_path.into_iter().chain(configured).chain(debian).find(|folder| folder.join("initdb").exists());
     found.expect("PostgreSQL's initdb is needed: `make test` installs it")
 }

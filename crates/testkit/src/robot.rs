@@ -33,18 +33,9 @@ struct Codes {
 impl RobotServer {
     pub async fn start(kind: AlertTargetKind) -> Self {
         let (path, text_at, most_bytes, [denied, bad_content, throttled]) = match kind {
-            Dingtalk => (
-                "/robot/send?access_token=",
-                "/text/content",
-                20_000,
-                ["310000", "460101", "410100"],
-            ),
-            Feishu => {
-                ("/open-apis/bot/v2/hook/", "/content/text", 20_000, ["19021", "9499", "11232"])
-            }
-            Wecom => {
-                ("/cgi-bin/webhook/send?key=", "/text/content", 2_048, ["93000", "40058", "45009"])
-            }
+            Dingtalk => ("/robot/send?access_token=", "/text/content", 20_000, ["310000", "460101", "410100"]),
+            Feishu => ("/open-apis/bot/v2/hook/", "/content/text", 20_000, ["19021", "9499", "11232"]),
+            Wecom => ("/cgi-bin/webhook/send?key=", "/text/content", 2_048, ["93000", "40058", "45009"]),
             Slack => ("/services/T0/B0/", "/text", 4_000, ["403", "400", "429"]),
             Email => panic!("mail goes to smtp::MailServer"),
         };
@@ -86,12 +77,8 @@ impl Protocol for Robot {
         let (fields, target) = (request.json(), request.head.uri.to_string());
         let (signed, typed) = match self.kind {
             Dingtalk => {
-                let expected =
-                    mac(SECRET, &format!("{}\n{SECRET}", request.parameter("timestamp")));
-                (
-                    request.parameter("sign") == BASE64_STANDARD.encode(expected),
-                    fields["msgtype"] == "text",
-                )
+                let expected = mac(SECRET, &format!("{}\n{SECRET}", request.parameter("timestamp")));
+                (request.parameter("sign") == BASE64_STANDARD.encode(expected), fields["msgtype"] == "text")
             }
             Feishu => {
                 let expected = mac(format!("{}\n{SECRET}", text(&fields["timestamp"])), "");
@@ -101,9 +88,7 @@ impl Protocol for Robot {
         };
         if !signed || target.split('&').next() != Some(&self.target) {
             let token = target.split('&').next().and_then(|path| path.rsplit(['/', '=']).next());
-            Step::Answer(
-                self.refuse(self.codes.denied, &format!("denied: {}", token.unwrap_or_default())),
-            )
+            Step::Answer(self.refuse(self.codes.denied, &format!("denied: {}", token.unwrap_or_default())))
         } else if !typed || !(1..=self.most_bytes).contains(&self.text(&fields).len()) {
             Step::Answer(self.refuse(self.codes.bad_content, "invalid_payload"))
         } else {
@@ -123,8 +108,7 @@ impl Protocol for Robot {
         let number: i64 = code.parse().expect("a robot's codes are numbers");
         match self.kind {
             Slack if number == 429 => {
-                (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "1")], "rate_limited")
-                    .into_response()
+                (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "1")], "rate_limited").into_response()
             }
             Slack => (code.parse::<StatusCode>().unwrap(), words.to_owned()).into_response(),
             Feishu => ok(json!({"code": number, "msg": words, "data": {}})),

@@ -138,8 +138,7 @@ impl<V> StandIn<V> {
 
     /// Returns once it has taken at least that many messages.
     pub async fn wait_for(&self, messages: usize) {
-        until(&self.shared.taken, &format!("{messages} messages"), |taken| taken.len() >= messages)
-            .await;
+        until(&self.shared.taken, &format!("{messages} messages"), |taken| taken.len() >= messages).await;
     }
 
     /// Returns once that many requests have run into the present stall.
@@ -248,10 +247,8 @@ impl<V: Protocol> Shared<V> {
     fn refusal(&self, to: &str) -> Option<Response> {
         let mut behaviour = self.behaviour();
         let once = behaviour.code_once.take();
-        let code =
-            once.as_ref().or(behaviour.codes_by_recipient.get(to)).or(behaviour.code.as_ref());
-        let code =
-            code.map(String::as_str).or(behaviour.throttling.then(|| self.vendor.throttled()));
+        let code = once.as_ref().or(behaviour.codes_by_recipient.get(to)).or(behaviour.code.as_ref());
+        let code = code.map(String::as_str).or(behaviour.throttling.then(|| self.vendor.throttled()));
         let refusal = code.map(|code| self.vendor.refuse(code, &format!("refused for {to}")));
         refusal.or_else(|| behaviour.page.clone().map(IntoResponse::into_response))
     }

@@ -63,18 +63,11 @@ impl Protocol for Tencent {
             return Step::Answer(error("MissingParameter", "The region is missing."));
         }
         if fields["SmsSdkAppId"] != APP_ID {
-            return Step::Answer(error(
-                "UnauthorizedOperation.SmsSdkAppIdVerifyFail",
-                "Not your app.",
-            ));
+            return Step::Answer(error("UnauthorizedOperation.SmsSdkAppIdVerifyFail", "Not your app."));
         }
         match (request.header("x-tc-version"), request.header("x-tc-action")) {
-            ("2021-01-11", "SendSms") => {
-                Step::Send { to: text(&fields["PhoneNumberSet"][0]), fields, dated }
-            }
-            ("2021-01-11", "PullSmsSendStatusByPhoneNumber") => {
-                Step::Answer(self.pull(&fields, records))
-            }
+            ("2021-01-11", "SendSms") => Step::Send { to: text(&fields["PhoneNumberSet"][0]), fields, dated },
+            ("2021-01-11", "PullSmsSendStatusByPhoneNumber") => Step::Answer(self.pull(&fields, records)),
             _ => Step::Answer(error("InvalidAction", "No such action.")),
         }
     }
@@ -90,10 +83,7 @@ impl Protocol for Tencent {
 
     fn refuse(&self, code: &str, words: &str) -> Response {
         if code.starts_with("LimitExceeded") || code.contains("PhoneNumber") {
-            wrap(
-                "SendStatusSet",
-                json!([{"SerialNo": "", "Fee": 0, "Code": code, "Message": words}]),
-            )
+            wrap("SendStatusSet", json!([{"SerialNo": "", "Fee": 0, "Code": code, "Message": words}]))
         } else {
             error(code, words)
         }
@@ -108,14 +98,11 @@ impl Tencent {
     fn pull(&self, asked: &Value, records: Records<'_>) -> Response {
         let span = asked["BeginTime"].as_i64().unwrap()..=asked["EndTime"].as_i64().unwrap();
         let reported = records.taken.iter().filter(|message| {
-            records.carrier != Carrier::Silent
-                && asked["PhoneNumber"] == message.to
-                && span.contains(&message.dated)
+            records.carrier != Carrier::Silent && asked["PhoneNumber"] == message.to && span.contains(&message.dated)
         });
         let delivered = records.carrier == Carrier::Delivered;
         let statuses = reported.map(|message| {
-            let context =
-                self.keeps_context.load(Relaxed).then_some(&message.fields["SessionContext"]);
+            let context = self.keeps_context.load(Relaxed).then_some(&message.fields["SessionContext"]);
             json!({
                 "SerialNo": message.id, "PhoneNumber": message.to, "UserReceiveTime": message.dated,
                 "ReportStatus": if delivered { "SUCCESS" } else { "FAIL" },
@@ -138,16 +125,11 @@ fn error(code: &str, words: &str) -> Response {
 fn authorization(request: &Request, seconds: i64) -> String {
     let day = &Timestamp::from_second(seconds).unwrap().to_string()[..10];
     let (method, path) = request.route();
-    let [content_type, host] =
-        ["content-type", "host"].map(|name| format!("{name}:{}", request.header(name)));
-    let canonical =
-        [method, path, "", &content_type, &host, "", "content-type;host", &hash(&request.body)];
+    let [content_type, host] = ["content-type", "host"].map(|name| format!("{name}:{}", request.header(name)));
+    let canonical = [method, path, "", &content_type, &host, "", "content-type;host", &hash(&request.body)];
     let scope = format!("{day}/sms/tc3_request");
     let key = mac(mac(mac(format!("TC3{SECRET_KEY}"), day), "sms"), "tc3_request");
-    let signed =
-        ["TC3-HMAC-SHA256", &seconds.to_string(), &scope, &hash(canonical.join("\n"))].join("\n");
+    let signed = ["TC3-HMAC-SHA256", &seconds.to_string(), &scope, &hash(canonical.join("\n"))].join("\n");
     let signature = hex::encode(mac(key, &signed));
-    format!(
-        "TC3-HMAC-SHA256 Credential={SECRET_ID}/{scope}, SignedHeaders=content-type;host, Signature={signature}"
-    )
+    format!("TC3-HMAC-SHA256 Credential={SECRET_ID}/{scope}, SignedHeaders=content-type;host, Signature={signature}")
 }

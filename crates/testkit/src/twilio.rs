@@ -54,20 +54,14 @@ impl TwilioServer {
             ("To", &message.to),
         ]);
         fields.extend((status == "undelivered").then_some(("ErrorCode", "30005")));
-        let mut mac =
-            Hmac::<Sha1>::new_from_slice(AUTH_TOKEN.as_bytes()).unwrap().chain_update(whole);
+        let mut mac = Hmac::<Sha1>::new_from_slice(AUTH_TOKEN.as_bytes()).unwrap().chain_update(whole);
         for (name, value) in &fields {
             mac = mac.chain_update(name).chain_update(value);
         }
-        let body =
-            url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+        let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
         let (url, query) = whole.split_once('?').unwrap_or((whole, ""));
-        let mut call =
-            VendorCall::post(query.to_owned(), "application/x-www-form-urlencoded", body);
-        call.headers.push((
-            "x-twilio-signature".to_owned(),
-            BASE64_STANDARD.encode(mac.finalize().into_bytes()),
-        ));
+        let mut call = VendorCall::post(query.to_owned(), "application/x-www-form-urlencoded", body);
+        call.headers.push(("x-twilio-signature".to_owned(), BASE64_STANDARD.encode(mac.finalize().into_bytes())));
         VendorCall { url: Some(url.to_owned()), ..call }
     }
 }
@@ -99,8 +93,7 @@ impl Protocol for Twilio {
     }
 
     fn accept(&self, message: &Taken) -> Response {
-        let body =
-            json!({"sid": message.id, "status": "queued", "num_segments": "1", "error_code": null});
+        let body = json!({"sid": message.id, "status": "queued", "num_segments": "1", "error_code": null});
         (StatusCode::CREATED, ok(body)).into_response()
     }
 

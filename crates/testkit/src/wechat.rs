@@ -62,9 +62,7 @@ impl Protocol for Wechat {
         let fields = request.json();
         Step::Answer(match request.route() {
             ("POST", "/cgi-bin/stable_token") => self.grant(&fields, &token),
-            _ if request.parameter("access_token") != token => {
-                self.refuse("40001", "invalid credential")
-            }
+            _ if request.parameter("access_token") != token => self.refuse("40001", "invalid credential"),
             ("POST", "/cgi-bin/message/template/send") => {
                 return Step::Send { to: text(&fields["touser"]), fields, dated: 0 };
             }
@@ -87,9 +85,7 @@ impl Protocol for Wechat {
     }
 
     fn refuse(&self, code: &str, words: &str) -> Response {
-        ok(
-            json!({"errcode": code.parse::<i64>().unwrap(), "errmsg": format!("{words} rid: 6a1f-2b3c")}),
-        )
+        ok(json!({"errcode": code.parse::<i64>().unwrap(), "errmsg": format!("{words} rid: 6a1f-2b3c")}))
     }
 
     fn throttled(&self) -> &'static str {
@@ -98,8 +94,7 @@ impl Protocol for Wechat {
 
     fn original<'a>(&self, message: &Taken, earlier: &'a [Taken]) -> Option<&'a Taken> {
         let id = message.fields.get("client_msg_id")?;
-        let mut recent =
-            earlier.iter().rev().take_while(|taken| taken.at.elapsed() < REMEMBERED_FOR);
+        let mut recent = earlier.iter().rev().take_while(|taken| taken.at.elapsed() < REMEMBERED_FOR);
         recent.find(|taken| taken.to == message.to && taken.fields["client_msg_id"] == *id)
     }
 }

@@ -26,22 +26,16 @@ pub fn router(paths: OpenApi) -> Router {
     let bearer = SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());
     document.components.get_or_insert_default().add_security_scheme("bearer", bearer);
 
-    let problem =
-        ContentBuilder::new().schema(Some(Ref::from_schema_name("ProblemDetails"))).build();
+    let problem = ContentBuilder::new().schema(Some(Ref::from_schema_name("ProblemDetails"))).build();
     let refusal = ResponseBuilder::new()
         .description("A refusal, with a stable `code`")
         .content("application/problem+json", problem)
         .build();
     for path in document.paths.paths.values_mut() {
-        for operation in
-            [&mut path.get, &mut path.put, &mut path.post, &mut path.delete].into_iter().flatten()
-        {
+        for operation in [&mut path.get, &mut path.put, &mut path.post, &mut path.delete].into_iter().flatten() {
             operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
         }
     }
     // By default the page sends the document to a validator on the internet.
-    SwaggerUi::new("/api/docs")
-        .url(DOCUMENT, document)
-        .config(Config::from(DOCUMENT).validator_url("none"))
-        .into()
+    SwaggerUi::new("/api/docs").url(DOCUMENT, document).config(Config::from(DOCUMENT).validator_url("none")).into()
 }

@@ -1,9 +1,7 @@
 use axum::Json;
 use axum::http::{HeaderMap, StatusCode};
 use domain::id::EventId;
-use domain::wire::event::{
-    Accepted, BatchResult, BatchResults, DryRun, Event, EventAnswer, EventBatch, EventRequest,
-};
+use domain::wire::event::{Accepted, BatchResult, BatchResults, DryRun, Event, EventAnswer, EventBatch, EventRequest};
 use domain::{Phrase, Problem};
 use engine::Engine;
 use utoipa_axum::router::OpenApiRouter;
@@ -13,10 +11,7 @@ use super::Answer;
 use super::extract::{Body, Call, Named};
 
 pub fn routes() -> OpenApiRouter<Engine> {
-    OpenApiRouter::new()
-        .routes(routes!(post_event))
-        .routes(routes!(post_events))
-        .routes(routes!(get_event))
+    OpenApiRouter::new().routes(routes!(post_event)).routes(routes!(post_events)).routes(routes!(get_event))
 }
 
 /// Post an event
@@ -58,9 +53,8 @@ async fn post_events(
         }
     }
     let result = |answer: Result<EventAnswer, Problem>| {
-        let status = answer
-            .as_ref()
-            .map_or_else(|problem| problem.code.http_status(), |answer| status(answer).as_u16());
+        let status =
+            answer.as_ref().map_or_else(|problem| problem.code.http_status(), |answer| status(answer).as_u16());
         let mut result = BatchResult { status, id: None, dry_run: None, error: None };
         match answer {
             Ok(EventAnswer::Accepted(accepted)) => result.id = Some(accepted.id),
@@ -69,9 +63,7 @@ async fn post_events(
         }
         result
     };
-    Ok(Json(BatchResults {
-        results: engine.post_events(&caller, batch).await?.into_iter().map(result).collect(),
-    }))
+    Ok(Json(BatchResults { results: engine.post_events(&caller, batch).await?.into_iter().map(result).collect() }))
 }
 
 /// See how far an event has got

@@ -31,34 +31,25 @@ impl<T: Parse> FromRequest<Engine> for Body<T> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Refusal> {
-        let malformed = |cause| {
-            Problem::new(
-                ProblemCode::MalformedRequest,
-                Phrase::new("problem-not-json").with("cause", cause),
-            )
-        };
-        let bytes =
-            Bytes::from_request(request, engine).await.map_err(|rejection| {
-                match rejection.status() {
-                    StatusCode::PAYLOAD_TOO_LARGE => Problem::new(
-                        ProblemCode::TooLarge,
-                        Phrase::new("problem-too-large")
-                            .count("megabytes", limits::REQUEST_BYTES >> 20),
-                    ),
-                    _ => malformed(rejection.body_text()),
-                }
-            })?;
+        let malformed =
+            |cause| Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-not-json").with("cause", cause));
+        let bytes = Bytes::from_request(request, engine).await.map_err(|rejection| match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => Problem::new(
+                ProblemCode::TooLarge,
+                Phrase::new("problem-too-large").count("megabytes", limits::REQUEST_BYTES >> 20),
+            ),
+            _ => malformed(rejection.body_text()),
+        })?;
         // Windows editors start a file with this mark.
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let json = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes }).map_err(
-            |error| match error.to_string() {
-                cause if cause.starts_with("recursion limit") => Problem::invalid_at(
-                    "",
-                    Phrase::new("fault-too-deep").count("max", limits::NESTING),
-                ),
-                cause => malformed(cause),
-            },
-        )?;
+        let json = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes }).map_err(|error| match error
+            .to_string()
+        {
+            cause if cause.starts_with("recursion limit") => {
+                Problem::invalid_at("", Phrase::new("fault-too-deep").count("max", limits::NESTING))
+            }
+            cause => malformed(cause),
+        })?;
         Ok(Self(Loose::parse(json)))
     }
 }
@@ -82,9 +73,7 @@ impl<T: FromStr, const N: usize> FromRequestParts<Engine> for Named<T, N> {
 
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Refusal> {
         let (_, text) = parameter(parts, engine, N).await?;
-        Ok(Self(
-            text.parse().map_err(|_| Problem::not_found(Phrase::new("problem-nothing-named")))?,
-        ))
+        Ok(Self(text.parse().map_err(|_| Problem::not_found(Phrase::new("problem-nothing-named")))?))
     }
 }
 
@@ -100,13 +89,8 @@ impl<T: FromStr<Err = Phrase>> FromRequestParts<Engine> for Naming<T> {
     }
 }
 
-async fn parameter(
-    parts: &mut Parts,
-    engine: &Engine,
-    number: usize,
-) -> Result<(String, String), Problem> {
-    let all =
-        axum::extract::Path::<Vec<(String, String)>>::from_request_parts(parts, engine).await.ok();
+async fn parameter(parts: &mut Parts, engine: &Engine, number: usize) -> Result<(String, String), Problem> {
+    let all = axum::extract::Path::<Vec<(String, String)>>::from_request_parts(parts, engine).await.ok();
     all.and_then(|all| all.0.into_iter().nth(number))
         .ok_or_else(|| Problem::not_found(Phrase::new("problem-nothing-named")))
 }

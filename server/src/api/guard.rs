@@ -25,11 +25,7 @@ impl IntoResponse for Refusal {
     }
 }
 
-pub async fn authenticate(
-    State(engine): State<Engine>,
-    mut request: Request,
-    next: Next,
-) -> Response {
+pub async fn authenticate(State(engine): State<Engine>, mut request: Request, next: Next) -> Response {
     let headers = request.headers();
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
     let language = header(header::ACCEPT_LANGUAGE).and_then(Language::accepted);
@@ -49,9 +45,7 @@ pub async fn authenticate(
         Err(problem) => Refusal(problem).into_response(),
     };
     match response.extensions_mut().remove::<Refusal>() {
-        Some(Refusal(problem)) => {
-            explain(&problem, language.unwrap_or_else(|| engine.default_language()))
-        }
+        Some(Refusal(problem)) => explain(&problem, language.unwrap_or_else(|| engine.default_language())),
         None => response,
     }
 }
@@ -65,10 +59,7 @@ fn explain(problem: &Problem, language: Language) -> Response {
     let headers = response.headers_mut();
     headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
     if let Some(wait) = problem.retry_after {
-        headers.insert(
-            header::RETRY_AFTER,
-            wait.millis().unsigned_abs().div_ceil(1_000).max(1).into(),
-        );
+        headers.insert(header::RETRY_AFTER, wait.millis().unsigned_abs().div_ceil(1_000).max(1).into());
     }
     if problem.code == ProblemCode::Unauthorized {
         headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));

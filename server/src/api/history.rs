@@ -17,10 +17,7 @@ pub fn routes() -> OpenApiRouter<Engine> {
 ///
 /// Needs the scope `read`.
 #[utoipa::path(get, path = "/tasks", tag = "History", params(TaskFilter), responses((status = 200, body = Page<Task>)))]
-async fn list_tasks(
-    Call(engine, caller): Call,
-    Filter(filter): Filter<TaskFilter>,
-) -> Answer<Json<Page<Task>>> {
+async fn list_tasks(Call(engine, caller): Call, Filter(filter): Filter<TaskFilter>) -> Answer<Json<Page<Task>>> {
     Ok(Json(engine.tasks(&caller, filter).await?))
 }
 

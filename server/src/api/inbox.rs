@@ -19,10 +19,7 @@ pub fn routes() -> OpenApiRouter<Engine> {
 
 /// List the inbox
 #[utoipa::path(get, path = "/inbox", tag = "Inbox", params(InboxFilter), responses((status = 200, body = Page<InboxItem>)))]
-async fn list_inbox(
-    Call(engine, caller): Call,
-    Filter(filter): Filter<InboxFilter>,
-) -> Answer<Json<Page<InboxItem>>> {
+async fn list_inbox(Call(engine, caller): Call, Filter(filter): Filter<InboxFilter>) -> Answer<Json<Page<InboxItem>>> {
     Ok(Json(engine.inbox(&caller, filter).await?))
 }
 
@@ -34,10 +31,7 @@ async fn count_unread(Call(engine, caller): Call) -> Answer<Json<UnreadCount>> {
 
 /// Mark an item as read
 #[utoipa::path(post, path = "/inbox/{id}/read", tag = "Inbox", params(("id" = TaskId, Path)), responses((status = 200, body = UnreadCount)))]
-async fn read_item(
-    Call(engine, caller): Call,
-    Named(id): Named<TaskId>,
-) -> Answer<Json<UnreadCount>> {
+async fn read_item(Call(engine, caller): Call, Named(id): Named<TaskId>) -> Answer<Json<UnreadCount>> {
     Ok(Json(engine.read_inbox_item(&caller, id).await?))
 }
 

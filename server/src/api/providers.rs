@@ -11,11 +11,7 @@ use super::extract::{Body, Call, Named, Naming};
 use super::{Answer, stored};
 
 pub fn routes() -> OpenApiRouter<Engine> {
-    OpenApiRouter::new().routes(routes!(list_providers)).routes(routes!(
-        put_provider,
-        get_provider,
-        delete_provider
-    ))
+    OpenApiRouter::new().routes(routes!(list_providers)).routes(routes!(put_provider, get_provider, delete_provider))
 }
 
 /// List the providers, in the order in which they are tried
@@ -43,10 +39,7 @@ async fn put_provider(
 ///
 /// Needs the scope `admin`.
 #[utoipa::path(get, path = "/providers/{name}", tag = "Providers", params(("name" = Code, Path)), responses((status = 200, body = Provider)))]
-async fn get_provider(
-    Call(engine, caller): Call,
-    Named(name): Named<Code>,
-) -> Answer<Json<Provider>> {
+async fn get_provider(Call(engine, caller): Call, Named(name): Named<Code>) -> Answer<Json<Provider>> {
     Ok(Json(engine.provider(&caller, &name)?))
 }
 
@@ -54,10 +47,7 @@ async fn get_provider(
 ///
 /// Needs the scope `admin`.
 #[utoipa::path(delete, path = "/providers/{name}", tag = "Providers", params(("name" = Code, Path)), responses((status = 204)))]
-async fn delete_provider(
-    Call(engine, caller): Call,
-    Named(name): Named<Code>,
-) -> Answer<StatusCode> {
+async fn delete_provider(Call(engine, caller): Call, Named(name): Named<Code>) -> Answer<StatusCode> {
     engine.delete_provider(&caller, &name).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,9 +1,7 @@
 use axum::Json;
 use axum::http::StatusCode;
 use domain::id::PlatformId;
-use domain::wire::recipient::{
-    BulkCounts, Recipient, RecipientBulk, RecipientChange, RecipientToken, TokenRequest,
-};
+use domain::wire::recipient::{BulkCounts, Recipient, RecipientBulk, RecipientChange, RecipientToken, TokenRequest};
 use engine::Engine;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -35,10 +33,7 @@ async fn put_recipient(
 ///
 /// Needs the scope `read`. With `admin` the addresses are whole, and the audit log says so.
 #[utoipa::path(get, path = "/recipients/{id}", tag = "Recipients", params(("id" = String, Path)), responses((status = 200, body = Recipient)))]
-async fn get_recipient(
-    Call(engine, caller): Call,
-    Named(id): Named<PlatformId>,
-) -> Answer<Json<Recipient>> {
+async fn get_recipient(Call(engine, caller): Call, Named(id): Named<PlatformId>) -> Answer<Json<Recipient>> {
     Ok(Json(engine.recipient(&caller, &id).await?))
 }
 
@@ -46,10 +41,7 @@ async fn get_recipient(
 ///
 /// Clears their name, addresses and inbox, and cancels what is unsent. Needs the scope `admin`.
 #[utoipa::path(delete, path = "/recipients/{id}", tag = "Recipients", params(("id" = String, Path)), responses((status = 204)))]
-async fn delete_recipient(
-    Call(engine, caller): Call,
-    Named(id): Named<PlatformId>,
-) -> Answer<StatusCode> {
+async fn delete_recipient(Call(engine, caller): Call, Named(id): Named<PlatformId>) -> Answer<StatusCode> {
     engine.delete_recipient(&caller, &id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -58,10 +50,7 @@ async fn delete_recipient(
 ///
 /// Needs the scope `send`.
 #[utoipa::path(post, path = "/recipients/bulk", tag = "Recipients", request_body = RecipientBulk, responses((status = 200, body = BulkCounts)))]
-async fn put_recipients(
-    Call(engine, caller): Call,
-    Body(bulk): Body<RecipientBulk>,
-) -> Answer<Json<BulkCounts>> {
+async fn put_recipients(Call(engine, caller): Call, Body(bulk): Body<RecipientBulk>) -> Answer<Json<BulkCounts>> {
     Ok(Json(engine.save_recipients(&caller, bulk).await?))
 }
 

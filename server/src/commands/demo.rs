@@ -26,14 +26,9 @@ pub async fn prepare(engine: &Engine, config: Config) -> anyhow::Result<String> 
     }
     let key = engine.create_key(&caller, "demo", &[Scope::Send, Scope::Read]).await?;
     let for_a_week = Loose::parse(json!({"expires_in": "7d"}));
-    let inbox = engine
-        .issue_token(&caller, &LEARNER.parse().expect("a plain id"), for_a_week)
-        .await?
-        .inbox_url;
-    let variables =
-        json!({"exam_name": "Linear Algebra", "at": on_the_hour(engine.now() + Period::days(7))});
-    let event =
-        json!({"scenario": "exam.reminder", "recipients": [LEARNER], "variables": variables});
+    let inbox = engine.issue_token(&caller, &LEARNER.parse().expect("a plain id"), for_a_week).await?.inbox_url;
+    let variables = json!({"exam_name": "Linear Algebra", "at": on_the_hour(engine.now() + Period::days(7))});
+    let event = json!({"scenario": "exam.reminder", "recipients": [LEARNER], "variables": variables});
     Ok(format!(
         "Sign in: {ADMINISTRATOR} / {}\nInbox: {inbox}\n\nPost an event, then look at the inbox and the console:\n\
          curl {} -H 'Authorization: Bearer {}' -H 'Content-Type: application/json' -d '{event}'",
@@ -47,20 +42,14 @@ pub async fn prepare(engine: &Engine, config: Config) -> anyhow::Result<String> 
 async fn fill(config: Config, now: Time) -> anyhow::Result<()> {
     let clock = Arc::new(AtomicI64::new((now - Period::days(7)).millis()));
     let reading = clock.clone();
-    let engine = Engine::open(Config {
-        clock: Arc::new(move || Time::from_millis(reading.load(Ordering::Relaxed))),
-        ..config
-    })
-    .await?;
+    let engine =
+        Engine::open(Config { clock: Arc::new(move || Time::from_millis(reading.load(Ordering::Relaxed))), ..config })
+            .await?;
     let caller = engine.command_line();
     for channel in Channel::OUTSIDE {
         let name = format!("sandbox-{channel}").parse().expect("a plain code");
         engine
-            .save_provider(
-                &caller,
-                &name,
-                Loose::parse(json!({"kind": "capture", "settings": {"channel": channel}})),
-            )
+            .save_provider(&caller, &name, Loose::parse(json!({"kind": "capture", "settings": {"channel": channel}})))
             .await?;
     }
     engine.save_recipients(&caller, Loose::parse(json!({"recipients": learners()}))).await?;
@@ -97,23 +86,17 @@ fn learners() -> Vec<Value> {
 /// Events, each with how many hours ago it was posted.
 fn history(now: Time) -> Vec<(i64, Value)> {
     let in_days = |days| on_the_hour(now + Period::days(days));
-    let event = |scenario: &str,
-                 (biz_type, biz_id): (&str, u32),
-                 recipients: &[u32],
-                 variables: Value| {
+    let event = |scenario: &str, (biz_type, biz_id): (&str, u32), recipients: &[u32], variables: Value| {
         json!({"scenario": scenario, "biz_type": biz_type, "biz_id": biz_id, "recipients": recipients,
                "everyone": recipients.is_empty(), "variables": variables})
     };
     let course = json!({"course_name": "Introduction to Statistics", "url": "https://learn.example.com/courses/311"});
-    let certificate = json!({"certificate_name": "Laboratory Safety", "url": "https://learn.example.com/certificates/58"});
+    let certificate =
+        json!({"certificate_name": "Laboratory Safety", "url": "https://learn.example.com/certificates/58"});
     let upgrade = json!({"title": "Planned upgrade on Sunday", "body": "The platform is closed from 02:00 to 03:00."});
     let exam = json!({"exam_name": "Calculus II", "at": in_days(3), "url": "https://learn.example.com/exams/10086"});
-    let mut tomorrow = event(
-        "training.due",
-        ("training", 7),
-        &[9528, 9530],
-        json!({"task_name": "数据保护培训", "at": in_days(5)}),
-    );
+    let mut tomorrow =
+        event("training.due", ("training", 7), &[9528, 9530], json!({"task_name": "数据保护培训", "at": in_days(5)}));
     tomorrow["send_at"] = json!(in_days(1));
     let code = json!({"scenario": "account.verification_code", "variables": {"code": "482913"},
                       "recipients": [{"id": 9528, "to": {"phone": "+8613800138000"}}]});
@@ -121,15 +104,7 @@ fn history(now: Time) -> Vec<(i64, Value)> {
         (120, event("course.published", ("course", 311), &[], course)),
         (75, event("certificate.issued", ("certificate", 58), &[9527, 9529, 9532], certificate)),
         (50, event("system.announcement", ("notice", 12), &[], upgrade)),
-        (
-            30,
-            event(
-                "exam.reminder",
-                ("exam", 10085),
-                &[9531],
-                json!({"exam_name": "大学物理", "at": in_days(-2)}),
-            ),
-        ),
+        (30, event("exam.reminder", ("exam", 10085), &[9531], json!({"exam_name": "大学物理", "at": in_days(-2)}))),
         (
             26,
             event(

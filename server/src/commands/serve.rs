@@ -39,13 +39,11 @@ enum NodeRole {
 impl Serve {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         let listener = TcpListener::bind(&self.listen).await;
-        let listener = listener.with_context(|| {
-            format!("cannot listen on {} (choose another with --listen)", self.listen)
-        })?;
+        let listener =
+            listener.with_context(|| format!("cannot listen on {} (choose another with --listen)", self.listen))?;
         let address = listener.local_addr()?;
-        let (engine, config) = settings
-            .open_at(settings.public_url.clone().map_or_else(|| url_of(address), Ok)?)
-            .await?;
+        let (engine, config) =
+            settings.open_at(settings.public_url.clone().map_or_else(|| url_of(address), Ok)?).await?;
         let demo = if self.demo { Some(demo::prepare(&engine, config).await?) } else { None };
 
         let stop = stop_on_signal()?;
@@ -64,11 +62,8 @@ impl Serve {
             NodeRole::Worker => crate::health::router(engine.clone()),
         };
         let listener = listener.tap_io(|stream| stream.set_nodelay(true).unwrap_or_default());
-        let serving =
-            axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>());
-        let serving = tokio::spawn(
-            serving.with_graceful_shutdown(stop.clone().cancelled_owned()).into_future(),
-        );
+        let serving = axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>());
+        let serving = tokio::spawn(serving.with_graceful_shutdown(stop.clone().cancelled_owned()).into_future());
         let dispatching = async {
             if self.role != NodeRole::Web {
                 engine.dispatch(stop.clone()).await;
@@ -94,8 +89,7 @@ fn url_of(mut address: SocketAddr) -> anyhow::Result<Url> {
 
 fn stop_on_signal() -> anyhow::Result<CancellationToken> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let stop = CancellationToken::new();
     let stopping = stop.clone();
     tokio::spawn(async move {

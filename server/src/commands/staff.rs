@@ -43,8 +43,7 @@ impl Staff {
 
 fn read_password() -> anyhow::Result<Secret> {
     if !std::io::stdin().is_terminal() {
-        let line =
-            std::io::stdin().lines().next().context("give the password on standard input")?;
+        let line = std::io::stdin().lines().next().context("give the password on standard input")?;
         return Ok(line.context("cannot read the password")?.into());
     }
     let password = rpassword::prompt_password("Password: ")?;

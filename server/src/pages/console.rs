@@ -59,13 +59,11 @@ async fn draw(visitor: Visitor, request: Request) -> Result<Response, Problem> {
     let visit = Visit { language: visitor.language, viewer };
     let document = move || {
         let nonce = leptos::nonce::use_nonce().expect("leptos_axum provides a nonce");
-        let policy =
-            HeaderValue::try_from(guard::console_policy(&nonce)).expect("a nonce is base64");
+        let policy = HeaderValue::try_from(guard::console_policy(&nonce)).expect("a nonce is base64");
         expect_context::<ResponseOptions>().insert_header(header::CONTENT_SECURITY_POLICY, policy);
         app::console::document(assets::FOLDER, visit.clone())
     };
-    Ok(leptos_axum::render_app_async_with_context(move || visitor.provide(), document)(request)
-        .await)
+    Ok(leptos_axum::render_app_async_with_context(move || visitor.provide(), document)(request).await)
 }
 
 async fn viewer(visitor: &Visitor) -> Result<Option<Viewer>, Problem> {
@@ -82,14 +80,11 @@ fn detour(wanted: &Uri, signed_in: bool, needs_set_up: bool) -> Option<String> {
         SET_UP if needs_set_up => None,
         _ if needs_set_up => Some(SET_UP.to_owned()),
         SET_UP => Some(HOME.to_owned()),
-        SIGN_IN if signed_in => {
-            Some(way_back(Query::parse(wanted.query().unwrap_or_default()).get("back")).to_owned())
-        }
+        SIGN_IN if signed_in => Some(way_back(Query::parse(wanted.query().unwrap_or_default()).get("back")).to_owned()),
         SIGN_IN => None,
         _ if signed_in => None,
         _ => {
-            let back =
-                wanted.path_and_query().map(|back| back.as_str()).filter(|back| *back != HOME);
+            let back = wanted.path_and_query().map(|back| back.as_str()).filter(|back| *back != HOME);
             Some(Query::default().with("back", back.unwrap_or_default()).at(SIGN_IN))
         }
     }
@@ -106,10 +101,7 @@ struct LanguageChoice {
     back: String,
 }
 
-async fn choose_language(
-    State(engine): State<Engine>,
-    Form(choice): Form<LanguageChoice>,
-) -> impl IntoResponse {
+async fn choose_language(State(engine): State<Engine>, Form(choice): Form<LanguageChoice>) -> impl IntoResponse {
     let cookie = Cookie::build((LANGUAGE_COOKIE, choice.language.tag()))
         .path(HOME)
         .http_only(true)

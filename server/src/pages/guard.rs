@@ -39,11 +39,7 @@ pub async fn add_security_headers(mut response: Response) -> Response {
 }
 
 /// Lets a request change something only if the browser says that one of our own pages made it.
-pub async fn refuse_cross_site(
-    State(engine): State<Engine>,
-    request: Request,
-    next: Next,
-) -> Response {
+pub async fn refuse_cross_site(State(engine): State<Engine>, request: Request, next: Next) -> Response {
     if request.method().is_safe() || is_from_own_page(request.headers(), engine.public_url()) {
         return next.run(request).await;
     }

@@ -51,8 +51,7 @@ impl SessionStore for Store {
 
     async fn save(&self, record: &Record) -> Result<()> {
         let owner = record.data.get(SESSION_OWNER).cloned().unwrap_or_default();
-        let owner =
-            serde_json::from_value(owner).map_err(|error| Error::Encode(error.to_string()))?;
+        let owner = serde_json::from_value(owner).map_err(|error| Error::Encode(error.to_string()))?;
         let expires_at = self.engine.now() + self.lifetime;
         self.engine.save_session(&record.id.to_string(), &owner, expires_at).await.map_err(backend)
     }

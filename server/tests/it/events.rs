@@ -39,21 +39,11 @@ async fn an_event_reaches_the_inbox_in_each_recipients_words(database: Database)
     let counts = json!({"total": 2, "pending": 0, "sending": 0, "succeeded": 2, "partial": 0, "failed": 0, "skipped": 0,
                         "cancelled": 0, "expired": 0});
     let event = belfry.event(&id).await;
-    assert_eq!(
-        (&event["status"], &event["duplicates"], &event["tasks"]),
-        (&json!("done"), &json!(0), &counts)
-    );
-    let (english, chinese) =
-        (belfry.learner("9527").await.inbox().await, belfry.learner("9528").await.inbox().await);
+    assert_eq!((&event["status"], &event["duplicates"], &event["tasks"]), (&json!("done"), &json!(0), &counts));
+    let (english, chinese) = (belfry.learner("9527").await.inbox().await, belfry.learner("9528").await.inbox().await);
     assert_eq!(english.as_array().unwrap().len(), 1);
-    assert!(
-        english.to_string().contains("Calculus II") && english.to_string().contains("01:00"),
-        "{english}"
-    );
-    assert!(
-        chinese.to_string().contains("补考") && chinese.to_string().contains("09:00"),
-        "{chinese}"
-    );
+    assert!(english.to_string().contains("Calculus II") && english.to_string().contains("01:00"), "{english}");
+    assert!(chinese.to_string().contains("补考") && chinese.to_string().contains("09:00"), "{chinese}");
     let tasks = belfry.tasks("recipient=9527").await;
     assert_eq!(column(&tasks, "idempotency_key"), ["exam:10086:exam.reminder:user:9527:T-60m"]);
     assert_eq!(column(&tasks[0]["deliveries"], "reason"), ["null", "no_address", "no_address"]);
@@ -72,14 +62,8 @@ async fn a_wrong_call_is_told_every_fault_and_creates_nothing(database: Database
     assert_eq!(belfry.tasks("").await, json!([]));
     belfry.get("/recipients/new").await.expect(404);
 
-    assert_eq!(
-        belfry.post("/events", json!({"scenario": "nope"})).await.faults(),
-        ["/recipients", "/scenario"]
-    );
-    let in_chinese = answer(
-        belfry.request(Method::POST, "/events").header("Accept-Language", "zh-CN").body("{"),
-    )
-    .await;
+    assert_eq!(belfry.post("/events", json!({"scenario": "nope"})).await.faults(), ["/recipients", "/scenario"]);
+    let in_chinese = answer(belfry.request(Method::POST, "/events").header("Accept-Language", "zh-CN").body("{")).await;
     assert_eq!(in_chinese.expect(400)["title"], "请求格式错误");
     let blank = json!({"scenario": "system.announcement", "everyone": true, "variables": {"title": " ", "body": "b"}});
     assert_eq!(belfry.post("/events", blank).await.faults(), ["/variables"]);
@@ -115,17 +99,13 @@ async fn concurrent_posts_of_one_business_key_make_one_task_each(database: Datab
     for number in 0..16 {
         let mut recipients: Vec<u32> = (0..20).collect();
         recipients.rotate_left(number);
-        let event =
-            with(exam_reminder(json!(recipients)), json!({"biz_type": "exam", "biz_id": "1"}));
+        let event = with(exam_reminder(json!(recipients)), json!({"biz_type": "exam", "biz_id": "1"}));
         let (client, other) = (belfry.clone(), other.clone());
         posts.spawn(async move {
             if number % 2 == 0 {
                 return client.accept(event).await;
             }
-            let accepted = other
-                .post_event(&other.command_line(), domain::request::Loose::parse(event))
-                .await
-                .unwrap();
+            let accepted = other.post_event(&other.command_line(), domain::request::Loose::parse(event)).await.unwrap();
             json!(accepted)["id"].as_str().unwrap().to_owned()
         });
     }
@@ -148,7 +128,8 @@ async fn concurrent_posts_of_one_business_key_make_one_task_each(database: Datab
 
 async fn an_idempotency_key_gives_the_first_answer_for_a_week(database: Database) {
     let belfry = Belfry::start(database).await;
-    let event = json!({"scenario": "certificate.issued", "recipients": [1], "variables": {"certificate_name": "First aid"}});
+    let event =
+        json!({"scenario": "certificate.issued", "recipients": [1], "variables": {"certificate_name": "First aid"}});
     keyed(&belfry, "k", &json!({"scenario": "certificate.issued"})).await.expect(422);
     let (first, again) = tokio::join!(keyed(&belfry, "k", &event), keyed(&belfry, "\"k\"", &event));
     let first = first.expect(202);
@@ -156,10 +137,7 @@ async fn an_idempotency_key_gives_the_first_answer_for_a_week(database: Database
     let other = with(event.clone(), json!({"recipients": [2]}));
     assert_eq!(keyed(&belfry, "k", &other).await.expect(422)["code"], "idempotency_key_reused");
     assert_eq!(column(&belfry.tasks("idempotency_key=k").await, "recipient"), ["1"]);
-    assert_ne!(
-        keyed(&belfry.key("another service", Scope::Send).await, "k", &event).await.expect(202),
-        first
-    );
+    assert_ne!(keyed(&belfry.key("another service", Scope::Send).await, "k", &event).await.expect(202), first);
 
     belfry.clock.advance("167h");
     assert_eq!(keyed(&belfry, "k", &event).await.expect(202), first);
@@ -172,8 +150,7 @@ async fn a_batch_answers_each_event_alone(database: Database) {
     let belfry = Belfry::start(database).await;
     let event = with(exam_reminder(json!([1])), json!({"idempotency_key": "a"}));
     let events = json!([event, {"scenario": "nope", "everyone": true}, event, with(exam_reminder(json!([2])), json!({"dry_run": true})), 7]);
-    let results =
-        belfry.post("/events/batch", json!({"events": events})).await.expect(200)["results"].take();
+    let results = belfry.post("/events/batch", json!({"events": events})).await.expect(200)["results"].take();
     assert_eq!(
         Vec::from_iter(results.as_array().unwrap().iter().map(|result| &result["status"])),
         [202, 422, 202, 200, 422]
@@ -194,12 +171,8 @@ async fn everyone_is_reached_once_across_chunks(database: Database) {
     belfry.drain().await;
 
     let event = belfry.event(&id).await;
-    assert_eq!(
-        json!([event["status"], event["duplicates"], event["tasks"]["succeeded"]]),
-        json!(["done", 2, 1_298])
-    );
-    for (learner, title) in
-        [("0", "Closed"), ("5", "Closed"), ("700", "Closed"), ("1200", "Yours"), ("1299", "Closed")]
+    assert_eq!(json!([event["status"], event["duplicates"], event["tasks"]["succeeded"]]), json!(["done", 2, 1_298]));
+    for (learner, title) in [("0", "Closed"), ("5", "Closed"), ("700", "Closed"), ("1200", "Yours"), ("1299", "Closed")]
     {
         assert_eq!(column(&belfry.learner(learner).await.inbox().await, "title"), [title]);
     }
@@ -208,8 +181,7 @@ async fn everyone_is_reached_once_across_chunks(database: Database) {
 async fn a_scheduled_event_waits_and_then_decides(database: Database) {
     let belfry = Belfry::start(database).await;
     let mail = belfry.mail_server("main", json!({})).await;
-    let later =
-        json!({"send_at": "2027-01-10T21:00:00+08:00", "channels": ["in_app", "email", "sms"]});
+    let later = json!({"send_at": "2027-01-10T21:00:00+08:00", "channels": ["in_app", "email", "sms"]});
     let id = belfry.accept(with(exam_reminder(json!([1])), later)).await;
     belfry.after("59m").await;
     assert_eq!(belfry.state(&id, "in_app").await, "queued scheduled");
@@ -229,49 +201,29 @@ async fn an_event_that_expires_before_expansion_still_gets_its_tasks(database: D
     let belfry = Belfry::start(database).await;
     enrol(&belfry, 0..3).await;
     let id = belfry
-        .accept(with(
-            exam_reminder(json!([])),
-            json!({"everyone": true, "expires_at": "2027-01-10T12:00:30Z"}),
-        ))
+        .accept(with(exam_reminder(json!([])), json!({"everyone": true, "expires_at": "2027-01-10T12:00:30Z"})))
         .await;
     belfry.after("30s").await;
     assert_eq!(belfry.event(&id).await["tasks"]["expired"], 3);
 
     // The exam's own time is the expiry, and a learner with a resit has their own.
     belfry.clock.advance("7d");
-    let id = belfry
-        .accept(exam_reminder(json!([0, {"id": 1, "variables": {"at": "2027-02-01T09:00:00Z"}}])))
-        .await;
-    assert_eq!(
-        column(&belfry.tasks(&format!("event={id}")).await, "status"),
-        ["succeeded", "expired"]
-    );
+    let id = belfry.accept(exam_reminder(json!([0, {"id": 1, "variables": {"at": "2027-02-01T09:00:00Z"}}]))).await;
+    assert_eq!(column(&belfry.tasks(&format!("event={id}")).await, "status"), ["succeeded", "expired"]);
 }
 
 async fn a_dry_run_tells_what_would_happen_and_stores_nothing(database: Database) {
     let belfry = Belfry::start(database).await;
-    belfry
-        .put("/providers/sandbox", json!({"kind": "capture", "settings": {"channel": "email"}}))
-        .await
-        .ok();
+    belfry.put("/providers/sandbox", json!({"kind": "capture", "settings": {"channel": "email"}})).await.ok();
     enrol(&belfry, 0..3).await;
     let key = json!({"biz_type": "exam", "biz_id": 1});
     belfry.accept(with(exam_reminder(json!([0])), key.clone())).await;
-    let event = with(
-        with(exam_reminder(json!([{"id": "new", "email": "li@example.com"}, 0])), key),
-        json!({"everyone": true}),
-    );
+    let event =
+        with(with(exam_reminder(json!([{"id": "new", "email": "li@example.com"}, 0])), key), json!({"everyone": true}));
 
-    let run =
-        belfry.post("/events", with(event.clone(), json!({"dry_run": true}))).await.expect(200);
-    assert_eq!(
-        json!([run["total"], run["duplicates"], run["recipients"][1]["duplicate"]]),
-        json!([3, 1, true])
-    );
-    assert_eq!(
-        run["reach"]["email"],
-        json!({"reached": 1, "expired": 0, "missed": {"no_address": 2}})
-    );
+    let run = belfry.post("/events", with(event.clone(), json!({"dry_run": true}))).await.expect(200);
+    assert_eq!(json!([run["total"], run["duplicates"], run["recipients"][1]["duplicate"]]), json!([3, 1, true]));
+    assert_eq!(run["reach"]["email"], json!({"reached": 1, "expired": 0, "missed": {"no_address": 2}}));
     let email = &run["recipients"][0]["deliveries"][1];
     assert_eq!(json!([email["decision"], email["address"]]), json!(["send", "l***@example.com"]));
     assert!(email["content"]["subject"].as_str().unwrap().contains("Calculus II"));
@@ -281,10 +233,7 @@ async fn a_dry_run_tells_what_would_happen_and_stores_nothing(database: Database
     let id = belfry.accept(event).await;
     belfry.drain().await;
     let event = belfry.event(&id).await;
-    assert_eq!(
-        (&event["tasks"]["total"], &event["duplicates"]),
-        (&run["total"], &run["duplicates"])
-    );
+    assert_eq!((&event["tasks"]["total"], &event["duplicates"]), (&run["total"], &run["duplicates"]));
 }
 
 async fn an_overlong_title_is_shortened_and_the_delivery_says_so(database: Database) {

@@ -60,12 +60,7 @@ impl Answer {
 
 /// One text field of each item of a list.
 pub fn column(items: &Value, field: &str) -> Vec<String> {
-    items
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|item| item[field].as_str().unwrap_or("null").to_owned())
-        .collect()
+    items.as_array().unwrap().iter().map(|item| item[field].as_str().unwrap_or("null").to_owned()).collect()
 }
 
 pub fn exam_reminder(recipients: Value) -> Value {
@@ -100,19 +95,12 @@ impl Belfry {
             clock: Arc::new(move || reading.now()),
         };
         let engine = Engine::open(config.clone()).await.unwrap();
-        let routes =
-            belfry::router(engine.clone()).into_make_service_with_connect_info::<SocketAddr>();
+        let routes = belfry::router(engine.clone()).into_make_service_with_connect_info::<SocketAddr>();
         tokio::spawn(axum::serve(listener, routes).into_future());
 
-        rustls::crypto::ring::default_provider().install_default().ok();
-        // Loading the system's roots takes longer than most tests, and nothing here uses TLS.
-        let http = reqwest::Client::builder()
-            .no_proxy()
-            .tls_certs_only([])
-            .redirect(reqwest::redirect::Policy::none());
-        let key =
-            engine.create_key(&engine.command_line(), "tests", &[Scope::Admin]).await.unwrap();
-        let admin = Client { http: http.build().unwrap(), origin, bearer: key.expose().to_owned() };
+        let key = engine.create_key(&engine.command_line(), "tests", &[Scope::Admin]).await.unwrap();
+        let admin =
+            Client { http: channels::http_client("60s".parse().unwrap()), origin, bearer: key.expose().to_owned() };
         Self { engine, config, clock, admin, _database: database }
     }
 
@@ -121,32 +109,19 @@ impl Belfry {
     }
 
     pub async fn key(&self, name: &str, scope: Scope) -> Client {
-        self.bearing(
-            self.engine
-                .create_key(&self.engine.command_line(), name, &[scope])
-                .await
-                .unwrap()
-                .expose(),
-        )
+        self.bearing(self.engine.create_key(&self.engine.command_line(), name, &[scope]).await.unwrap().expose())
     }
 
     pub async fn learner(&self, id: &str) -> Client {
-        self.bearing(
-            self.post(&format!("/recipients/{id}/token"), json!({})).await.ok()["token"]
-                .as_str()
-                .unwrap(),
-        )
+        self.bearing(self.post(&format!("/recipients/{id}/token"), json!({})).await.ok()["token"].as_str().unwrap())
     }
 
     /// Starts a mail server, and makes it the provider `name`.
     pub async fn mail_server(&self, name: &str, more: Value) -> MailServer {
         let server = MailServer::start().await;
-        self.put(
-            &format!("/providers/{name}"),
-            with(json!({"kind": "smtp", "settings": server.settings()}), more),
-        )
-        .await
-        .ok();
+        self.put(&format!("/providers/{name}"), with(json!({"kind": "smtp", "settings": server.settings()}), more))
+            .await
+            .ok();
         server
     }
 
@@ -211,23 +186,13 @@ impl Client {
     /// One delivery of an event's first task.
     pub async fn delivery(&self, event: &str, channel: &str) -> Value {
         let task = self.get(&format!("/tasks/{event}-1")).await.ok();
-        task["deliveries"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|delivery| delivery["channel"] == channel)
-            .unwrap()
-            .clone()
+        task["deliveries"].as_array().unwrap().iter().find(|delivery| delivery["channel"] == channel).unwrap().clone()
     }
 
     /// A delivery's status, and its reason if it has one: `queued retry`.
     pub async fn state(&self, event: &str, channel: &str) -> String {
         let delivery = self.delivery(event, channel).await;
-        [&delivery["status"], &delivery["reason"]]
-            .iter()
-            .filter_map(|word| word.as_str())
-            .collect::<Vec<_>>()
-            .join(" ")
+        [&delivery["status"], &delivery["reason"]].iter().filter_map(|word| word.as_str()).collect::<Vec<_>>().join(" ")
     }
 
     pub async fn inbox(&self) -> Value {

@@ -3,9 +3,7 @@ use domain::wire::history::{Attempt, Delivery};
 use domain::{Channel, Time};
 use leptos::prelude::*;
 
-use crate::kit::{
-    Badge, Card, Copyable, Icon, Moment, Note, Timeline, Tone, Toned, message_view, status_badge,
-};
+use crate::kit::{Badge, Card, Copyable, Icon, Moment, Note, Timeline, Tone, Toned, message_view, status_badge};
 use crate::words::word;
 
 pub fn delivery_card(delivery: Delivery, message: Option<Message>) -> AnyView {
@@ -13,12 +11,9 @@ pub fn delivery_card(delivery: Delivery, message: Option<Message>) -> AnyView {
     let address = delivery.address.map(|address| view! { <code class="muted">{address}</code> });
     let aside = view! { <div class="row">{address}{status_badge(status)}</div> }.into_any();
     let reason = delivery.reason.map(|reason| view! { <p>{word(reason)}</p> });
-    let shortened = delivery
-        .shortened
-        .then(|| view! { <Note tone=Tone::Warning>{t!("console-shortened")}</Note> });
+    let shortened = delivery.shortened.then(|| view! { <Note tone=Tone::Warning>{t!("console-shortened")}</Note> });
 
-    let moment =
-        |at: Time, title: String, tone: Tone| view! { <Moment at title tone /> }.into_any();
+    let moment = |at: Time, title: String, tone: Tone| view! { <Moment at title tone /> }.into_any();
     let next = delivery.next_attempt_at.filter(|at| *at < Time::NEVER);
     let moments: Vec<AnyView> = attempts
         .into_iter()
@@ -39,11 +34,9 @@ pub fn delivery_card(delivery: Delivery, message: Option<Message>) -> AnyView {
 }
 
 fn attempt(attempt: Attempt, channel: Channel) -> AnyView {
-    let Attempt { at, provider, sandbox, outcome, provider_message_id, error, duration_ms } =
-        attempt;
+    let Attempt { at, provider, sandbox, outcome, provider_message_id, error, duration_ms } = attempt;
     let provider = provider.filter(|_| channel.is_outside());
-    let through =
-        provider.map(|provider| t!("console-through", provider = provider, #ms = duration_ms));
+    let through = provider.map(|provider| t!("console-through", provider = provider, #ms = duration_ms));
     view! {
         <Moment at title=word(outcome) tone=outcome.tone()>
             <p class="row muted">

@@ -6,8 +6,8 @@ use leptos::prelude::*;
 
 use super::{PATH, addressee, business_key};
 use crate::kit::{
-    Button, EmptyState, Filter, Filtered, Icon, LinkButton, Loads, PageHeader, Pager, Query, Table,
-    Toned, choices, load, local_time, status_badge,
+    Button, EmptyState, Filter, Filtered, Icon, LinkButton, Loads, PageHeader, Pager, Query, Table, Toned, choices,
+    load, local_time, status_badge,
 };
 use crate::words::word;
 
@@ -100,8 +100,7 @@ fn table(Page { items, next }: Page<Task>) -> AnyView {
 
 fn row(task: &Task) -> AnyView {
     let id = task.recipient_name.as_ref().and(task.recipient.as_ref()).map(ToString::to_string);
-    let beside =
-        |text: Option<String>| text.map(|text| view! { <span class="beside">{text}</span> });
+    let beside = |text: Option<String>| text.map(|text| view! { <span class="beside">{text}</span> });
     view! {
         <tr>
             <td>

@@ -7,8 +7,7 @@ use super::delivery::delivery_card;
 use super::policy::policy;
 use super::{PATH, addressee, business_key};
 use crate::kit::{
-    Button, Card, Copyable, Dialog, Fact, Facts, Loads, PageHeader, Query, load, local_time,
-    status_badge, tab_title,
+    Button, Card, Copyable, Dialog, Fact, Facts, Loads, PageHeader, Query, load, local_time, status_badge, tab_title,
 };
 
 staff_fn! {
@@ -55,8 +54,7 @@ fn page(TaskPage { task, scenario, messages }: TaskPage) -> AnyView {
 
 fn facts(task: Task) -> AnyView {
     let others = |text: String, filters: &[(&str, &str)]| {
-        let query =
-            filters.iter().fold(Query::default(), |query, (name, value)| query.with(name, value));
+        let query = filters.iter().fold(Query::default(), |query, (name, value)| query.with(name, value));
         view! { <a href=query.at(PATH)>{text}</a> }.into_any()
     };
     let same = |name: &str, value: &str| others(value.to_owned(), &[(name, value)]);
@@ -65,8 +63,7 @@ fn facts(task: Task) -> AnyView {
         ("biz_type", task.biz_type.as_deref().unwrap_or_default()),
         ("biz_id", task.biz_id.as_deref().unwrap_or_default()),
     ];
-    let template =
-        t!("console-template-at", template = task.template, version = task.template_version);
+    let template = t!("console-template-at", template = task.template, version = task.template_version);
     let facts = [
         (t!("console-task-id"), Some(copyable(task.id.to_string()))),
         (t!("console-recipient-id"), task.recipient.as_ref().map(|id| same("recipient", id))),
@@ -77,10 +74,7 @@ fn facts(task: Task) -> AnyView {
         (t!("console-occasion"), task.occasion.clone().map(IntoAny::into_any)),
         (t!("console-idempotency-key"), task.idempotency_key.clone().map(copyable)),
         (t!("console-accepted"), Some(local_time(task.created_at))),
-        (
-            t!("console-send-at"),
-            (task.send_at != task.created_at).then(|| local_time(task.send_at)),
-        ),
+        (t!("console-send-at"), (task.send_at != task.created_at).then(|| local_time(task.send_at))),
         (t!("console-expires"), task.expires_at.map(local_time)),
     ];
     let known = facts.into_iter().filter_map(|(label, value)| Some((label, value?)));

@@ -10,18 +10,12 @@ use crate::signing::{hmac_sha256, sha256_hex};
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub(super) fn canonical_query(query: &BTreeMap<&str, &str>) -> String {
-    let pair =
-        |(name, value): (_, &&str)| format!("{name}={}", utf8_percent_encode(value, ESCAPED));
+    let pair = |(name, value): (_, &&str)| format!("{name}={}", utf8_percent_encode(value, ESCAPED));
     query.iter().map(pair).collect::<Vec<_>>().join("&")
 }
 
 /// Header names are in lower case.
-pub(super) fn authorization(
-    key_id: &str,
-    secret: &str,
-    query: &str,
-    headers: &BTreeMap<&str, &str>,
-) -> String {
+pub(super) fn authorization(key_id: &str, secret: &str, query: &str, headers: &BTreeMap<&str, &str>) -> String {
     let lines: String = headers.iter().map(|(name, value)| format!("{name}:{value}\n")).collect();
     let names = Vec::from_iter(headers.keys().copied()).join(";");
     let request = sha256_hex(format!("POST\n/\n{query}\n{lines}\n{names}\n{}", sha256_hex("")));
@@ -43,12 +37,7 @@ mod tests {
             let query = canonical_query(&map("query"));
             assert_eq!(query, vector["expected"]["canonical_query"]);
             assert_eq!(
-                authorization(
-                    text("access_key_id"),
-                    text("access_key_secret"),
-                    &query,
-                    &map("headers")
-                ),
+                authorization(text("access_key_id"), text("access_key_secret"), &query, &map("headers")),
                 vector["expected"]["authorization"]
             );
         }

@@ -60,13 +60,8 @@ impl Composer {
     }
 
     /// Gives nothing if the address is not one.
-    pub fn compose<'a>(
-        &'a self,
-        outgoing: &Outgoing<'a>,
-        mail: &EmailMessage,
-    ) -> Option<Envelope<'a>> {
-        let to =
-            Some(outgoing.address).filter(|to| is_safe(to) && to.parse::<Address>().is_ok())?;
+    pub fn compose<'a>(&'a self, outgoing: &Outgoing<'a>, mail: &EmailMessage) -> Option<Envelope<'a>> {
+        let to = Some(outgoing.address).filter(|to| is_safe(to) && to.parse::<Address>().is_ok())?;
         let id: String = outgoing.message_id.chars().filter(char::is_ascii_alphanumeric).collect();
         let message_id = format!("{id}@{}", self.domain());
         let boundary = format!("=_{id}");
@@ -89,11 +84,9 @@ impl Composer {
             headers.push(("List-Unsubscribe-Post", "List-Unsubscribe=One-Click".to_owned()));
         }
 
-        let (text, html) =
-            (part(&boundary, "plain", &mail.text), part(&boundary, "html", &mail.html));
+        let (text, html) = (part(&boundary, "plain", &mail.text), part(&boundary, "html", &mail.html));
         let body = format!("{text}{html}--{boundary}--\r\n");
-        let signature =
-            self.signer.as_ref().map(|signer| signer.sign(&headers, &body, outgoing.now));
+        let signature = self.signer.as_ref().map(|signer| signer.sign(&headers, &body, outgoing.now));
 
         let mut data = String::with_capacity(body.len() + 2048);
         for (name, value) in signature.iter().chain(&headers) {
@@ -154,8 +147,7 @@ fn header_text(text: &str, plain: impl Fn(&str) -> String) -> String {
 fn part(boundary: &str, subtype: &str, content: &str) -> String {
     let content = content.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
     let body = if content.contains(boundary) {
-        Body::new_with_encoding(content, ContentTransferEncoding::Base64)
-            .expect("base64 holds anything")
+        Body::new_with_encoding(content, ContentTransferEncoding::Base64).expect("base64 holds anything")
     } else {
         Body::new(content)
     };

@@ -30,9 +30,7 @@ impl Connection {
     pub async fn open(server: &Server, our_name: &str) -> Result<Self, Failure> {
         let timeout = server.timeout;
         let stream = step(Stage::Connect, timeout, connect(server)).await?;
-        let secure = |stream| {
-            step(Stage::Handshake, timeout, server.connector.connect(server.host.clone(), stream))
-        };
+        let secure = |stream| step(Stage::Handshake, timeout, server.connector.connect(server.host.clone(), stream));
         let mut connection = match server.tls {
             SmtpTls::None => Self::greet(stream, "", our_name, timeout).await?,
             SmtpTls::Implicit => Self::greet(secure(stream).await?, "", our_name, timeout).await?,
@@ -89,8 +87,7 @@ impl Connection {
         if self.seen.pipelining.load(Relaxed) {
             commands = [commands.concat(), String::new(), String::new()];
         }
-        for (stage, command) in [Stage::Sender, Stage::Recipient, Stage::Data].iter().zip(commands)
-        {
+        for (stage, command) in [Stage::Sender, Stage::Recipient, Stage::Data].iter().zip(commands) {
             exchange(*stage, self.timeout, self.smtp.command(command)).await?;
         }
         // One write: lettre's `message` sends the final dot in a packet of its own.

@@ -54,15 +54,9 @@ impl Signer {
         let signed: Vec<String> = headers.iter().chain([&header]).map(relaxed).collect();
         let mut signature = vec![0; self.key.public().modulus_len()];
         self.key
-            .sign(
-                &RSA_PKCS1_SHA256,
-                &SystemRandom::new(),
-                signed.join("\r\n").as_bytes(),
-                &mut signature,
-            )
+            .sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.join("\r\n").as_bytes(), &mut signature)
             .expect("the signature has the key's length");
-        let lines: Vec<String> =
-            signature.chunks(54).map(|line| BASE64_STANDARD.encode(line)).collect();
+        let lines: Vec<String> = signature.chunks(54).map(|line| BASE64_STANDARD.encode(line)).collect();
         header.1 += &lines.join("\r\n ");
         header
     }

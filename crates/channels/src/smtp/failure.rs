@@ -119,9 +119,7 @@ impl Failure {
                 _ => Phrase::new("send-timeout"),
             })
             .with("timeout", server.timeout),
-            (Cause::Broken(cause), Stage::Connect) => {
-                because(Phrase::new("send-no-connection"), cause)
-            }
+            (Cause::Broken(cause), Stage::Connect) => because(Phrase::new("send-no-connection"), cause),
             (Cause::Broken(cause), _) => because(Phrase::new("send-connection-lost"), cause),
             (Cause::BadTls(cause), _) => because(Phrase::new("smtp-tls-failed"), cause),
             (Cause::NoStarttls, _) => Phrase::new("smtp-no-starttls"),
@@ -140,9 +138,7 @@ fn classify(stage: Stage, code: u16, words: &str) -> Outcome {
         _ if stage <= Stage::Sender => Outcome::ProviderMisconfigured,
         (_, 530 | 534 | 535 | 538, _) => Outcome::ProviderMisconfigured,
         // The sender's address, then its SPF, DKIM, reverse DNS and right to use that address.
-        (_, _, Some((1, 7 | 8) | (7, 20..=27 | 57 | 60 | 509 | 515))) => {
-            Outcome::ProviderMisconfigured
-        }
+        (_, _, Some((1, 7 | 8) | (7, 20..=27 | 57 | 60 | 509 | 515))) => Outcome::ProviderMisconfigured,
         (Stage::Recipient, ..) if about_us() => Outcome::ProviderMisconfigured,
         (Stage::Recipient, _, Some((1, 1 | 2 | 3 | 6 | 10) | (2, 1))) => Outcome::BadAddress,
         // RFC 821 spelled "too many recipients" this way.

@@ -67,11 +67,7 @@ impl<S: AsyncRead + Unpin> Lines<S> {
 }
 
 impl<S: AsyncRead + Unpin> AsyncRead for Lines<S> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buffer: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         if self.whole.position() == self.whole.get_ref().len() as u64 {
             self.whole = Cursor::new(ready!(self.poll_line(cx))?);
         }
@@ -80,11 +76,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Lines<S> {
 }
 
 impl<S: AsyncRead + AsyncWrite + Unpin> AsyncWrite for Lines<S> {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
         self.seen.writing.store(true, Relaxed);
         Pin::new(&mut self.stream).poll_write(cx, bytes)
     }

@@ -27,8 +27,7 @@ impl Server {
         let host = ServerName::try_from(settings.host.clone());
         let host = checks.take("host", host.map_err(|_| like("mail.example.com")));
         if settings.port == 0 {
-            checks
-                .refuse("port", Phrase::new("fault-between").with("min", 1).with("max", u16::MAX));
+            checks.refuse("port", Phrase::new("fault-between").with("min", 1).with("max", u16::MAX));
         }
         let login = match (&settings.username, &settings.password) {
             (Some(username), Some(password)) => Some((username.as_str(), password.expose())),

@@ -8,9 +8,7 @@ pub(super) fn classify(code: &str) -> Option<Outcome> {
         // The clock is wrong.
         ("InternalError", "RequestTimeException") => Outcome::ProviderMisconfigured,
         ("InternalError", _) => Outcome::Unknown,
-        ("RequestLimitExceeded", _) | ("LimitExceeded", "GlobalSmsSendingRateLimit") => {
-            Outcome::Throttled
-        }
+        ("RequestLimitExceeded", _) | ("LimitExceeded", "GlobalSmsSendingRateLimit") => Outcome::Throttled,
         (
             "LimitExceeded",
             "PhoneNumberThirtySecondLimit"
@@ -33,16 +31,11 @@ pub(super) fn classify(code: &str) -> Option<Outcome> {
         | ("LimitExceeded", "AppCountryOrRegionInBlacklist")
         | (
             "UnsupportedOperation",
-            "UnsupportedRegion"
-            | "ChineseMainlandTemplateToGlobalPhone"
-            | "GlobalTemplateToChineseMainlandPhone",
+            "UnsupportedRegion" | "ChineseMainlandTemplateToGlobalPhone" | "GlobalTemplateToChineseMainlandPhone",
         ) => Outcome::Unreachable,
         (
             "FailedOperation",
-            "ContainSensitiveWord"
-            | "TemplateParamSetNotMatchApprovedTemplate"
-            | "JsonParseFail"
-            | "FailResolvePacket",
+            "ContainSensitiveWord" | "TemplateParamSetNotMatchApprovedTemplate" | "JsonParseFail" | "FailResolvePacket",
         )
         | (
             "InvalidParameterValue",
@@ -55,13 +48,8 @@ pub(super) fn classify(code: &str) -> Option<Outcome> {
         | ("UnsupportedOperation", "ContainDomesticAndInternationalPhoneNumber")
         | ("MissingParameter", "EmptyPhoneNumberSet") => Outcome::ContentRefused,
         ("FailedOperation", "TemplateIncorrectOrUnapproved" | "TemplateUnapprovedOrNotExist")
-        | ("InvalidParameterValue", "UnsupportedTemplateVariable") => {
-            Outcome::TemplateMisconfigured
-        }
-        (
-            "FailedOperation",
-            "InsufficientBalanceInSmsPackage" | "SignatureIncorrectOrUnapproved",
-        )
+        | ("InvalidParameterValue", "UnsupportedTemplateVariable") => Outcome::TemplateMisconfigured,
+        ("FailedOperation", "InsufficientBalanceInSmsPackage" | "SignatureIncorrectOrUnapproved")
         | ("InvalidParameterValue", "SdkAppIdNotExist")
         | ("UnauthorizedOperation" | "AuthFailure", _) => Outcome::ProviderMisconfigured,
         _ => return None,

@@ -20,11 +20,10 @@ impl Request<'_> {
         // The date is UTC's, not China's.
         let now = self.now.timestamp();
         let scope = format!("{}/sms/tc3_request", now.strftime("%Y-%m-%d"));
-        let key = scope.split('/').fold(format!("TC3{secret_key}").into_bytes(), |key, step| {
-            hmac_sha256(key, step).as_ref().to_vec()
-        });
-        let signed =
-            format!("TC3-HMAC-SHA256\n{}\n{scope}\n{}", now.as_second(), sha256_hex(request));
+        let key = scope
+            .split('/')
+            .fold(format!("TC3{secret_key}").into_bytes(), |key, step| hmac_sha256(key, step).as_ref().to_vec());
+        let signed = format!("TC3-HMAC-SHA256\n{}\n{scope}\n{}", now.as_second(), sha256_hex(request));
         format!(
             "TC3-HMAC-SHA256 Credential={secret_id}/{scope}, SignedHeaders={SIGNED_HEADERS}, Signature={}",
             hex::encode(hmac_sha256(key, &signed))

@@ -8,8 +8,7 @@ use url::{Position, Url, form_urlencoded};
 use crate::CallbackRequest;
 
 pub(super) fn is_valid(request: &CallbackRequest<'_>, settings: &TwilioSettings) -> bool {
-    let given =
-        request.header("X-Twilio-Signature").and_then(|text| BASE64_STANDARD.decode(text).ok());
+    let given = request.header("X-Twilio-Signature").and_then(|text| BASE64_STANDARD.decode(text).ok());
     let secret = match request.header("X-Twilio-Webhooks-Signature-Settings") {
         Some(_) => settings.callback_key.as_ref(),
         None => Some(&settings.auth_token),

@@ -22,10 +22,8 @@ use crate::{Callback, CallbackRequest, Nonce, Refusal};
 const FRESH_FOR: Period = Period::minutes(5);
 
 /// The spare bits of a key's last character are random.
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-);
+const BASE64: GeneralPurpose =
+    GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
 
 pub(super) struct Gate {
     app_id: String,
@@ -62,11 +60,7 @@ impl Gate {
         };
         if request.method == "GET" {
             let nonce = self.verify(request, "signature", "")?;
-            return Ok(answer(
-                nonce,
-                request.parameter("echostr").ok_or(Refusal::Malformed)?,
-                None,
-            ));
+            return Ok(answer(nonce, request.parameter("echostr").ok_or(Refusal::Malformed)?, None));
         }
         let (nonce, xml) = match &self.key {
             None => (self.verify(request, "signature", "")?, request.body.to_vec()),
@@ -81,12 +75,7 @@ impl Gate {
         Ok(answer(nonce, "success".to_owned(), read_forwarded_wechat_event(&xml)?))
     }
 
-    fn verify(
-        &self,
-        request: &CallbackRequest<'_>,
-        name: &str,
-        sealed: &str,
-    ) -> Result<Nonce, Refusal> {
+    fn verify(&self, request: &CallbackRequest<'_>, name: &str, sealed: &str) -> Result<Nonce, Refusal> {
         let parameter = |name| request.parameter(name).ok_or(Refusal::Forged);
         let (timestamp, nonce) = (parameter("timestamp")?, parameter("nonce")?);
         let mut parts = [self.token.expose(), &timestamp, &nonce, sealed];

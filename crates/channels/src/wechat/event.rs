@@ -24,8 +24,7 @@ struct Fields {
 pub fn read_forwarded_wechat_event(xml: &[u8]) -> Result<Option<CallbackEvent>, Refusal> {
     within_limit(xml)?;
     let fields: Fields = read_xml(xml)?;
-    let openid =
-        Some(fields.from_user_name).filter(|id| !id.is_empty()).ok_or(Refusal::Malformed)?;
+    let openid = Some(fields.from_user_name).filter(|id| !id.is_empty()).ok_or(Refusal::Malformed)?;
     let at = Time::from_millis(i64::from(fields.create_time) * 1_000);
     Ok(Some(match fields.event.as_deref() {
         Some("TEMPLATESENDJOBFINISH") => CallbackEvent::Receipt(Receipt {
@@ -37,14 +36,11 @@ pub fn read_forwarded_wechat_event(xml: &[u8]) -> Result<Option<CallbackEvent>, 
             },
         }),
         Some("subscribe") => {
-            let scene =
-                fields.event_key.and_then(|key| key.strip_prefix("qrscene_").map(str::to_owned));
+            let scene = fields.event_key.and_then(|key| key.strip_prefix("qrscene_").map(str::to_owned));
             CallbackEvent::Follow { openid, scene, at }
         }
         Some("unsubscribe") => CallbackEvent::Unfollow { openid, at },
-        Some("SCAN") => {
-            CallbackEvent::Scan { openid, scene: fields.event_key.ok_or(Refusal::Malformed)?, at }
-        }
+        Some("SCAN") => CallbackEvent::Scan { openid, scene: fields.event_key.ok_or(Refusal::Malformed)?, at },
         _ => return Ok(None),
     }))
 }

@@ -45,10 +45,7 @@ impl TokenCache {
     {
         let latest = {
             let mut latest = self.0.lock().expect("nothing panics under the lock");
-            if latest
-                .get()
-                .is_some_and(|ended| !ended.as_ref().is_ok_and(|token| token.is_good(now)))
-            {
+            if latest.get().is_some_and(|ended| !ended.as_ref().is_ok_and(|token| token.is_good(now))) {
                 *latest = Arc::default();
             }
             latest.clone()

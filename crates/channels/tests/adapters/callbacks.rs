@@ -1,6 +1,5 @@
 use channels::{
-    Adapter, Callback, CallbackEvent, CallbackRequest, Fate, Receipt, Refusal,
-    read_forwarded_wechat_event,
+    Adapter, Callback, CallbackEvent, CallbackRequest, Fate, Receipt, Refusal, read_forwarded_wechat_event,
 };
 use domain::provider::ProviderKind::{AliyunSms, TencentSms, Twilio, Wechat};
 use domain::{Period, Time};
@@ -29,13 +28,7 @@ fn receive_at(adapter: &Adapter, call: &VendorCall, now: Time) -> Result<Callbac
 }
 
 fn post(query: &str, body: &str) -> VendorCall {
-    VendorCall {
-        method: "POST",
-        url: None,
-        query: query.into(),
-        headers: Vec::new(),
-        body: body.into(),
-    }
+    VendorCall { method: "POST", url: None, query: query.into(), headers: Vec::new(), body: body.into() }
 }
 
 fn receipt(adapter: &Adapter, call: &VendorCall) -> Receipt {
@@ -76,10 +69,7 @@ fn only_the_token_admits(adapter: &Adapter, without_token: &Adapter, call: Vendo
         assert_eq!(receive(without_token, &post(query, &call.body)), Err(Refusal::NotSetUp));
     }
     assert_eq!(receive(adapter, &post(&call.query, "[{}]")), Err(Refusal::Malformed));
-    assert_eq!(
-        receive(adapter, &post(&call.query, &" ".repeat(3_000_000))),
-        Err(Refusal::TooLarge)
-    );
+    assert_eq!(receive(adapter, &post(&call.query, &" ".repeat(3_000_000))), Err(Refusal::TooLarge));
 }
 
 #[tokio::test]
@@ -118,10 +108,7 @@ async fn twilio_receipts_need_a_signature_over_url_and_body() {
     let taken = &server.received()[0];
     let call = server.receipt(taken, true);
     assert_eq!(receipt(&twilio, &call), delivered(&taken.id, Some(MESSAGE_ID)));
-    assert_eq!(
-        why_not(receipt(&twilio, &server.receipt(taken, false))),
-        "undelivered 30005 unknown number"
-    );
+    assert_eq!(why_not(receipt(&twilio, &server.receipt(taken, false))), "undelivered 30005 unknown number");
     assert_eq!(receive(&twilio, &server.status_callback(taken, "sent")).unwrap().events, []);
     for forged in [
         VendorCall { body: call.body.replace("delivered", "failed"), ..call.clone() },
@@ -136,20 +123,15 @@ async fn twilio_receipts_need_a_signature_over_url_and_body() {
 async fn twilio_signatures_match_the_vendors_library() {
     let server = TwilioServer::start().await;
     for vector in vectors("twilio_callback") {
-        let (url, query) =
-            text(&vector, "url").split_once('?').unwrap_or((text(&vector, "url"), ""));
-        let mut call =
-            VendorCall { url: Some(url.into()), ..post(query, text(&vector, "form_body")) };
-        call.headers
-            .push(("X-Twilio-Signature".into(), text(&vector, "x_twilio_signature").into()));
+        let (url, query) = text(&vector, "url").split_once('?').unwrap_or((text(&vector, "url"), ""));
+        let mut call = VendorCall { url: Some(url.into()), ..post(query, text(&vector, "form_body")) };
+        call.headers.push(("X-Twilio-Signature".into(), text(&vector, "x_twilio_signature").into()));
         let mut secret = "auth_token";
         if text(&vector, "algorithm") == "HMAC_SHA256" {
-            call.headers
-                .push(("X-Twilio-Webhooks-Signature-Settings".into(), "HMAC_SHA256".into()));
+            call.headers.push(("X-Twilio-Webhooks-Signature-Settings".into(), "HMAC_SHA256".into()));
             secret = "callback_key";
         }
-        let twilio =
-            adapter(Twilio, with(server.settings(), json!({secret: text(&vector, "auth_token")})));
+        let twilio = adapter(Twilio, with(server.settings(), json!({secret: text(&vector, "auth_token")})));
         assert_eq!(receive(&twilio, &call).err(), None, "{}", vector["name"]);
         assert_eq!(receive(&adapter(Twilio, server.settings()), &call), Err(Refusal::Forged));
     }
@@ -159,17 +141,11 @@ async fn twilio_signatures_match_the_vendors_library() {
 async fn wechat_signatures_and_ciphers_match_an_independent_client() {
     let server = WechatServer::start().await;
     let query = |vector: &Value| {
-        ["signature", "timestamp", "nonce"]
-            .map(|name| format!("{name}={}", text(vector, name)))
-            .join("&")
+        ["signature", "timestamp", "nonce"].map(|name| format!("{name}={}", text(vector, name))).join("&")
     };
     for vector in vectors("wechat_url_signature") {
-        let wechat = adapter(
-            Wechat,
-            with(server.settings(), json!({"callback_token": text(&vector, "token")})),
-        );
-        let call =
-            VendorCall { method: "GET", ..post(&format!("{}&echostr=42", query(&vector)), "") };
+        let wechat = adapter(Wechat, with(server.settings(), json!({"callback_token": text(&vector, "token")})));
+        let call = VendorCall { method: "GET", ..post(&format!("{}&echostr=42", query(&vector)), "") };
         assert_eq!(receive_at(&wechat, &call, signed_at(&vector)).unwrap().answer, "42");
     }
     let mut events = Vec::new();
@@ -180,25 +156,17 @@ async fn wechat_signatures_and_ciphers_match_an_independent_client() {
             &format!("{}&msg_signature={}", query(&vector), text(&vector, "msg_signature")),
             &format!("<xml><Encrypt>{}</Encrypt></xml>", text(&vector, "encrypt")),
         );
-        let ours =
-            adapter(Wechat, with(settings.clone(), json!({"app_id": text(&vector, "app_id")})));
+        let ours = adapter(Wechat, with(settings.clone(), json!({"app_id": text(&vector, "app_id")})));
         events.extend(receive_at(&ours, &call, signed_at(&vector)).unwrap().events);
         let another_account = adapter(Wechat, settings);
-        assert_eq!(
-            receive_at(&another_account, &call, signed_at(&vector)),
-            Err(Refusal::Malformed)
-        );
+        assert_eq!(receive_at(&another_account, &call, signed_at(&vector)), Err(Refusal::Malformed));
     }
     let (openid, at) = ("test-openid".to_owned(), Time::from_millis(1_735_752_600_000));
     assert_eq!(
         events,
         [
             CallbackEvent::Receipt(delivered("3000000000000000001", None)),
-            CallbackEvent::Scan {
-                openid: openid.clone(),
-                scene: "a b+c*d~e/f&g=h%i!'()\"\\<>#?\n😀".into(),
-                at
-            },
+            CallbackEvent::Scan { openid: openid.clone(), scene: "a b+c*d~e/f&g=h%i!'()\"\\<>#?\n😀".into(), at },
             CallbackEvent::Follow { openid, scene: Some(format!("bind{}", "x".repeat(27))), at },
         ]
     );
@@ -207,41 +175,25 @@ async fn wechat_signatures_and_ciphers_match_an_independent_client() {
 #[tokio::test]
 async fn wechat_events_read_the_same_plain_safe_or_forwarded() {
     let server = WechatServer::start().await;
-    let (plain, safe) =
-        (adapter(Wechat, server.settings()), adapter(Wechat, server.safe_mode_settings()));
+    let (plain, safe) = (adapter(Wechat, server.settings()), adapter(Wechat, server.safe_mode_settings()));
     send(&plain).await;
     let (message, openid, at) = (&server.received()[0], OPENID, NOW);
     for (event, expected) in [
-        (
-            WechatEvent::Receipt { message, status: "success" },
-            CallbackEvent::Receipt(delivered(&message.id, None)),
-        ),
-        (
-            WechatEvent::Follow { openid, scene: None },
-            CallbackEvent::Follow { openid: openid.into(), scene: None, at },
-        ),
+        (WechatEvent::Receipt { message, status: "success" }, CallbackEvent::Receipt(delivered(&message.id, None))),
+        (WechatEvent::Follow { openid, scene: None }, CallbackEvent::Follow { openid: openid.into(), scene: None, at }),
         (WechatEvent::Unfollow { openid }, CallbackEvent::Unfollow { openid: openid.into(), at }),
         (
             WechatEvent::Scan { openid, scene: "abc" },
             CallbackEvent::Scan { openid: openid.into(), scene: "abc".into(), at },
         ),
     ] {
-        assert_eq!(
-            read_forwarded_wechat_event(event.xml(NOW).as_bytes()),
-            Ok(Some(expected.clone()))
-        );
-        for (wechat, call) in
-            [(&plain, server.plain_callback(event, NOW)), (&safe, server.safe_callback(event, NOW))]
-        {
+        assert_eq!(read_forwarded_wechat_event(event.xml(NOW).as_bytes()), Ok(Some(expected.clone())));
+        for (wechat, call) in [(&plain, server.plain_callback(event, NOW)), (&safe, server.safe_callback(event, NOW))] {
             let callback = receive(wechat, &call).unwrap();
-            assert_eq!(
-                (callback.events, callback.answer.as_str()),
-                (vec![expected.clone()], "success")
-            );
+            assert_eq!((callback.events, callback.answer.as_str()), (vec![expected.clone()], "success"));
         }
     }
-    let blocked =
-        server.plain_callback(WechatEvent::Receipt { message, status: "failed:user block" }, NOW);
+    let blocked = server.plain_callback(WechatEvent::Receipt { message, status: "failed:user block" }, NOW);
     assert_eq!(why_not(receipt(&plain, &blocked)), "failed:user block");
 }
 
@@ -273,8 +225,7 @@ async fn a_reused_wechat_signature_has_the_same_nonce_whatever_its_body() {
     let server = WechatServer::start().await;
     let plain = adapter(Wechat, server.settings());
     let nonce = |call: &VendorCall| receive(&plain, call).unwrap().nonce.unwrap();
-    let (seen, event) =
-        (server.verification("echo", NOW), WechatEvent::Unfollow { openid: OPENID });
+    let (seen, event) = (server.verification("echo", NOW), WechatEvent::Unfollow { openid: OPENID });
     assert_eq!(nonce(&seen), nonce(&post(&seen.query, &event.xml(NOW))));
     assert_ne!(nonce(&seen), nonce(&server.plain_callback(event, NOW)));
 }

@@ -20,11 +20,7 @@ fn codes(row: &str) -> Vec<String> {
     codes
 }
 
-async fn holds<V>(
-    server: &StandIn<V>,
-    send: impl AsyncFn() -> channels::Reply,
-    table: &[(Outcome, &str)],
-) {
+async fn holds<V>(server: &StandIn<V>, send: impl AsyncFn() -> channels::Reply, table: &[(Outcome, &str)]) {
     for (outcome, row) in table {
         for code in codes(row) {
             server.fail_with(&code);
@@ -46,10 +42,7 @@ async fn wechat() {
     let wechat = adapter(ProviderKind::Wechat, server.settings());
     let table = [
         (Temporary, "-1 40001 40014 42001 99999"),
-        (
-            ProviderMisconfigured,
-            "40125 40002 40013 41001 41002 41004 40164 40243 89503 89506 89507 48001 48004 50002",
-        ),
+        (ProviderMisconfigured, "40125 40002 40013 41001 41002 41004 40164 40243 89503 89506 89507 48001 48004 50002"),
         (TemplateMisconfigured, "40036 40037 43116 40165 41030"),
         (NotFollowing, "43004"),
         (Unreachable, "40003 43101 48002 43019"),
@@ -96,10 +89,7 @@ async fn tencent() {
     let tencent = adapter(ProviderKind::TencentSms, server.settings());
     let table = [
         (Temporary, "FailedOperation.NeverSeen"),
-        (
-            Unknown,
-            "InternalError. Timeout SendAndRecvFail ParseBackendResponseFail UnknownError OtherError",
-        ),
+        (Unknown, "InternalError. Timeout SendAndRecvFail ParseBackendResponseFail UnknownError OtherError"),
         (
             Throttled,
             "RequestLimitExceeded RequestLimitExceeded.UinLimitExceeded
@@ -184,8 +174,7 @@ async fn robots() {
         (AlertTargetKind::Slack, ["409", "429", "403 404 410", "400"]),
     ] {
         let server = RobotServer::start(kind).await;
-        let robot =
-            Robot::new(kind, &server.url(), server.secret().map(Into::into).as_ref()).unwrap();
+        let robot = Robot::new(kind, &server.url(), server.secret().map(Into::into).as_ref()).unwrap();
         let table = [
             (Temporary, temporary),
             (Throttled, throttled),

@@ -13,8 +13,7 @@ pub const SHORT: Period = Period::seconds(1);
 
 pub fn build(kind: ProviderKind, settings: Value, timeout: Period) -> Result<Adapter, Vec<Fault>> {
     let mut faults = Faults::default();
-    let settings =
-        ProviderSettings::parse(kind, settings.as_object().unwrap().clone(), &mut faults);
+    let settings = ProviderSettings::parse(kind, settings.as_object().unwrap().clone(), &mut faults);
     assert!(faults.is_empty(), "{faults:?}");
     Adapter::new(&settings, timeout)
 }
@@ -85,7 +84,6 @@ pub fn wechat_message() -> Message {
 /// Sends whichever the adapter takes: an SMS or a WeChat message.
 pub async fn send(adapter: &Adapter) -> Reply {
     let (sms, wechat) = (sms_text(EXAM), wechat_message());
-    let outgoing =
-        if adapter.takes(&sms) { outgoing(PHONE, &sms) } else { outgoing(OPENID, &wechat) };
+    let outgoing = if adapter.takes(&sms) { outgoing(PHONE, &sms) } else { outgoing(OPENID, &wechat) };
     adapter.send(&Outgoing { receipt_url: Some(RECEIPT_URL), ..outgoing }).await
 }

@@ -54,10 +54,7 @@ async fn failures_are_told_apart<V>(server: &StandIn<V>, kind: ProviderKind, set
     let wrong = adapter(kind, with(settings, json!({secret: "wrong-secret"})));
     let reply = send(&wrong).await;
     assert_eq!(reply.outcome, ProviderMisconfigured);
-    assert!(
-        !error(&reply).contains("wrong-secret") && !error(&reply).contains("数学"),
-        "{reply:?}"
-    );
+    assert!(!error(&reply).contains("wrong-secret") && !error(&reply).contains("数学"), "{reply:?}");
     assert_eq!(wrong.check().await.err(), reply.error);
 }
 
@@ -92,8 +89,7 @@ async fn a_timeout_while_connecting_is_not_in_doubt() {
     let silent = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let base_url = format!("https://{}", silent.local_addr().unwrap());
     let settings = json!({"account_sid": "AC1", "auth_token": "secret", "from": "Belfry", "base_url": base_url});
-    let reply =
-        send(&build(ProviderKind::Twilio, settings, domain::Period::seconds(4)).unwrap()).await;
+    let reply = send(&build(ProviderKind::Twilio, settings, domain::Period::seconds(4)).unwrap()).await;
     assert_eq!(reply.outcome, Temporary, "{reply:?}");
     assert!(error(&reply).contains("within 2s"), "{reply:?}");
 }

@@ -19,11 +19,7 @@ async fn an_alert_arrives_with_its_link_however_long_it_is() {
     for kind in [Dingtalk, Feishu, Wecom, Slack] {
         let (server, robot) = start(kind).await;
         for text in ["邮件服务器不可用".to_owned(), "长".repeat(30_000)] {
-            assert_eq!(
-                robot.send("Provider down", &text, Some(LINK), NOW).await.error,
-                None,
-                "{kind}"
-            );
+            assert_eq!(robot.send("Provider down", &text, Some(LINK), NOW).await.error, None, "{kind}");
         }
         let texts = server.texts();
         assert_eq!(texts[0], format!("Provider down\n邮件服务器不可用\n{LINK}"));

@@ -106,8 +106,7 @@ async fn twilio_sends_through_a_service_and_without_a_callback_that_it_refuses()
 
 #[tokio::test]
 async fn a_vendor_takes_only_a_message_with_its_part() {
-    let text_only =
-        Message::Sms(SmsMessage { text: Some("Hi".into()), aliyun: None, tencent: None });
+    let text_only = Message::Sms(SmsMessage { text: Some("Hi".into()), aliyun: None, tencent: None });
     assert!(!adapter(AliyunSms, AliyunServer::start().await.settings()).takes(&text_only));
     assert!(!adapter(TencentSms, TencentServer::start().await.settings()).takes(&text_only));
     assert!(adapter(Twilio, TwilioServer::start().await.settings()).takes(&text_only));
@@ -157,7 +156,6 @@ async fn twilio_is_asked_by_text_and_time() {
     let provider_message_id = server.received().pop().map(|taken| taken.id);
     assert_eq!(asked, Asked::Found(Found { provider_message_id, fate: None }));
 
-    let same_text_later =
-        twilio.ask(&outgoing(PHONE, &sms_text(EXAM)), NOW + Period::minutes(1)).await;
+    let same_text_later = twilio.ask(&outgoing(PHONE, &sms_text(EXAM)), NOW + Period::minutes(1)).await;
     assert_eq!(same_text_later, Ok(Asked::NothingYet));
 }

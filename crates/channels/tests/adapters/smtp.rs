@@ -101,10 +101,7 @@ async fn each_reply_is_classified_by_its_stage() {
 #[tokio::test]
 async fn a_refusal_keeps_no_address_or_password() {
     let (server, smtp) = start().await;
-    server.reply_for(
-        "li.wei@example.com",
-        "550-5.1.1 <li.wei@example.com> is\r\n550 5.1.1 hunter-two",
-    );
+    server.reply_for("li.wei@example.com", "550-5.1.1 <li.wei@example.com> is\r\n550 5.1.1 hunter-two");
     let reply = send_mail(&smtp).await;
     assert_eq!(reply.outcome, BadAddress);
     assert!(error(&reply).contains("<l***@example.com>"), "{reply:?}");
@@ -165,9 +162,7 @@ async fn an_outage_is_temporary() {
     send_mail(&smtp).await;
     server.go_down().await;
     assert_eq!(send_mail(&smtp).await.outcome, Temporary);
-    assert!(
-        english(&smtp.check().await.unwrap_err()).starts_with("Could not connect to 127.0.0.1:")
-    );
+    assert!(english(&smtp.check().await.unwrap_err()).starts_with("Could not connect to 127.0.0.1:"));
     server.come_up();
     assert_eq!((smtp.check().await, server.count()), (Ok(()), 1));
     assert_eq!(send_mail(&smtp).await.outcome, Sent);

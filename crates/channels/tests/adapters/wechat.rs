@@ -56,9 +56,7 @@ async fn the_token_is_renewed_in_its_last_minutes() {
     let (server, wechat) = start().await;
     let message = wechat_message();
     for (minutes, requests) in [(0, 1), (115, 1), (117, 2), (118, 2)] {
-        wechat
-            .send(&Outgoing { now: NOW + Period::minutes(minutes), ..outgoing(OPENID, &message) })
-            .await;
+        wechat.send(&Outgoing { now: NOW + Period::minutes(minutes), ..outgoing(OPENID, &message) }).await;
         assert_eq!(server.token_requests(), requests, "{minutes}");
     }
 }
@@ -92,8 +90,5 @@ async fn the_accounts_templates_come_with_their_keywords() {
     let template = wechat.wechat_templates(NOW).await.unwrap().remove(0);
     assert_eq!([&template.id, &template.title], [TEMPLATE_ID, "考试提醒"]);
     let keywords = template.keywords.iter().map(|word| [&word.name, &word.kind, &word.label]);
-    assert_eq!(
-        Vec::from_iter(keywords),
-        [["thing1", "thing", "考试名称"], ["time2", "time", "考试时间"]]
-    );
+    assert_eq!(Vec::from_iter(keywords), [["thing1", "thing", "考试名称"], ["time2", "time", "考试时间"]]);
 }

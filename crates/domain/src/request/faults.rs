@@ -30,11 +30,7 @@ impl Faults {
     }
 
     /// Gives the value, or reports why there is none.
-    pub fn check<T>(
-        &mut self,
-        pointer: impl Into<String>,
-        checked: Result<T, Phrase>,
-    ) -> Option<T> {
+    pub fn check<T>(&mut self, pointer: impl Into<String>, checked: Result<T, Phrase>) -> Option<T> {
         checked.map_err(|detail| self.add(pointer, detail)).ok()
     }
 

@@ -110,9 +110,7 @@ impl Parse for String {
     fn parse(value: Value, at: &mut Cursor) -> Self {
         match value {
             // PostgreSQL cannot store it, and both databases must accept the same requests.
-            Value::String(text) if text.contains('\0') => {
-                at.refuse(Phrase::new("fault-control-character"))
-            }
+            Value::String(text) if text.contains('\0') => at.refuse(Phrase::new("fault-control-character")),
             Value::String(text) => text,
             _ => at.refuse(Phrase::new("fault-text")),
         }
@@ -121,10 +119,7 @@ impl Parse for String {
 
 impl Parse for bool {
     fn parse(value: Value, at: &mut Cursor) -> Self {
-        value
-            .as_bool()
-            .or_else(|| at.spelled(&value))
-            .unwrap_or_else(|| at.refuse(Phrase::new("fault-boolean")))
+        value.as_bool().or_else(|| at.spelled(&value)).unwrap_or_else(|| at.refuse(Phrase::new("fault-boolean")))
     }
 }
 
@@ -153,11 +148,7 @@ impl<T: Parse> Parse for Vec<T> {
         if items.len() > crate::limits::ITEMS {
             return at.refuse(Phrase::new("fault-too-many").count("max", crate::limits::ITEMS));
         }
-        items
-            .into_iter()
-            .enumerate()
-            .map(|(index, item)| at.inside(format_args!("/{index}"), item))
-            .collect()
+        items.into_iter().enumerate().map(|(index, item)| at.inside(format_args!("/{index}"), item)).collect()
     }
 }
 

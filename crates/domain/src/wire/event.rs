@@ -102,14 +102,8 @@ impl Parse for Addressee {
             return Self::Id(PlatformId::parse(value, at));
         }
         let Some(mut fields) = at.fields(value) else { return Self::default() };
-        let (id, to, variables) =
-            (fields.optional("id"), fields.optional("to"), fields.optional("variables"));
-        Self::Described(Box::new(DescribedAddressee {
-            id,
-            to,
-            variables,
-            change: fields.the_rest(),
-        }))
+        let (id, to, variables) = (fields.optional("id"), fields.optional("to"), fields.optional("variables"));
+        Self::Described(Box::new(DescribedAddressee { id, to, variables, change: fields.the_rest() }))
     }
 }
 

@@ -14,12 +14,7 @@ const SHOWN_CHARS: usize = PREFIX.len() + 4;
 
 impl Engine {
     /// The only time that the key itself can be seen.
-    pub async fn create_key(
-        &self,
-        caller: &Caller,
-        name: &str,
-        scopes: &[Scope],
-    ) -> Result<Secret> {
+    pub async fn create_key(&self, caller: &Caller, name: &str, scopes: &[Scope]) -> Result<Secret> {
         let actor = caller.require(Permission::ManageAccess)?;
         let mut faults = Faults::default();
         faults.check("/name", check_name(name));
@@ -29,12 +24,7 @@ impl Engine {
         faults.into_result()?;
 
         let (secret, now) = (format!("{PREFIX}{}", random_token()), self.now());
-        let key = NewKey {
-            name: name.trim(),
-            secret_hash: &digest(&secret),
-            prefix: &secret[..SHOWN_CHARS],
-            scopes,
-        };
+        let key = NewKey { name: name.trim(), secret_hash: &digest(&secret), prefix: &secret[..SHOWN_CHARS], scopes };
         transact!(self, |tx| {
             store::catalogue::revise(tx).await?;
             let id = store::access::keys::add(tx, &key, now).await?;

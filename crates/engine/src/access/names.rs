@@ -23,18 +23,12 @@ impl Engine {
             }
             let name = match actor {
                 Actor::Belfry => Some("Belfry".to_owned()),
-                Actor::CommandLine => {
-                    Some(i18n::say(caller.language, &Phrase::new("actor-command-line")))
-                }
+                Actor::CommandLine => Some(i18n::say(caller.language, &Phrase::new("actor-command-line"))),
                 Actor::Key(id) => store::access::keys::name(db, id).await?,
                 Actor::Staff(id) => {
-                    let sealed =
-                        store::access::staff::by_id(db, id).await?.map(|staff| staff.sealed_email);
-                    let email: Option<String> =
-                        self.vault.unseal_optional(Purpose::StaffEmail, &sealed)?;
-                    email.map(
-                        |email| if caller.staff().is_ok() { email } else { mask::email(&email) },
-                    )
+                    let sealed = store::access::staff::by_id(db, id).await?.map(|staff| staff.sealed_email);
+                    let email: Option<String> = self.vault.unseal_optional(Purpose::StaffEmail, &sealed)?;
+                    email.map(|email| if caller.staff().is_ok() { email } else { mask::email(&email) })
                 }
             };
             names.insert(actor, name.unwrap_or_else(|| actor.to_string()));

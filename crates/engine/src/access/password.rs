@@ -31,10 +31,7 @@ pub(super) async fn verify(password: &Secret, stored: Option<&str>) -> bool {
         return false;
     };
     let password = password.clone();
-    in_turn(move || {
-        Argon2::default().verify_password(password.expose().as_bytes(), &stored).is_ok()
-    })
-    .await
+    in_turn(move || Argon2::default().verify_password(password.expose().as_bytes(), &stored).is_ok()).await
 }
 
 async fn in_turn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

@@ -27,23 +27,14 @@ impl Engine {
         Ok(SessionOwner { staff: None, recipient: Some(self.token_holder(token).await?) })
     }
 
-    pub async fn save_session(
-        &self,
-        id: &str,
-        owner: &SessionOwner,
-        expires_at: Time,
-    ) -> Result<()> {
+    pub async fn save_session(&self, id: &str, owner: &SessionOwner, expires_at: Time) -> Result<()> {
         let session = SessionRow { staff: owner.staff, recipient: owner.recipient, expires_at };
         transact!(self, |tx| Ok(store::access::sessions::save(tx, &digest(id), &session).await?))
     }
 
     pub async fn load_session(&self, id: &str) -> Result<Option<(SessionOwner, Time)>> {
-        let session =
-            store::access::sessions::find(&mut self.store.reader(), &digest(id), self.now())
-                .await?;
-        Ok(session.map(|SessionRow { staff, recipient, expires_at }| {
-            (SessionOwner { staff, recipient }, expires_at)
-        }))
+        let session = store::access::sessions::find(&mut self.store.reader(), &digest(id), self.now()).await?;
+        Ok(session.map(|SessionRow { staff, recipient, expires_at }| (SessionOwner { staff, recipient }, expires_at)))
     }
 
     pub async fn end_session(&self, id: &str) -> Result<()> {
@@ -55,9 +46,7 @@ impl Engine {
         let identity = match self.load_session(id).await? {
             Some((SessionOwner { staff: Some(id), .. }, _)) => {
                 let staff = store::access::staff::by_id(&mut self.store.reader(), id).await?;
-                staff
-                    .filter(|staff| staff.deactivated_at.is_none())
-                    .map(|staff| Identity::Staff(id, staff.roles.0))
+                staff.filter(|staff| staff.deactivated_at.is_none()).map(|staff| Identity::Staff(id, staff.roles.0))
             }
             Some((SessionOwner { recipient, .. }, _)) => recipient.map(Identity::Recipient),
             None => None,

@@ -19,12 +19,10 @@ impl Engine {
         roles: &[Role],
     ) -> Result<StaffId> {
         let actor = caller.require(Permission::ManageAccess)?;
-        let (staff, now) =
-            (self.new_staff(email, password, roles, Faults::default()).await?, self.now());
+        let (staff, now) = (self.new_staff(email, password, roles, Faults::default()).await?, self.now());
         transact!(self, |tx| {
             let added = store::access::staff::add(tx, &staff, now).await?;
-            let id = added
-                .ok_or_else(|| Problem::invalid_at("/email", Phrase::new("fault-staff-exists")))?;
+            let id = added.ok_or_else(|| Problem::invalid_at("/email", Phrase::new("fault-staff-exists")))?;
             audit(tx, now, actor, AuditAction::StaffCreated, id).await?;
             Ok(id)
         })
@@ -52,12 +50,7 @@ impl Engine {
         })
     }
 
-    pub async fn set_staff_password(
-        &self,
-        caller: &Caller,
-        email: &str,
-        password: &Secret,
-    ) -> Result<()> {
+    pub async fn set_staff_password(&self, caller: &Caller, email: &str, password: &Secret) -> Result<()> {
         let actor = caller.require(Permission::ManageAccess)?;
         let new = self.new_staff(email, password, Role::ALL, Faults::default()).await?;
         let (hash, now) = (new.password_hash.unwrap_or_default(), self.now());

@@ -30,10 +30,7 @@ impl Engine {
         let Loose { value: request, mut faults } = request;
         let life = request.expires_in.unwrap_or(DEFAULT_LIFE);
         if life == Period::ZERO || life > LONGEST_LIFE {
-            faults.add(
-                "/expires_in",
-                Phrase::new("fault-between").with("min", "1ms").with("max", LONGEST_LIFE),
-            );
+            faults.add("/expires_in", Phrase::new("fault-between").with("min", "1ms").with("max", LONGEST_LIFE));
         }
         faults.into_result()?;
 
@@ -41,11 +38,7 @@ impl Engine {
         let expires_at = self.now() + life;
         let claims: Claims = (recipient.id, recipient.created_at.millis(), expires_at.millis());
         let token = self.vault.token(Purpose::RecipientToken, &claims);
-        Ok(RecipientToken {
-            inbox_url: self.link(&format!("/inbox?token={token}")),
-            token,
-            expires_at,
-        })
+        Ok(RecipientToken { inbox_url: self.link(&format!("/inbox?token={token}")), token, expires_at })
     }
 
     pub(super) async fn token_holder(&self, token: &str) -> Result<RecipientRowId> {

@@ -12,15 +12,7 @@ impl Engine {
             let scenarios = store::scenarios::in_force(tx).await?;
             for render::BuiltIn { code, template, scenario } in &built_ins {
                 if store::templates::add(tx, code).await? {
-                    store::templates::add_version(
-                        tx,
-                        code,
-                        template,
-                        VersionStatus::Live,
-                        Actor::Belfry,
-                        now,
-                    )
-                    .await?;
+                    store::templates::add_version(tx, code, template, VersionStatus::Live, Actor::Belfry, now).await?;
                 }
                 if !scenarios.iter().any(|row| row.code == *code) {
                     store::scenarios::revise(tx, code, scenario, Actor::Belfry, now).await?;

@@ -26,12 +26,7 @@ impl<T> Default for Kept<T> {
 }
 
 impl<T> Kept<T> {
-    async fn get_or_load(
-        &self,
-        code: &Code,
-        number: u32,
-        load: impl Future<Output = Result<T>>,
-    ) -> Result<Arc<T>> {
+    async fn get_or_load(&self, code: &Code, number: u32, load: impl Future<Output = Result<T>>) -> Result<Arc<T>> {
         let key = (code.clone(), number);
         if let Some(kept) = self.0.lock().expect("no holder panics").get(&key) {
             return Ok(kept.clone());
@@ -43,12 +38,7 @@ impl<T> Kept<T> {
 }
 
 impl Engine {
-    pub(crate) async fn pinned_template(
-        &self,
-        db: &mut Reader,
-        code: &Code,
-        version: u32,
-    ) -> Result<Arc<Template>> {
+    pub(crate) async fn pinned_template(&self, db: &mut Reader, code: &Code, version: u32) -> Result<Arc<Template>> {
         let load = async {
             Template::compile(store::templates::source(db, code, version).await?)
                 .map_err(|_| unusable("template", code))
@@ -56,12 +46,7 @@ impl Engine {
         self.catalogue.pinned.templates.get_or_load(code, version, load).await
     }
 
-    pub(crate) async fn pinned_scenario(
-        &self,
-        db: &mut Reader,
-        code: &Code,
-        revision: u32,
-    ) -> Result<Arc<Scenario>> {
+    pub(crate) async fn pinned_scenario(&self, db: &mut Reader, code: &Code, revision: u32) -> Result<Arc<Scenario>> {
         let load = async { Ok(store::scenarios::revision(db, code, revision).await?.policy.0) };
         self.catalogue.pinned.scenarios.get_or_load(code, revision, load).await
     }

@@ -22,22 +22,14 @@ impl<'a> InboxWriter<'a> {
     }
 
     /// Answers the item, and whether its text was shortened.
-    pub fn write(
-        &mut self,
-        task: TaskId,
-        situation: &Situation<'_>,
-    ) -> Result<(NewItem, bool), RenderError> {
+    pub fn write(&mut self, task: TaskId, situation: &Situation<'_>) -> Result<(NewItem, bool), RenderError> {
         let render = || {
             let rendered = situation.render(Channel::InApp)?;
-            let Message::InApp(message) = rendered.message else {
-                unreachable!("it was rendered for the inbox")
-            };
+            let Message::InApp(message) = rendered.message else { unreachable!("it was rendered for the inbox") };
             Ok((self.vault.seal(Purpose::InboxContent, &message), rendered.shortened))
         };
         // For an event with one recipient, sharing would only cost a second row.
-        let wording = (situation.event.row.reached != 1)
-            .then(|| situation.shared_wording(Channel::InApp))
-            .flatten();
+        let wording = (situation.event.row.reached != 1).then(|| situation.shared_wording(Channel::InApp)).flatten();
         let (content, shortened) = match wording.map(|wording| (task.event(), wording)) {
             None => render().map(|(sealed, shortened)| (Content::Own(sealed), shortened))?,
             Some(key) if self.shared.contains_key(&key) => self.shared[&key].clone(),
@@ -47,20 +39,7 @@ impl<'a> InboxWriter<'a> {
                 self.shared.entry(key).or_insert(shared).clone()
             }
         };
-        let recipient = situation
-            .target
-            .recipient
-            .as_ref()
-            .expect("without a recipient the inbox is skipped")
-            .id;
-        Ok((
-            NewItem {
-                task,
-                recipient,
-                category: situation.event.template.source().category,
-                content,
-            },
-            shortened,
-        ))
+        let recipient = situation.target.recipient.as_ref().expect("without a recipient the inbox is skipped").id;
+        Ok((NewItem { task, recipient, category: situation.event.template.source().category, content }, shortened))
     }
 }

@@ -50,21 +50,13 @@ impl Changes {
     }
 
     async fn write(&self, tx: &mut Transaction, lanes: &mut Lanes, now: Time) -> Result<()> {
-        let ended: Vec<_> = self
-            .states
-            .iter()
-            .filter(|state| state.status.is_final())
-            .map(|state| state.id)
-            .collect();
+        let ended: Vec<_> = self.states.iter().filter(|state| state.status.is_final()).map(|state| state.id).collect();
         store::queue::remove(tx, &ended).await?;
         store::queue::put_back(tx, &self.waiting).await?;
         store::deliveries::change(tx, &self.states, now).await?;
         store::deliveries::add_attempts(tx, &self.attempts).await?;
         store::inbox::add(tx, &self.inbox, now).await?;
-        self.waiting
-            .iter()
-            .filter(|row| row.due_at <= now)
-            .for_each(|row| lanes.add(row.id.channel));
+        self.waiting.iter().filter(|row| row.due_at <= now).for_each(|row| lanes.add(row.id.channel));
         Ok(())
     }
 }
@@ -73,12 +65,7 @@ type ByTask = BTreeMap<TaskId, Vec<DeliveryState>>;
 
 impl Engine {
     /// Answers the lanes to wake after the commit.
-    pub(crate) async fn settle(
-        &self,
-        tx: &mut Transaction,
-        changes: Changes,
-        now: Time,
-    ) -> Result<Lanes> {
+    pub(crate) async fn settle(&self, tx: &mut Transaction, changes: Changes, now: Time) -> Result<Lanes> {
         let tasks: BTreeSet<TaskId> = changes.states.iter().map(|state| state.id.task).collect();
         let tasks = Vec::from_iter(tasks);
         let mut lanes = Lanes::default();
@@ -96,37 +83,25 @@ impl Engine {
             states.retain(|state| state.id != changed.id);
             states.push(changed);
         }
-        let status = |states: &[DeliveryState]| {
-            TaskStatus::of(&states.iter().map(|state| state.status).collect::<Vec<_>>())
-        };
-        let statuses: Vec<_> =
-            by_task.iter().map(|(task, states)| (*task, status(states))).collect();
+        let status =
+            |states: &[DeliveryState]| TaskStatus::of(&states.iter().map(|state| state.status).collect::<Vec<_>>());
+        let statuses: Vec<_> = by_task.iter().map(|(task, states)| (*task, status(states))).collect();
         store::tasks::set_statuses(tx, &statuses).await?;
         Ok(lanes)
     }
 
     /// Releases a fallback once all before it have ended, and drops one that is no longer needed. One that
     /// another transaction holds is passed over: that transaction will come here too.
-    async fn follow_fallbacks(
-        &self,
-        tx: &mut Transaction,
-        by_task: &ByTask,
-        now: Time,
-    ) -> Result<Changes> {
+    async fn follow_fallbacks(&self, tx: &mut Transaction, by_task: &ByTask, now: Time) -> Result<Changes> {
         let may_follow = |states: &[DeliveryState]| {
-            let outside = |ended: bool| {
-                states.iter().any(|s| s.id.channel.is_outside() && s.status.is_final() == ended)
-            };
+            let outside =
+                |ended: bool| states.iter().any(|s| s.id.channel.is_outside() && s.status.is_final() == ended);
             outside(true) && outside(false)
         };
-        let tasks: Vec<TaskId> = by_task
-            .iter()
-            .filter(|(_, states)| may_follow(states))
-            .map(|(task, _)| *task)
-            .collect();
+        let tasks: Vec<TaskId> =
+            by_task.iter().filter(|(_, states)| may_follow(states)).map(|(task, _)| *task).collect();
         let events = self.load_events(tx, tasks.iter().map(|task| task.event()).collect()).await?;
-        let has_fallback =
-            |task: &TaskId| events[&task.event()].steps().any(|step| step.when == When::Fallback);
+        let has_fallback = |task: &TaskId| events[&task.event()].steps().any(|step| step.when == When::Fallback);
         let tasks: Vec<TaskId> = tasks.into_iter().filter(has_fallback).collect();
 
         let mut changes = Changes::default();
@@ -138,18 +113,12 @@ impl Engine {
             let statuses: Vec<(Channel, DeliveryStatus)> =
                 states.iter().map(|state| (state.id.channel, state.status)).collect();
             let awaits_its_turn = event.row.send_at <= now
-                && states
-                    .iter()
-                    .any(|state| state.id == row.id && state.reason == Some(Reason::Scheduled));
+                && states.iter().any(|state| state.id == row.id && state.reason == Some(Reason::Scheduled));
             match Earlier::of(&event.scenario, row.id.channel, &statuses) {
-                Earlier::GotThrough => changes.add(
-                    row,
-                    Next::End(DeliveryStatus::Skipped, Some(Reason::NotNeeded)),
-                    false,
-                ),
-                Earlier::AllEnded if awaits_its_turn => {
-                    changes.add(row, Next::Wait(now, None), false)
+                Earlier::GotThrough => {
+                    changes.add(row, Next::End(DeliveryStatus::Skipped, Some(Reason::NotNeeded)), false)
                 }
+                Earlier::AllEnded if awaits_its_turn => changes.add(row, Next::Wait(now, None), false),
                 Earlier::AllEnded | Earlier::StillTrying => {}
             }
         }
@@ -157,19 +126,10 @@ impl Engine {
     }
 
     /// Cancels whatever of these tasks is not in flight.
-    pub(crate) async fn cancel_unsent(
-        &self,
-        tx: &mut Transaction,
-        tasks: &[TaskId],
-        now: Time,
-    ) -> Result<()> {
+    pub(crate) async fn cancel_unsent(&self, tx: &mut Transaction, tasks: &[TaskId], now: Time) -> Result<()> {
         let tasks = Vec::from_iter(BTreeSet::from_iter(tasks.iter().copied()));
         let mut changes = Changes::default();
-        for row in store::queue::lock_of_tasks(tx, &tasks)
-            .await?
-            .into_iter()
-            .filter(|row| row.lease_token.is_none())
-        {
+        for row in store::queue::lock_of_tasks(tx, &tasks).await?.into_iter().filter(|row| row.lease_token.is_none()) {
             changes.add(row, Next::End(DeliveryStatus::Cancelled, None), false);
         }
         self.settle(tx, changes, now).await.map(drop)

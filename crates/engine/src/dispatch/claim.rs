@@ -39,10 +39,8 @@ struct Due {
 
 impl Due {
     fn decide(&self, situation: &Situation<'_>, now: Time) -> Decision {
-        let step =
-            self.event.scenario.step(self.row.id.channel).expect("a delivery is made from a step");
-        let others: Vec<_> =
-            self.deliveries.iter().map(|delivery| (delivery.id.channel, delivery.status)).collect();
+        let step = self.event.scenario.step(self.row.id.channel).expect("a delivery is made from a step");
+        let others: Vec<_> = self.deliveries.iter().map(|delivery| (delivery.id.channel, delivery.status)).collect();
         let cap = self.task.held_until.map_or(CapVerdict::Under, CapVerdict::Delay);
         situation.decide(step, cap, &others, self.inbox_item_read, now)
     }
@@ -66,13 +64,7 @@ impl Engine {
             let situation = Situation::new(catalogue, &due.event, &due.target);
             let (id, mut row) = (due.row.id, due.row.clone());
             let mut fail = |row: &QueueRow, error| {
-                changes.attempts.push(render_failure(
-                    &self.vault,
-                    id,
-                    row.attempts + 1,
-                    error,
-                    now,
-                ));
+                changes.attempts.push(render_failure(&self.vault, id, row.attempts + 1, error, now));
                 Next::End(DeliveryStatus::Failed, Some(Reason::RenderFailed))
             };
             let mut shortened = false;
@@ -80,37 +72,26 @@ impl Engine {
                 Decision::Wait { until, reason } => Next::Wait(until, Some(reason)),
                 Decision::Skip(reason) => Next::End(DeliveryStatus::Skipped, Some(reason)),
                 Decision::Expire => Next::End(DeliveryStatus::Expired, None),
-                Decision::Send if id.channel == Channel::InApp => {
-                    match inbox.write(id.task, &situation) {
-                        Ok((item, cut)) => {
-                            changes.inbox.push(item);
-                            shortened = cut;
-                            Next::End(DeliveryStatus::Sent, None)
-                        }
-                        Err(error) => fail(&row, error),
+                Decision::Send if id.channel == Channel::InApp => match inbox.write(id.task, &situation) {
+                    Ok((item, cut)) => {
+                        changes.inbox.push(item);
+                        shortened = cut;
+                        Next::End(DeliveryStatus::Sent, None)
                     }
-                }
+                    Err(error) => fail(&row, error),
+                },
                 Decision::Send => match situation.render(id.channel) {
                     Err(error) => fail(&row, error),
                     Ok(rendered) => match routes.route(&rendered.message, &mut row.tried.0) {
-                        Route::Nowhere => {
-                            Next::End(DeliveryStatus::Skipped, Some(Reason::NotConfigured))
-                        }
+                        Route::Nowhere => Next::End(DeliveryStatus::Skipped, Some(Reason::NotConfigured)),
                         Route::Busy => Next::Wait(now + WAIT_FOR_A_SLOT, Some(Reason::RateLimited)),
                         Route::To { provider, last } => {
-                            let envelope = situation
-                                .envelope(id.channel)
-                                .expect("without an address it is skipped");
+                            let envelope = situation.envelope(id.channel).expect("without an address it is skipped");
                             if self.stored_envelope(&due)?.as_ref() != Some(&envelope) {
                                 let sealed = self.vault.seal(Purpose::Envelope, &envelope);
-                                readdressed.push((
-                                    id,
-                                    sealed,
-                                    self.vault.hash_address(&envelope.address),
-                                ));
+                                readdressed.push((id, sealed, self.vault.hash_address(&envelope.address)));
                             }
-                            (row.lease_token, row.lease_provider) =
-                                (Some(token), Some(provider.name().clone()));
+                            (row.lease_token, row.lease_provider) = (Some(token), Some(provider.name().clone()));
                             leased.push(row);
                             flights.push(Flight {
                                 id,
@@ -138,15 +119,12 @@ impl Engine {
 
     fn stored_envelope(&self, due: &Due) -> Result<Option<Envelope>> {
         let delivery = due.deliveries.iter().find(|delivery| delivery.id == due.row.id);
-        delivery.map_or(Ok(None), |delivery| {
-            self.vault.unseal_optional(Purpose::Envelope, &delivery.sealed_envelope)
-        })
+        delivery.map_or(Ok(None), |delivery| self.vault.unseal_optional(Purpose::Envelope, &delivery.sealed_envelope))
     }
 
     async fn look_into(&self, db: &mut Reader, rows: Vec<QueueRow>) -> Result<Vec<Due>> {
         let ids: Vec<TaskId> = rows.iter().map(|row| row.id.task).collect();
-        let events: HashMap<EventId, _> =
-            self.load_events(db, ids.iter().map(|id| id.event()).collect()).await?;
+        let events: HashMap<EventId, _> = self.load_events(db, ids.iter().map(|id| id.event()).collect()).await?;
         let mut tasks: HashMap<TaskId, _> =
             store::tasks::find(db, &ids).await?.into_iter().map(|task| (task.id, task)).collect();
         let recipients: Vec<_> = tasks.values().filter_map(|task| task.recipient).collect();
@@ -155,29 +133,19 @@ impl Engine {
         for delivery in store::deliveries::of_tasks(db, &ids).await? {
             deliveries.entry(delivery.id.task).or_default().push(delivery);
         }
-        let escalates =
-            |id: &TaskId| events[&id.event()].steps().any(|step| step.when == When::Unread);
+        let escalates = |id: &TaskId| events[&id.event()].steps().any(|step| step.when == When::Unread);
         let escalating: Vec<TaskId> = ids.into_iter().filter(escalates).collect();
-        let read: HashMap<TaskId, Time> =
-            store::inbox::read_times(db, &escalating).await?.into_iter().collect();
+        let read: HashMap<TaskId, Time> = store::inbox::read_times(db, &escalating).await?.into_iter().collect();
 
         let due = |row: QueueRow| {
             let (id, event) = (row.id.task, events[&row.id.task.event()].clone());
-            let task =
-                tasks.remove(&id).expect("a lane has one delivery of a task, and it has its task");
+            let task = tasks.remove(&id).expect("a lane has one delivery of a task, and it has its task");
             let target = Target {
                 recipient: task.recipient.and_then(|id| recipients.get(&id).cloned()),
                 personal: Personal::of_task(&self.vault, &event.template, &task)?,
             };
             let deliveries = deliveries.remove(&id).unwrap_or_default();
-            Ok(Due {
-                row,
-                event,
-                task,
-                target,
-                deliveries,
-                inbox_item_read: read.contains_key(&id),
-            })
+            Ok(Due { row, event, task, target, deliveries, inbox_item_read: read.contains_key(&id) })
         };
         rows.into_iter().map(due).collect()
     }

@@ -23,8 +23,7 @@ impl Engine {
             let events = self.load_events(tx, [expansion.event].into()).await?;
             let event = &events[&expansion.event];
             let named = HashSet::from_iter(expansion.named.0);
-            let (mut targets, mut next) =
-                self.next_targets(tx, expansion.last_recipient, &named).await?;
+            let (mut targets, mut next) = self.next_targets(tx, expansion.last_recipient, &named).await?;
             let room = (TaskId::LAST_NUMBER - event.row.reached) as usize;
             if targets.len() > room {
                 tracing::error!(event = %expansion.event, "the event has reached the most recipients that one can");
@@ -33,8 +32,7 @@ impl Engine {
             }
 
             let reached = targets.len() as u32;
-            let audience =
-                Audience { event, first_number: event.row.reached + 1, targets, alone: false };
+            let audience = Audience { event, first_number: event.row.reached + 1, targets, alone: false };
             let (tallies, lanes) = self.fan_out(tx, &[audience], now).await?;
             store::events::count(tx, expansion.event, reached, tallies[0].duplicates).await?;
             match next {

@@ -58,9 +58,7 @@ impl std::ops::Deref for Landing {
 
 impl Landing {
     pub fn was_quick(&self) -> bool {
-        self.attempt
-            .as_ref()
-            .is_some_and(|attempt| attempt.took < QUICK && attempt.reply.outcome == Outcome::Sent)
+        self.attempt.as_ref().is_some_and(|attempt| attempt.took < QUICK && attempt.reply.outcome == Outcome::Sent)
     }
 }
 
@@ -72,13 +70,10 @@ impl Flight {
     async fn attempt(&self, engine: &Engine) -> Option<Attempt> {
         let _slot = match self.provider.slots.try_acquire() {
             Ok(slot) => slot,
-            Err(_) => tokio::time::timeout_at(
-                (self.claimed_at + FRESH_FOR).into(),
-                self.provider.slots.acquire(),
-            )
-            .await
-            .ok()?
-            .ok()?,
+            Err(_) => tokio::time::timeout_at((self.claimed_at + FRESH_FOR).into(), self.provider.slots.acquire())
+                .await
+                .ok()?
+                .ok()?,
         };
         let (at, began) = (engine.now(), Instant::now());
         if at >= self.lease_until.min(self.expires_at.unwrap_or(Time::NEVER)) {
@@ -94,10 +89,8 @@ impl Flight {
             unsubscribe_url: None,
             receipt_url: None,
         };
-        let reply = AssertUnwindSafe(self.provider.adapter.send(&outgoing))
-            .catch_unwind()
-            .await
-            .unwrap_or_else(|_| Reply {
+        let reply =
+            AssertUnwindSafe(self.provider.adapter.send(&outgoing)).catch_unwind().await.unwrap_or_else(|_| Reply {
                 outcome: Outcome::Unknown,
                 provider_message_id: None,
                 error: Some(Phrase::new("problem-internal")),

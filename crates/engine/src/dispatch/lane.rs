@@ -120,14 +120,7 @@ impl Lane {
             }
         }
         let catalogue = engine.refresh_catalogue().await?;
-        let routes = || {
-            Routes::new(
-                &catalogue,
-                self.channel,
-                self.flying.values().map(|(_, name)| name),
-                self.quick,
-            )
-        };
+        let routes = || Routes::new(&catalogue, self.channel, self.flying.values().map(|(_, name)| name), self.quick);
         if self.landed.is_empty() && !renewing && routes().room() == 0 {
             return Ok(pause);
         }
@@ -159,8 +152,7 @@ impl Lane {
     }
 
     async fn renew(&self, tx: &mut Transaction, now: Time) -> Result<()> {
-        let leases: Vec<(DeliveryId, i64)> =
-            self.flying.iter().map(|(id, (token, _))| (*id, *token)).collect();
+        let leases: Vec<(DeliveryId, i64)> = self.flying.iter().map(|(id, (token, _))| (*id, *token)).collect();
         let held = store::queue::lock_leased(tx, &leases).await?;
         Ok(store::queue::lease(tx, &held, now + self.engine.config.lease).await?)
     }

@@ -29,11 +29,9 @@ impl Engine {
         changes: &mut Changes,
         now: Time,
     ) -> Result<()> {
-        let leases: Vec<(DeliveryId, i64)> =
-            landed.iter().map(|landing| (landing.id, landing.token)).collect();
+        let leases: Vec<(DeliveryId, i64)> = landed.iter().map(|landing| (landing.id, landing.token)).collect();
         let held = store::queue::lock_leased(tx, &leases).await?.into_iter();
-        let mut held: HashMap<_, QueueRow> =
-            held.map(|row| ((row.id, row.lease_token), row)).collect();
+        let mut held: HashMap<_, QueueRow> = held.map(|row| ((row.id, row.lease_token), row)).collect();
         for landing in landed {
             let Some(mut row) = held.remove(&(landing.id, Some(landing.token))) else {
                 tracing::warn!(delivery = %landing.id, "an outcome came after its lease was lost, and is dropped");
@@ -53,18 +51,12 @@ impl Engine {
                 sandbox: landing.provider.is_sandbox(),
                 outcome: attempt.reply.outcome,
                 provider_message_id: attempt.reply.provider_message_id.clone(),
-                sealed_error: attempt
-                    .reply
-                    .error
-                    .as_ref()
-                    .map(|error| self.vault.seal(Purpose::AttemptError, error)),
+                sealed_error: attempt.reply.error.as_ref().map(|error| self.vault.seal(Purpose::AttemptError, error)),
                 duration_ms: attempt.took.as_millis().try_into().unwrap_or(u32::MAX),
             });
             let next = match what_follows(landing, &attempt.reply, &mut row, now) {
                 // Claimed at its expiry, it is marked as expired on time.
-                Next::Wait(until, reason) => {
-                    Next::Wait(until.min(landing.expires_at.unwrap_or(Time::NEVER)), reason)
-                }
+                Next::Wait(until, reason) => Next::Wait(until.min(landing.expires_at.unwrap_or(Time::NEVER)), reason),
                 end => end,
             };
             changes.add(row, next, landing.rendered.shortened);
@@ -74,8 +66,7 @@ impl Engine {
 }
 
 fn what_follows(flight: &Flight, reply: &Reply, row: &mut QueueRow, now: Time) -> Next {
-    let wait =
-        |reason| Next::Wait(now + reply.retry_after.unwrap_or(LOOK_AGAIN_AFTER), Some(reason));
+    let wait = |reason| Next::Wait(now + reply.retry_after.unwrap_or(LOOK_AGAIN_AFTER), Some(reason));
     let skip = |reason| Next::End(DeliveryStatus::Skipped, Some(reason));
     let retry_or = |row: &mut QueueRow, last_status| {
         row.tried.0.clear();
@@ -96,9 +87,7 @@ fn what_follows(flight: &Flight, reply: &Reply, row: &mut QueueRow, now: Time) -
             OnUnknown::Resend => retry_or(row, DeliveryStatus::Unknown),
             OnUnknown::Hold => Next::End(DeliveryStatus::Unknown, None),
         },
-        Outcome::Throttled | Outcome::QuotaSpent | Outcome::RecipientThrottled => {
-            wait(Reason::RateLimited)
-        }
+        Outcome::Throttled | Outcome::QuotaSpent | Outcome::RecipientThrottled => wait(Reason::RateLimited),
         Outcome::Unreachable | Outcome::BadAddress => skip(Reason::Unreachable),
         Outcome::NotFollowing => skip(Reason::NotFollowing),
         Outcome::ContentRefused => Next::End(DeliveryStatus::Failed, Some(Reason::ContentRefused)),

@@ -22,8 +22,7 @@ impl Engine {
         let (rescued, lanes) = transact!(self, |tx| {
             let now = self.now();
             let rows = store::queue::lock_lapsed(tx, now, RESCUED_AT_ONCE).await?;
-            let events =
-                self.load_events(tx, rows.iter().map(|row| row.id.task.event()).collect()).await?;
+            let events = self.load_events(tx, rows.iter().map(|row| row.id.task.event()).collect()).await?;
             let (rescued, mut changes) = (rows.len(), Changes::default());
             for mut row in rows {
                 row.attempts += 1;
@@ -35,10 +34,7 @@ impl Engine {
                     sandbox: false,
                     outcome: Outcome::Unknown,
                     provider_message_id: None,
-                    sealed_error: Some(
-                        self.vault
-                            .seal(Purpose::AttemptError, &Phrase::new("attempt-lease-lapsed")),
-                    ),
+                    sealed_error: Some(self.vault.seal(Purpose::AttemptError, &Phrase::new("attempt-lease-lapsed"))),
                     duration_ms: 0,
                 });
                 // The fault was ours and not the provider's, so it spends no retry.

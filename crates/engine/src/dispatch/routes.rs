@@ -39,8 +39,7 @@ impl Routes {
         quick: bool,
     ) -> Self {
         let with_room = |provider: &Arc<Provider>| {
-            let allowed =
-                u32::from(provider.concurrency()) * if quick { CLAIMS_PER_SLOT } else { 1 };
+            let allowed = u32::from(provider.concurrency()) * if quick { CLAIMS_PER_SLOT } else { 1 };
             let flying = flying.clone().filter(|name| *name == provider.name()).count() as u32;
             (provider.clone(), allowed.saturating_sub(flying))
         };
@@ -53,19 +52,12 @@ impl Routes {
     }
 
     pub fn route(&mut self, message: &Message, tried: &mut Vec<Code>) -> Route {
-        let takers = || {
-            self.providers
-                .iter()
-                .enumerate()
-                .filter(|(_, (provider, _))| provider.adapter.takes(message))
-        };
+        let takers = || self.providers.iter().enumerate().filter(|(_, (provider, _))| provider.adapter.takes(message));
         if takers().all(|(_, (provider, _))| tried.contains(provider.name())) {
             tried.clear();
         }
-        let untried: Vec<usize> = takers()
-            .filter(|(_, (p, _))| !tried.contains(p.name()))
-            .map(|(index, _)| index)
-            .collect();
+        let untried: Vec<usize> =
+            takers().filter(|(_, (p, _))| !tried.contains(p.name())).map(|(index, _)| index).collect();
         let Some(&first) = untried.first() else { return Route::Nowhere };
         let (provider, room) = &mut self.providers[first];
         let Some(left) = room.checked_sub(1) else { return Route::Busy };

@@ -10,8 +10,7 @@ impl Engine {
         let now = self.now();
         transact!(self, |tx| {
             store::access::staff::forget_old_tries(tx, now).await?;
-            Ok(store::access::sessions::end_expired(tx, now, SESSIONS_AT_ONCE).await?
-                == u64::from(SESSIONS_AT_ONCE))
+            Ok(store::access::sessions::end_expired(tx, now, SESSIONS_AT_ONCE).await? == u64::from(SESSIONS_AT_ONCE))
         })
     }
 }

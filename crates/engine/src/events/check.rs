@@ -43,8 +43,7 @@ impl Submission {
     }
 
     pub fn targets(&self, recipients: &crate::recipients::Saved) -> Vec<Target> {
-        let recipient =
-            |named: &Named| named.id.as_ref().map(|id| recipients.recipients[id].clone());
+        let recipient = |named: &Named| named.id.as_ref().map(|id| recipients.recipients[id].clone());
         self.named
             .iter()
             .map(|named| Target { recipient: recipient(named), personal: named.personal.clone() })
@@ -65,12 +64,7 @@ impl Engine {
         let mut addressees = std::mem::take(&mut request.recipients);
         for (index, addressee) in addressees.iter_mut().enumerate() {
             if let Addressee::Described(described) = addressee {
-                check_addressee(
-                    described,
-                    &catalogue.install,
-                    &format!("/recipients/{index}"),
-                    &mut faults,
-                );
+                check_addressee(described, &catalogue.install, &format!("/recipients/{index}"), &mut faults);
             }
         }
         let (everyone, given_expiry) = (request.everyone, request.expires_at);
@@ -83,43 +77,29 @@ impl Engine {
             let by_variable = variables.time(event.scenario.expires_with.as_ref()?)?;
             earliest([given_expiry, own_expiry, Some(by_variable)])
         };
-        event.row.expires_at =
-            expiry_with(&event.variables).or(earliest([given_expiry, own_expiry]));
+        event.row.expires_at = expiry_with(&event.variables).or(earliest([given_expiry, own_expiry]));
 
         let mut seen = HashSet::new();
         let (mut named, mut changes) = (Vec::new(), Vec::new());
         let mut shared_alone = everyone || addressees.is_empty();
         for (index, addressee) in addressees.into_iter().enumerate() {
-            let (id, personal) =
-                match addressee {
-                    Addressee::Id(id) => (Some(id), None),
-                    Addressee::Described(described) => {
-                        let DescribedAddressee { id, to, variables, change } = *described;
-                        changes.extend(id.clone().zip(
-                            Some(change).filter(|change| *change != RecipientChange::default()),
-                        ));
-                        let (mut personal, found) =
-                            Personal::new(&event.template, variables, to.unwrap_or_default());
-                        if !personal.given.is_empty() {
-                            let parent = format!("/recipients/{index}/variables");
-                            faults.add_all(&parent, found);
-                            rehearse(
-                                &catalogue,
-                                &event,
-                                Some(&personal.variables),
-                                &parent,
-                                &mut faults,
-                            );
-                            personal.expires_at = expiry_with(&personal.variables);
-                        }
-                        (id, personal.is_needed().then(|| Arc::new(personal)))
+            let (id, personal) = match addressee {
+                Addressee::Id(id) => (Some(id), None),
+                Addressee::Described(described) => {
+                    let DescribedAddressee { id, to, variables, change } = *described;
+                    changes.extend(id.clone().zip(Some(change).filter(|change| *change != RecipientChange::default())));
+                    let (mut personal, found) = Personal::new(&event.template, variables, to.unwrap_or_default());
+                    if !personal.given.is_empty() {
+                        let parent = format!("/recipients/{index}/variables");
+                        faults.add_all(&parent, found);
+                        rehearse(&catalogue, &event, Some(&personal.variables), &parent, &mut faults);
+                        personal.expires_at = expiry_with(&personal.variables);
                     }
-                };
+                    (id, personal.is_needed().then(|| Arc::new(personal)))
+                }
+            };
             shared_alone |= personal.as_ref().is_none_or(|personal| personal.given.is_empty());
-            let one_off = personal
-                .as_ref()
-                .filter(|_| id.is_none())
-                .map(|p| (p.to.email.clone(), p.to.phone.clone()));
+            let one_off = personal.as_ref().filter(|_| id.is_none()).map(|p| (p.to.email.clone(), p.to.phone.clone()));
             if seen.insert((id.clone(), one_off)) {
                 named.push(Named { id, personal });
             }
@@ -142,8 +122,7 @@ impl Engine {
         faults: &mut Faults,
     ) -> Option<PinnedEvent> {
         let Some(scenario) = catalogue.scenarios.get(&request.scenario) else {
-            faults
-                .add("/scenario", Phrase::new("fault-no-scenario").with("code", &request.scenario));
+            faults.add("/scenario", Phrase::new("fault-no-scenario").with("code", &request.scenario));
             return None;
         };
         let code = &scenario.value.template;
@@ -178,12 +157,8 @@ impl Engine {
         let (scenario, template) = (scenario.value.clone(), template.value.clone());
         let event = PinnedEvent { row, scenario, template, variables, given: request.variables };
         if event.steps().next().is_none() {
-            let channels: Vec<&str> =
-                event.scenario.channels.iter().map(|step| step.channel.as_str()).collect();
-            faults.add(
-                "/channels",
-                Phrase::new("fault-no-channel-left").with("channels", channels.join(", ")),
-            );
+            let channels: Vec<&str> = event.scenario.channels.iter().map(|step| step.channel.as_str()).collect();
+            faults.add("/channels", Phrase::new("fault-no-channel-left").with("channels", channels.join(", ")));
         }
         Some(event)
     }
@@ -210,12 +185,7 @@ fn check_fields(request: &EventRequest, faults: &mut Faults) {
     faults.check("/variables", check_size(&request.variables));
 }
 
-fn check_addressee(
-    addressee: &mut DescribedAddressee,
-    install: &Install,
-    parent: &str,
-    faults: &mut Faults,
-) {
+fn check_addressee(addressee: &mut DescribedAddressee, install: &Install, parent: &str, faults: &mut Faults) {
     normalise::change(&mut addressee.change, install, parent, faults);
     faults.check(format!("{parent}/variables"), check_size(&addressee.variables));
     let OneOffAddresses { email, phone } = addressee.to.get_or_insert_default();
@@ -224,13 +194,10 @@ fn check_addressee(
     {
         faults.add(format!("{parent}/id"), Phrase::new("fault-id-or-to"));
     }
-    *email = email
-        .take()
-        .and_then(|email| faults.check(format!("{parent}/to/email"), normalise::email(&email)));
+    *email = email.take().and_then(|email| faults.check(format!("{parent}/to/email"), normalise::email(&email)));
     let region = install.phone_region;
-    *phone = phone.take().and_then(|phone| {
-        faults.check(format!("{parent}/to/phone"), normalise::phone(&phone, region))
-    });
+    *phone =
+        phone.take().and_then(|phone| faults.check(format!("{parent}/to/phone"), normalise::phone(&phone, region)));
 }
 
 fn check_size(variables: &Object) -> std::result::Result<(), Phrase> {
@@ -268,21 +235,14 @@ fn rehearse(
     let input = render::Input {
         shared: &event.variables,
         personal,
-        reader: render::Reader {
-            id: None,
-            name: None,
-            locale: &install.locale,
-            zone: &install.zone,
-        },
+        reader: render::Reader { id: None, name: None, locale: &install.locale, zone: &install.zone },
         layout: &install.layout,
         unsubscribe_url: None,
         hide_secrets: false,
     };
     for step in event.steps().filter(|step| event.template.has(step.channel, &install.locale)) {
         if let Err(error) = event.template.render(step.channel, &input) {
-            let fault = Phrase::new("fault-unrenderable")
-                .with("field", error.pointer)
-                .nest("cause", error.detail);
+            let fault = Phrase::new("fault-unrenderable").with("field", error.pointer).nest("cause", error.detail);
             faults.add(parent, fault);
         }
     }

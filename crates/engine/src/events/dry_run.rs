@@ -23,8 +23,7 @@ impl Engine {
         run.reach.extend(event.steps().map(|step| (step.channel, Default::default())));
         self.rehearse_for(event, submission.targets(&recipients), true, now, &mut run).await?;
 
-        let named: HashSet<RecipientRowId> =
-            recipients.recipients.values().map(|recipient| recipient.id).collect();
+        let named: HashSet<RecipientRowId> = recipients.recipients.values().map(|recipient| recipient.id).collect();
         let mut after = submission.everyone.then(RecipientRowId::default);
         while let Some(last) = after {
             let (targets, next) = self.next_targets(&mut self.store.reader(), last, &named).await?;
@@ -52,23 +51,18 @@ impl Engine {
             *if plan.is_some() { &mut run.total } else { &mut run.duplicates } += 1;
             let duplicate = plan.is_none();
             let decisions = plan.map(|plan| plan.decisions).unwrap_or_default();
-            let deliveries: Vec<_> = decisions
-                .into_iter()
-                .map(|(on, decision)| describe(&situation, on, decision, named))
-                .collect();
+            let deliveries: Vec<_> =
+                decisions.into_iter().map(|(on, decision)| describe(&situation, on, decision, named)).collect();
             for delivery in &deliveries {
                 let reach = run.reach.entry(delivery.channel).or_default();
                 *match (delivery.decision, delivery.reason) {
                     (Verdict::Expire, _) => &mut reach.expired,
-                    (Verdict::Skip | Verdict::Fail, Some(reason)) => {
-                        reach.missed.entry(reason).or_default()
-                    }
+                    (Verdict::Skip | Verdict::Fail, Some(reason)) => reach.missed.entry(reason).or_default(),
                     _ => &mut reach.reached,
                 } += 1;
             }
             if named {
-                let recipient =
-                    target.recipient.as_ref().map(|recipient| recipient.platform_id.clone());
+                let recipient = target.recipient.as_ref().map(|recipient| recipient.platform_id.clone());
                 run.recipients.push(DryRunRecipient { recipient, duplicate, deliveries });
             }
         }
@@ -76,46 +70,25 @@ impl Engine {
     }
 }
 
-fn describe(
-    situation: &Situation<'_>,
-    channel: Channel,
-    decision: Decision,
-    with_content: bool,
-) -> DryRunDelivery {
+fn describe(situation: &Situation<'_>, channel: Channel, decision: Decision, with_content: bool) -> DryRunDelivery {
     let (verdict, reason, until) = match decision {
         Decision::Send => (Verdict::Send, None, None),
         // What would stop it when its time comes is more use to know than that it waits.
-        Decision::Wait { until, reason } => {
-            match situation.obstacle(channel, situation.event.row.send_at) {
-                Some(obstacle) => (Verdict::Skip, Some(obstacle), None),
-                None => {
-                    (Verdict::Wait, Some(reason), Some(until).filter(|until| *until != Time::NEVER))
-                }
-            }
-        }
+        Decision::Wait { until, reason } => match situation.obstacle(channel, situation.event.row.send_at) {
+            Some(obstacle) => (Verdict::Skip, Some(obstacle), None),
+            None => (Verdict::Wait, Some(reason), Some(until).filter(|until| *until != Time::NEVER)),
+        },
         Decision::Skip(reason) => (Verdict::Skip, Some(reason), None),
         Decision::Expire => (Verdict::Expire, None, None),
     };
     let address = situation.target.address(channel).map(|address| mask::address(channel, address));
-    let mut delivery = DryRunDelivery {
-        channel,
-        decision: verdict,
-        reason,
-        until,
-        address,
-        content: None,
-        shortened: false,
-    };
+    let mut delivery =
+        DryRunDelivery { channel, decision: verdict, reason, until, address, content: None, shortened: false };
     if with_content && situation.has_wording(channel) {
         match situation.render_for_staff(channel) {
-            Ok(rendered) => {
-                (delivery.content, delivery.shortened) =
-                    (Some(rendered.message), rendered.shortened)
-            }
+            Ok(rendered) => (delivery.content, delivery.shortened) = (Some(rendered.message), rendered.shortened),
             Err(_) if matches!(verdict, Verdict::Skip | Verdict::Expire) => {}
-            Err(_) => {
-                (delivery.decision, delivery.reason) = (Verdict::Fail, Some(Reason::RenderFailed))
-            }
+            Err(_) => (delivery.decision, delivery.reason) = (Verdict::Fail, Some(Reason::RenderFailed)),
         }
     }
     delivery

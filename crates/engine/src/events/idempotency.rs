@@ -23,17 +23,13 @@ pub(super) struct Key {
 impl Key {
     /// `None` for a request that has no key, or whose shape is too faulty to compare with another.
     pub fn of(vault: &Vault, caller: Actor, request: &Loose<EventRequest>) -> Option<Self> {
-        let text = request
-            .value
-            .idempotency_key
-            .clone()
-            .filter(|key| request.faults.is_empty() && check(key).is_ok())?;
+        let text =
+            request.value.idempotency_key.clone().filter(|key| request.faults.is_empty() && check(key).is_ok())?;
         let mut body = serde_json::to_value(&request.value).expect("a request came from JSON");
         body.sort_all_objects();
         // A field that a later version adds must not change the hash of a request that does not use it.
-        body.as_object_mut()?.retain(|_, value| {
-            !(value.is_null() || *value == false || *value == serde_json::json!([]))
-        });
+        body.as_object_mut()?
+            .retain(|_, value| !(value.is_null() || *value == false || *value == serde_json::json!([])));
         Some(Self { caller, text, request_hash: vault.hash(Purpose::Request, &body.to_string()) })
     }
 }
@@ -52,20 +48,13 @@ fn answer_again(first: &EventRow, request_hash: Option<&Hash>) -> Result<EventId
     if first.request_hash.as_ref() == request_hash {
         return Ok(first.id);
     }
-    Err(Problem::new(
-        ProblemCode::IdempotencyKeyReused,
-        Phrase::new("problem-key-reused").with("event", first.id),
-    ))
+    Err(Problem::new(ProblemCode::IdempotencyKeyReused, Phrase::new("problem-key-reused").with("event", first.id)))
 }
 
 impl Engine {
     pub(super) async fn first_answer(&self, key: &Key) -> Result<Option<EventId>> {
-        let first = store::events::by_idempotency_keys(
-            &mut self.store.reader(),
-            &[(key.caller, &key.text)],
-        )
-        .await?
-        .pop();
+        let first =
+            store::events::by_idempotency_keys(&mut self.store.reader(), &[(key.caller, &key.text)]).await?.pop();
         let first = first.filter(|first| self.now() < first.created_at + KEPT_FOR);
         first.map(|first| answer_again(&first, Some(&key.request_hash))).transpose()
     }
@@ -86,21 +75,15 @@ pub(super) async fn add_unless_repeated(
         if store::events::add(tx, &offered).await? == offered.len() as u64 {
             return Ok(answers);
         }
-        let keys: Vec<_> = offered
-            .iter()
-            .filter_map(|event| Some((event.caller, event.idempotency_key.as_deref()?)))
-            .collect();
+        let keys: Vec<_> =
+            offered.iter().filter_map(|event| Some((event.caller, event.idempotency_key.as_deref()?))).collect();
         let holders = store::events::by_idempotency_keys(tx, &keys).await?;
-        let holders: std::collections::HashMap<_, _> = holders
-            .iter()
-            .map(|holder| ((holder.caller, &holder.idempotency_key), holder))
-            .collect();
+        let holders: std::collections::HashMap<_, _> =
+            holders.iter().map(|holder| ((holder.caller, &holder.idempotency_key), holder)).collect();
         let mut lapsed = Vec::new();
         waiting.retain(|&index| {
             let event = events[index];
-            let Some(first) = holders
-                .get(&(event.caller, &event.idempotency_key))
-                .filter(|first| first.id != event.id)
+            let Some(first) = holders.get(&(event.caller, &event.idempotency_key)).filter(|first| first.id != event.id)
             else {
                 return false;
             };

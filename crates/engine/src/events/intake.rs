@@ -75,9 +75,7 @@ impl Engine {
                 Err(problem) if problem.code == ProblemCode::Internal && submissions.len() > 1 => {
                     let mut answers = Vec::new();
                     for alone in submissions.chunks_mut(1) {
-                        answers.extend(
-                            self.commit(alone).await.unwrap_or_else(|problem| vec![Err(problem)]),
-                        );
+                        answers.extend(self.commit(alone).await.unwrap_or_else(|problem| vec![Err(problem)]));
                     }
                     answers
                 }

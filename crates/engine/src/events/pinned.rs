@@ -42,15 +42,9 @@ impl Engine {
         for row in store::events::find(db, &Vec::from_iter(ids)).await? {
             let scenario = self.pinned_scenario(db, &row.scenario, row.scenario_revision).await?;
             let template = self.pinned_template(db, &row.template, row.template_version).await?;
-            let given = self
-                .vault
-                .unseal_optional(Purpose::Variables, &row.sealed_variables)?
-                .unwrap_or_default();
+            let given = self.vault.unseal_optional(Purpose::Variables, &row.sealed_variables)?.unwrap_or_default();
             let (variables, _) = template.variables(&given);
-            events.insert(
-                row.id,
-                Arc::new(PinnedEvent { row, scenario, template, variables, given }),
-            );
+            events.insert(row.id, Arc::new(PinnedEvent { row, scenario, template, variables, given }));
         }
         Ok(events)
     }

@@ -15,37 +15,25 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// In the order of `ids`, leaving out those that do not exist.
-    pub(super) async fn assemble(
-        &self,
-        db: &mut Reader,
-        ids: &[TaskId],
-        language: Language,
-    ) -> Result<Vec<Task>> {
+    pub(super) async fn assemble(&self, db: &mut Reader, ids: &[TaskId], language: Language) -> Result<Vec<Task>> {
         let rows: HashMap<TaskId, _> =
             store::tasks::find(db, ids).await?.into_iter().map(|row| (row.id, row)).collect();
         let events: BTreeSet<EventId> = ids.iter().map(|id| id.event()).collect();
         let events = store::events::find(db, &Vec::from_iter(events)).await?;
-        let events: HashMap<EventId, _> =
-            events.into_iter().map(|event| (event.id, event)).collect();
+        let events: HashMap<EventId, _> = events.into_iter().map(|event| (event.id, event)).collect();
         let recipients: Vec<_> = rows.values().filter_map(|row| row.recipient).collect();
         let recipients = store::recipients::by_row_ids(db, &recipients).await?;
-        let recipients: HashMap<_, _> =
-            recipients.into_iter().map(|recipient| (recipient.id, recipient)).collect();
+        let recipients: HashMap<_, _> = recipients.into_iter().map(|recipient| (recipient.id, recipient)).collect();
         let mut deliveries = self.assemble_deliveries(db, ids, language).await?;
 
         let mut tasks = Vec::new();
         for row in ids.iter().filter_map(|id| rows.get(id)) {
             let event = &events[&row.id.event()];
             let recipient = row.recipient.and_then(|id| recipients.get(&id));
-            let scenario =
-                self.pinned_scenario(db, &event.scenario, event.scenario_revision).await?;
-            let deliveries: Vec<Delivery> = scenario
-                .channels
-                .iter()
-                .filter_map(|step| deliveries.remove(&row.id.on(step.channel)))
-                .collect();
-            let sending =
-                deliveries.iter().any(|delivery| delivery.status == DeliveryStatus::Sending);
+            let scenario = self.pinned_scenario(db, &event.scenario, event.scenario_revision).await?;
+            let deliveries: Vec<Delivery> =
+                scenario.channels.iter().filter_map(|step| deliveries.remove(&row.id.on(step.channel))).collect();
+            let sending = deliveries.iter().any(|delivery| delivery.status == DeliveryStatus::Sending);
             tasks.push(Task {
                 id: row.id,
                 event: event.id,
@@ -56,8 +44,7 @@ impl Engine {
                 biz_type: event.biz_type.clone(),
                 biz_id: event.biz_id.clone(),
                 occasion: Some(event.occasion.clone()).filter(|occasion| !occasion.is_empty()),
-                idempotency_key: recipient
-                    .and_then(|recipient| unique_key::shown(event, &recipient.platform_id)),
+                idempotency_key: recipient.and_then(|recipient| unique_key::shown(event, &recipient.platform_id)),
                 template: event.template.clone(),
                 template_version: event.template_version,
                 created_at: event.created_at,
@@ -77,14 +64,12 @@ impl Engine {
     ) -> Result<HashMap<DeliveryId, Delivery>> {
         let queue: HashMap<DeliveryId, _> =
             store::queue::of_tasks(db, ids).await?.into_iter().map(|row| (row.id, row)).collect();
-        let read: HashMap<TaskId, Time> =
-            store::inbox::read_times(db, ids).await?.into_iter().collect();
+        let read: HashMap<TaskId, Time> = store::inbox::read_times(db, ids).await?.into_iter().collect();
         let mut attempts = self.assemble_attempts(db, ids, language).await?;
         let mut deliveries = HashMap::new();
         for row in store::deliveries::of_tasks(db, ids).await? {
             let (id, channel) = (row.id, row.id.channel);
-            let envelope: Option<Envelope> =
-                self.vault.unseal_optional(Purpose::Envelope, &row.sealed_envelope)?;
+            let envelope: Option<Envelope> = self.vault.unseal_optional(Purpose::Envelope, &row.sealed_envelope)?;
             let sending = queue.get(&id).is_some_and(|entry| entry.lease_token.is_some());
             let mut attempts = attempts.remove(&id).unwrap_or_default();
             if channel == Channel::InApp && row.status == DeliveryStatus::Sent {
@@ -96,10 +81,7 @@ impl Engine {
                 status: if sending { DeliveryStatus::Sending } else { row.status },
                 reason: row.reason.filter(|_| !sending),
                 address: envelope.map(|envelope| mask::address(channel, &envelope.address)),
-                next_attempt_at: queue
-                    .get(&id)
-                    .map(|entry| entry.due_at)
-                    .filter(|due| !sending && *due != Time::NEVER),
+                next_attempt_at: queue.get(&id).map(|entry| entry.due_at).filter(|due| !sending && *due != Time::NEVER),
                 shortened: row.shortened,
                 read_at: read.get(&id.task).copied().filter(|_| channel == Channel::InApp),
                 attempts,
@@ -117,8 +99,7 @@ impl Engine {
     ) -> Result<HashMap<DeliveryId, Vec<Attempt>>> {
         let mut attempts = HashMap::<DeliveryId, Vec<Attempt>>::new();
         for row in store::deliveries::attempts(db, ids).await? {
-            let error: Option<Phrase> =
-                self.vault.unseal_optional(Purpose::AttemptError, &row.sealed_error)?;
+            let error: Option<Phrase> = self.vault.unseal_optional(Purpose::AttemptError, &row.sealed_error)?;
             attempts.entry(row.delivery).or_default().push(Attempt {
                 at: row.at,
                 provider: row.provider.map(|name| name.to_string()),

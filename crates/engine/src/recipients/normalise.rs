@@ -16,15 +16,8 @@ const EMAIL_BYTES: usize = 254;
 const PHONE_CHARS: usize = 40;
 
 /// Reports its faults under `parent`.
-pub(crate) fn change(
-    change: &mut RecipientChange,
-    install: &Install,
-    parent: &str,
-    faults: &mut Faults,
-) {
-    let mut field = |name: &str,
-                     patch: &mut Patch<String>,
-                     normalise: &dyn Fn(&str) -> Result<String, Phrase>| {
+pub(crate) fn change(change: &mut RecipientChange, install: &Install, parent: &str, faults: &mut Faults) {
+    let mut field = |name: &str, patch: &mut Patch<String>, normalise: &dyn Fn(&str) -> Result<String, Phrase>| {
         if let Patch::Set(text) = patch {
             match normalise(text) {
                 Ok(normal) => *text = normal,
@@ -37,22 +30,17 @@ pub(crate) fn change(
     field("email", &mut change.email, &email);
     field("phone", &mut change.phone, &|text| phone(text, install.phone_region));
     field("wechat_openid", &mut change.wechat_openid, &one_line);
-    field("time_zone", &mut change.time_zone, &|text| {
-        Ok(time_zone(text)?.iana_name().unwrap_or(text).to_owned())
-    });
+    field("time_zone", &mut change.time_zone, &|text| Ok(time_zone(text)?.iana_name().unwrap_or(text).to_owned()));
 }
 
 /// The domain becomes lower-case ASCII. The part before it is the mailbox's own affair, and is kept.
 pub(crate) fn email(text: &str) -> Result<String, Phrase> {
     let normal = || {
-        let (local, domain) =
-            text.trim().rsplit_once('@').filter(|_| text.len() <= 4 * EMAIL_BYTES)?;
+        let (local, domain) = text.trim().rsplit_once('@').filter(|_| text.len() <= 4 * EMAIL_BYTES)?;
         let address = format!("{local}@{}", idna::domain_to_ascii_strict(domain).ok()?);
-        let plain = address.len() <= EMAIL_BYTES
-            && !local.contains(|c: char| c == '"' || c.is_whitespace() || c.is_control());
-        EmailAddress::parse_with_options(&address, Options::default().without_display_text())
-            .ok()
-            .filter(|_| plain)?;
+        let plain =
+            address.len() <= EMAIL_BYTES && !local.contains(|c: char| c == '"' || c.is_whitespace() || c.is_control());
+        EmailAddress::parse_with_options(&address, Options::default().without_display_text()).ok().filter(|_| plain)?;
         Some(address)
     };
     normal().ok_or_else(|| Phrase::new("fault-email"))
@@ -67,9 +55,7 @@ pub(crate) fn phone(text: &str, region: Option<country::Id>) -> Result<String, P
     }
     // The parser would read letters as the keys that carry them.
     let spelled = text.chars().count() > PHONE_CHARS || text.contains(char::is_alphabetic);
-    let number = (!spelled)
-        .then(|| phonenumber::parse(region.filter(|_| !international), text).ok())
-        .flatten();
+    let number = (!spelled).then(|| phonenumber::parse(region.filter(|_| !international), text).ok()).flatten();
     let number = number.filter(phonenumber::is_valid).ok_or_else(|| Phrase::new("fault-phone"))?;
     Ok(number.format().mode(Mode::E164).to_string())
 }
@@ -79,10 +65,7 @@ pub fn phone_region(text: &str) -> Result<country::Id, Phrase> {
 }
 
 pub fn time_zone(name: &str) -> Result<TimeZone, Phrase> {
-    TimeZone::get(name.trim())
-        .ok()
-        .filter(|zone| !zone.is_unknown())
-        .ok_or_else(|| Phrase::new("fault-time-zone"))
+    TimeZone::get(name.trim()).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| Phrase::new("fault-time-zone"))
 }
 
 pub fn time_zones() -> Vec<String> {
@@ -103,23 +86,12 @@ mod tests {
             "008613800138000",
             "(+86) 13800138000",
         ] {
-            assert_eq!(
-                phone(typed, Some(country::Id::CN)).as_deref(),
-                Ok("+8613800138000"),
-                "{typed}"
-            );
+            assert_eq!(phone(typed, Some(country::Id::CN)).as_deref(), Ok("+8613800138000"), "{typed}");
         }
-        assert_eq!(
-            phone("+44 20 7946 0958", Some(country::Id::CN)).as_deref(),
-            Ok("+442079460958")
-        );
+        assert_eq!(phone("+44 20 7946 0958", Some(country::Id::CN)).as_deref(), Ok("+442079460958"));
         assert_eq!(phone("13800138000", None).unwrap_err().code, "fault-phone-region");
         for wrong in ["1380013800", "+86 138 CALL HOME", "+", "1.38E+10"] {
-            assert_eq!(
-                phone(wrong, Some(country::Id::CN)).unwrap_err().code,
-                "fault-phone",
-                "{wrong}"
-            );
+            assert_eq!(phone(wrong, Some(country::Id::CN)).unwrap_err().code, "fault-phone", "{wrong}");
         }
     }
 
@@ -127,14 +99,7 @@ mod tests {
     fn an_email_keeps_its_mailbox_and_gets_an_ascii_domain() {
         assert_eq!(email(" Li.Wei@Example.COM ").as_deref(), Ok("Li.Wei@example.com"));
         assert_eq!(email("li@例子.中国").as_deref(), Ok("li@xn--fsqu00a.xn--fiqs8s"));
-        for wrong in [
-            "li",
-            "li@",
-            "@example.com",
-            "Li <li@example.com>",
-            "a@b.c\r\nBcc: d@e.f",
-            "a@b.c, d@e.f",
-        ] {
+        for wrong in ["li", "li@", "@example.com", "Li <li@example.com>", "a@b.c\r\nBcc: d@e.f", "a@b.c, d@e.f"] {
             assert!(email(wrong).is_err(), "{wrong}");
         }
     }

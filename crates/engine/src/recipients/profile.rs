@@ -47,16 +47,14 @@ impl Recipient {
     }
 
     pub fn unseal(vault: &Vault, row: RecipientRow) -> Result<Self> {
-        let addresses =
-            vault.unseal_optional(Purpose::Addresses, &row.sealed_addresses)?.unwrap_or_default();
+        let addresses = vault.unseal_optional(Purpose::Addresses, &row.sealed_addresses)?.unwrap_or_default();
         let RecipientRow { id, platform_id, name, locale, time_zone, created_at, .. } = row;
         Ok(Self { id, platform_id, name, locale, time_zone, addresses, created_at })
     }
 
     pub(super) fn seal(&self, vault: &Vault) -> Indexed {
         let Self { id, platform_id, name, locale, time_zone, addresses, created_at } = self.clone();
-        let sealed_addresses =
-            (addresses != Addresses::default()).then(|| vault.seal(Purpose::Addresses, &addresses));
+        let sealed_addresses = (addresses != Addresses::default()).then(|| vault.seal(Purpose::Addresses, &addresses));
         let hash = |channel| self.address(channel).map(|address| vault.hash_address(address));
         Indexed {
             row: RecipientRow {
@@ -83,9 +81,7 @@ impl Recipient {
         let addresses = &mut self.addresses;
         change.email.apply(&mut addresses.email);
         change.phone.apply(&mut addresses.phone);
-        if !change.wechat_openid.is_keep()
-            && change.wechat_openid.given() != addresses.openid.as_ref()
-        {
+        if !change.wechat_openid.is_keep() && change.wechat_openid.given() != addresses.openid.as_ref() {
             addresses.following = None;
         }
         change.wechat_openid.apply(&mut addresses.openid);
@@ -112,9 +108,11 @@ impl Recipient {
 
     pub(super) fn to_wire(&self, whole: bool) -> wire::Recipient {
         let shown = |channel| {
-            self.address(channel).map(|address| {
-                if whole { address.to_owned() } else { mask::address(channel, address) }
-            })
+            self.address(channel).map(
+                |address| {
+                    if whole { address.to_owned() } else { mask::address(channel, address) }
+                },
+            )
         };
         wire::Recipient {
             id: self.platform_id.clone(),
@@ -137,8 +135,7 @@ impl Engine {
         db: &mut Reader,
         ids: &[RecipientRowId],
     ) -> Result<HashMap<RecipientRowId, Arc<Recipient>>> {
-        let rows =
-            store::recipients::by_row_ids(db, ids).await?.into_iter().filter(|row| !row.deleted);
+        let rows = store::recipients::by_row_ids(db, ids).await?.into_iter().filter(|row| !row.deleted);
         rows.map(|row| Ok((row.id, Arc::new(Recipient::unseal(&self.vault, row)?)))).collect()
     }
 }

@@ -61,13 +61,11 @@ impl Engine {
                 .iter()
                 .map(|(id, changes)| (*id, created(id, RecipientRowId::default(), changes, now)))
                 .collect();
-            let rows: Vec<Indexed> =
-                new.values().map(|recipient| recipient.seal(&self.vault)).collect();
+            let rows: Vec<Indexed> = new.values().map(|recipient| recipient.seal(&self.vault)).collect();
             for (platform_id, id) in store::recipients::add(tx, &rows).await? {
                 wanted.remove(&platform_id);
                 saved.created += 1;
-                let mut recipient =
-                    new.remove(&platform_id).expect("only what was offered is added");
+                let mut recipient = new.remove(&platform_id).expect("only what was offered is added");
                 recipient.id = id;
                 saved.keep(recipient);
             }
@@ -97,12 +95,7 @@ impl Engine {
     }
 
     /// The recipient after the changes, and whether the row must be written.
-    fn changed(
-        &self,
-        row: RecipientRow,
-        changes: &[&RecipientChange],
-        now: Time,
-    ) -> Result<(Recipient, bool)> {
+    fn changed(&self, row: RecipientRow, changes: &[&RecipientChange], now: Time) -> Result<(Recipient, bool)> {
         if row.deleted {
             return Ok((created(&row.platform_id, row.id, changes, now), true));
         }
@@ -122,12 +115,7 @@ fn group<'a>(mentions: &[Mention<'a>]) -> Wanted<'a> {
     wanted
 }
 
-fn created(
-    platform_id: &PlatformId,
-    id: RecipientRowId,
-    changes: &[&RecipientChange],
-    now: Time,
-) -> Recipient {
+fn created(platform_id: &PlatformId, id: RecipientRowId, changes: &[&RecipientChange], now: Time) -> Recipient {
     let mut recipient = Recipient::new(platform_id, id, now);
     changes.iter().for_each(|change| recipient.apply(change, now));
     recipient

@@ -42,11 +42,7 @@ impl Ledger {
         for Audience { event, targets, .. } in audiences {
             for (cap, subject) in targets.iter().flat_map(|target| subjects(vault, event, target)) {
                 let since = event.row.send_at - cap.per;
-                ledger
-                    .wanted
-                    .entry(subject)
-                    .and_modify(|earliest| *earliest = since.min(*earliest))
-                    .or_insert(since);
+                ledger.wanted.entry(subject).and_modify(|earliest| *earliest = since.min(*earliest)).or_insert(since);
             }
         }
         ledger
@@ -77,16 +73,10 @@ impl Ledger {
     }
 
     /// Judges a task, and answers the uses that it makes. One that is over a cap makes none.
-    pub fn charge(
-        &mut self,
-        vault: &Vault,
-        event: &PinnedEvent,
-        target: &Target,
-    ) -> (CapVerdict, Vec<(String, Time)>) {
+    pub fn charge(&mut self, vault: &Vault, event: &PinnedEvent, target: &Target) -> (CapVerdict, Vec<(String, Time)>) {
         let subjects = subjects(vault, event, target);
         let uses = |subject| self.uses.get(subject).map_or(&[][..], Vec::as_slice);
-        let caps: Vec<(&Cap, &[Time])> =
-            subjects.iter().map(|(cap, subject)| (*cap, uses(subject))).collect();
+        let caps: Vec<(&Cap, &[Time])> = subjects.iter().map(|(cap, subject)| (*cap, uses(subject))).collect();
         let verdict = judge(&caps, event.row.send_at);
         let at = match verdict {
             CapVerdict::Under => event.row.send_at,

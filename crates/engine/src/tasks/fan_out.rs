@@ -76,11 +76,8 @@ impl Engine {
         for NewTask { audience, row, rest } in tasks {
             let event = audiences[audience].event;
             if event.scenario.latest_only && !rest.queue.is_empty() {
-                let addresses: Vec<_> = rest
-                    .deliveries
-                    .iter()
-                    .filter_map(|delivery| delivery.address_hash.clone())
-                    .collect();
+                let addresses: Vec<_> =
+                    rest.deliveries.iter().filter_map(|delivery| delivery.address_hash.clone()).collect();
                 latest.push((addresses, &event.row.scenario, row.id));
             }
             all.deliveries.extend(rest.deliveries);
@@ -116,11 +113,7 @@ impl Engine {
         let mut tasks = Vec::new();
         for (index, audience) in audiences.iter().enumerate() {
             for (target, number) in audience.targets.iter().zip(audience.first_number..) {
-                let too_many = || {
-                    Problem::conflict(
-                        Phrase::new("fault-too-many").count("max", TaskId::LAST_NUMBER),
-                    )
-                };
+                let too_many = || Problem::conflict(Phrase::new("fault-too-many").count("max", TaskId::LAST_NUMBER));
                 let id = TaskId::new(audience.event.row.id, number).ok_or_else(too_many)?;
                 let situation = Situation::new(&catalogue, audience.event, target);
                 match planner.plan(&situation) {
@@ -156,19 +149,17 @@ impl Engine {
                 (DeliveryStatus::Queued, reason)
             };
             let (status, reason) = match decision {
-                Decision::Send if channel == Channel::InApp => {
-                    match inbox.write(id.task, situation) {
-                        Ok((item, cut)) => {
-                            rest.inbox.push(item);
-                            shortened = cut;
-                            (DeliveryStatus::Sent, None)
-                        }
-                        Err(error) => {
-                            rest.attempts.push(render_failure(&self.vault, id, 1, error, now));
-                            (DeliveryStatus::Failed, Some(Reason::RenderFailed))
-                        }
+                Decision::Send if channel == Channel::InApp => match inbox.write(id.task, situation) {
+                    Ok((item, cut)) => {
+                        rest.inbox.push(item);
+                        shortened = cut;
+                        (DeliveryStatus::Sent, None)
                     }
-                }
+                    Err(error) => {
+                        rest.attempts.push(render_failure(&self.vault, id, 1, error, now));
+                        (DeliveryStatus::Failed, Some(Reason::RenderFailed))
+                    }
+                },
                 Decision::Send => queue(now, None),
                 Decision::Wait { until, reason } => queue(until, Some(reason)),
                 Decision::Skip(reason) => (DeliveryStatus::Skipped, Some(reason)),
@@ -176,22 +167,18 @@ impl Engine {
             };
             // A stored address of a delivery that will never use it is not worth a row in the index.
             let one_off = situation.target.personal.is_some();
-            let envelope =
-                (one_off || !status.is_final()).then(|| situation.envelope(channel)).flatten();
+            let envelope = (one_off || !status.is_final()).then(|| situation.envelope(channel)).flatten();
             rest.deliveries.push(DeliveryRow {
                 id,
                 status,
                 reason,
                 shortened,
-                sealed_envelope: envelope
-                    .as_ref()
-                    .map(|envelope| self.vault.seal(Purpose::Envelope, envelope)),
+                sealed_envelope: envelope.as_ref().map(|envelope| self.vault.seal(Purpose::Envelope, envelope)),
                 address_hash: envelope.map(|envelope| self.vault.hash_address(&envelope.address)),
                 updated_at: now,
             });
         }
-        let statuses: Vec<DeliveryStatus> =
-            rest.deliveries.iter().map(|delivery| delivery.status).collect();
+        let statuses: Vec<DeliveryStatus> = rest.deliveries.iter().map(|delivery| delivery.status).collect();
         let personal = situation.target.personal.as_deref();
         let row = TaskRow {
             id,

@@ -44,13 +44,10 @@ impl<'a> Planner<'a> {
         if for_duplicates || !self.ledger.is_empty() {
             let mut keys = Vec::new();
             for Audience { event, targets, .. } in self.audiences {
-                keys.extend(
-                    targets.iter().filter_map(|target| unique_key::of(self.vault, event, target)),
-                );
+                keys.extend(targets.iter().filter_map(|target| unique_key::of(self.vault, event, target)));
             }
             let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-            self.taken
-                .extend(store::tasks::holding(db, &keys).await?.into_iter().map(|(key, _)| key));
+            self.taken.extend(store::tasks::holding(db, &keys).await?.into_iter().map(|(key, _)| key));
         }
         self.ledger.load(db).await
     }
@@ -63,19 +60,12 @@ impl<'a> Planner<'a> {
             return None;
         }
         let expired = situation.expires_at().is_some_and(|expiry| expiry <= self.now);
-        let (cap, cap_uses) = if expired {
-            Default::default()
-        } else {
-            self.ledger.charge(self.vault, event, target)
-        };
+        let (cap, cap_uses) = if expired { Default::default() } else { self.ledger.charge(self.vault, event, target) };
         let (mut decisions, mut others) = (Vec::new(), Vec::new());
         for step in event.steps() {
             let decision = situation.decide(step, cap, &others, false, self.now);
             let ends = matches!(decision, Decision::Skip(_) | Decision::Expire);
-            others.push((
-                step.channel,
-                if ends { DeliveryStatus::Skipped } else { DeliveryStatus::Queued },
-            ));
+            others.push((step.channel, if ends { DeliveryStatus::Skipped } else { DeliveryStatus::Queued }));
             decisions.push((step.channel, decision));
         }
         Some(Plan { unique_key, cap, cap_uses, decisions })

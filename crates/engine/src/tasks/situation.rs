@@ -43,15 +43,13 @@ impl<'a> Situation<'a> {
             event,
             target,
             name: recipient.and_then(|recipient| recipient.name.as_deref()),
-            locale: recipient
-                .and_then(|recipient| recipient.locale.as_ref())
-                .unwrap_or(&install.locale),
+            locale: recipient.and_then(|recipient| recipient.locale.as_ref()).unwrap_or(&install.locale),
             zone: zone.unwrap_or_else(|| install.zone.clone()),
         }
     }
 
     /// As things stood when the envelope was made.
-    pub fn as_in(self, envelope: &'a Envelope) -> Self {
+    pub fn back_to(self, envelope: &'a Envelope) -> Self {
         let zone = time_zone(&envelope.zone).unwrap_or(self.zone);
         Self { name: envelope.name.as_deref(), locale: &envelope.locale, zone, ..self }
     }
@@ -66,11 +64,7 @@ impl<'a> Situation<'a> {
     }
 
     pub fn expires_at(&self) -> Option<Time> {
-        self.target
-            .personal
-            .as_ref()
-            .and_then(|personal| personal.expires_at)
-            .or(self.event.row.expires_at)
+        self.target.personal.as_ref().and_then(|personal| personal.expires_at).or(self.event.row.expires_at)
     }
 
     /// Names the wording, if others with the same locale and zone get the very same words.
@@ -105,18 +99,12 @@ impl<'a> Situation<'a> {
 
     pub fn obstacle(&self, channel: Channel, now: Time) -> Option<Reason> {
         let recipient = self.target.recipient.as_deref();
-        let addressed = if channel.is_outside() {
-            self.target.address(channel).is_some()
-        } else {
-            recipient.is_some()
-        };
+        let addressed = if channel.is_outside() { self.target.address(channel).is_some() } else { recipient.is_some() };
         if !addressed {
             Some(Reason::NoAddress)
         } else if !self.is_configured(channel) {
             Some(Reason::NotConfigured)
-        } else if channel == Channel::Wechat
-            && recipient.is_some_and(|recipient| recipient.is_not_following(now))
-        {
+        } else if channel == Channel::Wechat && recipient.is_some_and(|recipient| recipient.is_not_following(now)) {
             Some(Reason::NotFollowing)
         } else {
             None
@@ -130,10 +118,7 @@ impl<'a> Situation<'a> {
         }
         // These vendors each need a binding of their own. A failure to render is found out at the send.
         !is_bound(channel)
-            || self
-                .render(channel)
-                .ok()
-                .is_none_or(|rendered| providers.any(|p| p.adapter.takes(&rendered.message)))
+            || self.render(channel).ok().is_none_or(|rendered| providers.any(|p| p.adapter.takes(&rendered.message)))
     }
 
     pub fn has_wording(&self, channel: Channel) -> bool {
@@ -155,48 +140,31 @@ impl<'a> Situation<'a> {
         let personal = self.target.personal.as_deref();
         let render = |template: &Template, shared: &Variables, personal: Option<&Variables>| {
             let id = self.target.recipient.as_ref().map(|recipient| &*recipient.platform_id);
-            let reader =
-                render::Reader { id, name: self.name, locale: self.locale, zone: &self.zone };
+            let reader = render::Reader { id, name: self.name, locale: self.locale, zone: &self.zone };
             let layout = &self.catalogue.install.layout;
             template.render(
                 channel,
-                &render::Input {
-                    shared,
-                    personal,
-                    reader,
-                    layout,
-                    unsubscribe_url: None,
-                    hide_secrets,
-                },
+                &render::Input { shared, personal, reader, layout, unsubscribe_url: None, hide_secrets },
             )
         };
-        let pinned = render(
-            &self.event.template,
-            &self.event.variables,
-            personal.map(|personal| &personal.variables),
-        );
+        let pinned = render(&self.event.template, &self.event.variables, personal.map(|personal| &personal.variables));
         let live = self.newer_binding(channel).and_then(|live| {
             // What the pinned version called secret stays hidden, whatever the live one says.
-            let secrets =
-                self.event.template.source().variables.iter().any(|variable| variable.secret);
+            let secrets = self.event.template.source().variables.iter().any(|variable| variable.secret);
             let personal = personal.map(|personal| live.variables(&personal.given).0);
             let rendered = render(live, &live.variables(&self.event.given).0, personal.as_ref());
             rendered.ok().filter(|_| !(hide_secrets && secrets))
         });
         let Some(mut live) = live else { return pinned };
-        if let (Message::Sms(sms), Ok(Rendered { message: Message::Sms(pinned), .. })) =
-            (&mut live.message, pinned)
-        {
+        if let (Message::Sms(sms), Ok(Rendered { message: Message::Sms(pinned), .. })) = (&mut live.message, pinned) {
             sms.text = pinned.text.or(sms.text.take());
         }
         Ok(live)
     }
 
     fn newer_binding(&self, channel: Channel) -> Option<&Template> {
-        let live =
-            self.catalogue.templates.get(&self.event.row.template).filter(|_| is_bound(channel))?;
-        (live.number != self.event.row.template_version && live.value.has(channel, self.locale))
-            .then_some(&live.value)
+        let live = self.catalogue.templates.get(&self.event.row.template).filter(|_| is_bound(channel))?;
+        (live.number != self.event.row.template_version && live.value.has(channel, self.locale)).then_some(&live.value)
     }
 }
 

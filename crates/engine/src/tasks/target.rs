@@ -47,15 +47,9 @@ impl Personal {
         vault.seal(Purpose::Personal, &(&self.given, &self.to))
     }
 
-    pub fn of_task(
-        vault: &Vault,
-        template: &Template,
-        task: &TaskRow,
-    ) -> Result<Option<Arc<Self>>> {
+    pub fn of_task(vault: &Vault, template: &Template, task: &TaskRow) -> Result<Option<Arc<Self>>> {
         let stored = vault.unseal_optional(Purpose::Personal, &task.sealed_personal)?;
-        Ok(stored.map(|(given, to)| {
-            Arc::new(Self { expires_at: task.expires_at, ..Self::new(template, given, to).0 })
-        }))
+        Ok(stored.map(|(given, to)| Arc::new(Self { expires_at: task.expires_at, ..Self::new(template, given, to).0 })))
     }
 }
 
@@ -63,12 +57,7 @@ impl Target {
     /// An event that gives one-off addresses goes to no stored one: a code that proves a new phone must not
     /// fall back to the old mailbox.
     pub fn address(&self, channel: Channel) -> Option<&str> {
-        match self
-            .personal
-            .as_ref()
-            .map(|personal| &personal.to)
-            .filter(|to| **to != OneOffAddresses::default())
-        {
+        match self.personal.as_ref().map(|personal| &personal.to).filter(|to| **to != OneOffAddresses::default()) {
             Some(to) => match channel {
                 Channel::Email => to.email.as_deref(),
                 Channel::Sms => to.phone.as_deref(),
@@ -88,20 +77,9 @@ impl Engine {
         named: &HashSet<RecipientRowId>,
     ) -> Result<(Vec<Target>, Option<RecipientRowId>)> {
         let rows = store::recipients::after(db, after, RECIPIENTS_IN_A_CHUNK).await?;
-        let next =
-            rows.last().filter(|_| rows.len() == RECIPIENTS_IN_A_CHUNK as usize).map(|row| row.id);
-        let target = |row| {
-            Ok(Target {
-                recipient: Some(Arc::new(Recipient::unseal(&self.vault, row)?)),
-                personal: None,
-            })
-        };
-        Ok((
-            rows.into_iter()
-                .filter(|row| !named.contains(&row.id))
-                .map(target)
-                .collect::<Result<_>>()?,
-            next,
-        ))
+        let next = rows.last().filter(|_| rows.len() == RECIPIENTS_IN_A_CHUNK as usize).map(|row| row.id);
+        let target =
+            |row| Ok(Target { recipient: Some(Arc::new(Recipient::unseal(&self.vault, row)?)), personal: None });
+        Ok((rows.into_iter().filter(|row| !named.contains(&row.id)).map(target).collect::<Result<_>>()?, next))
     }
 }

@@ -22,16 +22,13 @@ pub(super) fn address(vault: &Vault, address: &str) -> String {
 }
 
 fn join(biz_type: &str, biz_id: &str, scenario: &str, occasion: &str, whom: &str) -> String {
-    format!(
-        "{biz_type}{SEPARATOR}{biz_id}{SEPARATOR}{scenario}{SEPARATOR}{occasion}{SEPARATOR}{whom}"
-    )
+    format!("{biz_type}{SEPARATOR}{biz_id}{SEPARATOR}{scenario}{SEPARATOR}{occasion}{SEPARATOR}{whom}")
 }
 
 /// As stored. `None` for a task that can never be a duplicate.
 pub(super) fn of(vault: &Vault, event: &PinnedEvent, target: &Target) -> Option<String> {
     let row = &event.row;
-    let (biz_type, biz_id) =
-        row.biz_type.as_ref().zip(row.biz_id.as_ref()).filter(|_| !event.scenario.latest_only)?;
+    let (biz_type, biz_id) = row.biz_type.as_ref().zip(row.biz_id.as_ref()).filter(|_| !event.scenario.latest_only)?;
     let whom = match &target.recipient {
         Some(known) => recipient(known.id),
         None => Channel::OUTSIDE
@@ -45,12 +42,7 @@ pub(super) fn of(vault: &Vault, event: &PinnedEvent, target: &Target) -> Option<
 
 /// As the API shows it: `exam:10086:exam.reminder:user:9527:T-60m`.
 pub(crate) fn shown(event: &EventRow, recipient: &PlatformId) -> Option<String> {
-    let key = format!(
-        "{}:{}:{}:user:{recipient}",
-        event.biz_type.as_ref()?,
-        event.biz_id.as_ref()?,
-        event.scenario
-    );
+    let key = format!("{}:{}:{}:user:{recipient}", event.biz_type.as_ref()?, event.biz_id.as_ref()?, event.scenario);
     Some(if event.occasion.is_empty() { key } else { format!("{key}:{}", event.occasion) })
 }
 
@@ -73,20 +65,15 @@ pub(crate) fn readings(shown: &str) -> Vec<Reading<'_>> {
     fn splits<'a>(text: &'a str, at: &'static str) -> impl Iterator<Item = (&'a str, &'a str)> {
         text.match_indices(at).map(move |(index, _)| (&text[..index], &text[index + at.len()..]))
     }
-    let readings = splits(shown, ":user:")
-        .filter_map(|(before, after)| Some((before.rsplit_once(':')?, after)));
+    let readings = splits(shown, ":user:").filter_map(|(before, after)| Some((before.rsplit_once(':')?, after)));
     let readings = readings.flat_map(|((object, scenario), after)| {
         splits(object, ":").flat_map(move |(biz_type, biz_id)| {
             let ends = splits(after, ":").chain([(after, "")]);
-            ends.map(move |(recipient, occasion)| {
-                (recipient, [biz_type, biz_id, scenario, occasion])
-            })
+            ends.map(move |(recipient, occasion)| (recipient, [biz_type, biz_id, scenario, occasion]))
         })
     });
     readings
         .take(MOST)
-        .filter_map(|(recipient, parts)| {
-            Some(Reading { recipient: recipient.parse().ok()?, parts })
-        })
+        .filter_map(|(recipient, parts)| Some(Reading { recipient: recipient.parse().ok()?, parts }))
         .collect()
 }

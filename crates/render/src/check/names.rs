@@ -12,8 +12,7 @@ use crate::{Template, text, variables};
 
 const NAME_CHARS: usize = 64;
 /// Belfry's own names, and the words of the template language.
-const RESERVED: &str =
-    "recipient brand loop recursive self true false none True False None and or not in is if else";
+const RESERVED: &str = "recipient brand loop recursive self true false none True False None and or not in is if else";
 
 pub fn declarations(source: &TemplateSource, findings: &mut Findings) {
     if domain::id::check_name(&source.name).is_err() {
@@ -97,8 +96,7 @@ pub fn unused(template: &Template, findings: &mut Findings) {
     for (index, variable) in template.source().variables.iter().enumerate() {
         let name = &variable.name;
         let used = template.parts.iter().any(|part| {
-            (name == "url" && part.links_to_url())
-                || part.fields.iter().any(|field| field.script.reads(name))
+            (name == "url" && part.links_to_url()) || part.fields.iter().any(|field| field.script.reads(name))
         });
         let at = format!("/variables/{index}/name");
         if !used && !findings.has_error(&at) {

@@ -20,14 +20,8 @@ pub fn run(template: &Template, layout: &Layout, findings: &mut Findings) {
     for part in &template.parts {
         let (locale, zone) = (&part.locale, &TimeZone::UTC);
         let reader = Reader { id: Some("9527"), name: Some("Li Wei"), locale, zone };
-        let input = Input {
-            shared: &examples,
-            personal: None,
-            reader,
-            layout,
-            unsubscribe_url: None,
-            hide_secrets: false,
-        };
+        let input =
+            Input { shared: &examples, personal: None, reader, layout, unsubscribe_url: None, hide_secrets: false };
         for field in &part.fields {
             if findings.has_error(&field.pointer) {
                 continue;
@@ -56,8 +50,7 @@ struct Rehearsal<'a> {
 impl Rehearsal<'_> {
     fn run(&self, findings: &mut Findings) -> Result<(), RenderError> {
         let (field, declared) = (self.field, &self.template.source().variables);
-        let used: Vec<&Variable> =
-            declared.iter().filter(|v| field.script.reads(&v.name)).collect();
+        let used: Vec<&Variable> = declared.iter().filter(|v| field.script.reads(&v.name)).collect();
         let fitted = match (self.fill(&self.input), used.iter().find(|v| v.example.is_null())) {
             (Ok(fitted), _) => fitted,
             // The stand-in may be to blame, and not the wording.
@@ -113,19 +106,12 @@ fn advice(field: &Field, Fitted { text, cut_to }: &Fitted) -> impl Iterator<Item
     let parts = sms::sms_parts(text, None).parts;
     let particular = match field.role {
         Role::Link if text.is_empty() => Some(Phrase::new("render-link-dropped")),
-        Role::SmsText if parts > SMS_PARTS => {
-            Some(Phrase::new("render-sms-parts").count("parts", parts))
-        }
-        Role::AliyunParam(_) | Role::TencentParam if text.contains("://") => {
-            Some(Phrase::new("render-sms-link"))
-        }
+        Role::SmsText if parts > SMS_PARTS => Some(Phrase::new("render-sms-parts").count("parts", parts)),
+        Role::AliyunParam(_) | Role::TencentParam if text.contains("://") => Some(Phrase::new("render-sms-link")),
         Role::TencentParam if text.chars().count() > sms::TENCENT_PARAM_CHARS => {
             Some(Phrase::new("render-sms-tencent").count("max", sms::TENCENT_PARAM_CHARS))
         }
         _ => None,
     };
-    cut_to
-        .map(|max| Phrase::new("render-shortened").count("max", max))
-        .into_iter()
-        .chain(particular)
+    cut_to.map(|max| Phrase::new("render-shortened").count("max", max)).into_iter().chain(particular)
 }

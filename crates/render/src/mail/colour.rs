@@ -34,8 +34,7 @@ impl Colour {
     fn shade_for(self, background: Self, towards: Self) -> Self {
         let mix = |tenths: u16| {
             Self(std::array::from_fn(|i| {
-                ((u16::from(self.0[i]) * (10 - tenths) + u16::from(towards.0[i]) * tenths) / 10)
-                    as u8
+                ((u16::from(self.0[i]) * (10 - tenths) + u16::from(towards.0[i]) * tenths) / 10) as u8
             }))
         };
         (0..10).map(mix).find(|shade| shade.reads_on(background)).unwrap_or(towards)
@@ -60,8 +59,7 @@ impl FromStr for Colour {
 
     fn from_str(text: &str) -> Result<Self, Phrase> {
         let digits = text.trim().strip_prefix('#');
-        let digits =
-            digits.filter(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()));
+        let digits = digits.filter(|hex| hex.len() == 6 && hex.bytes().all(|b| b.is_ascii_hexdigit()));
         let number = digits.and_then(|hex| u32::from_str_radix(hex, 16).ok());
         let [_, rgb @ ..] = number.ok_or_else(|| Phrase::new("render-fault-colour"))?.to_be_bytes();
         Ok(Self(rgb))

@@ -63,8 +63,8 @@ pub fn write(shielded: &str, styles: &Styles) -> Result<(String, String), Phrase
     // End tags in comments can hide depth from the first count, but the parser has now dropped them.
     check_size(&balanced)?;
     let css = format!("{}\n{}", styles.html_defaults, stylesheets(&written));
-    let inlined = css_inline::inline_fragment(&format!("<div>{balanced}</div>"), &css)
-        .map_err(|_| Phrase::new("render-css"))?;
+    let inlined =
+        css_inline::inline_fragment(&format!("<div>{balanced}</div>"), &css).map_err(|_| Phrase::new("render-css"))?;
     check_size(&inlined)?;
     let html = FOR_SENDING.clean(&inlined).to_string();
     let text = html2text::config::plain_no_decorate()

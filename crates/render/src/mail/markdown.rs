@@ -132,8 +132,7 @@ impl<'a> Writer<'a> {
             _ => "left",
         };
         self.column += 1;
-        let (open, closer) =
-            if self.in_head { (&self.styles.th, "</th>") } else { (&self.styles.td, "</td>") };
+        let (open, closer) = if self.in_head { (&self.styles.th, "</th>") } else { (&self.styles.td, "</td>") };
         self.html.extend([open, " align=\"", align, "\">"]);
         closer
     }
@@ -157,8 +156,7 @@ pub fn is_break(tag: &str) -> bool {
 
 /// Whether the event opens a short link that is all there is in its paragraph.
 pub fn is_button(events: &[Event], index: usize) -> bool {
-    let [Event::Start(Tag::Paragraph), Event::Start(Tag::Link { .. }), rest @ ..] =
-        &events[index.saturating_sub(1)..]
+    let [Event::Start(Tag::Paragraph), Event::Start(Tag::Link { .. }), rest @ ..] = &events[index.saturating_sub(1)..]
     else {
         return false;
     };
@@ -168,6 +166,5 @@ pub fn is_button(events: &[Event], index: usize) -> bool {
     });
     index > 0
         && label.clone().sum::<usize>() <= BUTTON_CHARS
-        && rest[label.count()..]
-            .starts_with(&[Event::End(TagEnd::Link), Event::End(TagEnd::Paragraph)])
+        && rest[label.count()..].starts_with(&[Event::End(TagEnd::Link), Event::End(TagEnd::Paragraph)])
 }

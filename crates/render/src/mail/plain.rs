@@ -15,10 +15,7 @@ pub fn write(events: &[Event]) -> String {
     for (index, event) in events.iter().enumerate() {
         match event {
             Event::InlineHtml(tag) if is_break(tag) => text.push('\n'),
-            Event::Text(words)
-            | Event::Code(words)
-            | Event::Html(words)
-            | Event::InlineHtml(words) => {
+            Event::Text(words) | Event::Code(words) | Event::Html(words) | Event::InlineHtml(words) => {
                 text.extend(shield::lower(words));
             }
             Event::SoftBreak | Event::HardBreak => text.push('\n'),
@@ -53,11 +50,7 @@ pub fn write(events: &[Event]) -> String {
                 }
             }
             Event::End(
-                TagEnd::Paragraph
-                | TagEnd::Heading(_)
-                | TagEnd::CodeBlock
-                | TagEnd::HtmlBlock
-                | TagEnd::Table,
+                TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::CodeBlock | TagEnd::HtmlBlock | TagEnd::Table,
             ) => end_lines(&mut text, 2),
             _ => {}
         }

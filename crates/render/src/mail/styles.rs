@@ -32,26 +32,7 @@ macro_rules! styles {
     };
 }
 
-styles!(
-    p,
-    h1,
-    h2,
-    h3,
-    quote,
-    pre,
-    code,
-    rule,
-    ul,
-    ol,
-    li,
-    image,
-    link,
-    button,
-    footer_link,
-    table,
-    th,
-    td
-);
+styles!(p, h1, h2, h3, quote, pre, code, rule, ul, ol, li, image, link, button, footer_link, table, th, td);
 
 fn opening_tag(page: &str, id: &str) -> String {
     let id = format!(" id=\"{id}\"");

@@ -99,8 +99,7 @@ impl fmt::Debug for Moment {
             match (wording, compact) {
                 (Wording::English, false) => write!(f, "{}", local.strftime("%A %-d %B %Y"))?,
                 (Wording::Chinese, false) => {
-                    let weekday =
-                        CHINESE_WEEKDAYS[local.weekday().to_monday_zero_offset() as usize];
+                    let weekday = CHINESE_WEEKDAYS[local.weekday().to_monday_zero_offset() as usize];
                     write!(f, "{year}年{month}月{day}日 星期{weekday}")?;
                 }
                 (Wording::Chinese, true) => write!(f, "{year}年{month}月{day}日")?,

@@ -36,10 +36,9 @@ pub fn is_runaway(detail: &Phrase) -> bool {
 
 pub fn in_syntax(error: &Error, source: &str) -> Mistake {
     let offset = error.range().map_or(0, |range| range.start);
-    let (offset, detail) =
-        unbalanced(source).filter(|(at, _)| *at <= offset).unwrap_or_else(|| {
-            (offset, Phrase::new("render-syntax").with("quote", quote(source, offset)))
-        });
+    let (offset, detail) = unbalanced(source)
+        .filter(|(at, _)| *at <= offset)
+        .unwrap_or_else(|| (offset, Phrase::new("render-syntax").with("quote", quote(source, offset))));
     Mistake::at(source, offset, detail)
 }
 
@@ -68,9 +67,7 @@ fn unbalanced(source: &str) -> Option<(usize, Phrase)> {
     let unclosed = |(at, open, close): (usize, &str, &str)| {
         (at, Phrase::new("render-unclosed").with("open", open).with("close", close))
     };
-    let unended = |(at, tag): (usize, &str)| {
-        unclosed((at, &format!("{{% {tag} %}}"), &format!("{{% end{tag} %}}")))
-    };
+    let unended = |(at, tag): (usize, &str)| unclosed((at, &format!("{{% {tag} %}}"), &format!("{{% end{tag} %}}")));
     let (mut braces, mut blocks, mut opens_tag) = (None, Vec::new(), false);
     for found in tokenize(source, false, Default::default()) {
         let Ok((token, span)) = found else {
@@ -87,13 +84,11 @@ fn unbalanced(source: &str) -> Option<(usize, Phrase)> {
             Token::BlockStart => braces = Some((at, "{%", "%}")),
             Token::VariableEnd | Token::BlockEnd => braces = None,
             Token::Ident(tag @ ("if" | "for" | "with")) if opens_tag => blocks.push((at, tag)),
-            Token::Ident(end @ ("endif" | "endfor" | "endwith")) if opens_tag => {
-                match blocks.pop() {
-                    Some((_, tag)) if tag == &end[3..] => {}
-                    Some(block) => return Some(unended(block)),
-                    None => return Some((at, Phrase::new("render-unopened").with("tag", end))),
-                }
-            }
+            Token::Ident(end @ ("endif" | "endfor" | "endwith")) if opens_tag => match blocks.pop() {
+                Some((_, tag)) if tag == &end[3..] => {}
+                Some(block) => return Some(unended(block)),
+                None => return Some((at, Phrase::new("render-unopened").with("tag", end))),
+            },
             _ => {}
         }
         opens_tag = matches!(token, Token::BlockStart);

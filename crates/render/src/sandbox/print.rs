@@ -62,9 +62,7 @@ fn single<'a>(state: &State, value: &'a Value) -> Result<Cow<'a, str>, Error> {
     }
     Ok(Cow::Owned(match value.kind() {
         ValueKind::Undefined | ValueKind::None => return Err(ErrorKind::UndefinedError.into()),
-        ValueKind::Bool if value.is_true() => {
-            i18n::say(language(state), &Phrase::new("render-yes"))
-        }
+        ValueKind::Bool if value.is_true() => i18n::say(language(state), &Phrase::new("render-yes")),
         ValueKind::Bool => i18n::say(language(state), &Phrase::new("render-no")),
         ValueKind::Number if value.is_integer() => value.to_string(),
         ValueKind::Number => fraction(f64::try_from(value.clone())?)?,

@@ -56,9 +56,7 @@ impl Object for Scope {
 
     fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
         match name {
-            "recipient" => Some(Value::from_pairs(
-                RECIPIENT_FIELDS.iter().copied().zip(self.recipient.clone()),
-            )),
+            "recipient" => Some(Value::from_pairs(RECIPIENT_FIELDS.iter().copied().zip(self.recipient.clone()))),
             "brand" => Some(Value::from_pairs([("name", self.brand_name.clone())])),
             clock::KEY => Some(Value::from_object(self.clock.clone())),
             _ => self.variable(name),

@@ -52,11 +52,7 @@ pub fn check(source: &str) -> Result<(), Mistake> {
             },
             _ => {}
         }
-        if tokens > TOKENS_PER_TAG
-            || brackets > BRACKET_DEPTH
-            || depth > BLOCK_DEPTH
-            || assigned > ASSIGNING_TOKENS
-        {
+        if tokens > TOKENS_PER_TAG || brackets > BRACKET_DEPTH || depth > BLOCK_DEPTH || assigned > ASSIGNING_TOKENS {
             return refuse(Phrase::new("render-too-intricate"));
         }
     }

@@ -39,9 +39,7 @@ pub fn lower_to_entities(shielded: &str) -> String {
     for c in shielded.chars() {
         match original(c).or((in_value && c.is_ascii_alphanumeric()).then_some(c)) {
             _ if c == EDGE => in_value = !in_value,
-            Some(c) => {
-                write!(html, "&#{};", u32::from(c)).expect("writing to a string cannot fail")
-            }
+            Some(c) => write!(html, "&#{};", u32::from(c)).expect("writing to a string cannot fail"),
             None => html.push(c),
         }
     }

@@ -52,10 +52,7 @@ pub fn of(template: &Template<'_, '_>) -> Vec<Use> {
         let glued = matches!(
             next,
             (Some(Instruction::StringConcat), _)
-                | (
-                    Some(Instruction::Lookup(_) | Instruction::LoadConst(_)),
-                    Some(Instruction::StringConcat)
-                )
+                | (Some(Instruction::Lookup(_) | Instruction::LoadConst(_)), Some(Instruction::StringConcat))
         );
         Used::Variable { field, assigned: assigned.contains(name), glued }
     };

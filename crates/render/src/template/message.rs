@@ -11,11 +11,7 @@ use crate::field::{Role, filled};
 use crate::{Input, RenderError, Rendered, text};
 
 impl Template {
-    pub(crate) fn render_part(
-        &self,
-        part: &Part,
-        input: &Input<'_>,
-    ) -> Result<Rendered, RenderError> {
+    pub(crate) fn render_part(&self, part: &Part, input: &Input<'_>) -> Result<Rendered, RenderError> {
         let (mut title, mut body, mut link, mut mail) = (String::new(), String::new(), None, None);
         let (mut named, mut numbered, mut shortened) = (BTreeMap::new(), Vec::new(), false);
         for field in &part.fields {
@@ -45,10 +41,7 @@ impl Template {
             Channel::InApp => Some(Message::InApp(InAppMessage { title, body, link })),
             Channel::Email => mail.map(Message::Email),
             Channel::Wechat => content.wechat.as_ref().map(|card| {
-                let page = |program: &MiniProgramPage| MiniProgramPage {
-                    app_id: program.app_id.clone(),
-                    page: body,
-                };
+                let page = |program: &MiniProgramPage| MiniProgramPage { app_id: program.app_id.clone(), page: body };
                 Message::Wechat(WechatMessage {
                     template_id: filled(&card.template_id).map(|id| id.trim().to_owned()),
                     fields: named,
@@ -59,14 +52,14 @@ impl Template {
             Channel::Sms => content.sms.as_ref().map(|sms| {
                 Message::Sms(SmsMessage {
                     text: Some(body).filter(|text| !text.is_empty()),
-                    aliyun: sms.aliyun.as_ref().map(|aliyun| AliyunBinding {
-                        template_code: aliyun.template_code.clone(),
-                        params: named,
-                    }),
-                    tencent: sms.tencent.as_ref().map(|tencent| TencentBinding {
-                        template_id: tencent.template_id.clone(),
-                        params: numbered,
-                    }),
+                    aliyun: sms
+                        .aliyun
+                        .as_ref()
+                        .map(|aliyun| AliyunBinding { template_code: aliyun.template_code.clone(), params: named }),
+                    tencent: sms
+                        .tencent
+                        .as_ref()
+                        .map(|tencent| TencentBinding { template_id: tencent.template_id.clone(), params: numbered }),
                 })
             }),
         };

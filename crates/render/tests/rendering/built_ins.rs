@@ -38,19 +38,12 @@ fn they_read_well_in_both_languages_with_and_without_what_is_optional() {
                 let mut said = Vec::new();
                 for (name, given) in [(Some("Li Wei"), &all), (None, &least)] {
                     let sending = Sending { name, locale, ..Sending::default() };
-                    let rendered = sending
-                        .render(&template, step.channel, Value::Object(given.clone()))
-                        .unwrap();
+                    let rendered = sending.render(&template, step.channel, Value::Object(given.clone())).unwrap();
                     assert!(!rendered.shortened);
                     said.push(shown(rendered.message));
                 }
                 said.dedup();
-                page += &format!(
-                    "=== {} {}\n{}\n\n",
-                    built_in.code,
-                    step.channel,
-                    said.join("\n~~~\n")
-                );
+                page += &format!("=== {} {}\n{}\n\n", built_in.code, step.channel, said.join("\n~~~\n"));
             }
         }
         insta::assert_snapshot!(locale, page);

@@ -6,8 +6,7 @@ use serde_json::json;
 use crate::harness::{LAYOUT, source};
 
 fn shown(finding: &Finding) -> String {
-    let place =
-        finding.position.map_or(String::new(), |(line, column)| format!(" {line}:{column}"));
+    let place = finding.position.map_or(String::new(), |(line, column)| format!(" {line}:{column}"));
     let words = i18n::say(Language::English, &finding.detail);
     format!("{} {}{place}: {words}\n", finding.severity, finding.pointer)
 }

@@ -57,16 +57,10 @@ impl Default for Sending<'_> {
 }
 
 impl Sending<'_> {
-    pub fn render(
-        self,
-        template: &Template,
-        channel: Channel,
-        given: Value,
-    ) -> Result<Rendered, RenderError> {
+    pub fn render(self, template: &Template, channel: Channel, given: Value) -> Result<Rendered, RenderError> {
         let (shared, faults) = template.variables(given.as_object().unwrap());
         assert_eq!(faults, []);
-        let (locale, zone): (Locale, _) =
-            (self.locale.parse().unwrap(), TimeZone::get(self.zone).unwrap());
+        let (locale, zone): (Locale, _) = (self.locale.parse().unwrap(), TimeZone::get(self.zone).unwrap());
         let input = Input {
             shared: &shared,
             personal: None,

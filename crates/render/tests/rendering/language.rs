@@ -19,28 +19,12 @@ fn values_print_as_people_write_them() {
     for (body, given, expected) in [
         ("{{ n }}", json!({"n": 85.0}), "85"),
         ("{{ n + 0.2 }}", json!({"n": 0.1}), "0.3"),
-        (
-            "{{ n / 2 }} {{ n }}",
-            json!({"n": 9007199254740992_u64}),
-            "4503599627370500 9007199254740992",
-        ),
+        ("{{ n / 2 }} {{ n }}", json!({"n": 9007199254740992_u64}), "4503599627370500 9007199254740992"),
         ("{{ flag }} {{ not flag }} {{ flag | string }}", json!({"flag": true}), "yes no yes"),
-        (
-            "{{ items }}; {{ items | join('/') }}",
-            json!({"items": ["a", 2.0, false]}),
-            "a, 2, no; a/2/no",
-        ),
-        (
-            "{{ flag | upper }} {{ x | trim('-') | urlencode }}",
-            json!({"flag": true, "x": "-a&b"}),
-            "YES a%26b",
-        ),
+        ("{{ items }}; {{ items | join('/') }}", json!({"items": ["a", 2.0, false]}), "a, 2, no; a/2/no"),
+        ("{{ flag | upper }} {{ x | trim('-') | urlencode }}", json!({"flag": true, "x": "-a&b"}), "YES a%26b"),
         ("{{ x | length }}", json!({"x": 12345}), "5"),
-        (
-            "Hi {{ recipient.name }}, {{ recipient.id }} of {{ brand.name }}",
-            json!({}),
-            "Hi , 9527 of Academy",
-        ),
+        ("Hi {{ recipient.name }}, {{ recipient.id }} of {{ brand.name }}", json!({}), "Hi , 9527 of Academy"),
         ("{% if url %}{{ url }}{% else %}none{% endif %}", json!({"url": null}), "none"),
         ("a{{ x if x }}{{ course.room | default('b') }}", json!({"course": {"room": null}}), "ab"),
         ("{{ x }}", json!({"x": "{{ n }} <b>&"}), "{{ n }} <b>&"),
@@ -90,8 +74,7 @@ fn an_error_gives_its_place_and_no_value() {
 #[test]
 fn times_are_in_the_readers_zone_and_the_contents_language() {
     let item = json!({"in_app": {"title": "{{ at }}", "body": "{{ at | date }}|{{ at | time }}"}});
-    let template =
-        Template::compile(source(json!({"en": item, "zh-CN": item, "fr": item}))).unwrap();
+    let template = Template::compile(source(json!({"en": item, "zh-CN": item, "fr": item}))).unwrap();
     for (locale, zone, expected) in [
         ("en", "UTC", "Friday 15 January 2027, 01:00 (UTC)"),
         ("en", "America/St_Johns", "Thursday 14 January 2027, 21:30 (UTC-3:30)"),
@@ -122,23 +105,15 @@ fn each_channel_falls_back_to_the_closest_locale_that_has_it() {
     })))
     .unwrap();
     for (locale, expected) in [("zh-TW", "zh-TW"), ("zh", "zh-CN"), ("de-AT", "de"), ("ja", "en")] {
-        assert_eq!(
-            Sending { locale, ..Sending::default() }.item(&template, json!({})).title,
-            expected
-        );
+        assert_eq!(Sending { locale, ..Sending::default() }.item(&template, json!({})).title, expected);
     }
-    let chosen =
-        |channel| template.locale_for(channel, &"zh-CN".parse().unwrap()).map(|l| l.as_str());
-    assert_eq!(
-        [Channel::Email, Channel::Sms, Channel::Wechat].map(chosen),
-        [Some("en"), Some("de"), None]
-    );
+    let chosen = |channel| template.locale_for(channel, &"zh-CN".parse().unwrap()).map(|l| l.as_str());
+    assert_eq!([Channel::Email, Channel::Sms, Channel::Wechat].map(chosen), [Some("en"), Some("de"), None]);
 }
 
 #[test]
 fn any_use_of_the_recipient_makes_a_channel_personal() {
-    for body in ["{{ recipient.name[:1] }}", "{% set recipient = recipient %}{{ recipient['id'] }}"]
-    {
+    for body in ["{{ recipient.name[:1] }}", "{% set recipient = recipient %}{{ recipient['id'] }}"] {
         assert!(inbox(body).is_personal(Channel::InApp), "{body}");
     }
     assert!(!inbox("Dear recipient, {{ at }} {{ brand.name }}").is_personal(Channel::InApp));
@@ -217,8 +192,7 @@ fn staff_see_nothing_that_depends_on_a_secret() {
     }));
     let staff = Sending { hide_secrets: true, ..Sending::default() };
     for &channel in Channel::ALL {
-        let seen =
-            |by: Sending, code| by.render(&template, channel, json!({"code": code})).unwrap();
+        let seen = |by: Sending, code| by.render(&template, channel, json!({"code": code})).unwrap();
         assert_eq!(seen(staff, "123456"), seen(staff, "9876"));
         assert!(format!("{:?}", seen(staff, "123456")).contains(domain::mask::HIDDEN));
         assert!(format!("{:?}", seen(Sending::default(), "123456")).contains("123456"));

@@ -12,11 +12,7 @@ fn written(format: &str, body: &str, x: &str) -> String {
 #[test]
 fn in_markdown_a_value_is_text_wherever_it_stands() {
     for (body, x, expected) in [
-        (
-            "{{ x }}",
-            "# *a* [b](https://c) <i>&lt;",
-            "<p># *a* [b](https://c) &lt;i&gt;&amp;lt;</p>",
-        ),
+        ("{{ x }}", "# *a* [b](https://c) <i>&lt;", "<p># *a* [b](https://c) &lt;i&gt;&amp;lt;</p>"),
         ("{{ x | safe }}", "<b>", "<p>&lt;b&gt;</p>"),
         ("{% set y %}{{ x }}{% endset %}{{ y }}", "<b>*a*", "<p>&lt;b&gt;*a*</p>"),
         ("{{ x }}", "a\r\n\n- b", "<p>a<br><br>- b</p>"),
@@ -25,17 +21,9 @@ fn in_markdown_a_value_is_text_wherever_it_stands() {
         ("请看**{{ x }}**吧", "《高数》", "<p>请看<strong>《高数》</strong>吧</p>"),
         ("&{{ x }};", "copy", "<p>&amp;copy;</p>"),
         ("|{{ x }}|\n|-:|", "a|b", "<table><tr><th align=\"right\">a|b</th></tr></table>"),
-        (
-            "See [a]({{ x }})",
-            "https://b/c) \"d",
-            "<p>See <a href=\"https://b/c)%20&quot;d\">a</a></p>",
-        ),
+        ("See [a]({{ x }})", "https://b/c) \"d", "<p>See <a href=\"https://b/c)%20&quot;d\">a</a></p>"),
         ("See [a]({{ x }})", "javascript:alert(1)", "<p>See a</p>"),
-        (
-            "![{{ x }}](https://a/b)",
-            "\"><",
-            "<p><img src=\"https://a/b\" alt=\"&quot;&gt;&lt;\"></p>",
-        ),
+        ("![{{ x }}](https://a/b)", "\"><", "<p><img src=\"https://a/b\" alt=\"&quot;&gt;&lt;\"></p>"),
         ("![*a*]({{ x }})", "data:text/html,b", "<p>a</p>"),
     ] {
         assert_eq!(written("markdown", body, x), expected, "{body}");
@@ -44,15 +32,8 @@ fn in_markdown_a_value_is_text_wherever_it_stands() {
 
 #[test]
 fn an_authors_html_in_markdown_does_not_run() {
-    let html = written(
-        "markdown",
-        "<script>a()</script>\n\nb <img src=c onerror=d()><br>[e](javascript:f)",
-        "",
-    );
-    assert_eq!(
-        html,
-        "<p>&lt;script&gt;a()&lt;/script&gt;<br></p><p>b &lt;img src=c onerror=d()&gt;<br>e</p>"
-    );
+    let html = written("markdown", "<script>a()</script>\n\nb <img src=c onerror=d()><br>[e](javascript:f)", "");
+    assert_eq!(html, "<p>&lt;script&gt;a()&lt;/script&gt;<br></p><p>b &lt;img src=c onerror=d()&gt;<br>e</p>");
 }
 
 #[test]
@@ -92,11 +73,7 @@ fn an_authors_html_keeps_its_styles_and_loses_its_script() {
     let link = "<a href=\"https://a/b?c=1&amp;d=2\" rel=\"noopener noreferrer\">there</a>";
     assert_eq!(unstyled(&mail), format!("<div><p>Hi {link}</p></div>"));
     assert!(content(&mail).contains("<p style=\"color:red;margin:0\">"), "{}", content(&mail));
-    assert!(
-        mail.text.starts_with("Hi ") && mail.text.contains("https://a/b?c=1&d=2"),
-        "{}",
-        mail.text
-    );
+    assert!(mail.text.starts_with("Hi ") && mail.text.contains("https://a/b?c=1&d=2"), "{}", mail.text);
 }
 
 #[test]
@@ -122,12 +99,9 @@ fn the_brand_is_text_too() {
         footer: footer.map(|(locale, text)| (locale.parse().unwrap(), text.into())).into(),
     };
     let layout = &Layout::new(&brand).unwrap();
-    let sending =
-        Sending { layout, unsubscribe_url: Some("https://a/u?b&c"), ..Sending::default() };
+    let sending = Sending { layout, unsubscribe_url: Some("https://a/u?b&c"), ..Sending::default() };
     let mail = sending.mail(&mail("markdown", "[Go](https://a)"), json!({}));
-    for piece in
-        ["&lt;b&gt; @@content@@ {{ 1 }}", "&lt;i&gt;<br>@@subject@@", "/&quot;b", "u?b&amp;c"]
-    {
+    for piece in ["&lt;b&gt; @@content@@ {{ 1 }}", "&lt;i&gt;<br>@@subject@@", "/&quot;b", "u?b&amp;c"] {
         assert!(mail.html.contains(piece), "{piece}");
     }
     assert!(content(&mail).contains("color: #000000"), "a pale button needs dark words");

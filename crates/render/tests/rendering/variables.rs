@@ -7,10 +7,7 @@ use crate::harness::{LAYOUT, inbox, source};
 
 fn read(template: &Template, given: Value) -> (render::Variables, Vec<String>) {
     let (variables, faults) = template.variables(given.as_object().unwrap());
-    (
-        variables,
-        faults.iter().map(|fault| format!("{} {}", fault.pointer, fault.detail.code)).collect(),
-    )
+    (variables, faults.iter().map(|fault| format!("{} {}", fault.pointer, fault.detail.code)).collect())
 }
 
 #[test]
@@ -29,9 +26,7 @@ fn each_wrong_type_is_a_fault() {
         "/course fault-object",
     ];
     assert_eq!(faults, expected);
-    for url in
-        ["", "/exams", "//example.com", "http:example.com", "https://", "https://a\nb", "ftp://a"]
-    {
+    for url in ["", "/exams", "//example.com", "http:example.com", "https://", "https://a\nb", "ftp://a"] {
         assert_eq!(read(&inbox(""), json!({"url": url})).1, ["/url render-fault-url"], "{url}");
     }
 }
@@ -57,14 +52,7 @@ fn a_recipients_own_variables_are_laid_over_the_events() {
 
     let (locale, zone) = (&Default::default(), &jiff::tz::TimeZone::UTC);
     let reader = Reader { id: None, name: None, locale, zone };
-    let input = Input {
-        shared,
-        personal,
-        reader,
-        layout: &LAYOUT,
-        unsubscribe_url: None,
-        hide_secrets: false,
-    };
+    let input = Input { shared, personal, reader, layout: &LAYOUT, unsubscribe_url: None, hide_secrets: false };
     let message = template.render(Channel::InApp, &input).unwrap().message;
     assert!(matches!(message, Message::InApp(item) if item.title == "Resit 1"));
 }

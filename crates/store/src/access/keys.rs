@@ -22,13 +22,7 @@ pub struct NewKey<'a> {
 
 pub async fn add(tx: &mut Transaction, key: &NewKey<'_>, now: Time) -> Result<KeyId> {
     let row = values![key.name, key.secret_hash, key.prefix, Json(key.scopes), now];
-    tx.one(insert(
-        "api_keys",
-        "name, secret_hash, prefix, scopes, created_at",
-        [row],
-        "RETURNING id",
-    ))
-    .await
+    tx.one(insert("api_keys", "name, secret_hash, prefix, scopes, created_at", [row], "RETURNING id")).await
 }
 
 pub async fn in_force(db: &mut Reader) -> Result<Vec<KeyRow>> {

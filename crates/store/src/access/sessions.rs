@@ -18,9 +18,7 @@ pub async fn save(tx: &mut Transaction, id_hash: &[u8], session: &SessionRow) ->
     let row = values![id_hash, session.staff, session.recipient, session.expires_at];
     let replace = "ON CONFLICT (id_hash) DO UPDATE SET
         staff_id = excluded.staff_id, recipient_id = excluded.recipient_id, expires_at = excluded.expires_at";
-    tx.run(insert("sessions", "id_hash, staff_id, recipient_id, expires_at", [row], replace))
-        .await
-        .map(drop)
+    tx.run(insert("sessions", "id_hash, staff_id, recipient_id, expires_at", [row], replace)).await.map(drop)
 }
 
 pub async fn find(db: &mut Reader, id_hash: &[u8], now: Time) -> Result<Option<SessionRow>> {

@@ -16,8 +16,7 @@ record! {
     }
 }
 
-const SELECT: &str =
-    "SELECT id, sealed_email, password_hash, roles, created_at, deactivated_at FROM staff";
+const SELECT: &str = "SELECT id, sealed_email, password_hash, roles, created_at, deactivated_at FROM staff";
 
 pub struct NewStaff {
     pub email_hash: Hash,
@@ -29,8 +28,7 @@ pub struct NewStaff {
 /// `None` when the address already has an account.
 pub async fn add(tx: &mut Transaction, staff: &NewStaff, now: Time) -> Result<Option<StaffId>> {
     let columns = "email_hash, sealed_email, password_hash, roles, created_at";
-    let row =
-        values![staff.email_hash, staff.sealed_email, staff.password_hash, Json(&staff.roles), now];
+    let row = values![staff.email_hash, staff.sealed_email, staff.password_hash, Json(&staff.roles), now];
     tx.optional(insert("staff", columns, [row], "ON CONFLICT DO NOTHING RETURNING id")).await
 }
 
@@ -47,18 +45,11 @@ pub async fn by_email(db: &mut Reader, email_hash: &[u8]) -> Result<Option<Staff
 }
 
 pub async fn set_password(tx: &mut Transaction, id: StaffId, password_hash: &str) -> Result<()> {
-    tx.run(sql("UPDATE staff SET password_hash = $2 WHERE id = $1", values![id, password_hash]))
-        .await
-        .map(drop)
+    tx.run(sql("UPDATE staff SET password_hash = $2 WHERE id = $1", values![id, password_hash])).await.map(drop)
 }
 
 /// Counts one more try at signing in. Answers the tries so far, and when they will be forgotten.
-pub async fn count_try(
-    tx: &mut Transaction,
-    subject: &[u8],
-    now: Time,
-    window: Period,
-) -> Result<(u32, Time)> {
+pub async fn count_try(tx: &mut Transaction, subject: &[u8], now: Time, window: Period) -> Result<(u32, Time)> {
     let count = "
         INSERT INTO sign_in_tries AS old (subject_hash, tries, forgotten_at) VALUES ($1, 1, $3)
         ON CONFLICT (subject_hash) DO UPDATE SET

@@ -22,9 +22,7 @@ impl<'r> Columns<'r> {
         Self { row, next: 0 }
     }
 
-    fn take<T: Decode<'r, Sqlite> + Decode<'r, Postgres> + Type<Postgres>>(
-        &mut self,
-    ) -> Result<Option<T>> {
+    fn take<T: Decode<'r, Sqlite> + Decode<'r, Postgres> + Type<Postgres>>(&mut self) -> Result<Option<T>> {
         self.next += 1;
         Ok(match self.row {
             // SQLite reports no type for an expression, so there is nothing to check.
@@ -73,9 +71,7 @@ impl Column for Time {
 
 impl<T: DeserializeOwned> Column for Json<T> {
     fn read(columns: &mut Columns<'_>) -> Result<Option<Self>> {
-        let parse = |text| {
-            serde_json::from_str(text).map_err(|_| Error::unreadable(std::any::type_name::<T>()))
-        };
+        let parse = |text| serde_json::from_str(text).map_err(|_| Error::unreadable(std::any::type_name::<T>()));
         columns.text()?.map(|text| parse(text).map(Json)).transpose()
     }
 }

@@ -48,11 +48,7 @@ pub(crate) fn insert<const N: usize>(
     then: &'static str,
 ) -> Statement {
     // Without a WHERE, SQLite would read an ON as the start of a join's condition.
-    batch(
-        columns,
-        rows,
-        format!("INSERT INTO {table} ({columns}) SELECT * FROM batch WHERE TRUE {then}"),
-    )
+    batch(columns, rows, format!("INSERT INTO {table} ({columns}) SELECT * FROM batch WHERE TRUE {then}"))
 }
 
 macro_rules! bind {
@@ -92,10 +88,7 @@ impl Statement {
             // The padding is left unbound, which SQLite reads as NULL.
             let rows = vec![row.as_str(); count.next_power_of_two()].join(",");
             let table = format!("SELECT * FROM (VALUES {rows}) WHERE column1 IS NOT NULL");
-            parts.push((
-                format!("WITH batch ({columns}) AS ({table}) {text}"),
-                arguments(&mut values, count * width),
-            ));
+            parts.push((format!("WITH batch ({columns}) AS ({table}) {text}"), arguments(&mut values, count * width)));
         }
         parts
     }
@@ -111,8 +104,7 @@ impl Statement {
             let cells = self.values.iter().skip(column).step_by(width);
             macro_rules! array {
                 ($variant:path) => {{
-                    let cells = cells
-                        .map(|cell| if let $variant(cell) = cell { cell.as_ref() } else { None });
+                    let cells = cells.map(|cell| if let $variant(cell) = cell { cell.as_ref() } else { None });
                     arguments.add(cells.collect::<Vec<_>>()).expect("plain values always encode")
                 }};
             }

@@ -65,7 +65,8 @@ macro_rules! to_value {
 }
 
 to_value! {
-    Integer(i64, u32, u8) |number| i64::from(*number);
+    Integer(i64) |number| *number;
+    Integer(u32, u8) |number| i64::from(*number);
     Integer(Time) |time| time.millis();
     Boolean(bool) |truth| *truth;
     Text(str, String) |text| text.to_string();

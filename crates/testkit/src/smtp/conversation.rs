@@ -8,8 +8,7 @@ use tokio::sync::watch;
 
 use super::{Mail, Shared, Stage};
 
-const EXTENSIONS: &str =
-    "250-stand-in\r\n250-PIPELINING\r\n250-8BITMIME\r\n250-SMTPUTF8\r\n250 AUTH PLAIN";
+const EXTENSIONS: &str = "250-stand-in\r\n250-PIPELINING\r\n250-8BITMIME\r\n250-SMTPUTF8\r\n250 AUTH PLAIN";
 
 pub(super) struct Conversation {
     stream: BufReader<TcpStream>,
@@ -38,8 +37,7 @@ impl Conversation {
                     from = self.answer(Stage::MailFrom, None, "250 2.1.0 Ok").await?.then(path);
                 }
                 ("RCPT", Some(_), None) => {
-                    let accepted =
-                        self.answer(Stage::RcptTo, Some(&path()), "250 2.1.5 Ok").await?;
+                    let accepted = self.answer(Stage::RcptTo, Some(&path()), "250 2.1.5 Ok").await?;
                     to = accepted.then(path);
                 }
                 ("DATA", Some(_), Some(_)) => {
@@ -113,8 +111,7 @@ impl Conversation {
     fn chosen(&self, stage: Stage, to: Option<&str>) -> Option<Vec<u8>> {
         let mut behaviour = self.shared.behaviour.lock().unwrap();
         let once = behaviour.replies_once.remove(&stage);
-        once.or_else(|| behaviour.recipients.get(to?).cloned())
-            .or_else(|| behaviour.replies.get(&stage).cloned())
+        once.or_else(|| behaviour.recipients.get(to?).cloned()).or_else(|| behaviour.replies.get(&stage).cloned())
     }
 
     async fn say(&mut self, stage: Stage, reply: &[u8]) -> io::Result<()> {

@@ -48,17 +48,9 @@ impl WechatEvent<'_> {
             Self::Unfollow { openid } => (openid, "unsubscribe", element("EventKey", "")),
             Self::Scan { openid, scene } => (openid, "SCAN", element("EventKey", scene)),
         };
-        let head = [
-            ("ToUserName", "gh_stand_in"),
-            ("FromUserName", openid),
-            ("MsgType", "event"),
-            ("Event", event),
-        ];
+        let head = [("ToUserName", "gh_stand_in"), ("FromUserName", openid), ("MsgType", "event"), ("Event", event)];
         let head = head.map(|(name, text)| element(name, text)).join("\n");
-        format!(
-            "<xml>{head}\n<CreateTime>{}</CreateTime>\n{rest}\n</xml>",
-            now.timestamp().as_second()
-        )
+        format!("<xml>{head}\n<CreateTime>{}</CreateTime>\n{rest}\n</xml>", now.timestamp().as_second())
     }
 }
 
@@ -75,11 +67,7 @@ impl WechatServer {
 
     pub fn safe_callback(&self, event: WechatEvent<'_>, now: Time) -> VendorCall {
         let sealed = seal(&event.xml(now));
-        let body = format!(
-            "<xml>{}{}</xml>",
-            element("ToUserName", "gh_stand_in"),
-            element("Encrypt", &sealed)
-        );
+        let body = format!("<xml>{}{}</xml>", element("ToUserName", "gh_stand_in"), element("Encrypt", &sealed));
         VendorCall::post(signed_query(now, Some(&sealed)), "text/xml", body)
     }
 }
@@ -90,32 +78,23 @@ fn element(name: &str, text: &str) -> String {
 
 fn signed_query(now: Time, sealed: Option<&str>) -> String {
     static NONCES: AtomicU32 = AtomicU32::new(100_000_000);
-    let (timestamp, nonce) =
-        (now.timestamp().as_second().to_string(), NONCES.fetch_add(1, Relaxed).to_string());
+    let (timestamp, nonce) = (now.timestamp().as_second().to_string(), NONCES.fetch_add(1, Relaxed).to_string());
     let sign = |sealed: Option<&str>| {
-        let mut parts: Vec<&str> =
-            [CALLBACK_TOKEN, &timestamp, &nonce].into_iter().chain(sealed).collect();
+        let mut parts: Vec<&str> = [CALLBACK_TOKEN, &timestamp, &nonce].into_iter().chain(sealed).collect();
         parts.sort();
         hex::encode(Sha1::digest(parts.concat()))
     };
     let safe = sealed.map(|_| format!("&encrypt_type=aes&msg_signature={}", sign(sealed)));
-    format!(
-        "signature={}&timestamp={timestamp}&nonce={nonce}{}",
-        sign(None),
-        safe.unwrap_or_default()
-    )
+    format!("signature={}&timestamp={timestamp}&nonce={nonce}{}", sign(None), safe.unwrap_or_default())
 }
 
 fn seal(xml: &str) -> String {
     let key = BASE64_STANDARD.decode(format!("{AES_KEY}=")).expect("the key's spare bits are zero");
     let length = (xml.len() as u32).to_be_bytes();
-    let mut bytes =
-        [b"sixteen-of-these".as_slice(), &length, xml.as_bytes(), APP_ID.as_bytes()].concat();
+    let mut bytes = [b"sixteen-of-these".as_slice(), &length, xml.as_bytes(), APP_ID.as_bytes()].concat();
     let padding = 32 - bytes.len() % 32;
     let padded = bytes.len() + padding;
     bytes.resize(padded, padding as u8);
-    let cipher =
-        cbc::Encryptor::<Aes256>::new_from_slices(&key, &key[..16]).expect("the lengths fit");
-    BASE64_STANDARD
-        .encode(cipher.encrypt_padded::<NoPadding>(&mut bytes, padded).expect("it is padded"))
+    let cipher = cbc::Encryptor::<Aes256>::new_from_slices(&key, &key[..16]).expect("the lengths fit");
+    BASE64_STANDARD.encode(cipher.encrypt_padded::<NoPadding>(&mut bytes, padded).expect("it is padded"))
 }
