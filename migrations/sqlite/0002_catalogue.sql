@@ -1,15 +1,26 @@
 CREATE TABLE templates (
     code TEXT PRIMARY KEY,
-    disabled BOOLEAN NOT NULL DEFAULT FALSE
+    disabled BOOLEAN NOT NULL DEFAULT FALSE,
+    -- The number of a discarded draft is never given out again.
+    last_version INTEGER NOT NULL DEFAULT 0
 );
 
 CREATE TABLE template_versions (
     template TEXT NOT NULL REFERENCES templates,
     version INTEGER NOT NULL,
     status TEXT NOT NULL,
+    -- The source's name and category, repeated so that lists need not read it.
+    name TEXT NOT NULL,
+    category TEXT NOT NULL,
     source TEXT NOT NULL,
-    author TEXT NOT NULL,
+    -- Rises with each save of a draft.
+    revision INTEGER NOT NULL DEFAULT 1,
+    authors TEXT NOT NULL,
     created_at INTEGER NOT NULL,
+    updated_at INTEGER NOT NULL,
+    reviewer TEXT,
+    reviewed_at INTEGER,
+    comment TEXT,
     PRIMARY KEY (template, version)
 );
 CREATE UNIQUE INDEX template_versions_live ON template_versions (template) WHERE status = 'live';

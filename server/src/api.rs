@@ -8,6 +8,7 @@ mod history;
 mod inbox;
 mod providers;
 mod recipients;
+mod templates;
 
 use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
@@ -29,6 +30,7 @@ pub fn router(engine: Engine) -> Router {
         .merge(history::routes())
         .merge(recipients::routes())
         .merge(inbox::routes())
+        .merge(templates::routes())
         .merge(providers::routes());
     let (routes, paths) = OpenApiRouter::new().nest(PREFIX, resources).split_for_parts();
     routes

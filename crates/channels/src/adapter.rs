@@ -27,6 +27,22 @@ pub struct Outgoing<'a> {
     pub receipt_url: Option<&'a str>,
 }
 
+impl<'a> Outgoing<'a> {
+    /// With nothing but what every message needs.
+    pub fn new(address: &'a str, message: &'a Message, message_id: &'a str, now: Time) -> Self {
+        Self {
+            address,
+            name: None,
+            message,
+            message_id,
+            now,
+            expires_at: None,
+            unsubscribe_url: None,
+            receipt_url: None,
+        }
+    }
+}
+
 /// A provider ready to send. It holds connections and tokens, so keep it for as long as its settings last.
 pub struct Adapter(Vendor);
 
@@ -130,7 +146,7 @@ impl Adapter {
             (Vendor::Aliyun(aliyun), Message::Sms(sms)) => Pair::Aliyun(aliyun, sms.aliyun.as_ref()?),
             (Vendor::Tencent(tencent), Message::Sms(sms)) => Pair::Tencent(tencent, sms.tencent.as_ref()?),
             (Vendor::Twilio(twilio), Message::Sms(sms)) => Pair::Twilio(twilio, sms.text.as_ref()?),
-            (Vendor::Capture(channel), _) if *channel == channel_of(message) => Pair::Capture,
+            (Vendor::Capture(channel), _) if *channel == message.channel() => Pair::Capture,
             _ => return None,
         })
     }
@@ -144,13 +160,4 @@ enum Pair<'a> {
     Tencent(&'a Tencent, &'a TencentBinding),
     Twilio(&'a Twilio, &'a str),
     Capture,
-}
-
-fn channel_of(message: &Message) -> Channel {
-    match message {
-        Message::InApp(_) => Channel::InApp,
-        Message::Email(_) => Channel::Email,
-        Message::Wechat(_) => Channel::Wechat,
-        Message::Sms(_) => Channel::Sms,
-    }
 }

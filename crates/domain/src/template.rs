@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use crate::request::Fault;
 use crate::{Channel, Locale, Phrase};
 
 words! {
@@ -126,4 +127,16 @@ pub struct Finding {
     /// The line and the column in that field, from 1, counted in characters.
     pub position: Option<(u32, u32)>,
     pub detail: Phrase,
+}
+
+impl Finding {
+    pub fn into_fault(self) -> Fault {
+        let detail = match self.position {
+            Some((line, column)) => {
+                Phrase::new("fault-at-position").with("line", line).with("column", column).nest("cause", self.detail)
+            }
+            None => self.detail,
+        };
+        Fault { pointer: self.pointer, detail }
+    }
 }

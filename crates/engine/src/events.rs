@@ -9,6 +9,7 @@ mod pinned;
 
 use std::collections::BTreeMap;
 
+pub(crate) use check::rehearse;
 use domain::access::{Actor, Permission};
 use domain::history::{EventStatus, TaskStatus};
 use domain::id::EventId;
@@ -19,7 +20,7 @@ pub(crate) use intake::Intake;
 pub(crate) use pinned::PinnedEvent;
 
 use crate::access::Caller;
-use crate::{Engine, Result};
+use crate::{Engine, Result, off_thread};
 
 /// Checking more named recipients than this would hold up an async thread for milliseconds.
 const CHECKED_INLINE: usize = 50;
@@ -43,8 +44,7 @@ impl Engine {
             self.check_event(actor, request, key.as_ref())
         } else {
             let (engine, key) = (self.clone(), key.clone());
-            let check = tokio::task::spawn_blocking(move || engine.check_event(actor, request, key.as_ref()));
-            check.await.map_err(|_| Problem::internal())?
+            off_thread(move || engine.check_event(actor, request, key.as_ref())).await?
         };
         let id = match (checked, key) {
             (Ok(submission), _) if dry_run => {

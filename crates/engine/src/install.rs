@@ -45,6 +45,8 @@ pub(crate) struct Install {
     pub zone: TimeZone,
     /// For phones without a country code.
     pub phone_region: Option<country::Id>,
+    /// An author may approve their own version.
+    pub self_approval: bool,
     pub brand: Brand,
     pub layout: Layout,
     pub demo: bool,
@@ -59,6 +61,7 @@ impl Engine {
             locale: given.locale.unwrap_or(chosen.locale),
             zone: given.time_zone.or_else(|| time_zone(&chosen.time_zone).ok()).unwrap_or(TimeZone::UTC),
             phone_region: given.phone_region.or_else(|| phone_region(&chosen.phone_region).ok()),
+            self_approval: given.self_approval.unwrap_or(chosen.self_approval),
             layout: Layout::new(&brand).map_err(|_| unusable("setting", BRAND))?,
             brand,
             demo: store::catalogue::setting(db, DEMO).await?.unwrap_or(false),

@@ -37,6 +37,7 @@ mod install;
 mod providers;
 mod recipients;
 mod tasks;
+mod templates;
 mod vault;
 mod wake;
 
@@ -133,4 +134,9 @@ impl Engine {
     pub fn link(&self, path: &str) -> String {
         format!("{}{path}", self.public_url().as_str().trim_end_matches('/'))
     }
+}
+
+/// Runs pure work that is long enough to hold up an async thread.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| Problem::internal())
 }

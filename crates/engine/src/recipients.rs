@@ -81,7 +81,7 @@ impl Engine {
         Ok(saved.recipients[id].clone())
     }
 
-    async fn find_recipient(&self, db: &mut Reader, id: &PlatformId) -> Result<Option<Recipient>> {
+    pub(crate) async fn find_recipient(&self, db: &mut Reader, id: &PlatformId) -> Result<Option<Recipient>> {
         let row = store::recipients::find(db, &[id]).await?.pop().filter(|row| !row.deleted);
         row.map(|row| Recipient::unseal(&self.vault, row)).transpose()
     }

@@ -64,6 +64,7 @@ pub(crate) enum Purpose {
     MessageId = 11,
     SetUpToken = 12,
     SignInTry = 13,
+    TestSend = 20,
 }
 
 pub(crate) struct Vault {

@@ -2,7 +2,7 @@ use domain::access::{Role, Scope};
 use domain::history::{DeliveryStatus, Reason, TaskStatus};
 use domain::provider::Outcome;
 use domain::scenario::Priority;
-use domain::template::Category;
+use domain::template::{Category, VersionStatus};
 use domain::{Channel, Phrase, ProblemCode};
 
 /// A word of the domain as people read it.
@@ -36,4 +36,5 @@ labels! {
     "role" => Role,
     "scope" => Scope,
     "task-status" => TaskStatus,
+    "version-status" => VersionStatus,
 }

@@ -29,6 +29,8 @@ pub(crate) struct Part {
     pub locale: Locale,
     pub channel: Channel,
     pub fields: Vec<Field>,
+    /// Why one of its fields is missing.
+    broken: Option<RenderError>,
 }
 
 impl Part {
@@ -50,6 +52,11 @@ impl Template {
         if findings.is_empty() { Ok(template) } else { Err(findings) }
     }
 
+    /// For a draft: a channel that does not compile fails when it is rendered, and the others work.
+    pub fn compile_leniently(source: TemplateSource) -> Self {
+        Self::compile_what_compiles(source).0
+    }
+
     pub(crate) fn compile_what_compiles(source: TemplateSource) -> (Self, Vec<Finding>) {
         let (mut parts, mut errors) = (Vec::new(), Vec::new());
         let whole = |pointer: &str, detail| RenderError { pointer: pointer.to_owned(), position: None, detail };
@@ -67,7 +74,7 @@ impl Template {
         }
         for (locale, content) in source.content.iter().take(LOCALES) {
             for &channel in Channel::ALL.iter().filter(|&&channel| content.has(channel)) {
-                let mut part = Part { locale: locale.clone(), channel, fields: Vec::new() };
+                let mut part = Part { locale: locale.clone(), channel, fields: Vec::new(), broken: None };
                 let fields = field::list(content, channel);
                 if fields.len() > FIELDS_PER_CHANNEL {
                     errors.push(too_many(&part.pointer(), FIELDS_PER_CHANNEL));
@@ -76,7 +83,7 @@ impl Template {
                 for (path, role, text) in fields {
                     match Field::compile(part.pointer() + &path, role, text) {
                         Ok(field) => part.fields.push(field),
-                        Err(error) => errors.push(error),
+                        Err(error) => errors.push(part.broken.insert(error).clone()),
                     }
                 }
                 parts.push(part);
@@ -131,7 +138,7 @@ impl Template {
             position: None,
             detail: Phrase::new("render-no-content").nest("channel", i18n::Label::label(&channel)),
         })?;
-        self.render_part(part, input)
+        part.broken.clone().map_or_else(|| self.render_part(part, input), Err)
     }
 
     fn part(&self, channel: Channel, wanted: &Locale) -> Option<&Part> {

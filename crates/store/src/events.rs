@@ -72,6 +72,14 @@ pub async fn find(db: &mut Reader, ids: &[EventId]) -> Result<Vec<EventRow>> {
     db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
 }
 
+/// Newest first, leaving out those that were erased.
+pub async fn latest_of_template(db: &mut Reader, template: &Code, limit: u32) -> Result<Vec<EventRow>> {
+    let latest = format!(
+        "SELECT {COLUMNS} FROM events WHERE template = $1 AND sealed_variables IS NOT NULL ORDER BY id DESC LIMIT $2 + 0"
+    );
+    db.all(sql(latest, values![template, limit])).await
+}
+
 pub async fn by_idempotency_keys(db: &mut Reader, keys: &[(Actor, &str)]) -> Result<Vec<EventRow>> {
     let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE idempotency_key = wanted AND caller = who");
     db.all(batch("who, wanted", keys.iter().map(|(caller, key)| values![caller, key]), find)).await

@@ -1,7 +1,7 @@
 use domain::Time;
 use domain::access::Actor;
 use domain::id::Code;
-use domain::template::{TemplateSource, VersionStatus};
+use domain::template::{Category, TemplateSource, VersionStatus};
 
 use crate::sql::{insert, sql};
 use crate::{Json, Reader, Result, Transaction};
@@ -11,10 +11,71 @@ record! {
         pub template: Code,
         pub version: u32,
     }
+
+    /// A version without its source.
+    pub struct VersionRow {
+        pub template: Code,
+        pub version: u32,
+        pub status: VersionStatus,
+        pub name: String,
+        pub category: Category,
+        pub revision: u32,
+        /// Everybody who has saved it. The last one saved it last.
+        pub authors: Json<Vec<Actor>>,
+        pub created_at: Time,
+        pub updated_at: Time,
+        pub reviewer: Option<Actor>,
+        pub reviewed_at: Option<Time>,
+        pub comment: Option<String>,
+    }
 }
 
+const SELECT: &str = "
+    SELECT template, version, status, name, category, revision, authors, created_at, updated_at, reviewer,
+        reviewed_at, comment
+    FROM template_versions v";
+
+/// Leaves out the templates that are disabled.
 pub async fn live(db: &mut Reader) -> Result<Vec<LiveVersion>> {
-    db.all(sql("SELECT template, version FROM template_versions WHERE status = 'live'", [])).await
+    let live = "SELECT template, version FROM template_versions CROSS JOIN templates
+                WHERE status = 'live' AND code = template AND NOT disabled";
+    db.all(sql(live, [])).await
+}
+
+pub async fn disabled(db: &mut Reader) -> Result<Vec<Code>> {
+    db.all(sql("SELECT code FROM templates WHERE disabled", [])).await
+}
+
+pub async fn set_disabled(tx: &mut Transaction, code: &Code, disabled: bool) -> Result<()> {
+    tx.run(sql("UPDATE templates SET disabled = $2 WHERE code = $1", values![code, disabled])).await.map(drop)
+}
+
+/// Every template's newest version, and those of its versions that are drafts, in review or live.
+pub async fn current_versions(db: &mut Reader) -> Result<Vec<VersionRow>> {
+    let current = format!(
+        "{SELECT} WHERE status IN ('draft', 'in_review', 'live')
+            OR version = (SELECT max(version) FROM template_versions WHERE template = v.template)
+         ORDER BY template, version DESC"
+    );
+    db.all(sql(current, [])).await
+}
+
+/// Newest first.
+pub async fn versions(db: &mut Reader, template: &Code) -> Result<Vec<VersionRow>> {
+    db.all(sql(format!("{SELECT} WHERE template = $1 ORDER BY version DESC"), values![template])).await
+}
+
+/// Those that have waited longest come first.
+pub async fn in_review(db: &mut Reader) -> Result<Vec<VersionRow>> {
+    db.all(sql(format!("{SELECT} WHERE status = 'in_review' ORDER BY updated_at, template, version"), [])).await
+}
+
+pub async fn version(db: &mut Reader, template: &Code, version: u32) -> Result<Option<VersionRow>> {
+    db.optional(sql(format!("{SELECT} WHERE template = $1 AND version = $2"), values![template, version])).await
+}
+
+pub async fn live_version(db: &mut Reader, template: &Code) -> Result<Option<VersionRow>> {
+    db.optional(sql(format!("{SELECT} WHERE template = $1 AND status = 'live'"), values![template])).await
 }
 
 pub async fn source(db: &mut Reader, template: &Code, version: u32) -> Result<TemplateSource> {
@@ -27,6 +88,12 @@ pub async fn add(tx: &mut Transaction, code: &Code) -> Result<bool> {
     Ok(tx.run(insert("templates", "code", [values![code]], "ON CONFLICT DO NOTHING")).await? == 1)
 }
 
+/// Whoever changes a template's versions locks it first.
+pub async fn lock(tx: &mut Transaction, code: &Code) -> Result<()> {
+    let lock = format!("SELECT code FROM templates WHERE code = $1 {}", tx.locking("FOR UPDATE"));
+    tx.all::<Code>(sql(lock, values![code])).await.map(drop)
+}
+
 /// Answers the new version's number.
 pub async fn add_version(
     tx: &mut Transaction,
@@ -36,9 +103,32 @@ pub async fn add_version(
     author: Actor,
     now: Time,
 ) -> Result<u32> {
-    let add = "
-        INSERT INTO template_versions (template, version, status, source, author, created_at)
-        SELECT $1, coalesce(max(version), 0) + 1, $2, $3, $4, $5 FROM template_versions WHERE template = $1
-        RETURNING version";
-    tx.one(sql(add, values![template, status, Json(source), author, now])).await
+    let draw = "UPDATE templates SET last_version = last_version + 1 WHERE code = $1 RETURNING last_version";
+    let version: u32 = tx.one(sql(draw, values![template])).await?;
+    let columns = "template, version, status, name, category, source, authors, created_at, updated_at";
+    let row = values![template, version, status, source.name, source.category, Json(source), Json([author]), now, now];
+    tx.run(insert("template_versions", columns, [row], "")).await?;
+    Ok(version)
+}
+
+/// Stores everything of a version that can change, but for its source.
+pub async fn update(tx: &mut Transaction, row: &VersionRow) -> Result<()> {
+    let update = "
+        UPDATE template_versions SET status = $3, revision = $4, authors = $5, updated_at = $6, reviewer = $7,
+            reviewed_at = $8, comment = $9
+        WHERE template = $1 AND version = $2";
+    let VersionRow { template, version, status, revision, authors, updated_at, reviewer, reviewed_at, comment, .. } =
+        row;
+    let values = values![template, version, status, revision, authors, updated_at, reviewer, reviewed_at, comment];
+    tx.run(sql(update, values)).await.map(drop)
+}
+
+pub async fn set_source(tx: &mut Transaction, template: &Code, version: u32, source: &TemplateSource) -> Result<()> {
+    let set = "UPDATE template_versions SET name = $3, category = $4, source = $5 WHERE template = $1 AND version = $2";
+    tx.run(sql(set, values![template, version, source.name, source.category, Json(source)])).await.map(drop)
+}
+
+pub async fn delete_version(tx: &mut Transaction, template: &Code, version: u32) -> Result<()> {
+    let delete = "DELETE FROM template_versions WHERE template = $1 AND version = $2";
+    tx.run(sql(delete, values![template, version])).await.map(drop)
 }

@@ -28,3 +28,12 @@ pub struct RecentEvent {
     pub biz_type: Option<PlatformId>,
     pub biz_id: Option<PlatformId>,
 }
+
+/// One of a WeChat account's own templates.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WechatTemplate {
+    pub id: String,
+    pub title: String,
+    /// Each keyword, such as `thing1`, with the words that stand in front of it.
+    pub keywords: Vec<(String, String)>,
+}

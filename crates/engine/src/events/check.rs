@@ -92,7 +92,7 @@ impl Engine {
                     if !personal.given.is_empty() {
                         let parent = format!("/recipients/{index}/variables");
                         faults.add_all(&parent, found);
-                        rehearse(&catalogue, &event, Some(&personal.variables), &parent, &mut faults);
+                        rehearse(&catalogue, &event, Some(&personal.variables), &parent, false, &mut faults);
                         personal.expires_at = expiry_with(&personal.variables);
                     }
                     (id, personal.is_needed().then(|| Arc::new(personal)))
@@ -105,7 +105,7 @@ impl Engine {
             }
         }
         if shared_alone {
-            rehearse(&catalogue, &event, None, "/variables", &mut faults);
+            rehearse(&catalogue, &event, None, "/variables", false, &mut faults);
         }
         faults.into_result()?;
         event.row.reached = named.len() as u32;
@@ -218,11 +218,12 @@ fn check_size(variables: &Object) -> std::result::Result<(), Phrase> {
 }
 
 /// Renders each channel once, so that variables which would fail a send are refused while their caller listens.
-fn rehearse(
+pub(crate) fn rehearse(
     catalogue: &Catalogue,
     event: &PinnedEvent,
     personal: Option<&Variables>,
     parent: &str,
+    hide_secrets: bool,
     faults: &mut Faults,
 ) {
     for name in event.template.missing(&event.variables, personal) {
@@ -238,7 +239,7 @@ fn rehearse(
         reader: render::Reader { id: None, name: None, locale: &install.locale, zone: &install.zone },
         layout: &install.layout,
         unsubscribe_url: None,
-        hide_secrets: false,
+        hide_secrets,
     };
     for step in event.steps().filter(|step| event.template.has(step.channel, &install.locale)) {
         if let Err(error) = event.template.render(step.channel, &input) {

@@ -10,6 +10,7 @@ problem-title-validation_failed = Validation failed
 problem-title-idempotency_key_reused = Idempotency key reused
 problem-title-too_many_requests = Too many requests
 problem-title-unavailable = Unavailable
+problem-title-draft_changed = Draft changed
 problem-internal = Something went wrong in Belfry. The cause is in its log.
 problem-invalid = { $count ->
     [one] One thing needs mending.
@@ -44,6 +45,16 @@ attempt-lease-lapsed = The node that was sending it stopped before it stored the
 attempt-render-failed = The template failed at { $field }: { $cause }
 problem-no-credential = Send an API key or a recipient token, as Authorization: Bearer KEY.
 problem-no-route = The API has no such route. /api/docs lists those that it has.
+problem-no-template = There is no template called { $code }.
+problem-no-version = The template { $code } has no version { $version }.
+problem-no-wechat-account = No WeChat account is connected yet. An administrator can add one under Providers.
 problem-not-json = The body is not JSON in UTF-8: { $cause }
 problem-nothing-named = Nothing has that id.
 problem-too-large = A request may be at most { $megabytes } MB.
+problem-too-many-tests = You have sent { $max } tests within an hour. Try again later.
+problem-template-exists = There is already a template called { $code }.
+problem-version-status = Version { $version } has the status “{ $status }”, and this needs “{ $wanted }”.
+problem-draft-changed = { $who } has saved this draft since you opened it.
+problem-own-version = You wrote this version, so somebody else must approve it. A team of one can turn on self-approval in the settings, or with BELFRY_SELF_APPROVAL=true.
+problem-test-no-provider = No { $channel } provider can send this. Add a provider, or give the version that vendor's template.
+problem-wechat-templates = { $provider } did not list its templates: { $cause }

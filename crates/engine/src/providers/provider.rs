@@ -1,0 +1,157 @@
+use std::ops::RangeInclusive;
+
+use channels::Adapter;
+use domain::id::Code;
+use domain::provider::{ProviderKind, ProviderSettings};
+use domain::request::Faults;
+use domain::wire::provider::{self as wire, ProviderRequest};
+use domain::{Channel, Object, Period, Phrase};
+use phonenumber::country;
+use serde_json::Value;
+use store::providers::ProviderRow;
+use tokio::sync::Semaphore;
+
+use crate::{Engine, Result, phone_region};
+
+const DEFAULT_TIMEOUT: Period = Period::seconds(30);
+const TIMEOUTS: RangeInclusive<Period> = Period::from_millis(100)..=Period::minutes(10);
+const RATE_WINDOWS: RangeInclusive<Period> = Period::from_millis(100)..=Period::days(1);
+const DEFAULT_CONCURRENCY: u16 = 8;
+const MOST_CONCURRENCY: u16 = 256;
+
+/// A provider ready to send. It lives as long as its row is unchanged, and its connections with it.
+pub(crate) struct Provider {
+    pub(super) row: ProviderRow,
+    request: ProviderRequest,
+    regions: Vec<country::Id>,
+    pub channel: Channel,
+    pub adapter: Adapter,
+    /// One for each send that may be in flight.
+    pub slots: Semaphore,
+}
+
+impl Provider {
+    /// Refuses the request together with the `faults` of its shape.
+    pub(super) fn new(row: ProviderRow, request: ProviderRequest, mut faults: Faults) -> Result<Self> {
+        let timeout = request.timeout.unwrap_or(DEFAULT_TIMEOUT);
+        faults.check("/timeout", within(timeout, TIMEOUTS));
+        check_limits(&request, &mut faults);
+        let concurrency = request.concurrency.unwrap_or(DEFAULT_CONCURRENCY);
+        if !(1..=MOST_CONCURRENCY).contains(&concurrency) {
+            faults.add("/concurrency", Phrase::new("fault-between").count("min", 1).count("max", MOST_CONCURRENCY));
+        }
+        if faults.covers("/kind") {
+            // Nothing can be said of the settings without it.
+            return Err(faults.into());
+        }
+        let settings = ProviderSettings::parse(request.kind, request.settings.clone(), &mut faults);
+        let channel = settings.channel();
+        if !channel.is_outside() {
+            faults.add("/settings/channel", Phrase::new("fault-one-of").with("words", "email, wechat, sms"));
+        }
+        if channel != Channel::Sms && !request.regions.is_empty() {
+            faults.add("/regions", Phrase::new("fault-only-for-sms"));
+        }
+        let region = |(index, code): (usize, &String)| faults.check(format!("/regions/{index}"), phone_region(code));
+        let regions = request.regions.iter().enumerate().filter_map(region).collect();
+        let adapter = Adapter::new(&settings, timeout).map_err(|found| faults.add_all("", found));
+        match adapter {
+            Ok(adapter) if faults.is_empty() => {
+                Ok(Self { row, request, regions, channel, adapter, slots: Semaphore::new(concurrency.into()) })
+            }
+            _ => Err(faults.into()),
+        }
+    }
+
+    pub fn name(&self) -> &Code {
+        &self.row.name
+    }
+
+    pub fn order(&self) -> u16 {
+        self.request.order.unwrap_or(1)
+    }
+
+    pub fn weight(&self) -> u16 {
+        self.request.weight.unwrap_or(1)
+    }
+
+    pub fn concurrency(&self) -> u16 {
+        self.request.concurrency.unwrap_or(DEFAULT_CONCURRENCY)
+    }
+
+    pub fn is_sandbox(&self) -> bool {
+        self.request.kind == ProviderKind::Capture
+    }
+
+    /// Where its vendor sends receipts and events.
+    pub fn callback_url(&self, engine: &Engine) -> Option<String> {
+        let calls_back = !matches!(self.request.kind, ProviderKind::Smtp | ProviderKind::Capture);
+        calls_back.then(|| engine.link(&format!("/callbacks/{}", self.name())))
+    }
+
+    pub(super) fn to_wire(&self, engine: &Engine) -> wire::Provider {
+        let mut settings = self.request.settings.clone();
+        let stored = self.request.kind.secrets().iter().filter(|pointer| {
+            let secret = holder(&mut settings, pointer).and_then(|(holder, key)| holder.remove(key));
+            secret.is_some_and(|secret| !secret.is_null())
+        });
+        wire::Provider {
+            name: self.row.name.clone(),
+            kind: self.request.kind,
+            channel: self.channel,
+            sandbox: self.is_sandbox(),
+            order: self.order(),
+            weight: self.weight(),
+            regions: self.regions.iter().map(|region| region.as_ref().to_owned()).collect(),
+            rate: self.request.rate,
+            daily_quota: self.request.daily_quota,
+            callback_url: self.callback_url(engine),
+            timeout: self.request.timeout.unwrap_or(DEFAULT_TIMEOUT),
+            concurrency: self.concurrency(),
+            secrets: stored.map(|pointer| pointer[1..].replace('/', ".")).collect(),
+            settings,
+            updated_at: self.row.updated_at,
+        }
+    }
+
+    /// Fills in the secrets that a new request leaves out, since its author cannot read them.
+    pub(super) fn hand_down_secrets(&self, request: &mut ProviderRequest) {
+        let destination = |request: &ProviderRequest| request.settings.get(request.kind.destination()).cloned();
+        if request.kind != self.request.kind || destination(request) != destination(&self.request) {
+            return;
+        }
+        let old = Value::Object(self.request.settings.clone());
+        for pointer in request.kind.secrets() {
+            if let (Some((holder, key)), Some(secret)) = (holder(&mut request.settings, pointer), old.pointer(pointer))
+            {
+                holder.entry(key).or_insert_with(|| secret.clone());
+            }
+        }
+    }
+}
+
+fn within(period: Period, range: RangeInclusive<Period>) -> std::result::Result<(), Phrase> {
+    let outside = || Phrase::new("fault-between").with("min", range.start()).with("max", range.end());
+    range.contains(&period).then_some(()).ok_or_else(outside)
+}
+
+fn check_limits(request: &ProviderRequest, faults: &mut Faults) {
+    let counts = [
+        ("/weight", request.weight.map(u32::from)),
+        ("/rate/limit", request.rate.map(|rate| rate.limit)),
+        ("/daily_quota", request.daily_quota),
+    ];
+    for (pointer, _) in counts.into_iter().filter(|(_, count)| *count == Some(0)) {
+        faults.add(pointer, Phrase::new("fault-not-zero"));
+    }
+    if let Some(rate) = request.rate {
+        faults.check("/rate/per", within(rate.per, RATE_WINDOWS));
+    }
+}
+
+/// The object that holds what a pointer leads to, and its key there.
+fn holder<'s, 'p>(settings: &'s mut Object, pointer: &'p str) -> Option<(&'s mut Object, &'p str)> {
+    let (parents, key) = pointer.rsplit_once('/')?;
+    let holder = parents.split('/').skip(1).try_fold(settings, |object, step| object.get_mut(step)?.as_object_mut())?;
+    Some((holder, key))
+}
