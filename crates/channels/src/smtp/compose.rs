@@ -145,7 +145,8 @@ fn header_text(text: &str, plain: impl Fn(&str) -> String) -> String {
 
 /// Always seven-bit, so that no relay has to recode it and break the signature.
 fn part(boundary: &str, subtype: &str, content: &str) -> String {
-    let content = content.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "");
+    // lettre would add each missing CR by moving the rest of the text, in quadratic time.
+    let content = content.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "").replace('\n', "\r\n");
     let body = if content.contains(boundary) {
         Body::new_with_encoding(content, ContentTransferEncoding::Base64).expect("base64 holds anything")
     } else {

@@ -17,6 +17,8 @@ use tokio::io::{AsyncBufRead, AsyncRead, AsyncWrite, BufReader, ReadBuf};
 const LONGEST_LINE: usize = 4096;
 /// lettre refuses a line of more than 1,000 bytes.
 const LONGEST_PASSED_ON: usize = 900;
+/// lettre parses a reply from its start after each line. The longest real ones, to `EHLO`, have a few dozen.
+const MOST_LINES_IN_A_REPLY: usize = 200;
 
 /// What lettre does not tell.
 #[derive(Debug, Default)]
@@ -31,6 +33,8 @@ pub(super) struct Lines<S> {
     stream: BufReader<S>,
     arriving: Vec<u8>,
     whole: Cursor<String>,
+    /// How many lines in a row have said that the reply goes on.
+    continued: usize,
     seen: Arc<Seen>,
 }
 
@@ -38,7 +42,7 @@ impl<S: AsyncRead + Unpin> Lines<S> {
     /// `preface` is read before anything from the stream.
     pub fn new(stream: S, preface: &str, seen: Arc<Seen>) -> Self {
         let whole = Cursor::new(preface.to_owned());
-        Self { stream: BufReader::new(stream), arriving: Vec::new(), whole, seen }
+        Self { stream: BufReader::new(stream), arriving: Vec::new(), whole, continued: 0, seen }
     }
 
     fn poll_line(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<String>> {
@@ -53,6 +57,10 @@ impl<S: AsyncRead + Unpin> Lines<S> {
             if self.arriving.len() > LONGEST_LINE {
                 return Poll::Ready(Err(io::Error::other("reply line too long")));
             }
+        }
+        self.continued = if self.arriving.get(3) == Some(&b'-') { self.continued + 1 } else { 0 };
+        if self.continued >= MOST_LINES_IN_A_REPLY {
+            return Poll::Ready(Err(io::Error::other("reply too long")));
         }
         let text = String::from_utf8_lossy(&self.arriving);
         let text = text[..text.floor_char_boundary(LONGEST_PASSED_ON)].trim_end();

@@ -113,6 +113,9 @@ async fn odd_replies_are_survived() {
     for (stage, said, outcome) in [
         (Auth, b"535 \xc7\xeb\xca\xb9\xd3\xc3".to_vec(), ProviderMisconfigured),
         (Greeting, vec![b'2'; 1_000_000], Temporary),
+        (Ehlo, b"250-stand-in\r\n250- \t\r\n250 AUTH PLAIN".to_vec(), Sent),
+        (Ehlo, ("250-X\r\n".repeat(199) + "250 AUTH PLAIN").into_bytes(), Sent),
+        (Ehlo, ("250-X\r\n".repeat(200) + "250 AUTH PLAIN").into_bytes(), Temporary),
         (Data, b"250 Ok".to_vec(), Temporary),
         (Message, b"354 More".to_vec(), Unknown),
         (Message, b"250".to_vec(), Sent),
