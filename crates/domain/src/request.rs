@@ -25,8 +25,16 @@ impl<T: Parse> Loose<T> {
 
     /// An empty parameter, as a form sends for a blank field, counts as absent.
     pub fn from_query(pairs: impl IntoIterator<Item = (String, String)>) -> Self {
-        let given = pairs.into_iter().filter(|(_, value)| !value.is_empty());
-        Self::read(given.collect(), Cursor::in_query())
+        let (mut given, mut repeated) = (crate::Object::new(), Vec::new());
+        for (name, value) in pairs.into_iter().filter(|(_, value)| !value.is_empty()) {
+            if given.insert(name.clone(), value.into()).is_some() {
+                repeated.push(pointer("", &name));
+            }
+        }
+        let mut read = Self::read(given.into(), Cursor::in_query());
+        // Keeping only the last would answer `status=failed&status=partial` with half of what was asked for.
+        repeated.into_iter().for_each(|at| read.faults.add(at, crate::Phrase::new("fault-repeated")));
+        read
     }
 
     fn read(json: serde_json::Value, mut at: Cursor) -> Self {
