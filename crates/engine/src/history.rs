@@ -23,7 +23,9 @@ use crate::{Engine, Result};
 impl Engine {
     pub async fn tasks(&self, caller: &Caller, filter: Loose<TaskFilter>) -> Result<Page<Task>> {
         caller.require(Permission::ReadHistory)?;
-        let Loose { value: filter, mut faults } = filter;
+        let Loose { value: mut filter, mut faults } = filter;
+        // A Message-ID is copied from a header or a server's log with its brackets.
+        filter.provider_message_id = filter.provider_message_id.map(|id| id.trim_matches(['<', '>']).to_owned());
         let region = self.catalogue().install.phone_region;
         let email = filter.email.as_ref().and_then(|email| faults.check("/email", normalise::email(email)));
         let phone = filter.phone.as_ref().and_then(|phone| faults.check("/phone", normalise::phone(phone, region)));

@@ -45,7 +45,7 @@ answer! {
         pub biz_type: Option<PlatformId>,
         pub biz_id: Option<PlatformId>,
         pub occasion: Option<String>,
-        /// `null` when the event had no business key.
+        /// `null` when the event had no business key, or its scenario never counts duplicates.
         pub idempotency_key: Option<String>,
         pub template: Code,
         pub template_version: u32,

@@ -44,7 +44,9 @@ impl Engine {
                 biz_type: event.biz_type.clone(),
                 biz_id: event.biz_id.clone(),
                 occasion: Some(event.occasion.clone()).filter(|occasion| !occasion.is_empty()),
-                idempotency_key: recipient.and_then(|recipient| unique_key::shown(event, &recipient.platform_id)),
+                idempotency_key: recipient
+                    .filter(|_| !scenario.latest_only)
+                    .and_then(|recipient| unique_key::shown(event, &recipient.platform_id)),
                 template: event.template.clone(),
                 template_version: event.template_version,
                 created_at: event.created_at,
