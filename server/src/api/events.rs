@@ -47,8 +47,8 @@ async fn post_events(
 ) -> Answer<Json<BatchResults>> {
     if let Some(key) = idempotency_key(&headers)? {
         for (index, event) in batch.value.events.iter_mut().enumerate() {
-            if let Some(event) = event.as_object_mut() {
-                event.entry("idempotency_key").or_insert_with(|| format!("{key}/{index}").into());
+            if event.is_object() && event["idempotency_key"].is_null() {
+                event["idempotency_key"] = format!("{key}/{index}").into();
             }
         }
     }
@@ -84,7 +84,11 @@ fn status(answer: &EventAnswer) -> StatusCode {
 /// The header's draft standard puts it in quotes, and most clients do not.
 fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>, Problem> {
     let Some(value) = headers.get("idempotency-key") else { return Ok(None) };
-    let key = str::from_utf8(value.as_bytes())
-        .map_err(|_| Problem::invalid_at("/idempotency_key", Phrase::new("fault-text")))?;
-    Ok(Some(key.strip_prefix('"').and_then(|key| key.strip_suffix('"')).unwrap_or(key)))
+    let refusal = |fault| Problem::invalid_at("/idempotency_key", fault);
+    let key = str::from_utf8(value.as_bytes()).map_err(|_| refusal(Phrase::new("fault-text")))?;
+    match key.strip_prefix('"').and_then(|key| key.strip_suffix('"')).unwrap_or(key) {
+        // As from a client's unset variable. It would give every batch the same keys.
+        "" => Err(refusal(Phrase::new("fault-empty"))),
+        key => Ok(Some(key)),
+    }
 }
