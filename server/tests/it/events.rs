@@ -3,7 +3,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use testkit::database::Database;
 
-use crate::harness::{Answer, Belfry, Client, EXAM_AT, answer, column, exam_reminder, with};
+use crate::harness::{Answer, Belfry, Client, EXAM_AT, answer, certificate, column, exam_reminder, with};
 
 testkit::on_both_databases!(
     an_event_reaches_the_inbox_in_each_recipients_words,
@@ -12,6 +12,8 @@ testkit::on_both_databases!(
     concurrent_posts_of_one_business_key_make_one_task_each,
     an_idempotency_key_gives_the_first_answer_for_a_week,
     a_batch_answers_each_event_alone,
+    a_batchs_key_makes_each_of_its_events_safe_to_repeat,
+    a_faulty_key_is_refused,
     everyone_is_reached_once_across_chunks,
     a_scheduled_event_waits_and_then_decides,
     an_event_that_expires_before_expansion_still_gets_its_tasks,
@@ -20,7 +22,11 @@ testkit::on_both_databases!(
 );
 
 async fn keyed(client: &Client, key: &str, event: &Value) -> Answer {
-    answer(client.request(Method::POST, "/events").header("Idempotency-Key", key).json(event)).await
+    keyed_at(client, "/events", key, event).await
+}
+
+async fn keyed_at(client: &Client, path: &str, key: &str, body: &Value) -> Answer {
+    answer(client.request(Method::POST, path).header("Idempotency-Key", key).json(body)).await
 }
 
 async fn enrol(belfry: &Belfry, ids: std::ops::Range<u32>) {
@@ -158,6 +164,39 @@ async fn a_batch_answers_each_event_alone(database: Database) {
     assert_eq!(results[0]["id"], results[2]["id"]);
     assert_eq!(results[1]["error"]["errors"][0]["pointer"], "/scenario");
     assert_eq!(column(&belfry.tasks("").await, "recipient"), ["1"]);
+
+    let of = |size| json!({"events": Value::from_iter((0..size).map(|id| certificate(json!([id]))))});
+    assert_eq!(belfry.post("/events/batch", of(1_001)).await.faults(), ["/events"]);
+    let ids = column(&belfry.post("/events/batch", of(1_000)).await.ok()["results"], "id");
+    assert_eq!(column(&belfry.tasks(&format!("event={}", ids[999])).await, "recipient"), ["999"]);
+}
+
+async fn a_batchs_key_makes_each_of_its_events_safe_to_repeat(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let with_key = |id: u32, key: Value| with(certificate(json!([id])), json!({"idempotency_key": key}));
+    let batch = json!({"events": [certificate(json!([1])), with_key(2, Value::Null), with_key(3, json!("own"))]});
+    let first = keyed_at(&belfry, "/events/batch", "k", &batch).await.ok();
+    assert_eq!(keyed_at(&belfry, "/events/batch", "k", &batch).await.ok(), first);
+    // The field and the header are one key.
+    assert_eq!(keyed(&belfry, "own", &certificate(json!(["3"]))).await.expect(202)["id"], first["results"][2]["id"]);
+    assert_eq!(column(&belfry.tasks("").await, "recipient"), ["3", "2", "1"]);
+    assert_eq!(column(&belfry.tasks("idempotency_key=k/1").await, "recipient"), ["2"]);
+}
+
+async fn a_faulty_key_is_refused(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let event = certificate(json!([1]));
+    for (path, key, body) in [
+        ("/events", "", event.clone()),
+        ("/events", &"k".repeat(256), event.clone()),
+        ("/events", "k", with(event.clone(), json!({"idempotency_key": "another"}))),
+        ("/events/batch", "", json!({"events": [event]})),
+    ] {
+        assert_eq!(keyed_at(&belfry, path, key, &body).await.faults(), ["/idempotency_key"], "{path} {key}");
+    }
+    keyed(&belfry, "k", &with(event.clone(), json!({"dry_run": true}))).await.expect(200);
+    assert_eq!(belfry.tasks("").await, json!([]));
+    keyed(&belfry, "k", &event).await.expect(202);
 }
 
 async fn everyone_is_reached_once_across_chunks(database: Database) {

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use domain::access::Scope;
 use engine::{Config, Engine, Location, Overrides, SecretKey};
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 use testkit::clock::Clock;
 use testkit::database::Database;
 use testkit::smtp::MailServer;
+use tokio::task::JoinHandle;
 
 pub const START: &str = "2027-01-10T12:00:00Z";
 pub const EXAM_AT: &str = "2027-01-15T09:00:00+08:00";
@@ -65,6 +67,32 @@ pub fn column(items: &Value, field: &str) -> Vec<String> {
 
 pub fn exam_reminder(recipients: Value) -> Value {
     json!({"scenario": "exam.reminder", "recipients": recipients, "variables": {"exam_name": "Calculus II", "at": EXAM_AT}})
+}
+
+/// Goes to the inbox and by mail, and never expires.
+pub fn certificate(recipients: Value) -> Value {
+    json!({"scenario": "certificate.issued", "recipients": recipients, "variables": {"certificate_name": "First aid"}})
+}
+
+/// A recipient whose address is `learner{id}@example.com`.
+pub fn mailbox(id: u32) -> Value {
+    json!({"id": id, "email": format!("learner{id}@example.com")})
+}
+
+/// For work that will stall until the test lets it go on.
+pub fn drain_aside(engine: &Engine) -> JoinHandle<()> {
+    let engine = engine.clone();
+    tokio::spawn(async move { engine.drain().await.unwrap() })
+}
+
+/// For what a running dispatcher does in its own time.
+pub async fn eventually(holds: impl AsyncFn() -> bool) {
+    let waiting = async {
+        while !holds().await {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(120), waiting).await.expect("it never came to hold");
 }
 
 /// `base` with the fields of `more`.
@@ -123,6 +151,36 @@ impl Belfry {
             .await
             .ok();
         server
+    }
+
+    /// Gives a channel the provider `sandbox-{channel}`.
+    pub async fn capture(&self, channel: &str) {
+        let provider = json!({"kind": "capture", "settings": {"channel": channel}});
+        self.put(&format!("/providers/sandbox-{channel}"), provider).await.ok();
+    }
+
+    pub async fn scenario(&self, code: &str, policy: Value) {
+        let (code, policy) = (code.parse().unwrap(), domain::request::Loose::parse(policy).checked().unwrap());
+        let store = store::Store::open(&self.config.database).await.unwrap();
+        let mut tx = store.begin().await.unwrap();
+        store::catalogue::revise(&mut tx).await.unwrap();
+        let author = domain::access::Actor::CommandLine;
+        store::scenarios::revise(&mut tx, &code, &policy, author, self.clock.now()).await.unwrap();
+        tx.commit().await.unwrap();
+        store.close().await;
+    }
+
+    /// Stores a scenario that mails a certificate under this policy. Answers a maker of its events.
+    pub async fn mail_scenario(&self, code: &'static str, policy: Value) -> impl Fn(Value) -> Value + use<> {
+        let by_mail = json!({"template": "certificate.issued", "channels": [{"channel": "email"}]});
+        self.scenario(code, with(by_mail, policy)).await;
+        move |recipients| with(certificate(recipients), json!({"scenario": code}))
+    }
+
+    /// Another node on the same database. To it, this one has been frozen for `period`.
+    pub async fn node_ahead(&self, period: &str) -> Engine {
+        let now = self.clock.now() + period.parse::<domain::Period>().unwrap();
+        Engine::open(Config { clock: Arc::new(move || now), ..self.config.clone() }).await.unwrap()
     }
 
     pub async fn drain(&self) {
@@ -193,6 +251,11 @@ impl Client {
     pub async fn state(&self, event: &str, channel: &str) -> String {
         let delivery = self.delivery(event, channel).await;
         [&delivery["status"], &delivery["reason"]].iter().filter_map(|word| word.as_str()).collect::<Vec<_>>().join(" ")
+    }
+
+    /// How each of a delivery's attempts ended, oldest first.
+    pub async fn outcomes(&self, event: &str, channel: &str) -> Vec<String> {
+        column(&self.delivery(event, channel).await["attempts"], "outcome")
     }
 
     pub async fn inbox(&self) -> Value {
