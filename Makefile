@@ -25,9 +25,10 @@ test-browser: test-tools
 	cargo build --locked --workspace --bins
 	npm --prefix end2end test
 
+# ARGS chooses workloads and databases: make bench ARGS="events --database postgres"
 bench: build-tools
 	cargo build --locked --release -p belfry -p trials
-	target/release/trials bench
+	target/release/trials bench $(ARGS)
 
 build-tools:
 	@scripts/install-tools build

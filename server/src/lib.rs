@@ -6,6 +6,7 @@ mod health;
 mod pages;
 mod secret_key;
 mod settings;
+mod sole_server;
 
 use axum::Router;
 pub use commands::CommandLine;

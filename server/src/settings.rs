@@ -100,7 +100,7 @@ impl Settings {
         }
     }
 
-    fn database(&self) -> anyhow::Result<Location> {
+    pub fn database(&self) -> anyhow::Result<Location> {
         let Some(url) = &self.database_url else {
             return Ok(Location::Sqlite(self.data_folder()?.join("belfry.db")));
         };

@@ -43,13 +43,13 @@ macro_rules! on_both_databases {
     ($($test:ident),* $(,)?) => {$(
         mod $test {
             #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-            async fn sqlite() {
-                super::$test($crate::database::Database::sqlite().await).await;
+            async fn sqlite() -> impl std::process::Termination {
+                super::$test($crate::database::Database::sqlite().await).await
             }
 
             #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-            async fn postgres() {
-                super::$test($crate::database::Database::postgres().await).await;
+            async fn postgres() -> impl std::process::Termination {
+                super::$test($crate::database::Database::postgres().await).await
             }
         }
     )*};

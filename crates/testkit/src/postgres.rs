@@ -53,13 +53,22 @@ impl Postgres {
     /// Answers the URL of a new, empty database.
     pub async fn create_database(&self) -> String {
         let name = format!("belfry_{}", self.databases.fetch_add(1, Ordering::Relaxed));
-        let url = |name: &str| format!("postgres://belfry@127.0.0.1:{}/{name}", self.port);
-        let mut connection = PgConnection::connect(&url("postgres")).await.expect("PostgreSQL answers");
-        sqlx::raw_sql(AssertSqlSafe(format!("CREATE DATABASE {name}")))
-            .execute(&mut connection)
-            .await
-            .expect("a new name");
-        url(&name)
+        self.execute(format!("CREATE DATABASE {name}")).await;
+        self.url(&name)
+    }
+
+    /// Writes the tables out to their files. Until then the newest rows are only in the write-ahead log.
+    pub async fn checkpoint(&self) {
+        self.execute("CHECKPOINT".to_owned()).await;
+    }
+
+    async fn execute(&self, command: String) {
+        let mut connection = PgConnection::connect(&self.url("postgres")).await.expect("PostgreSQL answers");
+        sqlx::raw_sql(AssertSqlSafe(command)).execute(&mut connection).await.expect("PostgreSQL obeys");
+    }
+
+    fn url(&self, database: &str) -> String {
+        format!("postgres://belfry@127.0.0.1:{}/{database}", self.port)
     }
 
     /// Holds every file that it writes.

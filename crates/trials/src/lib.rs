@@ -1,1 +1,10 @@
+//! Runs a built `belfry` as a process, and drives it as its users would: by its command line, signals and HTTP.
 
+mod api;
+mod install;
+mod node;
+mod wait;
+
+pub use api::{Api, email_of, items};
+pub use install::Install;
+pub use node::Node;

@@ -38,6 +38,7 @@ enum NodeRole {
 
 impl Serve {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
+        let _claim = crate::sole_server::claim(&settings.database()?)?;
         let listener = TcpListener::bind(&self.listen).await;
         let listener =
             listener.with_context(|| format!("cannot listen on {} (choose another with --listen)", self.listen))?;

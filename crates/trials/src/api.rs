@@ -1,0 +1,131 @@
+use anyhow::{Context, Result, ensure};
+use reqwest::{Method, RequestBuilder};
+use serde_json::{Value, json};
+
+use crate::wait::until;
+
+/// The most that one call takes or answers.
+const ITEMS_IN_A_CALL: usize = 1_000;
+
+/// A caller of one node. A refusal is an error that gives the status and the body.
+#[derive(Clone)]
+pub struct Api {
+    http: reqwest::Client,
+    pub origin: String,
+    pub bearer: String,
+}
+
+/// The address that [`Api::add_learners`] gives a learner.
+pub fn email_of(learner: impl std::fmt::Display) -> String {
+    format!("learner{learner}@example.com")
+}
+
+/// The items of a JSON list. Anything else has none.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+impl Api {
+    pub(crate) fn new(origin: &str, bearer: &str) -> Self {
+        let http = channels::http_client("5m".parse().expect("a duration"));
+        Self { http, origin: origin.to_owned(), bearer: bearer.to_owned() }
+    }
+
+    /// For anything outside `/api/v1`. It follows no redirect.
+    pub fn page(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.origin))
+    }
+
+    pub async fn get(&self, path: &str) -> Result<Value> {
+        self.call(Method::GET, path, None).await
+    }
+
+    pub async fn post(&self, path: &str, body: &Value) -> Result<Value> {
+        self.call(Method::POST, path, Some(body)).await
+    }
+
+    pub async fn put(&self, path: &str, body: &Value) -> Result<Value> {
+        self.call(Method::PUT, path, Some(body)).await
+    }
+
+    async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value> {
+        let request = self.page(method.clone(), &format!("/api/v1{path}")).bearer_auth(&self.bearer);
+        let response = body.into_iter().fold(request, RequestBuilder::json).send().await?;
+        let (status, text) = (response.status(), response.text().await?);
+        ensure!(status.is_success(), "{method} {path} answered {status}: {text}");
+        Ok(serde_json::from_str(&text)?)
+    }
+
+    /// Every item of a list, page after page. `path` ends in a query.
+    pub async fn list(&self, path: &str) -> Result<Vec<Value>> {
+        let (mut all, mut cursor) = (Vec::new(), String::new());
+        loop {
+            let mut page = self.get(&format!("{path}&limit={ITEMS_IN_A_CALL}{cursor}")).await?;
+            all.append(page["items"].as_array_mut().context("a list has items")?);
+            let Some(next) = page["next"].as_str() else { return Ok(all) };
+            cursor = format!("&cursor={next}");
+        }
+    }
+
+    /// Adds the learners 1 to `count`, each with a name and an address. Half of them read Chinese.
+    pub async fn add_learners(&self, count: usize) -> Result<()> {
+        let learner = |id: usize| {
+            let (name, locale, zone) = [("学员", "zh-CN", "Asia/Shanghai"), ("Learner", "en", "Europe/London")][id % 2];
+            json!({"id": id, "name": format!("{name} {id}"), "email": email_of(id), "locale": locale, "time_zone": zone})
+        };
+        for first in (1..=count).step_by(ITEMS_IN_A_CALL) {
+            let learners: Value = (first..=count).take(ITEMS_IN_A_CALL).map(learner).collect();
+            self.post("/recipients/bulk", &json!({"recipients": learners})).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes an SMTP server the provider `mail`.
+    pub async fn send_mail_to(&self, settings: Value, concurrency: usize) -> Result<()> {
+        let provider = json!({"kind": "smtp", "concurrency": concurrency, "settings": settings});
+        self.put("/providers/mail", &provider).await.map(drop)
+    }
+
+    /// Posts an event, and answers its id.
+    pub async fn accept(&self, event: &Value) -> Result<String> {
+        Ok(self.post("/events", event).await?["id"].as_str().context("an accepted event has an id")?.to_owned())
+    }
+
+    /// Waits until every delivery of the event is final, and answers the event.
+    pub async fn done(&self, event: &str) -> Result<Value> {
+        let path = format!("/events/{event}");
+        until("an event to be done", async || Ok(Some(self.get(&path).await?).filter(|now| now["status"] == "done")))
+            .await
+    }
+
+    /// As [`Self::done`], for an event that must have this many tasks, all of which must succeed.
+    pub async fn succeeded(&self, event: &str, tasks: usize) -> Result<()> {
+        let event = self.done(event).await?;
+        let counts = &event["tasks"];
+        let all = counts["total"] == tasks && counts["succeeded"] == tasks && event["duplicates"] == 0;
+        ensure!(all, "{tasks} tasks should have succeeded: {event}");
+        Ok(())
+    }
+
+    /// Waits until no task of any event is unfinished.
+    pub async fn idle(&self) -> Result<()> {
+        let none = async |status| {
+            anyhow::Ok(items(&self.get(&format!("/tasks?status={status}&limit=1")).await?["items"]).is_empty())
+        };
+        until("every task to end", async || Ok((none("pending").await? && none("sending").await?).then_some(()))).await
+    }
+
+    /// A learner's unread items, read with their own token. Their badge must agree.
+    pub async fn inbox(&self, learner: impl std::fmt::Display) -> Result<Vec<Value>> {
+        let issued = self.post(&format!("/recipients/{learner}/token"), &json!({})).await?;
+        let as_learner = Self { bearer: issued["token"].as_str().context("a token is text")?.into(), ..self.clone() };
+        let (unread, badge) =
+            (as_learner.list("/inbox?unread=true").await?, as_learner.get("/inbox/unread-count").await?);
+        ensure!(
+            badge["count"] == unread.len(),
+            "learner {learner} has {} unread items and the badge {badge}",
+            unread.len()
+        );
+        Ok(unread)
+    }
+}

@@ -1,0 +1,40 @@
+//! What makes the console feel quick or slow.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use reqwest::Method;
+use reqwest::header::{ACCEPT_ENCODING, CONTENT_ENCODING};
+use serde_json::json;
+use trials::{Api, items};
+
+use super::report::{Figure, Target};
+
+const PREVIEWS: usize = 200;
+
+/// One after another, as when somebody types, in both languages by turns.
+pub async fn preview(api: &Api) -> Result<Vec<Figure>> {
+    let mut times = Vec::new();
+    for (number, locale) in (0..PREVIEWS).zip(["en", "zh-CN"].iter().cycle()) {
+        let exam = format!("Calculus {number}");
+        let request = json!({"locale": locale, "variables": {"exam_name": exam}});
+        let began = Instant::now();
+        let preview = api.post("/templates/exam.reminder/versions/1/preview", &request).await?;
+        times.push(began.elapsed());
+        let naming_it = items(&preview["messages"]).iter().filter(|message| message.to_string().contains(&exam));
+        ensure!(naming_it.count() >= 2, "the inbox item and the mail should both name the exam: {preview}");
+    }
+    Ok(vec![
+        Figure::percentile("answer, median ms", 50, &mut times),
+        Figure::percentile("answer, slowest ms", 100, &mut times).aiming(Target::Under(50)),
+    ])
+}
+
+pub async fn bundle(api: &Api) -> Result<Vec<Figure>> {
+    let page = api.page(Method::GET, "/console/setup").send().await?.error_for_status()?.text().await?;
+    let folder = page.split('\'').find_map(|quoted| quoted.strip_suffix("/console.js"));
+    let path = format!("{}/console_bg.wasm", folder.context("the page loads no bundle")?);
+    let answer = api.page(Method::GET, &path).header(ACCEPT_ENCODING, "gzip").send().await?.error_for_status()?;
+    ensure!(answer.headers().contains_key(CONTENT_ENCODING), "the bundle is not compressed: is this a debug build?");
+    Ok(vec![Figure::new("gzipped, kB", answer.bytes().await?.len() as f64 / 1e3).aiming(Target::Under(1_000))])
+}

@@ -1,0 +1,60 @@
+use std::time::Duration;
+
+pub struct Figure {
+    what: &'static str,
+    value: f64,
+    target: Option<Target>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    AtLeast(u32),
+    Under(u32),
+}
+
+impl Figure {
+    pub fn new(what: &'static str, value: f64) -> Self {
+        Self { what, value, target: None }
+    }
+
+    pub fn rate(what: &'static str, count: usize, took: Duration) -> Self {
+        Self::new(what, count as f64 / took.as_secs_f64())
+    }
+
+    /// In milliseconds, by nearest rank.
+    pub fn percentile(what: &'static str, percent: usize, times: &mut [Duration]) -> Self {
+        times.sort();
+        Self::new(what, times[(times.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1e3)
+    }
+
+    pub fn aiming(self, target: Target) -> Self {
+        Self { target: Some(target), ..self }
+    }
+}
+
+pub fn print_heading(database: &str) {
+    println!();
+    print_row(&format!("On {database}"), "", ["median", "lowest", "highest"].map(String::from), "target");
+}
+
+/// Every run gives the same figures, in the same order.
+pub fn print(workload: &str, runs: &[Vec<Figure>]) {
+    for (index, figure) in runs[0].iter().enumerate() {
+        let mut values: Vec<f64> = runs.iter().map(|run| run[index].value).collect();
+        values.sort_by(f64::total_cmp);
+        let last = values.len() - 1;
+        let median = values[last / 2].midpoint(values[last.div_ceil(2)]);
+        let verdict = |met| if met { "met" } else { "MISSED" };
+        let target = figure.target.map(|target| match target {
+            Target::AtLeast(bound) => format!("at least {bound}: {}", verdict(median >= bound.into())),
+            Target::Under(bound) => format!("under {bound}: {}", verdict(median < bound.into())),
+        });
+        let decimals = usize::from(median < 100.0);
+        let values = [median, values[0], values[last]].map(|value| format!("{value:.decimals$}"));
+        print_row(if index == 0 { workload } else { "" }, figure.what, values, &target.unwrap_or_default());
+    }
+}
+
+fn print_row(workload: &str, what: &str, [median, lowest, highest]: [String; 3], target: &str) {
+    println!("{}", format!("{workload:<20}{what:<24}{median:>9}{lowest:>9}{highest:>9}   {target}").trim_end());
+}

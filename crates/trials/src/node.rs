@@ -1,0 +1,116 @@
+use std::path::Path;
+use std::process::{Child, Command};
+
+use anyhow::{Context, Result, bail, ensure};
+use tempfile::NamedTempFile;
+
+use crate::Api;
+use crate::wait::until;
+
+/// A running `belfry serve`. It is killed when dropped.
+pub struct Node {
+    process: Child,
+    origin: String,
+    // Files, since a pipe that nobody reads would stop the process.
+    output: NamedTempFile,
+    log: NamedTempFile,
+}
+
+impl Node {
+    pub(crate) async fn start(mut command: Command) -> Result<Self> {
+        let (output, log) = (NamedTempFile::new()?, NamedTempFile::new()?);
+        let process = command.stdout(output.reopen()?).stderr(log.reopen()?).spawn();
+        let process = process.with_context(|| format!("cannot run {}", command.get_program().display()))?;
+        let mut node = Self { process, origin: String::new(), output, log };
+        node.origin = node.printed("Console:").await?.trim_end_matches("/console").to_owned();
+        Ok(node)
+    }
+
+    /// `bearer` is an API key or a recipient token.
+    pub fn api(&self, bearer: &str) -> Api {
+        Api::new(&self.origin, bearer)
+    }
+
+    /// Waits for a line of standard output that starts with `label`, and answers the rest of it.
+    pub async fn printed(&mut self, label: &str) -> Result<String> {
+        until(&format!("the line `{label}`"), async || {
+            let output = self.output()?;
+            let line = output.split_inclusive('\n').find_map(|line| line.strip_suffix('\n')?.strip_prefix(label));
+            if line.is_none() {
+                self.ensure_running()?;
+            }
+            Ok(line.map(|rest| rest.trim().to_owned()))
+        })
+        .await
+    }
+
+    /// Waits for these words in the log.
+    pub async fn logged(&mut self, words: &str) -> Result<()> {
+        until(&format!("`{words}` in the log"), async || {
+            self.ensure_running()?;
+            Ok(self.log()?.contains(words).then_some(()))
+        })
+        .await
+    }
+
+    pub fn output(&self) -> Result<String> {
+        read(self.output.path())
+    }
+
+    pub fn log(&self) -> Result<String> {
+        read(self.log.path())
+    }
+
+    /// The most bytes that it has ever had resident. Only Linux tells.
+    pub fn peak_memory(&self) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
+        Some(kibibytes.trim().parse::<u64>().ok()? * 1024)
+    }
+
+    /// `kill -9`. Returns once the process is gone.
+    pub fn kill(&mut self) -> Result<()> {
+        self.ensure_running()?;
+        self.process.kill()?;
+        Ok(self.process.wait().map(drop)?)
+    }
+
+    /// Sends a signal by its name, such as `TERM`.
+    pub fn signal(&mut self, name: &str) -> Result<()> {
+        self.ensure_running()?;
+        // The standard library sends only SIGKILL, and `kill` is sure to exist only inside the shell.
+        let kill = ["-c", r#"kill -s "$0" "$1""#, name, &self.process.id().to_string()];
+        ensure!(Command::new("sh").args(kill).status()?.success(), "cannot send SIG{name}");
+        Ok(())
+    }
+
+    /// Waits for it to end, which it must do with success.
+    pub async fn ended(&mut self) -> Result<()> {
+        let status = until("the node to end", async || Ok(self.process.try_wait()?)).await?;
+        ensure!(status.success(), "the node ended with {status}:\n{}", self.log()?);
+        Ok(())
+    }
+
+    pub async fn stop(&mut self) -> Result<()> {
+        self.signal("TERM")?;
+        self.ended().await
+    }
+
+    fn ensure_running(&mut self) -> Result<()> {
+        match self.process.try_wait()? {
+            Some(status) => bail!("the node ended with {status}:\n{}", self.log()?),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        self.kill().ok();
+    }
+}
+
+/// The file may end in the middle of a character that is still being written.
+fn read(file: &Path) -> Result<String> {
+    Ok(String::from_utf8_lossy(&std::fs::read(file)?).into_owned())
+}
