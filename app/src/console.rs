@@ -1,13 +1,19 @@
 //! The staff's console: a table from address to screen, and the frame around it.
 
+mod account;
+mod brand;
 #[cfg(feature = "ssr")]
 mod document;
 mod entrance;
 mod frame;
+mod keys;
 mod navigation;
 mod not_found;
+mod password_link;
 mod set_up;
+mod settings;
 mod sign_in;
+mod staff;
 mod tasks;
 
 #[cfg(feature = "ssr")]
@@ -24,6 +30,7 @@ pub const HOME: &str = "/console";
 pub const SIGN_IN: &str = "/console/sign-in";
 pub const SIGN_OUT: &str = "/console/sign-out";
 pub const SET_UP: &str = "/console/setup";
+pub const PASSWORD_LINK: &str = "/console/password";
 pub const LANGUAGE: &str = "/console/language";
 
 /// A plain match, since the router's own tables add a type, and code, for every route.
@@ -32,6 +39,12 @@ fn screen(path: &str) -> Option<AnyView> {
     Some(match segments[..] {
         [] | ["tasks"] => tasks::list(),
         ["tasks", id] => tasks::task(id.parse().ok()?),
+        ["account"] => account::screen(),
+        ["brand"] => brand::screen(),
+        ["keys"] => keys::screen(),
+        ["settings"] => settings::screen(),
+        ["staff"] => staff::list(),
+        ["staff", id] => staff::member(id.parse().ok()?),
         _ => return None,
     })
 }
@@ -44,6 +57,9 @@ pub fn way_back(wanted: &str) -> &str {
 
 fn page() -> AnyView {
     let path = use_location().pathname;
+    if path.get_untracked() == PASSWORD_LINK {
+        return password_link::screen();
+    }
     let Some(viewer) = Visit::current().viewer.clone() else {
         return if path.get_untracked() == SET_UP { set_up::screen() } else { sign_in::screen() };
     };

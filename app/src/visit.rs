@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use domain::Language;
 use domain::access::Permission;
+use domain::id::StaffId;
 use domain::view::access::Viewer;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -25,6 +26,10 @@ static IN_BROWSER: LazyLock<Arc<Visit>> = LazyLock::new(|| {
 impl Visit {
     pub fn current() -> Arc<Self> {
         if cfg!(feature = "hydrate") { IN_BROWSER.clone() } else { expect_context() }
+    }
+
+    pub fn is_of(&self, staff: StaffId) -> bool {
+        self.viewer.as_ref().is_some_and(|viewer| viewer.id == staff)
     }
 }
 

@@ -8,6 +8,9 @@ import { expect } from "@playwright/test";
 const TARGET: string = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, "../../target");
 const BINARY: string = join(TARGET, "debug/belfry");
 
+export type Role = "support" | "operator" | "approver" | "admin";
+export type Account = { email: string; password: string };
+
 /** The debug binary, serving a folder of its own on a free port. */
 export class Belfry {
   private readonly folder: string = mkdtempSync(join(tmpdir(), "belfry-"));
@@ -17,6 +20,7 @@ export class Belfry {
   private output = "";
   private log = "";
   private key?: string;
+  private accounts = 0;
 
   private constructor(flags: string[]) {
     this.server = spawn(BINARY, ["serve", "--listen", "127.0.0.1:0", ...flags], { env: this.env });
@@ -57,8 +61,18 @@ export class Belfry {
     return new URL(this.printed("Console:")).origin;
   }
 
-  get account(): { email: string; password: string } {
+  /** The demo's administrator. */
+  get account(): Account {
     const [email, password] = this.printed("Sign in:").split(" / ");
+    return { email, password };
+  }
+
+  /** Makes a new staff account with these roles. */
+  staff(...roles: Role[]): Account {
+    const email = `${roles.join("-")}-${++this.accounts}@example.com`;
+    const password = "a staff password";
+    const flags = roles.flatMap((role) => ["--role", role]);
+    this.run(["staff", "create", email, ...flags], password);
     return { email, password };
   }
 
@@ -77,7 +91,7 @@ export class Belfry {
     });
     const text = await response.text();
     expect(response.ok, `${method} ${path}: ${text}`).toBe(true);
-    return JSON.parse(text);
+    return text ? JSON.parse(text) : (undefined as Answer);
   }
 
   /** Posts an event and waits until every delivery is final. Gives the event's id. */

@@ -1,6 +1,7 @@
+import { basename, join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
-import { test as base, expect, type Page } from "@playwright/test";
-import { Belfry } from "./belfry";
+import { type BrowserContext, test as base, expect, type Page } from "@playwright/test";
+import { type Account, Belfry, type Role } from "./belfry";
 
 export { expect };
 
@@ -14,6 +15,8 @@ type PerTest = {
   ownDemo: Belfry;
   /** What the browser complained of. A test fails unless it ends empty. */
   complaints: string[];
+  /** A second person's browser, with cookies of its own. */
+  colleague: Page;
 };
 
 function serving(kind: "demo" | "empty") {
@@ -25,6 +28,15 @@ function serving(kind: "demo" | "empty") {
   };
 }
 
+function listen(context: BrowserContext, complaints: string[]): void {
+  context.on("weberror", (error) => complaints.push(error.error().message));
+  // Hydration faults and breaches of the content security policy arrive here too.
+  context.on("console", (message) => {
+    const serious = ["error", "warning"].includes(message.type());
+    if (serious && !REFUSAL.test(message.text())) complaints.push(message.text());
+  });
+}
+
 /** `demo` is shared by a worker's tests, so each uses recipients of its own. */
 export const test = base.extend<PerTest, { demo: Belfry }>({
   demo: [serving("demo"), { scope: "worker" }],
@@ -33,17 +45,18 @@ export const test = base.extend<PerTest, { demo: Belfry }>({
   complaints: [
     async ({ context }, use) => {
       const complaints: string[] = [];
-      context.on("weberror", (error) => complaints.push(error.error().message));
-      // Hydration faults and breaches of the content security policy arrive here too.
-      context.on("console", (message) => {
-        const serious = ["error", "warning"].includes(message.type());
-        if (serious && !REFUSAL.test(message.text())) complaints.push(message.text());
-      });
+      listen(context, complaints);
       await use(complaints);
       expect(complaints).toEqual([]);
     },
     { auto: true },
   ],
+  colleague: async ({ browser, complaints }, use) => {
+    const context = await browser.newContext();
+    listen(context, complaints);
+    await use(await context.newPage());
+    await context.close();
+  },
 });
 
 export async function hydrated(page: Page): Promise<void> {
@@ -61,7 +74,7 @@ export async function openConsole(
   page: Page,
   belfry: Belfry,
   path: string,
-  account: Belfry["account"] = belfry.account,
+  account: Account = belfry.account,
 ): Promise<void> {
   const signedIn = await page.request.post(`${belfry.origin}/console/api/sign-in`, {
     headers: { origin: belfry.origin },
@@ -72,13 +85,42 @@ export async function openConsole(
   await hydrated(page);
 }
 
-/** Checks the page as it stands, light and dark. A mail's frame runs no script, so axe skips it. */
+/** Opens a page of the console as a new staff member of one role, and gives their account. */
+export async function openConsoleAs(
+  page: Page,
+  belfry: Belfry,
+  role: Role,
+  path: string,
+): Promise<Account> {
+  const account = belfry.staff(role);
+  await openConsole(page, belfry, path, account);
+  return account;
+}
+
+let pictures = 0;
+
+/**
+ * Checks the page as it stands, light and dark. A mail's frame runs no script, so axe skips it.
+ * With `SCREENSHOTS` set to a folder, it also saves a picture of each there.
+ */
 export async function expectAccessible(page: Page): Promise<void> {
+  const picture = `${basename(base.info().file, ".spec.ts")}-${base.info().line}-${++pictures}`;
   for (const colorScheme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    if (process.env.SCREENSHOTS) {
+      const path = join(process.env.SCREENSHOTS, `${picture}-${colorScheme}.png`);
+      await page.screenshot({ path, fullPage: true, caret: "initial" });
+    }
     const axe = new AxeBuilder({ page }).setLegacyMode().options({ iframes: false });
     const { violations } = await axe.analyze();
     const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
     expect(found, colorScheme).toEqual([]);
   }
+}
+
+/** Turns the console to Chinese, for the rest of the test. */
+export async function inChinese(page: Page): Promise<void> {
+  await page.getByRole("button", { name: "简体中文" }).click();
+  await expect(page.locator("html")).toHaveAttribute("lang", "zh-CN");
+  await hydrated(page);
 }

@@ -1,4 +1,4 @@
-import { expect, expectAccessible, hydrated, test } from "../support/test";
+import { expect, expectAccessible, hydrated, inChinese, test } from "../support/test";
 
 test("the printed link sets an install up, once", async ({ page, empty }) => {
   await page.goto(empty.origin);
@@ -11,6 +11,7 @@ test("the printed link sets an install up, once", async ({ page, empty }) => {
   await page.getByLabel("Password").fill("short");
   await page.getByLabel("Phone region").fill("CN");
   await page.getByLabel("简体中文").check();
+  await page.getByLabel("Let authors approve their own templates").check();
   await page.getByRole("button", { name: "Finish set-up" }).click();
 
   await expect(page.getByLabel("Password")).toHaveAttribute("aria-invalid", "true");
@@ -22,6 +23,9 @@ test("the printed link sets an install up, once", async ({ page, empty }) => {
   await page.getByRole("button", { name: "Finish set-up" }).click();
   await expect(page.getByText("Nothing has been sent yet")).toBeVisible();
   await expectAccessible(page);
+
+  await page.getByRole("link", { name: "Settings" }).click();
+  await expect(page.getByLabel("Let authors approve their own templates")).toBeChecked();
 
   const phone = "138 0013 8000";
   await empty.api("PUT", "/recipients/1", { phone });
@@ -43,6 +47,8 @@ test("a wrong link sets nothing up", async ({ page, empty }) => {
   await page.getByLabel("Password").fill("long enough to pass");
   await page.getByRole("button", { name: "Finish set-up" }).click();
   await expect(page.getByRole("alert")).toBeVisible();
+  await inChinese(page);
+  await expectAccessible(page);
 
   await page.goto(`${empty.origin}/console`);
   await expect(page).toHaveURL(`${empty.origin}/console/setup`);

@@ -3,6 +3,7 @@ import {
   expectAccessible,
   hydrated,
   openConsole,
+  openConsoleAs,
   submitSignIn,
   test,
 } from "../support/test";
@@ -27,6 +28,13 @@ test("signing in returns to the wanted page, and signing out ends the session", 
   await context.addCookies(cookies);
   await page.goto(wanted);
   await expect(page.getByRole("heading", { name: "Sign in" })).toBeVisible();
+});
+
+test("each person is shown as who they are", async ({ page, colleague, demo }) => {
+  const operator = await openConsoleAs(page, demo, "operator", "");
+  const approver = await openConsoleAs(colleague, demo, "approver", "");
+  await expect(page.locator(".viewer span")).toHaveText([operator.email, "Operator"]);
+  await expect(colleague.locator(".viewer span")).toHaveText([approver.email, "Approver"]);
 });
 
 test("each sign-in gets a new session id", async ({ page, context, demo }) => {
@@ -98,4 +106,11 @@ test("the chosen language outranks the browser's, and keeps the page", async ({ 
   await expect(page.getByLabel("状态")).toHaveValue("succeeded");
   await hydrated(page);
   await expect(page.locator("tbody time").first()).toContainText("年");
+  await expectAccessible(page);
+  await page.locator(".row-link").first().click();
+  await expect(page.locator(".timeline").first()).toBeVisible();
+  await expectAccessible(page);
+  await page.locator(".viewer button").click();
+  await expect(page.getByRole("heading", { name: "登录" })).toBeVisible();
+  await expectAccessible(page);
 });

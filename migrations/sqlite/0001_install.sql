@@ -19,6 +19,12 @@ CREATE TABLE settings (
     value TEXT NOT NULL
 );
 
+-- Named for their content, and kept, since mail that has been sent goes on asking for them.
+CREATE TABLE logos (
+    name TEXT PRIMARY KEY,
+    image BLOB NOT NULL
+);
+
 CREATE TABLE api_keys (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL,
@@ -38,7 +44,11 @@ CREATE TABLE staff (
     password_hash TEXT,
     roles TEXT NOT NULL,
     created_at INTEGER NOT NULL,
-    deactivated_at INTEGER
+    signed_in_at INTEGER,
+    deactivated_at INTEGER,
+    -- The one link by which this person may choose a password.
+    link_hash BLOB UNIQUE,
+    link_expires_at INTEGER
 );
 
 CREATE TABLE sessions (

@@ -4,6 +4,7 @@ mod assets;
 mod console;
 mod guard;
 mod inbox;
+mod logos;
 mod sessions;
 
 use axum::Router;
@@ -24,6 +25,7 @@ pub fn router(engine: Engine) -> Router {
         .fallback(not_found)
         .layer(CompressionLayer::new())
         .merge(assets::router())
+        .merge(logos::router())
         .layer(map_response(guard::add_security_headers))
         .with_state(engine)
 }

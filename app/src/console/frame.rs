@@ -6,14 +6,13 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
 use super::navigation::navigation;
-use super::{HOME, LANGUAGE, SIGN_OUT};
+use super::staff::role_names;
+use super::{HOME, LANGUAGE, SIGN_OUT, account};
 use crate::kit::{Badge, Icon, Query, Tone};
-use crate::words::{language, own_name, word};
+use crate::words::{language, own_name};
 
 pub fn around(viewer: Viewer, screen: AnyView) -> AnyView {
-    let roles: Vec<String> = viewer.roles.into_iter().map(word).collect();
     let demo = viewer.demo.then(|| view! { <Badge tone=Tone::Warning text=t!("console-demo") /> });
-    let email = viewer.email.clone();
     view! {
         <div class="frame">
             <a class="button skip" href="#screen" rel="external">
@@ -30,10 +29,10 @@ pub fn around(viewer: Viewer, screen: AnyView) -> AnyView {
                 {navigation()}
                 <div class="account">
                     {language_switch()} <form class="viewer" method="post" action=SIGN_OUT>
-                        <p>
-                            <span title=email>{viewer.email}</span>
-                            <span class="muted">{roles.join(" · ")}</span>
-                        </p>
+                        <a href=account::PATH title=t!("account")>
+                            <span>{viewer.email}</span>
+                            <span class="muted">{role_names(&viewer.roles)}</span>
+                        </a>
                         <button
                             class="icon-button"
                             aria-label=t!("console-sign-out")

@@ -2,7 +2,7 @@ use domain::access::Permission;
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-use super::{HOME, tasks};
+use super::{HOME, brand, keys, settings, staff, tasks};
 use crate::kit::Icon;
 use crate::visit::may;
 
@@ -14,12 +14,27 @@ struct Entry {
 }
 
 /// The first is the screen that the console opens on.
-const ENTRIES: &[Entry] =
-    &[Entry { path: tasks::PATH, name: || t!("console-tasks"), icon: Icon::HISTORY, needs: Permission::ReadHistory }];
+const ENTRIES: &[Entry] = &[
+    Entry { path: tasks::PATH, name: || t!("console-tasks"), icon: Icon::HISTORY, needs: Permission::ReadHistory },
+    Entry { path: brand::PATH, name: || t!("brand"), icon: Icon::DROP, needs: Permission::EditContent },
+];
+
+const ADMINISTRATION: &[Entry] = &[
+    Entry { path: staff::PATH, name: || t!("staff"), icon: Icon::PEOPLE, needs: Permission::ManageAccess },
+    Entry { path: keys::PATH, name: || t!("keys"), icon: Icon::KEY, needs: Permission::ManageAccess },
+    Entry { path: settings::PATH, name: || t!("settings"), icon: Icon::SLIDERS, needs: Permission::ManageSettings },
+];
 
 pub fn navigation() -> AnyView {
+    let heading =
+        ADMINISTRATION.iter().any(|entry| may(entry.needs)).then(|| view! { <p>{t!("console-administration")}</p> });
+    view! { <nav aria-label=t!("console-navigation")>{links(ENTRIES)} {heading} {links(ADMINISTRATION)}</nav> }
+        .into_any()
+}
+
+fn links(entries: &'static [Entry]) -> AnyView {
     let here = use_location().pathname;
-    let links = ENTRIES.iter().filter(|entry| may(entry.needs)).map(|entry| {
+    let links = entries.iter().filter(|entry| may(entry.needs)).map(|entry| {
         let current = move || {
             let here = here.read();
             let here = if *here == HOME { ENTRIES[0].path } else { &here };
@@ -33,5 +48,5 @@ pub fn navigation() -> AnyView {
             </a>
         }
     });
-    view! { <nav aria-label=t!("console-navigation")>{links.collect_view()}</nav> }.into_any()
+    links.collect_view().into_any()
 }

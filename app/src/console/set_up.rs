@@ -1,15 +1,15 @@
+use domain::Language;
 use domain::view::access::SetUp;
-use domain::{Language, limits};
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 
 use super::HOME;
+use super::account::new_password;
 use super::entrance::Entrance;
+use super::settings::{language_field, phone_region_field, self_approval_field, time_zone_field};
 use crate::api::Refusal;
-use crate::kit::{
-    Checkbox, Choice, Fields, Form, Note, Query, Radios, Submission, SubmitButton, TextField, Tone, browser, load,
-};
-use crate::words::{language, own_name};
+use crate::kit::{Fields, Form, Note, Query, Submission, SubmitButton, TextField, Tone, browser, load};
+use crate::words::language;
 
 #[server(prefix = "/console/api", endpoint = "set-up", input = Json)]
 async fn set_up_install(form: SetUp) -> Result<(), Refusal> {
@@ -60,7 +60,6 @@ fn form(token: String, zones: Vec<String>) -> AnyView {
     };
     let hydrated = browser::hydrated();
     let zone = Signal::derive(move || hydrated.get().then(browser::time_zone).flatten().unwrap_or_default());
-    let languages = Language::ALL.iter().map(|&each| Choice { value: each.tag().into(), label: own_name(each) });
     view! {
         <Form submission on_submit=submit>
             <TextField
@@ -80,43 +79,17 @@ fn form(token: String, zones: Vec<String>) -> AnyView {
                     autocomplete="username"
                     required=true
                 />
-                <TextField
-                    name="password"
-                    label=t!("console-password")
-                    hint=t!("console-password-hint", #min = *limits::PASSWORD_CHARS.start())
-                    kind="password"
-                    autocomplete="new-password"
-                    required=true
-                />
+                {new_password(t!("console-password"))}
             </fieldset>
             <fieldset>
                 <legend>{t!("console-set-up-defaults")}</legend>
-                <Radios
-                    name="language"
-                    label=t!("console-language")
-                    choices=languages.collect()
-                    value=language().tag()
-                />
-                <TextField
-                    name="time_zone"
-                    label=t!("console-time-zone")
-                    value=zone
-                    suggestions=zones
-                    required=true
-                />
-                <TextField
-                    name="phone_region"
-                    label=t!("console-phone-region")
-                    hint=t!("console-phone-region-hint")
-                />
+                {language_field(language())}
+                {time_zone_field(zone, zones)}
+                {phone_region_field(String::new())}
             </fieldset>
             <fieldset>
                 <legend>{t!("console-set-up-approval")}</legend>
-                <Checkbox
-                    name="self_approval"
-                    label=t!("console-self-approval")
-                    hint=t!("console-self-approval-hint")
-                />
+                {self_approval_field(false)}
             </fieldset>
             <SubmitButton text=t!("console-set-up-finish") />
         </Form>

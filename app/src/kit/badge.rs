@@ -1,5 +1,6 @@
 use domain::history::{DeliveryStatus, TaskStatus};
 use domain::provider::Outcome;
+use domain::view::access::StaffStatus;
 use i18n::Label;
 use leptos::prelude::*;
 
@@ -67,6 +68,17 @@ impl Toned for DeliveryStatus {
             Self::Unknown | Self::Expired => Tone::Warning,
             Self::Failed | Self::Dead => Tone::Bad,
             Self::Skipped | Self::Cancelled => Tone::Neutral,
+        }
+    }
+}
+
+impl Toned for StaffStatus {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Active => Tone::Good,
+            Self::Invited => Tone::Info,
+            Self::InvitationExpired => Tone::Warning,
+            Self::Deactivated => Tone::Neutral,
         }
     }
 }

@@ -127,3 +127,34 @@ pub fn Checkbox(
     }
     .into_any()
 }
+
+/// Several of a few, each with a line that explains it. `Fields::ticked` reads them.
+#[component]
+pub fn Checkboxes(
+    #[prop(into)] name: String,
+    #[prop(into)] label: String,
+    choices: Vec<(Choice, String)>,
+    /// The values that are ticked at first.
+    #[prop(optional)]
+    ticked: Vec<String>,
+) -> AnyView {
+    let frame = Frame::new(&name);
+    let boxes = choices.into_iter().map(|(choice, about)| {
+        let checked = ticked.contains(&choice.value);
+        view! {
+            <label class="tick explained">
+                <input type="checkbox" name=name.clone() value=choice.value checked=checked />
+                <span>{choice.label}</span>
+                <small>{about}</small>
+            </label>
+        }
+    });
+    view! {
+        <fieldset class="field" aria-describedby=frame.remarks_id()>
+            <legend>{label}</legend>
+            {boxes.collect_view()}
+            {frame.remarks(None)}
+        </fieldset>
+    }
+    .into_any()
+}

@@ -48,3 +48,17 @@ pub fn Copyable(#[prop(into)] text: String) -> AnyView {
     }
     .into_any()
 }
+
+/// A secret that cannot be shown again. It takes the focus from the form that it replaces.
+#[component]
+pub fn ShownOnce(#[prop(into)] text: String, #[prop(into)] label: String, children: Children) -> AnyView {
+    let group = NodeRef::<leptos::html::Div>::new();
+    Effect::new(move |_| group.get().map(|group| group.focus().is_ok()));
+    view! {
+        <div class="shown-once" role="group" aria-label=label tabindex="-1" node_ref=group>
+            <Copyable text />
+            {children()}
+        </div>
+    }
+    .into_any()
+}

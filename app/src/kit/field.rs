@@ -25,6 +25,14 @@ impl Frame {
         }
     }
 
+    /// For a control that makes a call of its own, and so shows whatever refused it.
+    pub fn of_call(name: &'static str, submission: Submission) -> Self {
+        Self {
+            fault: Signal::derive(move || submission.fault_of(name).or_else(|| submission.refusal())),
+            ..Self::new(name)
+        }
+    }
+
     pub fn invalid(&self) -> Signal<Option<&'static str>> {
         let fault = self.fault;
         Signal::derive(move || fault.get().map(|_| "true"))

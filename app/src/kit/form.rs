@@ -51,21 +51,44 @@ impl Submission {
         (move || self.problem.get().map(|problem| problem_note(&problem, None))).into_any()
     }
 
-    pub(super) fn fault_of(self, name: &str) -> Option<String> {
-        self.problem.read().as_ref()?.fault_at(&format!("/{name}")).map(say)
+    pub(super) fn refusal(self) -> Option<String> {
+        self.problem.read().as_ref().map(|problem| say(&problem.detail))
     }
+
+    pub(super) fn fault_of(self, name: &str) -> Option<String> {
+        let problem = self.problem.read();
+        let fault = problem.as_ref()?.faults.iter().find(|fault| fields_for(&fault.pointer).any(|field| field == name));
+        fault.map(|fault| say(&fault.detail))
+    }
+}
+
+/// The names of the fields that may show a fault. One field may hold a whole list, as `regions` does `/regions/2`.
+fn fields_for(pointer: &str) -> impl Iterator<Item = &str> {
+    let name = pointer.strip_prefix('/');
+    let list = name.and_then(|name| name.rsplit_once('/')).filter(|(_, index)| index.parse::<u32>().is_ok());
+    name.into_iter().chain(list.map(|(list, _)| list))
 }
 
 /// What a form held when it was submitted, by the fields' names.
 pub struct Fields(FormData);
 
 impl Fields {
+    /// For a button that does something with a form other than submit it.
+    pub fn held_by(form: NodeRef<leptos::html::Form>) -> Option<Self> {
+        form.get_untracked().as_ref().map(Self::of)
+    }
+
     pub(super) fn of(form: &HtmlFormElement) -> Self {
         Self(FormData::new_with_form(form).expect("a form has form data"))
     }
 
     pub fn text(&self, name: &str) -> String {
         self.0.get(name).as_string().unwrap_or_default()
+    }
+
+    /// The words that are ticked in a [`Checkboxes`](super::Checkboxes).
+    pub fn ticked<T: std::str::FromStr>(&self, name: &str) -> Vec<T> {
+        self.0.get_all(name).iter().filter_map(|value| value.as_string()?.parse().ok()).collect()
     }
 
     pub fn checked(&self, name: &str) -> bool {
@@ -76,11 +99,15 @@ impl Fields {
 /// A field's name is its JSON pointer without the first slash, as `settings/host`. A refusal's
 /// faults appear beside their fields, and the first of those takes the focus.
 #[component]
-pub fn Form(submission: Submission, #[prop(into)] on_submit: Callback<(Fields,)>, children: Children) -> AnyView {
-    let form = NodeRef::<leptos::html::Form>::new();
+pub fn Form(
+    submission: Submission,
+    #[prop(into)] on_submit: Callback<(Fields,)>,
+    #[prop(optional)] form: NodeRef<leptos::html::Form>,
+    children: Children,
+) -> AnyView {
     let field_at = move |pointer: &str| {
-        let field = form.get_untracked()?.get_with_name(pointer.strip_prefix('/')?);
-        field.filter(|field| !field.is_undefined())
+        let form = form.get_untracked()?;
+        fields_for(pointer).find_map(|name| form.get_with_name(name).filter(|field| !field.is_undefined()))
     };
     Effect::new(move |_| {
         let problem = submission.problem.get()?;

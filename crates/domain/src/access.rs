@@ -35,6 +35,7 @@ words! {
         SwitchVersions,
         ManageProviders,
         ManageAccess,
+        ManageSettings,
     }
 }
 
@@ -52,7 +53,7 @@ impl Permission {
             Self::ReadHistory | Self::ReadRecipients | Self::ReadContent => (&[Read], &[Support, Operator, Approver]),
             Self::WriteRecipients => (&[Send], &[Support]),
             Self::RevealAddresses => (&[], &[Support]),
-            Self::DeleteRecipients | Self::ManageProviders | Self::ManageAccess => (&[], &[]),
+            Self::DeleteRecipients | Self::ManageProviders | Self::ManageAccess | Self::ManageSettings => (&[], &[]),
         }
     }
 
@@ -69,8 +70,17 @@ words! {
     /// What an audit row records.
     pub enum AuditAction {
         InstallSetUp,
+        SettingsChanged,
+        BrandChanged,
+        LogoUploaded,
         KeyCreated,
+        KeyRevoked,
         StaffCreated,
+        StaffInvited,
+        StaffRolesChanged,
+        StaffDeactivated,
+        StaffReactivated,
+        PasswordLinkIssued,
         StaffSignedIn,
         PasswordChanged,
         DraftCreated,

@@ -12,3 +12,5 @@ pub const IDEMPOTENCY_KEY_CHARS: usize = 255;
 /// Faults listed in one answer.
 pub const FAULTS: usize = 1_000;
 pub const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 10..=256;
+/// Every reader of every mail fetches it.
+pub const LOGO_BYTES: usize = 512 * 1024;

@@ -80,11 +80,6 @@ impl Problem {
     pub fn retry_after(self, wait: Period) -> Self {
         Self { retry_after: Some(wait), ..self }
     }
-
-    /// The fault to show beside one field of a form.
-    pub fn fault_at(&self, pointer: &str) -> Option<&Phrase> {
-        self.faults.iter().find(|fault| fault.pointer == pointer).map(|fault| &fault.detail)
-    }
 }
 
 /// Codes only, for logs and tests. People get `i18n::explain`.

@@ -3,4 +3,5 @@
 pub mod access;
 pub mod history;
 pub mod inbox;
+pub mod install;
 pub mod template;

@@ -1,8 +1,10 @@
 //! The only place where a key, a session or a token becomes a [`Caller`].
 
 mod keys;
+mod links;
 mod names;
 mod password;
+mod password_change;
 mod sessions;
 mod sign_in;
 mod staff;
@@ -13,6 +15,7 @@ use std::sync::Arc;
 use domain::access::{Actor, AuditAction, Permission, Role, Scope};
 use domain::id::{KeyId, StaffId};
 use domain::{Language, Phrase, Problem, ProblemCode, Time};
+pub(crate) use keys::Keys;
 pub use sessions::SessionOwner;
 use sha2::{Digest, Sha256};
 use store::recipients::RecipientRowId;
@@ -39,7 +42,11 @@ enum Identity {
     /// Whoever can run the binary with the secret key can read the database anyway.
     CommandLine,
     Key(KeyId, Arc<[Scope]>),
-    Staff(StaffId, Vec<Role>),
+    Staff {
+        id: StaffId,
+        roles: Vec<Role>,
+        session: Hash,
+    },
     Recipient(RecipientRowId),
 }
 
@@ -58,8 +65,8 @@ impl Caller {
                 let scopes: Vec<&str> = scopes.map(|scope| scope.as_str()).collect();
                 Err(forbidden(Phrase::new("problem-scope").with("scopes", scopes.join(" / "))))
             }
-            Identity::Staff(id, roles) if permission.granted_to_roles(roles) => Ok(Actor::Staff(*id)),
-            Identity::Staff(..) => Err(forbidden(Phrase::new("problem-role"))),
+            Identity::Staff { id, roles, .. } if permission.granted_to_roles(roles) => Ok(Actor::Staff(*id)),
+            Identity::Staff { .. } => Err(forbidden(Phrase::new("problem-role"))),
             Identity::Recipient(_) => Err(forbidden(Phrase::new("problem-token-scope"))),
         }
     }
@@ -72,9 +79,13 @@ impl Caller {
         }
     }
 
+    fn session(&self) -> Option<&[u8]> {
+        if let Identity::Staff { session, .. } = &self.identity { Some(session) } else { None }
+    }
+
     fn staff(&self) -> Result<StaffId> {
         match self.identity {
-            Identity::Staff(id, _) => Ok(id),
+            Identity::Staff { id, .. } => Ok(id),
             _ => Err(forbidden(Phrase::new("problem-role"))),
         }
     }
@@ -85,10 +96,7 @@ impl Engine {
     pub async fn authenticate(&self, credential: Credential<'_>, language: Option<Language>) -> Result<Caller> {
         let catalogue = self.refresh_catalogue().await?;
         let identity = match credential {
-            Credential::Bearer(key) if key.starts_with(keys::PREFIX) => {
-                let (id, scopes) = catalogue.keys.get(&digest(key)).ok_or_else(unknown_credential)?;
-                Identity::Key(*id, scopes.clone())
-            }
+            Credential::Bearer(key) if key.starts_with(keys::PREFIX) => self.key_identity(&catalogue.keys, key).await?,
             Credential::Bearer(token) => Identity::Recipient(self.token_holder(token).await?),
             Credential::Session(id) => self.session_identity(id).await?,
         };

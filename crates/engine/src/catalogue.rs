@@ -6,17 +6,16 @@
 mod built_in;
 mod pinned;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::{Arc, RwLock};
 use std::time::Instant;
 
-use domain::access::Scope;
-use domain::id::{Code, KeyId};
+use domain::id::Code;
 use domain::scenario::Scenario;
 use domain::{Channel, Problem};
 use render::Template;
-use store::Hash;
 
+use crate::access::Keys;
 use crate::install::Install;
 use crate::providers::Provider;
 use crate::{Engine, Result};
@@ -24,8 +23,7 @@ use crate::{Engine, Result};
 pub(crate) struct Catalogue {
     revision: i64,
     pub install: Install,
-    /// By the hash of the key.
-    pub keys: HashMap<Hash, (KeyId, Arc<[Scope]>)>,
+    pub keys: Keys,
     pub scenarios: BTreeMap<Code, Numbered<Scenario>>,
     pub templates: BTreeMap<Code, Numbered<Template>>,
     /// In the order in which they are tried.
@@ -81,8 +79,7 @@ impl Engine {
     async fn load_catalogue(&self, old: Option<&Catalogue>) -> Result<Catalogue> {
         let db = &mut self.store.snapshot().await?;
         let revision = store::catalogue::revision(db).await?;
-        let keys = store::access::keys::in_force(db).await?.into_iter();
-        let keys = keys.map(|key| (key.secret_hash, (key.id, key.scopes.0.into()))).collect();
+        let keys = Keys::load(db).await?;
         let scenarios = store::scenarios::in_force(db).await?.into_iter();
         let scenarios =
             scenarios.map(|row| (row.code, Numbered { number: row.revision, value: Arc::new(row.policy.0) })).collect();

@@ -1,15 +1,19 @@
 //! The install's own settings, and its first run.
 
+mod brand;
+mod logo;
+mod settings;
+
 use domain::access::{Actor, AuditAction, Permission, Role};
 use domain::brand::Brand;
 use domain::id::check_name;
 use domain::request::Faults;
 use domain::view::access::{SetUp, Welcome};
+use domain::view::install::Choices;
 use domain::{Language, Locale, Phrase, Problem, ProblemCode};
 use jiff::tz::TimeZone;
 use phonenumber::country;
 use render::Layout;
-use serde::{Deserialize, Serialize};
 use store::Reader;
 
 use crate::access::{Caller, SessionOwner};
@@ -28,15 +32,6 @@ pub struct Overrides {
     pub time_zone: Option<TimeZone>,
     pub phone_region: Option<country::Id>,
     pub self_approval: Option<bool>,
-}
-
-/// As chosen at set-up.
-#[derive(Default, Serialize, Deserialize)]
-struct Choices {
-    locale: Locale,
-    time_zone: String,
-    phone_region: String,
-    self_approval: bool,
 }
 
 pub(crate) struct Install {
@@ -62,7 +57,7 @@ impl Engine {
             zone: given.time_zone.or_else(|| time_zone(&chosen.time_zone).ok()).unwrap_or(TimeZone::UTC),
             phone_region: given.phone_region.or_else(|| phone_region(&chosen.phone_region).ok()),
             self_approval: given.self_approval.unwrap_or(chosen.self_approval),
-            layout: Layout::new(&brand).map_err(|_| unusable("setting", BRAND))?,
+            layout: self.layout(&brand).map_err(|_| unusable("setting", BRAND))?,
             brand,
             demo: store::catalogue::setting(db, DEMO).await?.unwrap_or(false),
         })
@@ -94,17 +89,14 @@ impl Engine {
         let mut faults = Faults::default();
         let brand = brand_named(form.organisation.trim());
         faults.check("/organisation", check_name(&brand.name));
-        faults.check("/time_zone", time_zone(&form.time_zone));
-        if !form.phone_region.trim().is_empty() {
-            faults.check("/phone_region", phone_region(&form.phone_region));
-        }
-        let staff = self.new_staff(&form.email, &form.password, &[Role::Admin], faults).await?;
         let choices = Choices {
             locale: form.language.into(),
             time_zone: form.time_zone,
             phone_region: form.phone_region,
             self_approval: form.self_approval,
         };
+        let choices = settings::normalise(choices, &mut faults);
+        let staff = self.new_staff(&form.email, Some(&form.password), &[Role::Admin], faults).await?;
         let now = self.now();
         let id = transact!(self, |tx| {
             store::catalogue::revise(tx).await?;
@@ -113,6 +105,7 @@ impl Engine {
                 return Err(done_before());
             }
             let id = store::access::staff::add(tx, &staff, now).await?.ok_or_else(done_before)?;
+            store::access::staff::note_sign_in(tx, id, now).await?;
             store::catalogue::set(tx, CHOICES, &choices).await?;
             store::catalogue::set(tx, BRAND, &brand).await?;
             store::access::audit::add(tx, now, Actor::Staff(id), AuditAction::InstallSetUp, "").await?;

@@ -3,6 +3,7 @@ use domain::history::{DeliveryStatus, Reason, TaskStatus};
 use domain::provider::Outcome;
 use domain::scenario::Priority;
 use domain::template::{Category, VersionStatus};
+use domain::view::access::StaffStatus;
 use domain::{Channel, Phrase, ProblemCode};
 
 /// A word of the domain as people read it.
@@ -35,6 +36,7 @@ labels! {
     "reason" => Reason,
     "role" => Role,
     "scope" => Scope,
+    "staff-status" => StaffStatus,
     "task-status" => TaskStatus,
     "version-status" => VersionStatus,
 }

@@ -16,6 +16,7 @@ pub mod events;
 pub mod expansions;
 pub mod history;
 pub mod inbox;
+pub mod logos;
 mod open;
 pub mod providers;
 pub mod queue;

@@ -6,6 +6,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use engine::Engine;
 
+pub const FOR_EVER: &str = "public, max-age=31536000, immutable";
+
 struct Asset {
     name: &'static str,
     media_type: &'static str,
@@ -27,7 +29,7 @@ impl Asset {
     fn response(&self, request: &HeaderMap) -> Response {
         let headers = [
             (header::CONTENT_TYPE, self.media_type),
-            (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
+            (header::CACHE_CONTROL, FOR_EVER),
             (header::VARY, "accept-encoding"),
         ];
         let accepted = request.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok());

@@ -1,7 +1,7 @@
 //! Serves the console: decides who may see a page, and hands it and its calls to `app`.
 
 use app::api::{LANGUAGE_COOKIE, Visitor, status_of};
-use app::console::{HOME, LANGUAGE, SET_UP, SIGN_IN, SIGN_OUT, way_back};
+use app::console::{HOME, LANGUAGE, PASSWORD_LINK, SET_UP, SIGN_IN, SIGN_OUT, way_back};
 use app::kit::Query;
 use app::visit::Visit;
 use axum::extract::{Request, State};
@@ -81,7 +81,7 @@ fn detour(wanted: &Uri, signed_in: bool, needs_set_up: bool) -> Option<String> {
         _ if needs_set_up => Some(SET_UP.to_owned()),
         SET_UP => Some(HOME.to_owned()),
         SIGN_IN if signed_in => Some(way_back(Query::parse(wanted.query().unwrap_or_default()).get("back")).to_owned()),
-        SIGN_IN => None,
+        SIGN_IN | PASSWORD_LINK => None,
         _ if signed_in => None,
         _ => {
             let back = wanted.path_and_query().map(|back| back.as_str()).filter(|back| *back != HOME);

@@ -23,7 +23,7 @@ pub struct Belfry {
     pub clock: Clock,
     /// Has an `admin` key. The harness stands in for it.
     admin: Client,
-    _database: Database,
+    pub database: Database,
 }
 
 #[derive(Clone)]
@@ -129,7 +129,7 @@ impl Belfry {
         let key = engine.create_key(&engine.command_line(), "tests", &[Scope::Admin]).await.unwrap();
         let admin =
             Client { http: channels::http_client("60s".parse().unwrap()), origin, bearer: key.expose().to_owned() };
-        Self { engine, config, clock, admin, _database: database }
+        Self { engine, config, clock, admin, database }
     }
 
     pub fn bearing(&self, bearer: &str) -> Client {

@@ -1,13 +1,16 @@
 //! Belfry as its callers meet it: over HTTP, on both databases.
 
+mod browser;
 mod harness;
-mod templates;
 
+mod access_rules;
+mod brand;
 mod built_ins;
 mod decisions;
 mod events;
 mod history;
 mod inbox;
+mod keys;
 mod lanes;
 mod locales;
 mod mail;
@@ -15,3 +18,6 @@ mod openapi;
 mod provider_settings;
 mod recipients;
 mod scopes;
+mod settings;
+mod staff;
+mod templates;

@@ -1,8 +1,8 @@
 use serde::{Deserialize, Serialize};
 
-use crate::access::{Permission, Role};
-use crate::id::StaffId;
-use crate::{Language, Secret};
+use crate::access::{Permission, Role, Scope};
+use crate::id::{KeyId, StaffId};
+use crate::{Language, Secret, Time};
 
 /// The first-run form. Faults point at these fields, as `/email`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,4 +41,44 @@ impl Viewer {
 pub struct Welcome {
     pub needs_set_up: bool,
     pub language: Language,
+}
+
+words! {
+    pub enum StaffStatus { Active, Invited, InvitationExpired, Deactivated }
+}
+
+answer! {
+    pub struct StaffMember {
+        pub id: StaffId,
+        pub email: String,
+        pub roles: Vec<Role>,
+        pub status: StaffStatus,
+        pub signed_in_at: Option<Time>,
+    }
+
+    /// Lets whoever has it choose one account's password, once. It is both an invitation and a reset.
+    pub struct PasswordLink {
+        pub url: Secret,
+        pub expires_at: Time,
+    }
+
+    /// Whose password a link sets.
+    pub struct LinkHolder {
+        pub email: String,
+        /// They have never had a password.
+        pub invited: bool,
+        pub organisation: String,
+    }
+
+    pub struct ApiKey {
+        pub id: KeyId,
+        pub name: String,
+        /// The key's first characters.
+        pub prefix: String,
+        pub scopes: Vec<Scope>,
+        pub created_at: Time,
+        /// Up to a minute behind.
+        pub last_used_at: Option<Time>,
+        pub revoked: bool,
+    }
 }

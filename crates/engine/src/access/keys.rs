@@ -1,25 +1,90 @@
-use domain::access::{AuditAction, Permission, Scope};
-use domain::id::check_name;
-use domain::request::Faults;
-use domain::{Phrase, Secret};
-use store::access::keys::NewKey;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
 
-use super::{Caller, audit, digest};
+use domain::access::{AuditAction, Permission, Scope};
+use domain::id::{KeyId, check_name};
+use domain::request::Faults;
+use domain::view::access::ApiKey;
+use domain::{Period, Phrase, Problem, Secret};
+use store::access::keys::{KeyRow, NewKey};
+use store::{Hash, Reader};
+
+use super::{Caller, Identity, audit, digest, unknown_credential};
 use crate::vault::random_token;
 use crate::{Engine, Result};
 
 /// Tells a key from a recipient token, and lets secret scanners find one.
 pub(super) const PREFIX: &str = "belfry_";
 const SHOWN_CHARS: usize = PREFIX.len() + 4;
+/// How often each node writes down that a key is in use.
+const NOTE_USE_EVERY: Period = Period::minutes(1);
+
+/// The keys in force, by their hash.
+pub(crate) struct Keys(HashMap<Hash, Key>);
+
+struct Key {
+    id: KeyId,
+    scopes: Arc<[Scope]>,
+    /// When its use was last written down, in milliseconds.
+    noted_at: AtomicI64,
+}
+
+impl Keys {
+    pub async fn load(db: &mut Reader) -> Result<Self> {
+        let entry = |row: KeyRow| {
+            let noted_at = row.last_used_at.map_or(0, |at| at.millis()).into();
+            (row.secret_hash, Key { id: row.id, scopes: row.scopes.0.into(), noted_at })
+        };
+        Ok(Self(store::access::keys::in_force(db).await?.into_iter().map(entry).collect()))
+    }
+}
 
 impl Engine {
+    pub(super) async fn key_identity(&self, keys: &Keys, secret: &str) -> Result<Identity> {
+        let key = keys.0.get(&digest(secret)).ok_or_else(unknown_credential)?;
+        let now = self.now();
+        let due = |noted_at| (now.millis() - noted_at >= NOTE_USE_EVERY.millis()).then_some(now.millis());
+        if key.noted_at.fetch_update(Ordering::Relaxed, Ordering::Relaxed, due).is_ok() {
+            // A database that cannot be written, which the store has logged, may still be read.
+            _ = transact!(self, |tx| Ok(store::access::keys::note_use(tx, key.id, now).await?));
+        }
+        Ok(Identity::Key(key.id, key.scopes.clone()))
+    }
+
+    pub async fn keys(&self, caller: &Caller) -> Result<Vec<ApiKey>> {
+        caller.require(Permission::ManageAccess)?;
+        let shown = |row: KeyRow| ApiKey {
+            id: row.id,
+            name: row.name,
+            prefix: row.prefix,
+            scopes: row.scopes.0,
+            created_at: row.created_at,
+            last_used_at: row.last_used_at,
+            revoked: row.revoked_at.is_some(),
+        };
+        Ok(store::access::keys::all(&mut self.store.reader()).await?.into_iter().map(shown).collect())
+    }
+
+    /// Every node refuses the key from its next request on.
+    pub async fn revoke_key(&self, caller: &Caller, id: KeyId) -> Result<()> {
+        let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
+        transact!(self, |tx| {
+            store::catalogue::revise(tx).await?;
+            if !store::access::keys::revoke(tx, id, now).await? {
+                return Err(Problem::not_found(Phrase::new("problem-no-key")));
+            }
+            audit(tx, now, actor, AuditAction::KeyRevoked, id).await
+        })
+    }
+
     /// The only time that the key itself can be seen.
     pub async fn create_key(&self, caller: &Caller, name: &str, scopes: &[Scope]) -> Result<Secret> {
         let actor = caller.require(Permission::ManageAccess)?;
         let mut faults = Faults::default();
         faults.check("/name", check_name(name));
         if scopes.is_empty() {
-            faults.add("/scopes", Phrase::new("fault-empty"));
+            faults.add("/scopes", Phrase::new("fault-choose-one"));
         }
         faults.into_result()?;
 

@@ -44,9 +44,10 @@ impl Engine {
     /// Roles are read anew each time, so a change to them takes effect at once.
     pub(super) async fn session_identity(&self, id: &str) -> Result<Identity> {
         let identity = match self.load_session(id).await? {
-            Some((SessionOwner { staff: Some(id), .. }, _)) => {
-                let staff = store::access::staff::by_id(&mut self.store.reader(), id).await?;
-                staff.filter(|staff| staff.deactivated_at.is_none()).map(|staff| Identity::Staff(id, staff.roles.0))
+            Some((SessionOwner { staff: Some(staff), .. }, _)) => {
+                let staff = store::access::staff::by_id(&mut self.store.reader(), staff).await?;
+                let staff = staff.filter(|staff| staff.deactivated_at.is_none());
+                staff.map(|staff| Identity::Staff { id: staff.id, roles: staff.roles.0, session: digest(id) })
             }
             Some((SessionOwner { recipient, .. }, _)) => recipient.map(Identity::Recipient),
             None => None,

@@ -4,7 +4,9 @@
 use std::net::IpAddr;
 
 use domain::access::{Actor, AuditAction};
-use domain::{Period, Phrase, Problem, ProblemCode, Secret};
+use domain::id::StaffId;
+use domain::{Period, Phrase, Problem, ProblemCode, Secret, Time};
+use store::{Hash, Transaction};
 
 use super::{SessionOwner, audit, password, unauthorized};
 use crate::recipients::normalise;
@@ -20,13 +22,48 @@ const TRIES_FROM_ONE_CLIENT: u32 = 300;
 
 impl Engine {
     pub async fn sign_in(&self, email: &str, password: &Secret, client: IpAddr) -> Result<SessionOwner> {
-        let email = normalise::email(email).unwrap_or_default().to_lowercase();
-        let subjects = [format!("{client} {email}"), email.clone(), client.to_string()];
-        let subjects = subjects.map(|subject| self.vault.hash(Purpose::SignInTry, &subject));
-        let limits = [TRIES_AT_AN_ACCOUNT_FROM_ONE_CLIENT, TRIES_AT_AN_ACCOUNT, TRIES_FROM_ONE_CLIENT];
+        let email = normalise::email(email).unwrap_or_default();
+        let ([from_client, account], now) = (self.try_subjects(&email, client), self.now());
+        self.count_try(&[
+            (&from_client, TRIES_AT_AN_ACCOUNT_FROM_ONE_CLIENT),
+            (&account, TRIES_AT_AN_ACCOUNT),
+            (&self.vault.hash(Purpose::SignInTry, &client.to_string()), TRIES_FROM_ONE_CLIENT),
+        ])
+        .await?;
+
+        let staff = store::access::staff::by_email(&mut self.store.reader(), &self.vault.hash_address(&email)).await?;
+        let staff = staff.filter(|staff| staff.deactivated_at.is_none());
+        let right = password::verify(password, staff.as_ref().and_then(|staff| staff.password_hash.as_deref())).await;
+        let staff = staff.filter(|_| right).ok_or_else(|| unauthorized(Phrase::new("problem-sign-in-wrong")))?;
+        transact!(self, |tx| self.let_in(tx, staff.id, &email, client, now).await)
+    }
+
+    /// Records a sign-in, and forgives the wrong tries before it.
+    pub(super) async fn let_in(
+        &self,
+        tx: &mut Transaction,
+        id: StaffId,
+        email: &str,
+        client: IpAddr,
+        now: Time,
+    ) -> Result<SessionOwner> {
+        store::access::staff::forget_tries(tx, &self.try_subjects(email, client)).await?;
+        store::access::staff::note_sign_in(tx, id, now).await?;
+        audit(tx, now, Actor::Staff(id), AuditAction::StaffSignedIn, id).await?;
+        Ok(SessionOwner::staff(id))
+    }
+
+    /// An account from one client, and from anywhere.
+    fn try_subjects(&self, email: &str, client: IpAddr) -> [Hash; 2] {
+        let email = email.to_lowercase();
+        [format!("{client} {email}"), email].map(|subject| self.vault.hash(Purpose::SignInTry, &subject))
+    }
+
+    /// Counts a try at a password against each subject, unless one of them has reached its limit.
+    pub(super) async fn count_try(&self, limits: &[(&Hash, u32)]) -> Result<()> {
         let now = self.now();
         transact!(self, |tx| {
-            for (subject, limit) in subjects.iter().zip(limits) {
+            for &(subject, limit) in limits {
                 let (tries, forgotten_at) = store::access::staff::count_try(tx, subject, now, WINDOW).await?;
                 if tries > limit {
                     let wait = forgotten_at - now;
@@ -36,16 +73,6 @@ impl Engine {
                 }
             }
             Ok(())
-        })?;
-
-        let staff = store::access::staff::by_email(&mut self.store.reader(), &self.vault.hash_address(&email)).await?;
-        let staff = staff.filter(|staff| staff.deactivated_at.is_none());
-        let right = password::verify(password, staff.as_ref().and_then(|staff| staff.password_hash.as_deref())).await;
-        let staff = staff.filter(|_| right).ok_or_else(|| unauthorized(Phrase::new("problem-sign-in-wrong")))?;
-        transact!(self, |tx| {
-            store::access::staff::forget_tries(tx, &subjects[..2]).await?;
-            audit(tx, now, Actor::Staff(staff.id), AuditAction::StaffSignedIn, staff.id).await
-        })?;
-        Ok(SessionOwner::staff(staff.id))
+        })
     }
 }

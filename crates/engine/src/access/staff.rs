@@ -1,11 +1,14 @@
+//! Staff accounts: who has one, in which roles, and whether it is in service.
+
 use domain::access::{AuditAction, Permission, Role};
 use domain::id::StaffId;
 use domain::request::Faults;
-use domain::view::access::Viewer;
-use domain::{Phrase, Problem, Secret};
-use store::access::staff::NewStaff;
+use domain::view::access::{StaffMember, StaffStatus, Viewer};
+use domain::{Phrase, Problem, Secret, Time};
+use store::access::staff::{NewStaff, StaffRow};
+use store::{Reader, Transaction};
 
-use super::{Caller, audit, password, unknown_credential};
+use super::{Caller, audit, password};
 use crate::recipients::normalise;
 use crate::vault::Purpose;
 use crate::{Engine, Result};
@@ -19,10 +22,9 @@ impl Engine {
         roles: &[Role],
     ) -> Result<StaffId> {
         let actor = caller.require(Permission::ManageAccess)?;
-        let (staff, now) = (self.new_staff(email, password, roles, Faults::default()).await?, self.now());
+        let (staff, now) = (self.new_staff(email, Some(password), roles, Faults::default()).await?, self.now());
         transact!(self, |tx| {
-            let added = store::access::staff::add(tx, &staff, now).await?;
-            let id = added.ok_or_else(|| Problem::invalid_at("/email", Phrase::new("fault-staff-exists")))?;
+            let id = add(tx, &staff, now).await?;
             audit(tx, now, actor, AuditAction::StaffCreated, id).await?;
             Ok(id)
         })
@@ -32,44 +34,113 @@ impl Engine {
     pub(crate) async fn new_staff(
         &self,
         email: &str,
-        password: &Secret,
+        password: Option<&Secret>,
         roles: &[Role],
         mut faults: Faults,
     ) -> Result<NewStaff> {
         let email = faults.check("/email", normalise::email(email)).unwrap_or_default();
-        faults.check("/password", password::check(password));
-        if roles.is_empty() {
-            faults.add("/roles", Phrase::new("fault-empty"));
-        }
+        faults.check("/password", password.map_or(Ok(()), password::check));
+        let roles = faults.check("/roles", checked_roles(roles)).unwrap_or_default();
         faults.into_result()?;
         Ok(NewStaff {
             email_hash: self.vault.hash_address(&email),
             sealed_email: self.vault.seal(Purpose::StaffEmail, &email),
-            password_hash: Some(password::hash(password).await),
-            roles: roles.to_vec(),
-        })
-    }
-
-    pub async fn set_staff_password(&self, caller: &Caller, email: &str, password: &Secret) -> Result<()> {
-        let actor = caller.require(Permission::ManageAccess)?;
-        let new = self.new_staff(email, password, Role::ALL, Faults::default()).await?;
-        let (hash, now) = (new.password_hash.unwrap_or_default(), self.now());
-        transact!(self, |tx| {
-            let staff = store::access::staff::by_email(tx, &new.email_hash).await?;
-            let staff = staff.ok_or_else(|| Problem::not_found(Phrase::new("problem-no-staff")))?;
-            store::access::staff::set_password(tx, staff.id, &hash).await?;
-            audit(tx, now, actor, AuditAction::PasswordChanged, staff.id).await
+            password_hash: futures::future::OptionFuture::from(password.map(password::hash)).await,
+            roles,
         })
     }
 
     pub async fn viewer(&self, caller: &Caller) -> Result<Viewer> {
-        let staff = store::access::staff::by_id(&mut self.store.reader(), caller.staff()?).await?;
-        let staff = staff.ok_or_else(unknown_credential)?;
-        Ok(Viewer {
-            id: staff.id,
-            email: self.vault.unseal(Purpose::StaffEmail, &staff.sealed_email)?,
-            roles: staff.roles.0,
-            demo: self.catalogue().install.demo,
+        let StaffMember { id, email, roles, .. } =
+            self.member(find(&mut self.store.reader(), caller.staff()?).await?)?;
+        Ok(Viewer { id, email, roles, demo: self.catalogue().install.demo })
+    }
+
+    pub async fn staff(&self, caller: &Caller) -> Result<Vec<StaffMember>> {
+        caller.require(Permission::ManageAccess)?;
+        store::access::staff::all(&mut self.store.reader()).await?.into_iter().map(|row| self.member(row)).collect()
+    }
+
+    pub async fn staff_member(&self, caller: &Caller, id: StaffId) -> Result<StaffMember> {
+        caller.require(Permission::ManageAccess)?;
+        self.member(find(&mut self.store.reader(), id).await?)
+    }
+
+    pub(super) fn member(&self, row: StaffRow) -> Result<StaffMember> {
+        let status = match row.link_expires_at {
+            _ if row.deactivated_at.is_some() => StaffStatus::Deactivated,
+            _ if has_joined(&row) => StaffStatus::Active,
+            Some(expires_at) if expires_at > self.now() => StaffStatus::Invited,
+            _ => StaffStatus::InvitationExpired,
+        };
+        let email = self.vault.unseal(Purpose::StaffEmail, &row.sealed_email)?;
+        Ok(StaffMember { id: row.id, email, roles: row.roles.0, status, signed_in_at: row.signed_in_at })
+    }
+
+    pub async fn set_staff_roles(&self, caller: &Caller, id: StaffId, roles: &[Role]) -> Result<()> {
+        let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
+        let roles = checked_roles(roles).map_err(|fault| Problem::invalid_at("/roles", fault))?;
+        transact!(self, |tx| {
+            let before = hold(tx, id).await?;
+            store::access::staff::set_roles(tx, id, &roles).await?;
+            keep_an_admin(tx, &before).await?;
+            let words: Vec<&str> = roles.iter().map(|role| role.as_str()).collect();
+            audit(tx, now, actor, AuditAction::StaffRolesChanged, format!("{id} {}", words.join(","))).await
         })
     }
+
+    /// Deactivating ends the account's sessions and its link, so that reactivating brings neither back.
+    pub async fn set_staff_active(&self, caller: &Caller, id: StaffId, active: bool) -> Result<()> {
+        let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
+        transact!(self, |tx| {
+            let before = hold(tx, id).await?;
+            if before.deactivated_at.is_none() == active {
+                return Ok(());
+            }
+            store::access::staff::set_deactivated(tx, id, (!active).then_some(now)).await?;
+            store::access::sessions::end_all_of(tx, id, None).await?;
+            keep_an_admin(tx, &before).await?;
+            let action = if active { AuditAction::StaffReactivated } else { AuditAction::StaffDeactivated };
+            audit(tx, now, actor, action, id).await
+        })
+    }
+}
+
+pub(super) async fn add(tx: &mut Transaction, staff: &NewStaff, now: Time) -> Result<StaffId> {
+    let added = store::access::staff::add(tx, staff, now).await?;
+    added.ok_or_else(|| Problem::invalid_at("/email", Phrase::new("fault-staff-exists")))
+}
+
+pub(super) async fn find(db: &mut Reader, id: StaffId) -> Result<StaffRow> {
+    store::access::staff::by_id(db, id).await?.ok_or_else(no_staff)
+}
+
+/// Reads an account under the catalogue's lock, so that two administrators cannot remove each other at once.
+pub(super) async fn hold(tx: &mut Transaction, id: StaffId) -> Result<StaffRow> {
+    store::catalogue::revise(tx).await?;
+    find(tx, id).await
+}
+
+pub(super) fn no_staff() -> Problem {
+    Problem::not_found(Phrase::new("problem-no-staff"))
+}
+
+pub(super) fn has_joined(staff: &StaffRow) -> bool {
+    staff.password_hash.is_some() || staff.signed_in_at.is_some()
+}
+
+/// Refuses a change, just made to the account that was `before`, if it took away the last administrator.
+async fn keep_an_admin(tx: &mut Transaction, before: &StaffRow) -> Result<()> {
+    // One who is only invited may never come.
+    let is_admin =
+        |staff: &StaffRow| staff.roles.0.contains(&Role::Admin) && staff.deactivated_at.is_none() && has_joined(staff);
+    if is_admin(before) && !store::access::staff::all(tx).await?.iter().any(is_admin) {
+        return Err(Problem::conflict(Phrase::new("problem-last-admin")));
+    }
+    Ok(())
+}
+
+fn checked_roles(given: &[Role]) -> std::result::Result<Vec<Role>, Phrase> {
+    let roles: Vec<Role> = Role::ALL.iter().copied().filter(|role| given.contains(role)).collect();
+    if roles.is_empty() { Err(Phrase::new("fault-choose-one")) } else { Ok(roles) }
 }

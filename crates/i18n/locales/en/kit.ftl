@@ -32,3 +32,4 @@ kit-try-again = Try again
 kit-unreachable = Belfry cannot be reached. Check your connection and try again.
 kit-wechat-card = Template message
 kit-wechat-mini-program = Mini Program { $page }
+kit-cancel = Cancel

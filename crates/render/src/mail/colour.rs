@@ -12,7 +12,7 @@ const READABLE: f64 = 4.5;
 pub struct Colour([u8; 3]);
 
 impl Colour {
-    pub const DEFAULT: Self = Self([0x3b, 0x4f, 0xd8]);
+    pub const DEFAULT: Self = Self(domain::brand::ACCENT);
     const WHITE: Self = Self([0xff; 3]);
     const BLACK: Self = Self([0; 3]);
     /// The card's background in the layout's dark theme.

@@ -8,10 +8,17 @@ use crate::{Hash, Json, Reader, Result, Transaction};
 record! {
     pub struct KeyRow {
         pub id: KeyId,
+        pub name: String,
         pub secret_hash: Hash,
+        pub prefix: String,
         pub scopes: Json<Vec<Scope>>,
+        pub created_at: Time,
+        pub last_used_at: Option<Time>,
+        pub revoked_at: Option<Time>,
     }
 }
+
+const SELECT: &str = "SELECT id, name, secret_hash, prefix, scopes, created_at, last_used_at, revoked_at FROM api_keys";
 
 pub struct NewKey<'a> {
     pub name: &'a str,
@@ -26,7 +33,23 @@ pub async fn add(tx: &mut Transaction, key: &NewKey<'_>, now: Time) -> Result<Ke
 }
 
 pub async fn in_force(db: &mut Reader) -> Result<Vec<KeyRow>> {
-    db.all(sql("SELECT id, secret_hash, scopes FROM api_keys WHERE revoked_at IS NULL", [])).await
+    db.all(sql(format!("{SELECT} WHERE revoked_at IS NULL"), [])).await
+}
+
+/// Those in force first, and the newest first.
+pub async fn all(db: &mut Reader) -> Result<Vec<KeyRow>> {
+    db.all(sql(format!("{SELECT} ORDER BY revoked_at IS NOT NULL, id DESC"), [])).await
+}
+
+/// Answers whether the key was in force.
+pub async fn revoke(tx: &mut Transaction, id: KeyId, now: Time) -> Result<bool> {
+    let revoke = "UPDATE api_keys SET revoked_at = $2 WHERE id = $1 AND revoked_at IS NULL";
+    Ok(tx.run(sql(revoke, values![id, now])).await? > 0)
+}
+
+pub async fn note_use(tx: &mut Transaction, id: KeyId, now: Time) -> Result<()> {
+    let note = "UPDATE api_keys SET last_used_at = $2 WHERE id = $1 AND COALESCE(last_used_at, 0) < $2";
+    tx.run(sql(note, values![id, now])).await.map(drop)
 }
 
 pub async fn name(db: &mut Reader, id: KeyId) -> Result<Option<String>> {

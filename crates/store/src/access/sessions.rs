@@ -30,6 +30,12 @@ pub async fn end(tx: &mut Transaction, id_hash: &[u8]) -> Result<()> {
     tx.run(sql("DELETE FROM sessions WHERE id_hash = $1", values![id_hash])).await.map(drop)
 }
 
+/// Signs a staff member out everywhere, but for the session to `keep`.
+pub async fn end_all_of(tx: &mut Transaction, staff: StaffId, keep: Option<&[u8]>) -> Result<()> {
+    let end = "DELETE FROM sessions WHERE staff_id = $1 AND id_hash <> $2";
+    tx.run(sql(end, values![staff, keep.unwrap_or_default()])).await.map(drop)
+}
+
 pub async fn end_expired(tx: &mut Transaction, now: Time, limit: u32) -> Result<u64> {
     let end = "DELETE FROM sessions WHERE id_hash IN (SELECT id_hash FROM sessions WHERE expires_at <= $1 LIMIT $2)";
     tx.run(sql(end, values![now, limit])).await

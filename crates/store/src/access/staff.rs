@@ -11,12 +11,14 @@ record! {
         pub sealed_email: Sealed,
         pub password_hash: Option<String>,
         pub roles: Json<Vec<Role>>,
-        pub created_at: Time,
+        pub signed_in_at: Option<Time>,
         pub deactivated_at: Option<Time>,
+        pub link_expires_at: Option<Time>,
     }
 }
 
-const SELECT: &str = "SELECT id, sealed_email, password_hash, roles, created_at, deactivated_at FROM staff";
+const SELECT: &str =
+    "SELECT id, sealed_email, password_hash, roles, signed_in_at, deactivated_at, link_expires_at FROM staff";
 
 pub struct NewStaff {
     pub email_hash: Hash,
@@ -44,8 +46,45 @@ pub async fn by_email(db: &mut Reader, email_hash: &[u8]) -> Result<Option<Staff
     db.optional(sql(format!("{SELECT} WHERE email_hash = $1"), values![email_hash])).await
 }
 
+pub async fn by_link(db: &mut Reader, link_hash: &[u8], now: Time) -> Result<Option<StaffRow>> {
+    db.optional(sql(format!("{SELECT} WHERE link_hash = $1 AND link_expires_at > $2"), values![link_hash, now])).await
+}
+
+/// Those in service first, and in the order in which they came.
+pub async fn all(db: &mut Reader) -> Result<Vec<StaffRow>> {
+    db.all(sql(format!("{SELECT} ORDER BY deactivated_at IS NOT NULL, id"), [])).await
+}
+
+/// Also ends the account's link.
 pub async fn set_password(tx: &mut Transaction, id: StaffId, password_hash: &str) -> Result<()> {
-    tx.run(sql("UPDATE staff SET password_hash = $2 WHERE id = $1", values![id, password_hash])).await.map(drop)
+    let set = "UPDATE staff SET password_hash = $2, link_hash = NULL, link_expires_at = NULL WHERE id = $1";
+    tx.run(sql(set, values![id, password_hash])).await.map(drop)
+}
+
+/// Replaces the account's link.
+pub async fn set_link(tx: &mut Transaction, id: StaffId, link_hash: &[u8], expires_at: Time) -> Result<()> {
+    let set = "UPDATE staff SET link_hash = $2, link_expires_at = $3 WHERE id = $1";
+    tx.run(sql(set, values![id, link_hash, expires_at])).await.map(drop)
+}
+
+/// Answers whose it was, to only one of those who try at once.
+pub async fn spend_link(tx: &mut Transaction, link_hash: &[u8], now: Time) -> Result<Option<StaffId>> {
+    let spend = "UPDATE staff SET link_hash = NULL WHERE link_hash = $1 AND link_expires_at > $2 RETURNING id";
+    tx.optional(sql(spend, values![link_hash, now])).await
+}
+
+pub async fn set_roles(tx: &mut Transaction, id: StaffId, roles: &[Role]) -> Result<()> {
+    tx.run(sql("UPDATE staff SET roles = $2 WHERE id = $1", values![id, Json(roles)])).await.map(drop)
+}
+
+/// `None` reactivates. Either way the account's link ends.
+pub async fn set_deactivated(tx: &mut Transaction, id: StaffId, at: Option<Time>) -> Result<()> {
+    let set = "UPDATE staff SET deactivated_at = $2, link_hash = NULL, link_expires_at = NULL WHERE id = $1";
+    tx.run(sql(set, values![id, at])).await.map(drop)
+}
+
+pub async fn note_sign_in(tx: &mut Transaction, id: StaffId, now: Time) -> Result<()> {
+    tx.run(sql("UPDATE staff SET signed_in_at = $2 WHERE id = $1", values![id, now])).await.map(drop)
 }
 
 /// Counts one more try at signing in. Answers the tries so far, and when they will be forgotten.

@@ -1,0 +1,73 @@
+//! The viewer's own account.
+
+use domain::{Secret, limits};
+use leptos::prelude::*;
+
+use super::staff::role_names;
+use crate::kit::{Card, Fact, Facts, Fields, Form, PageHeader, Submission, SubmitButton, TextField, Toasts};
+use crate::visit::Visit;
+
+pub const PATH: &str = "/console/account";
+
+staff_fn! {
+    #[at = "change-password"]
+    async fn change_password(engine, caller, current: Secret, password: Secret) -> () {
+        engine.change_own_password(caller, &current, &password).await
+    }
+}
+
+pub fn screen() -> AnyView {
+    let Some(viewer) = Visit::current().viewer.clone() else { return ().into_any() };
+    let (submission, toasts, form) = (Submission::default(), Toasts::here(), NodeRef::<leptos::html::Form>::new());
+    let submit = move |fields: Fields| {
+        submission.run(change_password(fields.text("current").into(), fields.text("password").into()), move |()| {
+            toasts.show(t!("account-password-changed"));
+            form.try_get_untracked().flatten().inspect(|form| form.reset());
+        });
+    };
+    let email = viewer.email.clone();
+    view! {
+        <PageHeader title=t!("account") />
+        <div class="stack narrow">
+            <Facts>
+                <Fact label=t!("console-email")>{viewer.email}</Fact>
+                <Fact label=t!("staff-roles")>{role_names(&viewer.roles)}</Fact>
+            </Facts>
+            <Card title=t!("account-change-password")>
+                <Form submission on_submit=submit form>
+                    {username(email)}
+                    <TextField
+                        name="current"
+                        label=t!("account-current-password")
+                        kind="password"
+                        autocomplete="current-password"
+                        required=true
+                    />
+                    {new_password(t!("account-new-password"))}
+                    <p class="muted">{t!("account-password-about")}</p>
+                    <SubmitButton text=t!("account-change-password") />
+                </Form>
+            </Card>
+        </div>
+    }
+    .into_any()
+}
+
+/// Tells a password manager whose password the form holds.
+pub fn username(email: String) -> AnyView {
+    view! { <input hidden readonly autocomplete="username" value=email /> }.into_any()
+}
+
+pub fn new_password(label: String) -> AnyView {
+    view! {
+        <TextField
+            name="password"
+            label
+            hint=t!("console-password-hint", #min = *limits::PASSWORD_CHARS.start())
+            kind="password"
+            autocomplete="new-password"
+            required=true
+        />
+    }
+    .into_any()
+}

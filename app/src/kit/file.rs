@@ -1,0 +1,79 @@
+use domain::{Phrase, Problem};
+use leptos::prelude::*;
+use wasm_bindgen::prelude::{Closure, JsCast, JsValue, wasm_bindgen};
+
+use super::field::Frame;
+use super::{Button, Submission};
+use crate::api::Refusal;
+
+#[wasm_bindgen]
+extern "C" {
+    type Picker;
+    type Files;
+    type Picked;
+    #[wasm_bindgen(js_name = FileReader)]
+    type Reader;
+
+    #[wasm_bindgen(method, getter)]
+    fn files(this: &Picker) -> Files;
+
+    #[wasm_bindgen(method)]
+    fn item(this: &Files, index: u32) -> Option<Picked>;
+
+    #[wasm_bindgen(method, getter)]
+    fn size(this: &Picked) -> f64;
+
+    #[wasm_bindgen(constructor, js_class = "FileReader")]
+    fn new() -> Reader;
+
+    #[wasm_bindgen(method, js_class = "FileReader", js_name = readAsDataURL)]
+    fn read(this: &Reader, file: &Picked);
+
+    #[wasm_bindgen(method, getter, js_class = "FileReader")]
+    fn result(this: &Reader) -> Option<String>;
+
+    #[wasm_bindgen(method, setter, js_class = "FileReader")]
+    fn set_onloadend(this: &Reader, listener: &JsValue);
+}
+
+/// Lets a small file be picked, and hands it over in base64. Its faults are those of `submission` at `name`.
+#[component]
+pub fn FileButton(
+    name: &'static str,
+    #[prop(into)] text: String,
+    #[prop(into)] hint: String,
+    /// Media types, as the input's `accept`.
+    accept: &'static str,
+    most_bytes: usize,
+    submission: Submission,
+    #[prop(into)] on_pick: Callback<(String,)>,
+) -> AnyView {
+    let input = NodeRef::<leptos::html::Input>::new();
+    let pick = move |_| {
+        let Some(input) = input.get_untracked() else { return };
+        let Some(file) = input.unchecked_ref::<Picker>().files().item(0) else { return };
+        // So that picking the same file again is still a change.
+        input.set_value("");
+        if file.size() > most_bytes as f64 {
+            let fault = Phrase::new("fault-too-large").count("kilobytes", most_bytes >> 10);
+            let refusal = Refusal(Problem::invalid_at(format!("/{name}"), fault));
+            return submission.run(std::future::ready(Err(refusal)), |()| ());
+        }
+        let reader = Reader::new();
+        let finished: Reader = reader.clone().unchecked_into();
+        reader.set_onloadend(&Closure::once_into_js(move || {
+            let url = finished.result().unwrap_or_default();
+            on_pick.try_run((url.split_once(',').unwrap_or_default().1.to_owned(),));
+        }));
+        reader.read(&file);
+    };
+    let open = move || _ = input.get_untracked().map(|input| input.click());
+    view! {
+        <div class="field">
+            <input type="file" accept=accept hidden node_ref=input on:change=pick />
+            <Button text submission on_click=open />
+            <div aria-live="polite">{Frame::of_call(name, submission).remarks(Some(hint))}</div>
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,40 @@
+use crate::Locale;
+use crate::brand::Brand;
+
+request! {
+    /// What is chosen at set-up, and may be changed later.
+    pub struct Choices {
+        pub locale: Locale,
+        pub time_zone: String,
+        /// Such as `CN`, or empty for none.
+        pub phone_region: String,
+        pub self_approval: bool,
+    }
+}
+
+words! {
+    /// One of the [`Choices`].
+    pub enum Setting { Locale, TimeZone, PhoneRegion, SelfApproval }
+}
+
+impl Setting {
+    /// The variable that overrides it.
+    pub fn variable(self) -> String {
+        format!("BELFRY_{}", self.as_str().to_ascii_uppercase())
+    }
+}
+
+answer! {
+    pub struct SettingsPage {
+        pub in_force: Choices,
+        /// Those that this node was started with, which cannot be changed here.
+        pub fixed: Vec<Setting>,
+        pub time_zones: Vec<String>,
+    }
+
+    pub struct BrandPage {
+        pub brand: Brand,
+        /// Belfry's public address, if no other machine can reach it, nor so an uploaded logo.
+        pub local_address: Option<String>,
+    }
+}
