@@ -1,4 +1,12 @@
-import { expect, expectAccessible, hydrated, inChinese, openConsole, openConsoleAs, test } from "../support/test";
+import {
+  expect,
+  expectAccessible,
+  hydrated,
+  inChinese,
+  openConsole,
+  openConsoleAs,
+  test,
+} from "../support/test";
 
 test("an operator brands the mail, watching it change", async ({ page, ownDemo }) => {
   await openConsoleAs(page, ownDemo, "operator", "/brand");

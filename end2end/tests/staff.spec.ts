@@ -14,7 +14,11 @@ async function shownOnce(page: Page, name: string): Promise<string> {
   return page.getByRole("group", { name, exact: true }).locator("code").innerText();
 }
 
-test("somebody is invited, given another role, and deactivated", async ({ page, colleague, demo }) => {
+test("somebody is invited, given another role, and deactivated", async ({
+  page,
+  colleague,
+  demo,
+}) => {
   await openConsole(page, demo, "/staff");
   await page.getByRole("button", { name: "Invite somebody" }).click();
   await page.getByLabel("Email").fill("invited@example.com");
@@ -65,7 +69,11 @@ test("the last administrator is told why they must stay", async ({ page, ownDemo
   await expectAccessible(page);
 });
 
-test("a password is changed by its owner, and reset by a link", async ({ page, colleague, demo }) => {
+test("a password is changed by its owner, and reset by a link", async ({
+  page,
+  colleague,
+  demo,
+}) => {
   const { email, password } = await openConsoleAs(colleague, demo, "support", "");
   await colleague.getByRole("link", { name: email }).click();
   await colleague.getByLabel("Current password").fill("not my password");
