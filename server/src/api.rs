@@ -8,6 +8,7 @@ mod history;
 mod inbox;
 mod providers;
 mod recipients;
+mod scenarios;
 mod templates;
 
 use axum::extract::DefaultBodyLimit;
@@ -29,6 +30,7 @@ pub fn router(engine: Engine) -> Router {
         .merge(events::routes())
         .merge(history::routes())
         .merge(recipients::routes())
+        .merge(scenarios::routes())
         .merge(inbox::routes())
         .merge(templates::routes())
         .merge(providers::routes());

@@ -97,6 +97,7 @@ words! {
         TestSent,
         ProviderSaved,
         ProviderDeleted,
+        ScenarioSaved,
         RecipientDeleted,
         AddressesRevealed,
     }

@@ -1,5 +1,7 @@
 //! A scenario: the template that it names and its channel policy.
 
+mod check;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -121,7 +123,7 @@ impl Parse for RetrySchedule {
 }
 
 /// One cap, or a list of them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(untagged)]
 pub enum Caps {
@@ -135,6 +137,12 @@ impl Caps {
             Self::Several(caps) => caps,
             Self::One(cap) => std::slice::from_ref(cap),
         }
+    }
+}
+
+impl PartialEq for Caps {
+    fn eq(&self, other: &Self) -> bool {
+        self.all() == other.all()
     }
 }
 

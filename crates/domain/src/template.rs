@@ -102,6 +102,14 @@ request! {
     }
 }
 
+impl TemplateSource {
+    /// Those that it has wording for, in any locale.
+    pub fn channels(&self) -> Vec<Channel> {
+        let worded = |channel: &Channel| self.content.values().any(|content| content.has(*channel));
+        Channel::ALL.iter().copied().filter(worded).collect()
+    }
+}
+
 impl Content {
     pub fn has(&self, channel: Channel) -> bool {
         match channel {

@@ -4,4 +4,5 @@ pub mod access;
 pub mod history;
 pub mod inbox;
 pub mod install;
+pub mod scenario;
 pub mod template;

@@ -6,6 +6,7 @@ pub mod history;
 pub mod inbox;
 pub mod provider;
 pub mod recipient;
+pub mod scenario;
 pub mod template;
 
 use serde::{Deserialize, Serialize};

@@ -36,6 +36,7 @@ mod inbox;
 mod install;
 mod providers;
 mod recipients;
+mod scenarios;
 mod tasks;
 mod templates;
 mod vault;

@@ -27,6 +27,11 @@ pub async fn revision(db: &mut Reader, code: &Code, revision: u32) -> Result<Sce
     db.one(sql(format!("{SELECT} WHERE scenario = $1 AND revision = $2"), values![code, revision])).await
 }
 
+/// Newest first.
+pub async fn latest(db: &mut Reader, code: &Code, most: u32) -> Result<Vec<ScenarioRow>> {
+    db.all(sql(format!("{SELECT} WHERE scenario = $1 ORDER BY revision DESC LIMIT $2"), values![code, most])).await
+}
+
 /// Answers the new revision's number.
 pub async fn revise(tx: &mut Transaction, code: &Code, policy: &Scenario, author: Actor, now: Time) -> Result<u32> {
     let add = "

@@ -160,14 +160,7 @@ impl Belfry {
     }
 
     pub async fn scenario(&self, code: &str, policy: Value) {
-        let (code, policy) = (code.parse().unwrap(), domain::request::Loose::parse(policy).checked().unwrap());
-        let store = store::Store::open(&self.config.database).await.unwrap();
-        let mut tx = store.begin().await.unwrap();
-        store::catalogue::revise(&mut tx).await.unwrap();
-        let author = domain::access::Actor::CommandLine;
-        store::scenarios::revise(&mut tx, &code, &policy, author, self.clock.now()).await.unwrap();
-        tx.commit().await.unwrap();
-        store.close().await;
+        self.put(&format!("/scenarios/{code}"), policy).await.ok();
     }
 
     /// Stores a scenario that mails a certificate under this policy. Answers a maker of its events.

@@ -17,6 +17,7 @@ mod mail;
 mod openapi;
 mod provider_settings;
 mod recipients;
+mod scenarios;
 mod scopes;
 mod settings;
 mod staff;

@@ -124,7 +124,12 @@ impl Engine {
         .await?
     }
 
-    async fn chosen_viewer(&self, request: &PreviewRequest, source: &TemplateSource, faults: &mut Faults) -> Result<Viewer> {
+    async fn chosen_viewer(
+        &self,
+        request: &PreviewRequest,
+        source: &TemplateSource,
+        faults: &mut Faults,
+    ) -> Result<Viewer> {
         let catalogue = self.catalogue();
         let locale = request.locale.as_ref();
         let mut viewer = Viewer::sample(&catalogue.install, locale.unwrap_or(&source.default_locale).clone());

@@ -1,0 +1,114 @@
+//! Refuses a policy that could not do what it says.
+
+use super::{Caps, ChannelStep, OverCap, Scenario, When};
+use crate::id::check_name;
+use crate::request::Faults;
+use crate::template::{TemplateSource, VariableType};
+use crate::{Channel, Period, Phrase};
+
+const MOST_RETRIES: usize = 100;
+/// Each is counted for every task.
+const MOST_CAPS: usize = 10;
+
+impl Scenario {
+    /// Adds to the `faults` of its shape those of the policy by itself.
+    pub fn check(&self, faults: &mut Faults) {
+        // A channel that could not be read stands in as the inbox, and would be mistaken for it.
+        let unread = |index| faults.covers(&format!("/channels/{index}/channel"));
+        let channels_known = !faults.covers("/channels") && !(0..self.channels.len()).any(unread);
+        if let Some(name) = &self.name {
+            faults.check("/name", check_name(name));
+        }
+        if self.channels.is_empty() {
+            faults.add("/channels", Phrase::new("fault-empty"));
+        }
+        for (index, step) in self.channels.iter().enumerate() {
+            if !faults.covers(&format!("/channels/{index}/channel")) {
+                self.check_step(index, step, channels_known, faults);
+            }
+        }
+        if self.retry.0.len() > MOST_RETRIES {
+            faults.add("/retry", Phrase::new("fault-too-many").count("max", MOST_RETRIES));
+        }
+        if self.expires_after == Some(Period::ZERO) {
+            faults.add("/expires_after", Phrase::new("fault-above-zero"));
+        }
+        self.check_caps(channels_known, faults);
+        if self.quiet_hours.as_ref().is_some_and(|quiet| quiet.from == quiet.to) && !faults.any_under("/quiet_hours") {
+            faults.add("/quiet_hours/to", Phrase::new("fault-no-quiet-time"));
+        }
+    }
+
+    /// Adds what the policy cannot do without, and does not get from its template.
+    pub fn check_against(&self, template: &TemplateSource, faults: &mut Faults) {
+        // A channel without wording is skipped, which is harmless as long as another is sent.
+        if self.unworded(&template.channels()).count() == self.channels.len() && !faults.any_under("/channels") {
+            faults.add("/template", Phrase::new("fault-no-wording"));
+        }
+        if self.lacks_expiry_in(template) {
+            faults.add("/expires_with", Phrase::new("fault-no-such-time").with("template", &self.template));
+        }
+    }
+
+    /// Its channels that are not among the `worded` ones.
+    pub fn unworded(&self, worded: &[Channel]) -> impl Iterator<Item = Channel> {
+        self.channels.iter().map(|step| step.channel).filter(|channel| !worded.contains(channel))
+    }
+
+    pub fn lacks_expiry_in(&self, template: &TemplateSource) -> bool {
+        let mut times = template.variables.iter().filter(|variable| variable.r#type == VariableType::Datetime);
+        self.expires_with.as_ref().is_some_and(|name| times.all(|time| time.name != *name))
+    }
+
+    fn check_step(&self, index: usize, step: &ChannelStep, channels_known: bool, faults: &mut Faults) {
+        let at = |field: &str| format!("/channels/{index}/{field}");
+        let repeats = |(earlier, other): (usize, &ChannelStep)| {
+            other.channel == step.channel && !faults.covers(&format!("/channels/{earlier}/channel"))
+        };
+        if self.channels[..index].iter().enumerate().any(repeats) {
+            faults.add(at("channel"), Phrase::new("fault-repeated"));
+        }
+        if faults.covers(&at("when")) {
+            return;
+        }
+        let follows_outside = self.channels[..index].iter().any(|earlier| earlier.channel.is_outside());
+        let has_inbox = step.channel.is_outside() && self.step(Channel::InApp).is_some();
+        match step.when {
+            When::Fallback if channels_known && !follows_outside => {
+                faults.add(at("when"), Phrase::new("fault-fallback-first"));
+            }
+            When::Unread if channels_known && !has_inbox => faults.add(at("when"), Phrase::new("fault-unread-inbox")),
+            _ => {}
+        }
+        let expiry = self.expires_after.filter(|expiry| *expiry > Period::ZERO);
+        match (step.when, step.after) {
+            (When::Always, Some(_)) => faults.add(at("after"), Phrase::new("fault-after-always")),
+            (When::Unread, None) => faults.add(at("after"), Phrase::new("fault-required")),
+            (When::Unread, Some(after)) if expiry.is_some_and(|expiry| expiry <= after) => {
+                faults.add(at("after"), Phrase::new("fault-after-expiry"));
+            }
+            _ => {}
+        }
+    }
+
+    fn check_caps(&self, channels_known: bool, faults: &mut Faults) {
+        if self.cap.all().len() > MOST_CAPS {
+            faults.add("/cap", Phrase::new("fault-too-many").count("max", MOST_CAPS));
+        }
+        for (index, cap) in self.cap.all().iter().enumerate() {
+            let at = |field: &str| match self.cap {
+                Caps::One(_) => format!("/cap/{field}"),
+                Caps::Several(_) => format!("/cap/{index}/{field}"),
+            };
+            if cap.limit == 0 {
+                faults.add(at("limit"), Phrase::new("fault-above-zero"));
+            }
+            if cap.per == Period::ZERO {
+                faults.add(at("per"), Phrase::new("fault-above-zero"));
+            }
+            if cap.then == OverCap::InAppOnly && channels_known && self.step(Channel::InApp).is_none() {
+                faults.add(at("then"), Phrase::new("fault-cap-inbox"));
+            }
+        }
+    }
+}

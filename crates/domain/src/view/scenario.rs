@@ -1,0 +1,25 @@
+use serde::{Deserialize, Serialize};
+
+use crate::Channel;
+use crate::id::Code;
+use crate::template::Variable;
+use crate::wire::scenario::ScenarioRevision;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ScenarioPage {
+    /// Newest first, and never empty.
+    pub revisions: Vec<ScenarioRevision>,
+    pub templates: Vec<LiveTemplate>,
+    /// Posts an event for it. `None` while its template is disabled.
+    pub curl: Option<String>,
+}
+
+/// A template that a scenario may use.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LiveTemplate {
+    pub code: Code,
+    pub name: String,
+    /// Those that it has wording for.
+    pub channels: Vec<Channel>,
+    pub variables: Vec<Variable>,
+}

@@ -1,0 +1,13 @@
+fault-above-zero = must be more than zero
+fault-after-always = has no effect on a channel that is always sent
+fault-after-expiry = must be shorter than the expiry, or this channel would never be sent
+fault-cap-inbox = needs the inbox among the channels
+fault-fallback-first = needs email, WeChat or SMS before it to fall back from
+fault-no-live-template = must be a template that is approved and enabled, which { $code } is not
+fault-no-quiet-time = must differ from the start
+fault-no-such-time = must name a datetime variable of the template { $template }
+fault-no-wording = has no wording for any of the channels
+fault-unread-inbox = needs the inbox as another of the channels
+problem-no-scenario = There is no scenario called { $code }.
+problem-scenario-changed = { $author } changed this scenario in the meantime, so your change was not saved. Load the newest, and make it again.
+problem-scenario-exists = There is already a scenario called { $code }.

@@ -1,0 +1,13 @@
+fault-above-zero = 必须大于零
+fault-after-always = 对总是发送的渠道不起作用
+fault-after-expiry = 必须短于有效期，否则该渠道永远不会发送
+fault-cap-inbox = 需要渠道中包含站内信
+fault-fallback-first = 前面需要有邮件、微信或短信渠道，才能作为备用
+fault-no-live-template = 必须是已通过审批且未停用的模板，{ $code } 不是
+fault-no-quiet-time = 不能与开始时间相同
+fault-no-such-time = 必须是模板 { $template } 中的日期时间变量
+fault-no-wording = 没有任何一个所选渠道的文案
+fault-unread-inbox = 需要另有一个站内信渠道
+problem-no-scenario = 没有名为 { $code } 的场景。
+problem-scenario-changed = { $author } 刚刚修改了这个场景，你的修改没有保存。请载入最新内容后重新修改。
+problem-scenario-exists = 已经有名为 { $code } 的场景。
