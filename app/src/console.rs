@@ -10,11 +10,13 @@ mod keys;
 mod navigation;
 mod not_found;
 mod password_link;
+mod scenarios;
 mod set_up;
 mod settings;
 mod sign_in;
 mod staff;
 mod tasks;
+mod templates;
 
 #[cfg(feature = "ssr")]
 pub use document::document;
@@ -39,6 +41,13 @@ fn screen(path: &str) -> Option<AnyView> {
     Some(match segments[..] {
         [] | ["tasks"] => tasks::list(),
         ["tasks", id] => tasks::task(id.parse().ok()?),
+        ["templates"] => templates::list(),
+        ["templates", code] => templates::template(code.parse().ok()?),
+        ["templates", code, "versions", number] => templates::version(code.parse().ok()?, number.parse().ok()?),
+        ["reviews"] => templates::queue(),
+        ["scenarios"] => scenarios::list(),
+        ["scenarios", code] => scenarios::scenario(code.parse().ok()?),
+        ["new-scenario"] => scenarios::new_scenario(),
         ["account"] => account::screen(),
         ["brand"] => brand::screen(),
         ["keys"] => keys::screen(),

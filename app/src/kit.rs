@@ -3,6 +3,7 @@
 //! Each returns an `AnyView` and takes no type parameter, so it is in the bundle once however many
 //! screens use it. The few generic functions only convert and hand over.
 
+mod afresh;
 mod badge;
 pub mod browser;
 mod button;
@@ -26,6 +27,7 @@ mod time;
 mod timeline;
 mod toast;
 
+pub use afresh::afresh;
 pub use badge::{Badge, Tone, Toned, status_badge};
 pub use button::{Button, LinkButton, Look, SubmitButton};
 pub use choice::{Checkbox, Checkboxes, Choice, Radios, Select, choices};

@@ -36,3 +36,13 @@ pub fn word(word: impl Label) -> String {
 pub fn own_name(language: Language) -> String {
     i18n::say(language, &Phrase::new("kit-language-name"))
 }
+
+/// `A, B and C`.
+pub fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<String> = items.into_iter().collect();
+    let last = items.pop().unwrap_or_default();
+    match items.into_iter().reduce(|others, next| t!("kit-list-next", others = others, next = next)) {
+        Some(others) => t!("kit-list-last", others = others, last = last),
+        None => last,
+    }
+}

@@ -4,6 +4,7 @@ mod demo;
 mod key;
 mod serve;
 mod staff;
+mod transfer;
 
 use std::io::IsTerminal;
 
@@ -35,6 +36,10 @@ enum Command {
     /// Staff accounts
     #[command(subcommand)]
     Staff(staff::Staff),
+    /// Writes the live templates and the scenarios as files, for Git
+    Export(transfer::Export),
+    /// Reads such files. Templates become drafts, to be approved as usual
+    Import(transfer::Import),
 }
 
 impl CommandLine {
@@ -47,6 +52,8 @@ impl CommandLine {
             Command::Serve(serve) => serve.run(&self.settings).await,
             Command::Key(key) => key.run(&self.settings).await,
             Command::Staff(staff) => staff.run(&self.settings).await,
+            Command::Export(export) => export.run(&self.settings).await,
+            Command::Import(import) => import.run(&self.settings).await,
         };
         done.map_err(|error| error.downcast_ref().map(in_words).unwrap_or(error))
     }

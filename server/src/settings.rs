@@ -60,7 +60,7 @@ pub struct Settings {
     pub log: String,
 }
 
-fn worded<T>(checked: Result<T, Phrase>) -> Result<T, String> {
+pub fn worded<T>(checked: Result<T, Phrase>) -> Result<T, String> {
     checked.map_err(|fault| format!("it {}", i18n::say(Language::English, &fault)))
 }
 

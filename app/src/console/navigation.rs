@@ -2,7 +2,7 @@ use domain::access::Permission;
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-use super::{HOME, brand, keys, settings, staff, tasks};
+use super::{HOME, brand, keys, scenarios, settings, staff, tasks, templates};
 use crate::kit::Icon;
 use crate::visit::may;
 
@@ -16,6 +16,9 @@ struct Entry {
 /// The first is the screen that the console opens on.
 const ENTRIES: &[Entry] = &[
     Entry { path: tasks::PATH, name: || t!("console-tasks"), icon: Icon::HISTORY, needs: Permission::ReadHistory },
+    Entry { path: templates::PATH, name: || t!("templates"), icon: Icon::PAGE, needs: Permission::ReadContent },
+    Entry { path: templates::REVIEWS, name: || t!("reviews"), icon: Icon::TICK, needs: Permission::ReadContent },
+    Entry { path: scenarios::PATH, name: || t!("scenarios"), icon: Icon::FORK, needs: Permission::ReadContent },
     Entry { path: brand::PATH, name: || t!("brand"), icon: Icon::DROP, needs: Permission::EditContent },
 ];
 

@@ -14,18 +14,25 @@ pub fn tab_title(title: &str) -> AnyView {
     view! { <Title text /> }.into_any()
 }
 
+/// The address and the name of the screen above this one.
+pub struct Back(String, String);
+
+impl<Address: Into<String>> From<(Address, String)> for Back {
+    fn from((href, name): (Address, String)) -> Self {
+        Self(href.into(), name)
+    }
+}
+
 /// Also names the browser's tab. Its children are the screen's main actions.
 #[component]
 pub fn PageHeader(
     #[prop(into)] title: String,
     #[prop(optional, into)] about: Option<String>,
-    /// The address and the name of the screen above this one.
-    #[prop(optional)]
-    back: Option<(&'static str, String)>,
+    #[prop(optional, into)] back: Option<Back>,
     #[prop(optional)] badge: Option<AnyView>,
     #[prop(optional)] children: Option<Children>,
 ) -> AnyView {
-    let back = back.map(|(href, name)| {
+    let back = back.map(|Back(href, name)| {
         view! {
             <a class="back" href=href>
                 {Icon::BACK.view()}

@@ -110,6 +110,15 @@ impl TemplateSource {
     }
 }
 
+/// The variables of `new` that could get a call refused which `old` accepts.
+pub fn new_demands<'a>(old: &[Variable], new: &'a [Variable]) -> Vec<&'a Variable> {
+    let demands_more = |variable: &&Variable| match old.iter().find(|before| before.name == variable.name) {
+        Some(before) => before.r#type != variable.r#type || variable.required && !before.required,
+        None => variable.required,
+    };
+    new.iter().filter(demands_more).collect()
+}
+
 impl Content {
     pub fn has(&self, channel: Channel) -> bool {
         match channel {

@@ -39,6 +39,7 @@ mod recipients;
 mod scenarios;
 mod tasks;
 mod templates;
+pub mod transfer;
 mod vault;
 mod wake;
 

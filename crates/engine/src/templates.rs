@@ -2,6 +2,7 @@
 
 mod differences;
 mod drafts;
+mod impact;
 mod preview;
 mod replay;
 mod review;
@@ -9,10 +10,11 @@ mod test_send;
 
 use domain::access::{Actor, AuditAction, Permission};
 use domain::id::Code;
-use domain::request::Loose;
+use domain::request::{Fault, Loose};
 use domain::template::{Finding, Severity, TemplateSource, VersionStatus};
 use domain::wire::template::{self as wire, FindingDetails, TemplateChange, Version, VersionSummary};
 use domain::{Language, Phrase, Problem};
+pub(crate) use drafts::add_draft;
 use i18n::Label;
 use store::templates::VersionRow;
 use store::{Reader, Transaction};
@@ -127,10 +129,9 @@ impl Engine {
         off_thread(move || render::check(&source, &catalogue.install.layout)).await
     }
 
-    async fn refuse_errors(&self, source: TemplateSource) -> Result<()> {
+    pub(crate) async fn errors_in(&self, source: TemplateSource) -> Result<Vec<Fault>> {
         let errors = self.check_source(source).await?.into_iter().filter(|found| found.severity == Severity::Error);
-        let errors: Vec<_> = errors.map(Finding::into_fault).collect();
-        if errors.is_empty() { Ok(()) } else { Err(Problem::invalid(errors)) }
+        Ok(errors.map(Finding::into_fault).collect())
     }
 }
 

@@ -1,8 +1,8 @@
 use domain::access::{Role, Scope};
 use domain::history::{DeliveryStatus, Reason, TaskStatus};
 use domain::provider::Outcome;
-use domain::scenario::Priority;
-use domain::template::{Category, VersionStatus};
+use domain::scenario::{CapSubject, OnUnknown, OverCap, Priority, When};
+use domain::template::{Category, VariableType, VersionStatus};
 use domain::view::access::StaffStatus;
 use domain::{Channel, Phrase, ProblemCode};
 
@@ -27,10 +27,13 @@ macro_rules! labels {
 }
 
 labels! {
+    "cap-subject" => CapSubject,
     "category" => Category,
     "channel" => Channel,
     "delivery-status" => DeliveryStatus,
+    "on-unknown" => OnUnknown,
     "outcome" => Outcome,
+    "over-cap" => OverCap,
     "priority" => Priority,
     "problem-title" => ProblemCode,
     "reason" => Reason,
@@ -38,5 +41,7 @@ labels! {
     "scope" => Scope,
     "staff-status" => StaffStatus,
     "task-status" => TaskStatus,
+    "variable-type" => VariableType,
     "version-status" => VersionStatus,
+    "when" => When,
 }

@@ -22,3 +22,4 @@ mod scopes;
 mod settings;
 mod staff;
 mod templates;
+mod transfer;

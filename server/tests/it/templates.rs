@@ -201,7 +201,7 @@ async fn a_replay_tells_who_would_be_refused_and_how_the_text_changes(database: 
     assert_eq!(column(&replay["refused"], "caller"), ["old-service"]);
     assert_eq!(replay["refused"][0]["events"], 193);
     assert_eq!(column(&replay["refused"][0]["errors"], "pointer"), ["/variables/room"]);
-    let title = &replay["samples"][0]["differences"][1];
+    let title = &replay["samples"][0]["differences"][0];
     assert_eq!(title["pointer"], "/content/en/in_app/title");
     assert_eq!(column(&title["parts"], "text"), ["Calculus II starts ", "soon", "in B12"]);
     assert_eq!(column(&title["parts"], "change"), ["same", "removed", "added"]);

@@ -2,7 +2,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::{EventId, PlatformId};
 use crate::message::Message;
-use crate::wire::template::{Difference, Version};
+use crate::wire::template::{Difference, Replay, Version};
 use crate::{Locale, Phrase, Time};
 
 /// A version beside the live one, for its reviewer.
@@ -18,6 +18,22 @@ pub struct Review {
     pub rendered_differences: Vec<Difference>,
     /// The version rendered with its examples, in each of its locales.
     pub messages: Vec<(Locale, Vec<Message>)>,
+    /// Its wording as it was written, by pointer.
+    pub fields: Vec<(String, String)>,
+}
+
+/// What would follow if a version went live now.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Impact {
+    /// What it would newly ask of services, or take from scenarios.
+    pub cautions: Vec<Phrase>,
+    pub replay: Replay,
+}
+
+impl Impact {
+    pub fn is_harmless(&self) -> bool {
+        self.cautions.is_empty() && self.replay.refused.is_empty()
+    }
 }
 
 /// An event whose variables a preview can borrow.

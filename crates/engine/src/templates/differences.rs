@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use domain::Locale;
 use domain::message::Message;
 use domain::request::pointer;
 use domain::template::TemplateSource;
 use domain::wire::template::{Difference, DifferencePart, TextChange};
+use domain::{Channel, Locale};
 use serde_json::{Value, json};
 use similar::{ChangeTag, TextDiff};
 
@@ -30,6 +30,25 @@ pub(super) fn of_source(source: &TemplateSource) -> Fields {
     let mut fields = Fields::new();
     flatten(String::new(), &json, &mut fields);
     fields
+}
+
+pub(super) fn wording_of(source: &TemplateSource) -> Vec<(String, String)> {
+    let mut fields = Fields::new();
+    flatten("/content".to_owned(), &json!(source.content), &mut fields);
+    let mut wording: Vec<_> = fields.into_iter().filter(|(_, text)| !text.is_empty()).collect();
+    wording.sort_by_cached_key(|(pointer, _)| reading_order(pointer));
+    wording
+}
+
+/// By locale and channel, with a title before its body. What is not wording comes last.
+fn reading_order(pointer: &str) -> (bool, String, Option<usize>, bool) {
+    match pointer.split('/').collect::<Vec<_>>()[..] {
+        ["", "content", locale, channel, field, ..] => {
+            let channel = Channel::ALL.iter().position(|each| each.as_str() == channel);
+            (false, locale.to_owned(), channel, !["title", "subject", "text"].contains(&field))
+        }
+        _ => (true, String::new(), None, false),
+    }
 }
 
 pub(super) fn of_messages(locale: &Locale, messages: &[Message]) -> Fields {
@@ -67,7 +86,9 @@ pub(super) fn between(old: &Fields, new: &Fields) -> Vec<Difference> {
         let [old, new] = [old, new].map(|fields| fields.get(pointer).map_or("", String::as_str));
         (old != new).then(|| Difference { pointer: pointer.clone(), parts: parts(old, new, deadline) })
     };
-    BTreeSet::from_iter(old.keys().chain(new.keys())).into_iter().filter_map(difference).collect()
+    let mut pointers = Vec::from_iter(BTreeSet::from_iter(old.keys().chain(new.keys())));
+    pointers.sort_by_cached_key(|pointer| reading_order(pointer));
+    pointers.into_iter().filter_map(difference).collect()
 }
 
 fn parts(old: &str, new: &str, deadline: Instant) -> Vec<DifferencePart> {

@@ -1,13 +1,13 @@
 //! Only a draft changes. It may hold errors until it is submitted, so that nothing typed is lost.
 
-use domain::access::{AuditAction, Permission};
+use domain::access::{Actor, AuditAction, Permission};
 use domain::id::Code;
 use domain::request::Loose;
 use domain::template::{TemplateSource, VersionStatus};
 use domain::wire::template::{DraftChange, Version};
-use domain::{Phrase, Problem, ProblemCode};
-use store::Reader;
+use domain::{Phrase, Problem, ProblemCode, Time};
 use store::templates::VersionRow;
+use store::{Reader, Transaction};
 
 use super::{find_version, lock_version, subject};
 use crate::access::{Caller, audit};
@@ -21,15 +21,21 @@ impl Engine {
         code: &Code,
         source: Loose<TemplateSource>,
     ) -> Result<Version> {
-        self.add_draft(caller, code, source, true).await
+        self.start_draft(caller, code, source, true).await
     }
 
     /// Makes the template too, if there is none.
     pub async fn create_draft(&self, caller: &Caller, code: &Code, source: Loose<TemplateSource>) -> Result<Version> {
-        self.add_draft(caller, code, source, false).await
+        self.start_draft(caller, code, source, false).await
     }
 
-    async fn add_draft(
+    /// Makes a new draft that says what the version says.
+    pub async fn copy_version(&self, caller: &Caller, code: &Code, number: u32) -> Result<Version> {
+        caller.require(Permission::EditContent)?;
+        self.create_draft(caller, code, self.source_of(code, number).await?.into()).await
+    }
+
+    async fn start_draft(
         &self,
         caller: &Caller,
         code: &Code,
@@ -39,13 +45,10 @@ impl Engine {
         let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
         let source = source.checked()?;
         let number = transact!(self, |tx| {
-            store::templates::add(tx, code).await?;
-            store::templates::lock(tx, code).await?;
-            if must_be_first && !store::templates::versions(tx, code).await?.is_empty() {
+            let number = add_draft(tx, code, &source, actor, now).await?;
+            if must_be_first && store::templates::versions(tx, code).await?.len() > 1 {
                 return Err(Problem::conflict(Phrase::new("problem-template-exists").with("code", code)));
             }
-            let number = store::templates::add_version(tx, code, &source, VersionStatus::Draft, actor, now).await?;
-            audit(tx, now, actor, AuditAction::DraftCreated, subject(code, number)).await?;
             Ok(number)
         })?;
         self.version(caller, code, number).await
@@ -91,7 +94,10 @@ impl Engine {
             self.require_revision(db, caller, &row, revision.unwrap_or(row.revision)).await?;
             (row.revision, store::templates::source(db, code, number).await?)
         };
-        self.refuse_errors(source).await?;
+        let errors = self.errors_in(source).await?;
+        if !errors.is_empty() {
+            return Err(Problem::invalid(errors));
+        }
         transact!(self, |tx| {
             let row = lock_version(tx, code, number, VersionStatus::Draft).await?;
             self.require_revision(tx, caller, &row, checked).await?;
@@ -116,4 +122,19 @@ impl Engine {
         let who = &self.names(db, caller, &[last]).await?[&last];
         Err(Problem::new(ProblemCode::DraftChanged, Phrase::new("problem-draft-changed").with("who", who)))
     }
+}
+
+/// Makes the template too, if there is none. Answers the draft's number.
+pub(crate) async fn add_draft(
+    tx: &mut Transaction,
+    code: &Code,
+    source: &TemplateSource,
+    actor: Actor,
+    now: Time,
+) -> Result<u32> {
+    store::templates::add(tx, code).await?;
+    store::templates::lock(tx, code).await?;
+    let number = store::templates::add_version(tx, code, source, VersionStatus::Draft, actor, now).await?;
+    audit(tx, now, actor, AuditAction::DraftCreated, subject(code, number)).await?;
+    Ok(number)
 }

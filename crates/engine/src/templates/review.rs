@@ -57,6 +57,7 @@ impl Engine {
                     &differences::of_source(&version.source),
                 ),
                 rendered_differences: differences::between(&rendered(&live_messages), &rendered(&messages)),
+                fields: differences::wording_of(&version.source),
                 version,
                 live_version,
                 cannot_approve,

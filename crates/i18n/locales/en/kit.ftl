@@ -33,3 +33,5 @@ kit-unreachable = Belfry cannot be reached. Check your connection and try again.
 kit-wechat-card = Template message
 kit-wechat-mini-program = Mini Program { $page }
 kit-cancel = Cancel
+kit-list-last = { $others } and { $last }
+kit-list-next = { $others }, { $next }

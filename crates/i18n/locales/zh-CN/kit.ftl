@@ -33,3 +33,5 @@ kit-unreachable = 无法连接到 Belfry，请检查网络后重试。
 kit-wechat-card = 模板消息
 kit-wechat-mini-program = 小程序 { $page }
 kit-cancel = 取消
+kit-list-last = { $others }和{ $last }
+kit-list-next = { $others }、{ $next }

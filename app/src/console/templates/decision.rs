@@ -1,0 +1,110 @@
+//! Approving or rejecting a version that is in review.
+
+use domain::Phrase;
+use domain::access::Permission;
+use domain::id::Code;
+use domain::view::template::Impact;
+use leptos::prelude::*;
+
+use super::actions::ending;
+use super::impact::verdict;
+use crate::kit::{
+    Button, Card, Dialog, Fields, Form, Loads, Look, Note, Submission, SubmitButton, TextArea, Toasts, Tone,
+};
+use crate::visit::may;
+use crate::words::say;
+
+staff_fn! {
+    #[at = "approve-version"]
+    async fn approve_version(engine, caller, code: Code, version: u32) -> () {
+        engine.approve_version(caller, &code, version).await.map(drop)
+    }
+
+    #[at = "reject-version"]
+    async fn reject_version(engine, caller, code: Code, version: u32, comment: String) -> () {
+        let rejection = domain::wire::template::Rejection { comment };
+        engine.reject_version(caller, &code, version, rejection.into()).await.map(drop)
+    }
+}
+
+pub fn decision(
+    code: &Code,
+    version: u32,
+    cannot_approve: Option<Phrase>,
+    impact: RwSignal<Option<Impact>>,
+) -> AnyView {
+    let content = if may(Permission::ApproveVersions) {
+        let approving = Submission::default();
+        let (about, approve) = match cannot_approve {
+            Some(refusal) => (view! { <Note tone=Tone::Warning><p>{say(&refusal)}</p></Note> }.into_any(), None),
+            None => {
+                let about = view! { <p class="muted">{t!("review-decision-about")}</p> };
+                (about.into_any(), Some(approve(code.clone(), version, impact, approving)))
+            }
+        };
+        view! {
+            {about}
+            {approving.note()}
+            <div class="row">{approve} {reject(code.clone(), version)}</div>
+        }
+        .into_any()
+    } else {
+        view! { <p class="muted">{t!("review-waiting")}</p> }.into_any()
+    };
+    view! { <Card title=t!("review-decision")>{content}</Card> }.into_any()
+}
+
+/// Asks once more if live traffic would suffer.
+fn approve(code: Code, version: u32, impact: RwSignal<Option<Impact>>, submission: Submission) -> AnyView {
+    let (loads, toasts, open) = (Loads::here(), Toasts::here(), RwSignal::new(false));
+    let act = Callback::new(move |()| {
+        open.set(false);
+        submission.run(approve_version(code.clone(), version), move |()| {
+            toasts.show(t!("version-now-live", version = version));
+            loads.refresh();
+        });
+    });
+    let on_click = move || {
+        let harmless = impact.read_untracked().as_ref().is_some_and(Impact::is_harmless);
+        if harmless { act.run(()) } else { open.set(true) }
+    };
+    view! {
+        <Button text=t!("review-approve") look=Look::Primary submission on_click />
+        <Dialog open title=t!("review-approve-question")>
+            {impact.read_untracked().as_ref().map(verdict)}
+            {ending(open, submission, t!("review-approve-anyway"), Look::Danger, act)}
+        </Dialog>
+    }
+    .into_any()
+}
+
+fn reject(code: Code, version: u32) -> AnyView {
+    let (loads, toasts, submission) = (Loads::here(), Toasts::here(), Submission::default());
+    // The comment outlives the dialog, which the reviewer may close to look at the version again.
+    let (code, open, comment) = (StoredValue::new(code), RwSignal::new(false), RwSignal::new(String::new()));
+    let submit = move |fields: Fields| {
+        submission.run(reject_version(code.get_value(), version, fields.text("comment")), move |()| {
+            open.try_set(false);
+            toasts.show(t!("review-rejected", version = version));
+            loads.refresh();
+        });
+    };
+    view! {
+        <Button text=t!("review-reject") look=Look::Danger on_click=move || open.set(true) />
+        <Dialog open title=t!("review-reject-title", version = version)>
+            <Form submission on_submit=submit>
+                <TextArea
+                    name="comment"
+                    label=t!("review-comment")
+                    hint=t!("review-comment-hint")
+                    value=comment
+                    on_input=move |text: String| comment.set(text)
+                />
+                <div class="row ending">
+                    <SubmitButton text=t!("review-reject") look=Look::Danger />
+                </div>
+            </Form>
+        </Dialog>
+    }
+    .into_any()
+}

@@ -1,0 +1,96 @@
+//! A version for reading: as learners get it, and as it was written.
+
+use domain::Locale;
+use domain::message::Message;
+use domain::template::{Severity, Variable};
+use domain::wire::template::FindingDetails;
+use leptos::prelude::*;
+
+use super::place::{locale_name, place};
+use crate::kit::{Card, Fact, Facts, Icon, Note, Tabs, Tone, message_view};
+use crate::words::word;
+
+pub fn rendered(messages: Vec<(Locale, Vec<Message>)>, default_locale: &Locale) -> AnyView {
+    if messages.is_empty() {
+        return ().into_any();
+    }
+    let selected = RwSignal::new(messages.iter().position(|(locale, _)| locale == default_locale).unwrap_or(0));
+    let tabs = messages.iter().map(|(locale, _)| locale_name(locale.as_str())).collect();
+    let on_channel = |message: &Message| {
+        view! {
+            <div class="rendered">
+                <h3>{Icon::of(message.channel()).view()} {word(message.channel())}</h3>
+                {message_view(message.clone())}
+            </div>
+        }
+    };
+    let panel = move || messages[selected.get()].1.iter().map(on_channel).collect_view();
+    let aside = view! { <span class="muted">{t!("version-with-examples")}</span> }.into_any();
+    view! {
+        <Card title=t!("version-rendered") aside>
+            <Tabs label=t!("console-language") tabs selected>
+                {panel}
+            </Tabs>
+        </Card>
+    }
+    .into_any()
+}
+
+pub fn source(fields: Vec<(String, String)>) -> AnyView {
+    let fields = fields.into_iter().map(|(pointer, text)| {
+        view! {
+            <Fact label=place(&pointer)>
+                <pre class="source">{text}</pre>
+            </Fact>
+        }
+    });
+    let fields = fields.collect_view();
+    view! {
+        <Card title=t!("version-source")>
+            <Facts>{fields}</Facts>
+        </Card>
+    }
+    .into_any()
+}
+
+pub fn variables(variables: &[Variable]) -> AnyView {
+    let facts = variables.iter().map(|variable| {
+        let required = if variable.required { t!("place-required") } else { t!("place-optional") };
+        let traits = [word(variable.r#type), required].into_iter().chain(variable.secret.then(|| t!("place-secret")));
+        let (label, traits) = (variable.name.clone(), traits.collect::<Vec<_>>().join(" · "));
+        view! { <Fact label>{traits}</Fact> }
+    });
+    let facts = facts.collect_view();
+    let card = || {
+        view! {
+            <Card title=t!("place-variables")>
+                <Facts>{facts}</Facts>
+            </Card>
+        }
+    };
+    (!variables.is_empty()).then(card).into_any()
+}
+
+pub fn findings(findings: &[FindingDetails]) -> AnyView {
+    if findings.is_empty() {
+        return ().into_any();
+    }
+    let has_errors = findings.iter().any(|finding| finding.severity == Severity::Error);
+    let (tone, title) =
+        if has_errors { (Tone::Bad, t!("version-errors")) } else { (Tone::Warning, t!("version-warnings")) };
+    let items = findings.iter().map(|finding| {
+        // A variable goes by its position here, and its finding names it.
+        let pointer = if finding.pointer.starts_with("/variables") { "/variables" } else { &finding.pointer };
+        view! { <li>{t!("kit-fault", field = place(pointer), fault = finding.detail)}</li> }
+    });
+    let items = items.collect_view();
+    view! {
+        <Note tone>
+            <div>
+                <p>{title}</p>
+                <ul>{items}</ul>
+            </div>
+        </Note>
+    }
+    .into_any()
+}

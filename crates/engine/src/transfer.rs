@@ -1,0 +1,146 @@
+//! Every template and scenario at once, on their way to or from files. An import is all or nothing.
+
+use std::collections::BTreeMap;
+
+use domain::access::{Actor, Permission};
+use domain::id::Code;
+use domain::request::{Faults, Loose};
+use domain::scenario::Scenario;
+use domain::template::{TemplateSource, VersionStatus};
+use domain::{Phrase, Time};
+use store::Transaction;
+
+use crate::access::Caller;
+use crate::catalogue::Catalogue;
+use crate::{Engine, Result, scenarios, templates};
+
+pub struct Export {
+    /// The live version of each template, or `None` if it has never been approved.
+    pub templates: BTreeMap<Code, Option<TemplateSource>>,
+    pub scenarios: BTreeMap<Code, Scenario>,
+}
+
+/// Its faults are reported under `/templates/CODE` and `/scenarios/CODE`.
+pub struct Import {
+    pub templates: BTreeMap<Code, Loose<TemplateSource>>,
+    pub scenarios: BTreeMap<Code, Loose<Scenario>>,
+}
+
+pub struct Imported {
+    pub templates: Vec<(Code, TemplateOutcome)>,
+    pub scenarios: Vec<(Code, ScenarioOutcome)>,
+}
+
+pub enum TemplateOutcome {
+    Drafted(u32),
+    /// This version already says the same.
+    Same(u32, VersionStatus),
+}
+
+pub enum ScenarioOutcome {
+    Saved(u32),
+    Same,
+    /// The change would get events refused until the imported version of this template is live.
+    WaitsFor(Code),
+}
+
+impl Engine {
+    pub async fn export(&self, caller: &Caller) -> Result<Export> {
+        caller.require(Permission::ReadContent)?;
+        let db = &mut self.store.snapshot().await?;
+        let mut templates = BTreeMap::new();
+        for row in store::templates::current_versions(db).await? {
+            let live = templates.entry(row.template.clone()).or_default();
+            if row.status == VersionStatus::Live {
+                *live = Some(store::templates::source(db, &row.template, row.version).await?);
+            }
+        }
+        let scenarios = store::scenarios::in_force(db).await?.into_iter().map(|row| (row.code, row.policy.0));
+        Ok(Export { templates, scenarios: scenarios.collect() })
+    }
+
+    /// A template only ever becomes a draft. A `dry_run` does the same work, and does not commit it.
+    pub async fn import(&self, caller: &Caller, import: Import, dry_run: bool) -> Result<Imported> {
+        let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
+        let catalogue = self.refresh_catalogue().await?;
+        self.check_import(&import, &catalogue).await?;
+        if dry_run {
+            return apply(&mut self.store.begin().await?, &import, &catalogue, actor, now).await;
+        }
+        transact!(self, |tx| apply(tx, &import, &catalogue, actor, now).await)
+    }
+
+    async fn check_import(&self, import: &Import, catalogue: &Catalogue) -> Result<()> {
+        let mut all = Faults::default();
+        for (code, Loose { value: source, faults }) in &import.templates {
+            let at = format!("/templates/{code}");
+            all.add_all(&at, faults.clone());
+            if faults.is_empty() {
+                all.add_all(&at, self.errors_in(source.clone()).await?);
+            }
+        }
+        for (code, Loose { value: scenario, faults }) in &import.scenarios {
+            let mut faults = faults.clone();
+            scenario.check(&mut faults);
+            match (import.templates.get(&scenario.template), catalogue.templates.get(&scenario.template)) {
+                (Some(file), _) if !file.faults.is_empty() => {}
+                (Some(file), _) => scenario.check_against(&file.value, &mut faults),
+                (None, Some(live)) => scenario.check_against(live.value.source(), &mut faults),
+                (None, None) => {
+                    faults.add("/template", Phrase::new("fault-template-nowhere").with("code", &scenario.template));
+                }
+            }
+            all.add_all(&format!("/scenarios/{code}"), faults);
+        }
+        all.into_result()
+    }
+}
+
+async fn apply(
+    tx: &mut Transaction,
+    import: &Import,
+    catalogue: &Catalogue,
+    actor: Actor,
+    now: Time,
+) -> Result<Imported> {
+    store::catalogue::revise(tx).await?;
+    let mut imported = Imported { templates: Vec::new(), scenarios: Vec::new() };
+    for (code, Loose { value: source, .. }) in &import.templates {
+        let outcome = match same_version(tx, code, source).await? {
+            Some(same) => same,
+            None => TemplateOutcome::Drafted(templates::add_draft(tx, code, source, actor, now).await?),
+        };
+        imported.templates.push((code.clone(), outcome));
+    }
+    for (code, Loose { value: scenario, .. }) in &import.scenarios {
+        // A new scenario has no traffic to break, so it need not wait for its template.
+        let outcome = match store::scenarios::latest(tx, code, 1).await?.pop() {
+            Some(old) if old.policy.0 == *scenario => ScenarioOutcome::Same,
+            Some(_) if !fits_live_template(scenario, catalogue) => ScenarioOutcome::WaitsFor(scenario.template.clone()),
+            _ => ScenarioOutcome::Saved(scenarios::revise(tx, code, scenario, actor, now).await?.revision),
+        };
+        imported.scenarios.push((code.clone(), outcome));
+    }
+    Ok(imported)
+}
+
+/// Passes over superseded versions, so that going back to an old file proposes its words again.
+async fn same_version(tx: &mut Transaction, code: &Code, source: &TemplateSource) -> Result<Option<TemplateOutcome>> {
+    let mut versions = store::templates::versions(tx, code).await?;
+    versions.retain(|row| row.status != VersionStatus::Superseded);
+    versions.sort_by_key(|row| row.status != VersionStatus::Live);
+    for row in versions {
+        if store::templates::source(tx, code, row.version).await? == *source {
+            return Ok(Some(TemplateOutcome::Same(row.version, row.status)));
+        }
+    }
+    Ok(None)
+}
+
+fn fits_live_template(scenario: &Scenario, catalogue: &Catalogue) -> bool {
+    catalogue.templates.get(&scenario.template).is_some_and(|live| {
+        let mut faults = Faults::default();
+        scenario.check_against(live.value.source(), &mut faults);
+        faults.is_empty()
+    })
+}

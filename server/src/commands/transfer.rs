@@ -1,0 +1,165 @@
+//! `export` and `import`: a folder with a file for each template and scenario.
+
+mod file;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, ensure};
+use clap::Args;
+use domain::id::Code;
+use domain::request::{Loose, Parse};
+use domain::template::VersionStatus;
+use domain::wire::error::FaultDetails;
+use domain::{Language, Problem};
+use engine::transfer::{self, ScenarioOutcome, TemplateOutcome};
+
+use crate::settings::{Settings, worded};
+
+const TEMPLATES: &str = "templates";
+const SCENARIOS: &str = "scenarios";
+
+#[derive(Args)]
+pub struct Export {
+    /// Gets templates/CODE.json and scenarios/CODE.json. Its other files are left alone
+    folder: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// Holds templates/CODE.json and scenarios/CODE.json
+    folder: PathBuf,
+    /// Checks the files and says what would happen, but changes nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Export {
+    pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
+        let engine = settings.open().await?;
+        let export = engine.export(&engine.command_line()).await?;
+        engine.close().await;
+        for (code, live) in &export.templates {
+            match live {
+                Some(source) => self.write(TEMPLATES, code, &file::of_template(source))?,
+                None => eprintln!("The template {code} is left out: it has no approved version."),
+            }
+        }
+        for (code, scenario) in &export.scenarios {
+            self.write(SCENARIOS, code, &file::of_scenario(scenario))?;
+        }
+        Ok(())
+    }
+
+    fn write(&self, kind: &str, code: &Code, text: &str) -> anyhow::Result<()> {
+        let path = path_of(&self.folder, kind, code);
+        let written = fs::create_dir_all(self.folder.join(kind)).and_then(|()| fs::write(&path, text));
+        written.with_context(|| format!("cannot write {}", path.display()))?;
+        println!("{}", path.display());
+        Ok(())
+    }
+}
+
+impl Import {
+    pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
+        let import = self.read()?;
+        let engine = settings.open().await?;
+        let imported = engine.import(&engine.command_line(), import, self.dry_run).await;
+        engine.close().await;
+        let imported = imported.map_err(|problem| self.explain(problem))?;
+        for (code, outcome) in imported.templates {
+            println!("template {code}: {}", of_template(outcome));
+        }
+        for (code, outcome) in imported.scenarios {
+            println!("scenario {code}: {}", of_scenario(outcome));
+        }
+        if self.dry_run {
+            println!("This was a dry run: nothing was changed.");
+        }
+        Ok(())
+    }
+
+    fn read(&self) -> anyhow::Result<transfer::Import> {
+        let (folder, mut unreadable) = (self.folder.display(), Vec::new());
+        ensure!(self.folder.is_dir(), "{folder} is not a folder");
+        let templates = self.read_all(TEMPLATES, &mut unreadable)?;
+        let scenarios = self.read_all(SCENARIOS, &mut unreadable)?;
+        if !unreadable.is_empty() {
+            return Err(refusal(&unreadable));
+        }
+        let found = !templates.is_empty() || !scenarios.is_empty();
+        ensure!(found, "{folder} holds no {TEMPLATES}/CODE.json and no {SCENARIOS}/CODE.json");
+        Ok(transfer::Import { templates, scenarios })
+    }
+
+    fn read_all<T: Parse>(&self, kind: &str, unreadable: &mut Vec<String>) -> anyhow::Result<BTreeMap<Code, Loose<T>>> {
+        let (folder, mut files) = (self.folder.join(kind), BTreeMap::new());
+        for name in visible_names(&folder).with_context(|| format!("cannot read {}", folder.display()))? {
+            let path = folder.join(&name);
+            let Some(code) = name.strip_suffix(".json") else {
+                eprintln!("{} is left out: its name does not end in .json.", path.display());
+                continue;
+            };
+            let code = worded(code.parse::<Code>()).map_err(|fault| anyhow!("the file's name is a code, so {fault}"));
+            match code.and_then(|code| Ok((code, file::read(&path)?))) {
+                Ok((code, json)) => drop(files.insert(code, Loose::parse(json))),
+                Err(cause) => unreadable.push(format!("{}: {cause}", path.display())),
+            }
+        }
+        Ok(files)
+    }
+
+    fn explain(&self, problem: Problem) -> anyhow::Error {
+        let in_file = |fault: &FaultDetails| {
+            let mut steps = fault.pointer.splitn(4, '/').skip(1);
+            let path = path_of(&self.folder, steps.next()?, steps.next()?);
+            let place = steps.next().map_or("the whole file".to_owned(), |pointer| format!("/{pointer}"));
+            Some(format!("{}: {place}: {}", path.display(), fault.detail))
+        };
+        let lines: Vec<String> = i18n::explain(Language::English, &problem).errors.iter().filter_map(in_file).collect();
+        if lines.is_empty() { problem.into() } else { refusal(&lines) }
+    }
+}
+
+fn path_of(folder: &Path, kind: &str, code: &str) -> PathBuf {
+    folder.join(kind).join(format!("{code}.json"))
+}
+
+/// Sorted. A folder that is absent has none.
+fn visible_names(folder: &Path) -> std::io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    if folder.try_exists()? {
+        for entry in fs::read_dir(folder)? {
+            names.push(entry?.file_name().to_string_lossy().into_owned());
+        }
+    }
+    names.retain(|name| !name.starts_with('.'));
+    names.sort();
+    Ok(names)
+}
+
+fn refusal(faults: &[String]) -> anyhow::Error {
+    anyhow!("nothing was imported\n{}", faults.join("\n"))
+}
+
+fn of_template(outcome: TemplateOutcome) -> String {
+    match outcome {
+        TemplateOutcome::Drafted(version) => format!("version {version} is a new draft"),
+        TemplateOutcome::Same(_, VersionStatus::Live) => "unchanged".to_owned(),
+        TemplateOutcome::Same(version, VersionStatus::Rejected) => {
+            format!("unchanged: the same was rejected as version {version}")
+        }
+        TemplateOutcome::Same(version, _) => format!("unchanged: the same awaits approval as version {version}"),
+    }
+}
+
+fn of_scenario(outcome: ScenarioOutcome) -> String {
+    match outcome {
+        ScenarioOutcome::Saved(revision) => format!("revision {revision} is in force"),
+        ScenarioOutcome::Same => "unchanged".to_owned(),
+        ScenarioOutcome::WaitsFor(template) => {
+            format!("held back: import again once the template {template} is approved and enabled")
+        }
+    }
+}
