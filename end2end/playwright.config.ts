@@ -17,6 +17,11 @@ export default defineConfig({
     locale: "en-GB",
     timezoneId: "Asia/Shanghai",
     screenshot: "only-on-failure",
-    launchOptions: { executablePath: chromium, args: ["--disable-gpu", "--disable-quic"] },
+    launchOptions: {
+      executablePath: chromium,
+      // The last keeps a mail's sandboxed frame in the page's process. Playwright can lose step with
+      // a frame of another process that is redrawn, as a live preview is.
+      args: ["--disable-gpu", "--disable-quic", "--disable-site-isolation-trials"],
+    },
   },
 });

@@ -120,7 +120,7 @@ export async function expectAccessible(page: Page): Promise<void> {
 
 /** Turns the console to Chinese, for the rest of the test. */
 export async function inChinese(page: Page): Promise<void> {
-  await page.getByRole("button", { name: "简体中文" }).click();
+  await page.locator("button[name=language][value=zh-CN]").click();
   await expect(page.locator("html")).toHaveAttribute("lang", "zh-CN");
   await hydrated(page);
 }
