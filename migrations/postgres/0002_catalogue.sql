@@ -38,5 +38,7 @@ CREATE TABLE scenario_revisions (
 CREATE TABLE providers (
     name TEXT PRIMARY KEY,
     sealed_request BYTEA NOT NULL,
+    -- Its breaker, and its counts against its limits.
+    sealed_standing BYTEA,
     updated_at BIGINT NOT NULL
 );

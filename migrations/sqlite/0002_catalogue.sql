@@ -38,5 +38,7 @@ CREATE TABLE scenario_revisions (
 CREATE TABLE providers (
     name TEXT PRIMARY KEY,
     sealed_request BLOB NOT NULL,
+    -- Its breaker, and its counts against its limits.
+    sealed_standing BLOB,
     updated_at INTEGER NOT NULL
 );

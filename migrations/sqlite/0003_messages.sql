@@ -115,12 +115,20 @@ CREATE TABLE queue (
     retries INTEGER NOT NULL DEFAULT 0,
     -- The providers that have failed it in this pass.
     tried TEXT NOT NULL DEFAULT '[]',
+    -- What it waits for, when that is not a time. It is then due only at its expiry.
+    gate TEXT,
+    -- Set while a vendor is being asked whether it took the last attempt.
+    doubt TEXT,
+    -- A cancellation found it in flight or in doubt, so it gets no further try.
+    cancelled BOOLEAN NOT NULL DEFAULT FALSE,
+    leased_at INTEGER,
     lease_token INTEGER,
     lease_until INTEGER,
     lease_provider TEXT,
     PRIMARY KEY (task_id, channel)
 ) WITHOUT ROWID;
 CREATE INDEX queue_in_order ON queue (channel, rank, due_at, task_id) WHERE lease_token IS NULL;
+CREATE INDEX queue_at_gates ON queue (channel, gate, attempts, task_id) WHERE gate IS NOT NULL;
 CREATE INDEX queue_leases ON queue (lease_until) WHERE lease_token IS NOT NULL;
 
 -- What counts against a scenario's caps, by scenario and recipient or address.

@@ -1,5 +1,7 @@
 //! `/api/v1`. A handler reads the request, calls one operation of the engine, and shapes its answer.
 
+mod alerts;
+mod callbacks;
 mod document;
 mod events;
 mod extract;
@@ -9,6 +11,8 @@ mod inbox;
 mod providers;
 mod recipients;
 mod scenarios;
+mod sending;
+mod suppressions;
 mod templates;
 
 use axum::extract::DefaultBodyLimit;
@@ -33,7 +37,10 @@ pub fn router(engine: Engine) -> Router {
         .merge(scenarios::routes())
         .merge(inbox::routes())
         .merge(templates::routes())
-        .merge(providers::routes());
+        .merge(providers::routes())
+        .merge(sending::routes())
+        .merge(suppressions::routes())
+        .merge(alerts::routes());
     let (routes, paths) = OpenApiRouter::new().nest(PREFIX, resources).split_for_parts();
     routes
         .route(&format!("{PREFIX}/{{*unknown}}"), any(no_route))
@@ -41,7 +48,8 @@ pub fn router(engine: Engine) -> Router {
         .layer(DefaultBodyLimit::max(limits::REQUEST_BYTES))
         // Around every route, so that a new one cannot forget it.
         .route_layer(axum::middleware::from_fn_with_state(engine.clone(), guard::authenticate))
-        .with_state(engine)
+        .with_state(engine.clone())
+        .merge(callbacks::router(engine))
         .merge(document::router(paths))
 }
 

@@ -36,6 +36,18 @@ impl Reply {
         self.outcome == Outcome::Temporary && code == Some("smtp-recipient-refused")
     }
 
+    /// Whether it tells of trouble with the provider, and not only with this message or its recipient.
+    pub fn is_about_the_provider(&self) -> bool {
+        use Outcome::{ProviderMisconfigured, QuotaSpent, Temporary, Throttled, Unknown};
+        matches!(self.outcome, Temporary | Unknown | Throttled | QuotaSpent | ProviderMisconfigured)
+            && !self.is_mailbox_deferral()
+    }
+
+    /// The vendor read the message before it said no.
+    pub fn is_refusal(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| matches!(&*error.code, "send-refused" | "smtp-mail-refused"))
+    }
+
     pub(crate) fn waiting(self, retry_after: Option<Period>) -> Self {
         Self { retry_after: retry_after.or(self.retry_after), ..self }
     }

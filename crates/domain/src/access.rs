@@ -26,6 +26,8 @@ words! {
         DeleteRecipients,
         RevealAddresses,
         IssueInboxTokens,
+        /// Bounces, and the WeChat events that the platform receives.
+        ForwardReports,
         /// Templates, scenarios and the brand.
         ReadContent,
         EditContent,
@@ -45,7 +47,7 @@ impl Permission {
         use Role::{Approver, Operator, Support};
         use Scope::{Read, Send};
         match self {
-            Self::PostEvents | Self::IssueInboxTokens => (&[Send], &[]),
+            Self::PostEvents | Self::IssueInboxTokens | Self::ForwardReports => (&[Send], &[]),
             Self::ReadEvents => (&[Send, Read], &[Support, Operator, Approver]),
             Self::EditContent => (&[], &[Operator]),
             Self::ApproveVersions => (&[], &[Approver]),
@@ -98,6 +100,11 @@ words! {
         ProviderSaved,
         ProviderDeleted,
         ScenarioSaved,
+        Paused,
+        Resumed,
+        AlertTargetSaved,
+        AlertTargetDeleted,
+        SuppressionLifted,
         RecipientDeleted,
         AddressesRevealed,
     }

@@ -17,6 +17,8 @@ pub enum Decision {
         until: Time,
         reason: Reason,
     },
+    /// It would go now, and waits until a pause is lifted.
+    Hold(Reason),
     Skip(Reason),
     Expire,
 }
@@ -29,6 +31,8 @@ pub struct Facts<'a> {
     pub zone: &'a TimeZone,
     /// Why the recipient cannot be reached on this channel, if that is so.
     pub obstacle: Option<Reason>,
+    /// Why nothing of this template is being sent on this channel, if that is so.
+    pub pause: Option<Reason>,
     pub cap: CapVerdict,
     /// The task's other deliveries.
     pub others: &'a [(Channel, DeliveryStatus)],
@@ -74,7 +78,7 @@ pub fn decide(scenario: &Scenario, step: &ChannelStep, facts: &Facts<'_>, now: T
     match morning {
         // A message that would be too late by morning goes now.
         Some(morning) if morning < expires_at => wait(morning, Reason::QuietHours),
-        _ => Decision::Send,
+        _ => facts.pause.map_or(Decision::Send, Decision::Hold),
     }
 }
 
@@ -146,6 +150,7 @@ mod tests {
             expires_at: None,
             zone,
             obstacle: None,
+            pause: None,
             cap: CapVerdict::Under,
             others: &[],
             inbox_item_read: false,

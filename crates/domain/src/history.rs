@@ -47,6 +47,8 @@ words! {
         NotNeeded,
         RenderFailed,
         ContentRefused,
+        /// The vendor took it, and later reported that it did not arrive.
+        Undelivered,
     }
 }
 

@@ -42,6 +42,8 @@ serial_ids! {
     EventId up to i64::MAX >> TASK_NUMBER_BITS;
     StaffId up to i64::MAX;
     KeyId up to i64::MAX;
+    AlertId up to i64::MAX;
+    SuppressionId up to i64::MAX;
 }
 
 /// Leaves room for 16 million recipients of one event, and 549 billion events.

@@ -4,6 +4,7 @@
 mod macros;
 
 pub mod access;
+pub mod alert;
 pub mod backoff;
 pub mod brand;
 pub mod cap;
@@ -15,6 +16,7 @@ pub mod limits;
 pub mod locale;
 pub mod mask;
 pub mod message;
+pub mod pause;
 pub mod phrase;
 pub mod problem;
 pub mod provider;

@@ -1,5 +1,7 @@
 //! Providers, and the words for how a send ended.
 
+pub mod breaker;
+pub mod meter;
 pub mod settings;
 
 pub use settings::{ProviderKind, ProviderSettings};
@@ -7,6 +9,20 @@ pub use settings::{ProviderKind, ProviderSettings};
 words! {
     /// Where alerts go: a group's chat robot, or a mailbox.
     pub enum AlertTargetKind { Dingtalk, Feishu, Wecom, Slack, Email }
+}
+
+words! {
+    pub enum ProviderState {
+        Healthy,
+        /// Its latest sends failed, though too few to open its breaker.
+        Failing,
+        /// Its breaker is open.
+        Down,
+        /// The vendor has asked it to slow down.
+        Throttled,
+        QuotaSpent,
+        Paused,
+    }
 }
 
 words! {

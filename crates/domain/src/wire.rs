@@ -1,5 +1,6 @@
 //! The shapes of `/api/v1`, a file per resource. Once released they may grow, and never change.
 
+pub mod alert;
 pub mod error;
 pub mod event;
 pub mod history;
@@ -7,6 +8,8 @@ pub mod inbox;
 pub mod provider;
 pub mod recipient;
 pub mod scenario;
+pub mod sending;
+pub mod suppression;
 pub mod template;
 
 use serde::{Deserialize, Serialize};

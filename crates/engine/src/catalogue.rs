@@ -1,4 +1,4 @@
-//! What a node keeps in memory: keys, scenarios, live templates, providers and settings.
+//! What a node keeps in memory: keys, scenarios, live templates, providers, pauses and settings.
 //!
 //! It is never stale to a caller. Every change raises a revision in the database, and each request reads that
 //! revision first. Requests that arrive together share one read.
@@ -10,10 +10,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, RwLock};
 use std::time::Instant;
 
+use domain::history::Reason;
 use domain::id::Code;
+use domain::pause::PauseSubject;
 use domain::scenario::Scenario;
 use domain::{Channel, Problem};
 use render::Template;
+use store::pauses::PauseRow;
 
 use crate::access::Keys;
 use crate::install::Install;
@@ -21,13 +24,14 @@ use crate::providers::Provider;
 use crate::{Engine, Result};
 
 pub(crate) struct Catalogue {
-    revision: i64,
+    pub revision: i64,
     pub install: Install,
     pub keys: Keys,
     pub scenarios: BTreeMap<Code, Numbered<Scenario>>,
     pub templates: BTreeMap<Code, Numbered<Template>>,
     /// In the order in which they are tried.
     pub providers: Vec<Arc<Provider>>,
+    pub pauses: BTreeMap<PauseSubject, PauseRow>,
 }
 
 /// A scenario's revision or a template's version.
@@ -39,6 +43,16 @@ pub(crate) struct Numbered<T> {
 impl Catalogue {
     pub fn providers_on(&self, channel: Channel) -> impl Iterator<Item = &Arc<Provider>> + Clone {
         self.providers.iter().filter(move |provider| provider.channel == channel)
+    }
+
+    /// Why nothing of a template is being sent on a channel, if that is so.
+    pub fn pause_of(&self, template: &Code, channel: Channel) -> Option<Reason> {
+        self.pauses.keys().find_map(|subject| match subject {
+            PauseSubject::All => Some(Reason::Paused),
+            PauseSubject::Channel(paused) if *paused == channel => Some(Reason::Paused),
+            PauseSubject::Template(code, on) if (code, *on) == (template, channel) => Some(Reason::TemplatePaused),
+            _ => None,
+        })
     }
 }
 
@@ -89,7 +103,8 @@ impl Engine {
             templates.insert(live.template, Numbered { number: live.version, value });
         }
         let providers = self.load_providers(db, old.map_or(&[], |old| &old.providers)).await?;
-        Ok(Catalogue { revision, install: self.load_install(db).await?, keys, scenarios, templates, providers })
+        let pauses = store::pauses::all(db).await?.into_iter().map(|row| (row.subject.clone(), row)).collect();
+        Ok(Catalogue { revision, install: self.load_install(db).await?, keys, scenarios, templates, providers, pauses })
     }
 }
 

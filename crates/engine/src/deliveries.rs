@@ -1,9 +1,12 @@
 //! What happens to a delivery after it is made.
 
+mod fallbacks;
 mod inbox_writer;
+mod receipts;
 mod settle;
 
-use domain::id::DeliveryId;
+use domain::alert::Cause;
+use domain::id::{Code, DeliveryId};
 use domain::provider::Outcome;
 use domain::{Phrase, Time};
 pub(crate) use inbox_writer::InboxWriter;
@@ -11,19 +14,20 @@ use render::RenderError;
 pub(crate) use settle::{Changes, Next};
 use store::deliveries::AttemptRow;
 
+use crate::alerts::Trouble;
 use crate::vault::{Purpose, Vault};
 
-/// The attempt that says why a delivery's words could not be made.
+/// The attempt that says why a delivery's words could not be made, and the alert for it.
 pub(crate) fn render_failure(
     vault: &Vault,
-    delivery: DeliveryId,
-    number: u32,
+    template: &Code,
+    (delivery, number): (DeliveryId, u32),
     error: RenderError,
     now: Time,
-) -> AttemptRow {
+) -> (AttemptRow, Trouble) {
     tracing::warn!(%delivery, field = error.pointer, "a template could not be rendered");
-    let error = Phrase::new("attempt-render-failed").with("field", error.pointer).nest("cause", error.detail);
-    AttemptRow {
+    let detail = Phrase::new("attempt-render-failed").with("field", error.pointer).nest("cause", error.detail);
+    let attempt = AttemptRow {
         delivery,
         number,
         at: now,
@@ -31,7 +35,8 @@ pub(crate) fn render_failure(
         sandbox: false,
         outcome: Outcome::TemplateMisconfigured,
         provider_message_id: None,
-        sealed_error: Some(vault.seal(Purpose::AttemptError, &error)),
+        sealed_error: Some(vault.seal(Purpose::AttemptError, &detail)),
         duration_ms: 0,
-    }
+    };
+    (attempt, Trouble { cause: Cause::RenderFailed { channel: delivery.channel, template: template.clone() }, detail })
 }

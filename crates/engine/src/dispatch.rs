@@ -3,9 +3,13 @@
 //! There is no leader. Every node may run all of it, and the database keeps them out of each other's way.
 
 mod claim;
+mod doubt;
+mod due;
 mod expander;
 mod flight;
 mod lane;
+mod lessons;
+mod prober;
 mod record;
 mod rescuer;
 mod routes;
@@ -25,6 +29,10 @@ use crate::{Engine, Result};
 const POLL: Duration = Duration::from_millis(250);
 /// How long a loop rests after the database has failed it.
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
+/// Keeps a cause's first alert well inside ten seconds.
+const WATCH_EVERY: Duration = Duration::from_secs(1);
+/// Often enough that no minute goes without its sample.
+const SAMPLE_EVERY: Duration = Duration::from_secs(20);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 impl Engine {
@@ -42,6 +50,11 @@ impl Engine {
         }
         keep_up!(expand_chunk, every POLL, expander_bell);
         keep_up!(rescue_lapsed, every POLL, no_bell);
+        keep_up!(apply_receipts, every POLL, receipts_bell);
+        keep_up!(probe_idle_providers, every WATCH_EVERY, no_bell);
+        keep_up!(sample_backlogs, every SAMPLE_EVERY, no_bell);
+        keep_up!(watch_alerts, every WATCH_EVERY, no_bell);
+        keep_up!(start_telling_targets, every WATCH_EVERY, no_bell);
         keep_up!(sweep, every SWEEP_EVERY, no_bell);
         // A loop only ends early by a panic, and a node that has stopped sending must not look alive.
         loops.join_all().await;
@@ -55,15 +68,28 @@ impl Engine {
             for lane in futures::future::join_all(lanes.collect::<Vec<_>>()).await {
                 worked |= lane?;
             }
-            if !worked {
-                return Ok(());
+            if !(worked || self.apply_receipts().await? || self.probe_idle_providers().await?) {
+                break;
             }
         }
+        self.watch().await
+    }
+
+    /// Raises and sends the alerts that are due, and sends nothing else.
+    pub async fn watch(&self) -> Result<()> {
+        self.store_refusals().await?;
+        self.sample_backlogs().await?;
+        self.watch_alerts().await?;
+        self.tell_targets().await
     }
 }
 
 fn expander_bell(engine: &Engine) -> Option<&Notify> {
     Some(&engine.wake.expander)
+}
+
+fn receipts_bell(engine: &Engine) -> Option<&Notify> {
+    Some(&engine.wake.receipts)
 }
 
 fn no_bell(_: &Engine) -> Option<&Notify> {

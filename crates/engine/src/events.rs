@@ -38,6 +38,15 @@ impl Engine {
     }
 
     async fn post(&self, actor: Actor, request: Loose<EventRequest>) -> Result<EventAnswer> {
+        let (scenario, dry_run) = (request.value.scenario.clone(), request.value.dry_run);
+        let answer = self.answer(actor, request).await;
+        if let Some(problem) = answer.as_ref().err().filter(|_| !dry_run) {
+            self.note_refusal(&scenario, problem);
+        }
+        answer
+    }
+
+    async fn answer(&self, actor: Actor, request: Loose<EventRequest>) -> Result<EventAnswer> {
         let dry_run = request.value.dry_run;
         let key = idempotency::Key::of(&self.vault, actor, &request).filter(|_| !dry_run);
         let checked = if request.value.recipients.len() <= CHECKED_INLINE {

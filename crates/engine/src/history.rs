@@ -56,11 +56,12 @@ impl Engine {
         let event = &self.load_events(db, [id.event()].into()).await?[&id.event()];
         let recipient = self.load_recipients(db, row.recipient.as_slice()).await?.into_values().next();
         let erased = row.recipient.is_some() && recipient.is_none();
-        let target = Target { recipient, personal: Personal::of_task(&self.vault, &event.template, &row)? };
+        let target = Target::new(recipient, Personal::of_task(&self.vault, &event.template, &row)?);
         let has_secrets = event.template.source().variables.iter().any(|variable| variable.secret);
 
         let mut messages = Vec::new();
-        let deliveries = store::deliveries::of_tasks(db, &[id]).await?;
+        let mut deliveries = store::deliveries::of_tasks(db, &[id]).await?;
+        deliveries.sort_by_key(|delivery| event.steps().position(|step| step.channel == delivery.id.channel));
         for delivery in deliveries.iter().filter(|delivery| !erased && delivery.status != DeliveryStatus::Skipped) {
             let channel = delivery.id.channel;
             if channel == Channel::InApp

@@ -27,6 +27,7 @@ macro_rules! transact {
 }
 
 pub mod access;
+mod alerts;
 mod catalogue;
 mod deliveries;
 mod dispatch;
@@ -34,9 +35,11 @@ mod events;
 mod history;
 mod inbox;
 mod install;
+mod pauses;
 mod providers;
 mod recipients;
 mod scenarios;
+mod suppressions;
 mod tasks;
 mod templates;
 pub mod transfer;
@@ -48,6 +51,7 @@ use std::sync::Arc;
 use domain::{Period, Problem, Time};
 pub use install::Overrides;
 pub use phonenumber::country::Id as PhoneRegion;
+pub use providers::VendorRequest;
 pub use recipients::normalise::{phone_region, time_zone, time_zones};
 pub use store::Location;
 use store::Store;
@@ -92,6 +96,7 @@ pub struct Parts {
     vault: vault::Vault,
     catalogue: catalogue::Keeper,
     intake: events::Intake,
+    refusals: alerts::Refusals,
     wake: wake::Bells,
 }
 
@@ -108,8 +113,8 @@ impl Engine {
     pub async fn open(config: Config) -> std::result::Result<Self, StartError> {
         let store = Store::open(&config.database).await?;
         let vault = vault::Vault::open(&store, &config.secret_key).await?;
-        let (catalogue, intake, wake) = Default::default();
-        let engine = Self(Arc::new(Parts { config, store, vault, catalogue, intake, wake }));
+        let (catalogue, intake, refusals, wake) = Default::default();
+        let engine = Self(Arc::new(Parts { config, store, vault, catalogue, intake, refusals, wake }));
         engine.install_built_ins().await?;
         engine.refresh_catalogue().await?;
         Ok(engine)

@@ -1,16 +1,24 @@
 //! The accounts that send on a channel.
 
+mod callbacks;
+mod direct;
+mod health;
 mod provider;
+mod standing;
 
 use std::sync::Arc;
 
+pub use callbacks::VendorRequest;
 use domain::access::{AuditAction, Permission};
 use domain::id::Code;
+use domain::pause::PauseSubject;
 use domain::request::{Faults, Loose};
 use domain::wire::provider::{self as wire, ProviderRequest};
 use domain::wire::{Page, Stored};
 use domain::{Phrase, Problem};
+pub(crate) use health::Backlog;
 pub(crate) use provider::Provider;
+pub(crate) use standing::{Room, Standing, Ticket};
 use store::Reader;
 use store::providers::ProviderRow;
 
@@ -50,11 +58,12 @@ impl Engine {
         }
         let now = self.now();
         let sealed_request = self.vault.seal(Purpose::Provider, &request);
-        let provider =
-            Provider::new(ProviderRow { name: name.clone(), sealed_request, updated_at: now }, request, faults)?;
+        let row = ProviderRow { name: name.clone(), sealed_request, updated_at: now };
+        let provider = Arc::new(Provider::new(row, request, faults)?);
         transact!(self, |tx| {
             store::catalogue::revise(tx).await?;
             store::providers::save(tx, &provider.row).await?;
+            self.change_standing(tx, &provider, Standing::forgive).await?;
             audit(tx, now, actor, AuditAction::ProviderSaved, name).await
         })?;
         self.refresh_catalogue().await?;
@@ -82,6 +91,7 @@ impl Engine {
             if !store::providers::delete(tx, name).await? {
                 return Err(no_provider(name));
             }
+            store::pauses::lift(tx, &[PauseSubject::Provider(name.clone())]).await?;
             audit(tx, now, actor, AuditAction::ProviderDeleted, name).await
         })
     }

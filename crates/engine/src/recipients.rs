@@ -1,5 +1,6 @@
 //! Learners, under the platform's own ids.
 
+mod following;
 pub(crate) mod normalise;
 mod profile;
 mod upsert;

@@ -65,6 +65,10 @@ pub(crate) enum Purpose {
     SetUpToken = 12,
     SignInTry = 13,
     TestSend = 20,
+    Standing = 21,
+    Suppression = 22,
+    AlertTarget = 23,
+    Alert = 24,
 }
 
 pub(crate) struct Vault {

@@ -6,6 +6,7 @@ use tokio::sync::Notify;
 #[derive(Default)]
 pub(crate) struct Bells {
     pub expander: Notify,
+    pub receipts: Notify,
     lanes: [Notify; Channel::ALL.len()],
 }
 

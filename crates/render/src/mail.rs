@@ -123,6 +123,13 @@ impl Layout {
 }
 
 /// For an element's content or a quoted attribute.
+/// The HTML part of a mail that is only text, such as an alert.
+pub fn text_as_html(text: &str) -> String {
+    let mut html = String::new();
+    escape_lines(&mut html, text.chars());
+    format!("<!doctype html><p>{html}</p>")
+}
+
 fn escape(html: &mut String, text: impl Iterator<Item = char>) {
     for c in text {
         match c {

@@ -104,3 +104,29 @@ pub async fn attempts(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<AttemptRo
         format!("SELECT {ATTEMPT_COLUMNS} FROM batch CROSS JOIN attempts WHERE task_id = wanted ORDER BY number");
     db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
 }
+
+pub async fn attempts_with(db: &mut Reader, provider_message_ids: &[&str]) -> Result<Vec<AttemptRow>> {
+    let find = format!("SELECT {ATTEMPT_COLUMNS} FROM batch CROSS JOIN attempts WHERE provider_message_id = wanted");
+    db.all(batch("wanted", provider_message_ids.iter().map(|id| values![id]), find)).await
+}
+
+/// What a vendor says later of an attempt that it took.
+pub struct Confirmation {
+    pub delivery: DeliveryId,
+    pub number: u32,
+    pub provider_message_id: Option<String>,
+    /// Why it did not arrive, if it did not.
+    pub sealed_failure: Option<Sealed>,
+}
+
+/// An attempt that was `unknown` becomes `sent`, and keeps the error that says why it was in doubt.
+pub async fn confirm_attempts(tx: &mut Transaction, confirmations: &[Confirmation]) -> Result<()> {
+    let rows = confirmations
+        .iter()
+        .map(|c| values![c.delivery.task, c.delivery.channel, c.number, c.provider_message_id, c.sealed_failure]);
+    let confirm = "
+        UPDATE attempts SET outcome = 'sent', provider_message_id = coalesce(b.id, provider_message_id),
+            sealed_error = coalesce(b.failure, sealed_error)
+        FROM batch b WHERE task_id = b.task AND channel = b.lane AND number = b.attempt";
+    tx.run(batch("task, lane, attempt, id, failure", rows, confirm)).await.map(drop)
+}

@@ -7,6 +7,7 @@
 mod sql;
 
 pub mod access;
+pub mod alerts;
 pub mod caps;
 pub mod catalogue;
 mod counter;
@@ -18,10 +19,13 @@ pub mod history;
 pub mod inbox;
 pub mod logos;
 mod open;
+pub mod pauses;
 pub mod providers;
 pub mod queue;
+pub mod receipts;
 pub mod recipients;
 pub mod scenarios;
+pub mod suppressions;
 pub mod tasks;
 pub mod templates;
 

@@ -1,7 +1,7 @@
 use domain::Time;
 use domain::id::Code;
 
-use crate::sql::{insert, sql};
+use crate::sql::{Statement, batch, insert, sql};
 use crate::{Reader, Result, Sealed, Transaction};
 
 record! {
@@ -27,4 +27,27 @@ pub async fn save(tx: &mut Transaction, provider: &ProviderRow) -> Result<()> {
 /// Answers whether there was one.
 pub async fn delete(tx: &mut Transaction, name: &Code) -> Result<bool> {
     Ok(tx.run(sql("DELETE FROM providers WHERE name = $1", values![name])).await? == 1)
+}
+
+fn standings_of(names: &[&Code], locking: &str) -> Statement {
+    let find = format!(
+        "SELECT name, sealed_standing FROM batch CROSS JOIN providers WHERE name = wanted ORDER BY name {locking}"
+    );
+    batch("wanted", names.iter().map(|name| values![name]), find)
+}
+
+pub async fn standings(db: &mut Reader, names: &[&Code]) -> Result<Vec<(Code, Option<Sealed>)>> {
+    db.all(standings_of(names, "")).await
+}
+
+/// Lock these before any row of the queue.
+pub async fn lock_standings(tx: &mut Transaction, names: &[&Code]) -> Result<Vec<(Code, Option<Sealed>)>> {
+    let statement = standings_of(names, tx.locking("FOR UPDATE OF providers"));
+    tx.all(statement).await
+}
+
+pub async fn save_standings(tx: &mut Transaction, standings: &[(&Code, Sealed)]) -> Result<()> {
+    let save = "UPDATE providers SET sealed_standing = b.standing FROM batch b WHERE name = b.provider";
+    let rows = standings.iter().map(|(name, standing)| values![name, standing]);
+    tx.run(batch("provider, standing", rows, save)).await.map(drop)
 }

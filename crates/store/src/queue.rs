@@ -1,8 +1,12 @@
 //! The deliveries that are not final. A row may be changed only by a transaction that has locked it, and
 //! a leased row only with its lease's token.
 
+pub mod gates;
+
 use domain::id::{Code, DeliveryId, EventId, TaskId};
 use domain::{Channel, Time};
+use gates::Gate;
+use serde::{Deserialize, Serialize};
 
 use crate::sql::{batch, insert, sql};
 use crate::{Json, Reader, Result, Transaction};
@@ -18,12 +22,25 @@ record! {
         pub retries: u32,
         /// The providers that have failed it in this pass.
         pub tried: Json<Vec<Code>>,
+        pub gate: Option<Json<Gate>>,
+        pub doubt: Option<Json<Doubt>>,
+        /// A cancellation found it in flight or in doubt, so it gets no further try.
+        pub cancelled: bool,
+        pub leased_at: Option<Time>,
         pub lease_token: Option<i64>,
         pub lease_provider: Option<Code>,
     }
 }
 
-const COLUMNS: &str = "task_id, channel, due_at, attempts, retries, tried, lease_token, lease_provider";
+const COLUMNS: &str = "task_id, channel, due_at, attempts, retries, tried, gate, doubt, cancelled, leased_at, lease_token, lease_provider";
+
+/// The last attempt got no answer, and its vendor is being asked whether it took the message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Doubt {
+    pub provider: Code,
+    pub sent_at: Time,
+    pub ask_until: Time,
+}
 
 pub struct Entry {
     pub id: DeliveryId,
@@ -34,6 +51,16 @@ pub struct Entry {
 pub async fn add(tx: &mut Transaction, entries: &[Entry]) -> Result<()> {
     let rows = entries.iter().map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at]);
     tx.run(insert("queue", "task_id, channel, rank, due_at", rows, "")).await.map(drop)
+}
+
+/// For deliveries that had ended, and so may have attempts already.
+pub async fn add_again(tx: &mut Transaction, entries: &[Entry]) -> Result<()> {
+    let rows = entries.iter().map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at]);
+    let add = "
+        INSERT INTO queue (task_id, channel, rank, due_at, attempts)
+        SELECT b.*, (SELECT coalesce(max(number), 0) FROM attempts WHERE task_id = b.task AND channel = b.lane)
+        FROM batch b";
+    tx.run(batch("task, lane, place, due", rows, add)).await.map(drop)
 }
 
 /// When the channel's next delivery is due, which may be in the past.
@@ -100,22 +127,46 @@ pub async fn lock_idle_of_tasks(tx: &mut Transaction, tasks: &[TaskId]) -> Resul
 
 /// Takes or renews the leases of locked rows.
 pub async fn lease(tx: &mut Transaction, rows: &[QueueRow], until: Time) -> Result<()> {
-    let rows = rows.iter().map(|row| values![row.id.task, row.id.channel, row.lease_token, row.lease_provider, until]);
+    let rows = rows.iter().map(|row| {
+        values![row.id.task, row.id.channel, row.tried, row.leased_at, row.lease_token, row.lease_provider, until]
+    });
     let lease = "
-        UPDATE queue SET lease_token = b.token, lease_provider = b.provider, lease_until = b.until
+        UPDATE queue SET tried = b.tried, gate = NULL, leased_at = b.at, lease_token = b.token,
+            lease_provider = b.provider, lease_until = b.until
         FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
-    tx.run(batch("task_id, channel, token, provider, until", rows, lease)).await.map(drop)
+    tx.run(batch("task_id, channel, tried, at, token, provider, until", rows, lease)).await.map(drop)
 }
 
 /// Puts locked rows back to wait, without a lease.
 pub async fn put_back(tx: &mut Transaction, rows: &[QueueRow]) -> Result<()> {
-    let rows =
-        rows.iter().map(|row| values![row.id.task, row.id.channel, row.due_at, row.attempts, row.retries, row.tried]);
+    let rows = rows.iter().map(|row| {
+        values![row.id.task, row.id.channel, row.due_at, row.attempts, row.retries, row.tried, row.gate, row.doubt]
+    });
     let put_back = "
-        UPDATE queue SET due_at = b.due_at, attempts = b.attempts, retries = b.retries, tried = b.tried,
-            lease_token = NULL, lease_until = NULL, lease_provider = NULL
+        UPDATE queue SET due_at = b.due_at, attempts = b.attempts, retries = b.retries, tried = b.tried, gate = b.gate,
+            doubt = b.doubt, leased_at = NULL, lease_token = NULL, lease_until = NULL, lease_provider = NULL
         FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
-    tx.run(batch("task_id, channel, due_at, attempts, retries, tried", rows, put_back)).await.map(drop)
+    tx.run(batch("task_id, channel, due_at, attempts, retries, tried, gate, doubt", rows, put_back)).await.map(drop)
+}
+
+pub async fn mark_cancelled(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()> {
+    let mark = "UPDATE queue SET cancelled = TRUE WHERE (task_id, channel) IN (SELECT task, lane FROM batch)";
+    tx.run(batch("task, lane", ids.iter().map(|id| values![id.task, id.channel]), mark)).await.map(drop)
+}
+
+/// How many messages each provider has in flight, on all nodes.
+pub async fn count_in_flight(db: &mut Reader) -> Result<Vec<(Code, u32)>> {
+    let count = "SELECT lease_provider, count(*) FROM queue
+                 WHERE lease_token IS NOT NULL AND lease_until >= 0 AND doubt IS NULL GROUP BY lease_provider";
+    db.all(sql(count, [])).await
+}
+
+/// How many deliveries are due and have not been looked at.
+pub async fn count_due(db: &mut Reader, channel: Channel, now: Time) -> Result<u64> {
+    let count = format!(
+        "SELECT count(*) FROM queue WHERE channel = $1 AND {EVERY_RANK} AND due_at <= $2 AND lease_token IS NULL"
+    );
+    db.one(sql(count, values![channel, now])).await
 }
 
 pub async fn remove(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()> {

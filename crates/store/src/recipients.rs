@@ -54,6 +54,15 @@ pub async fn by_row_ids(db: &mut Reader, ids: &[RecipientRowId]) -> Result<Vec<R
     db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
 }
 
+/// Several may share one WeChat account, as siblings do a parent's.
+pub async fn lock_by_openid(tx: &mut Transaction, hashes: &[Hash]) -> Result<Vec<RecipientRow>> {
+    let find = format!(
+        "SELECT {COLUMNS} FROM batch CROSS JOIN recipients WHERE wechat_hash = wanted ORDER BY platform_id {}",
+        tx.locking("FOR UPDATE OF recipients")
+    );
+    tx.all(batch("wanted", hashes.iter().map(|hash| values![hash]), find)).await
+}
+
 /// The next recipients in the order of their row ids.
 pub async fn after(db: &mut Reader, last: RecipientRowId, limit: u32) -> Result<Vec<RecipientRow>> {
     let find = format!("SELECT {COLUMNS} FROM recipients WHERE id > $1 AND NOT deleted ORDER BY id LIMIT $2 + 0");
@@ -87,6 +96,10 @@ pub async fn update(tx: &mut Transaction, changed: &[Indexed]) -> Result<()> {
 pub async fn erase(tx: &mut Transaction, id: RecipientRowId) -> Result<()> {
     let their_tasks = "SELECT id FROM tasks WHERE recipient_id = $1";
     let statements = [
+        format!(
+            "DELETE FROM suppressions WHERE address_hash IN (SELECT email_hash FROM recipients WHERE id = $1
+                UNION SELECT address_hash FROM deliveries WHERE task_id IN ({their_tasks}))"
+        ),
         "UPDATE recipients SET name = NULL, locale = NULL, time_zone = NULL, sealed_addresses = NULL, email_hash = NULL,
             phone_hash = NULL, wechat_hash = NULL, deleted = TRUE WHERE id = $1"
             .to_owned(),

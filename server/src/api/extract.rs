@@ -24,6 +24,23 @@ impl FromRequestParts<Engine> for Call {
     }
 }
 
+pub struct RawBody(pub Bytes);
+
+impl FromRequest<Engine> for RawBody {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, engine: &Engine) -> Result<Self, Refusal> {
+        let bytes = Bytes::from_request(request, engine).await.map_err(|rejection| match rejection.status() {
+            StatusCode::PAYLOAD_TOO_LARGE => Problem::new(
+                ProblemCode::TooLarge,
+                Phrase::new("problem-too-large").count("megabytes", limits::REQUEST_BYTES >> 20),
+            ),
+            _ => Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-body-cut-off")),
+        })?;
+        Ok(Self(bytes))
+    }
+}
+
 /// A JSON body, whatever its `Content-Type` says. No body is an empty object.
 pub struct Body<T>(pub Loose<T>);
 
@@ -33,13 +50,7 @@ impl<T: Parse> FromRequest<Engine> for Body<T> {
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Refusal> {
         let malformed =
             |cause| Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-not-json").with("cause", cause));
-        let bytes = Bytes::from_request(request, engine).await.map_err(|rejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => Problem::new(
-                ProblemCode::TooLarge,
-                Phrase::new("problem-too-large").count("megabytes", limits::REQUEST_BYTES >> 20),
-            ),
-            _ => malformed(rejection.body_text()),
-        })?;
+        let RawBody(bytes) = RawBody::from_request(request, engine).await?;
         // Windows editors start a file with this mark.
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let json = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes }).map_err(|error| match error

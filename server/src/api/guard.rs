@@ -9,7 +9,7 @@ use domain::{Language, Phrase, Problem, ProblemCode};
 use engine::Engine;
 use engine::access::Credential;
 
-/// A problem on its way out. [`authenticate`] gives it its body.
+/// A problem on its way out. [`word_refusal`] gives it its body.
 #[derive(Clone)]
 pub struct Refusal(Problem);
 
@@ -37,15 +37,19 @@ pub async fn authenticate(State(engine): State<Engine>, mut request: Request, ne
         Some(key) => engine.authenticate(Credential::Bearer(&key), language).await,
         None => Err(Problem::new(ProblemCode::Unauthorized, Phrase::new("problem-no-credential"))),
     };
-    let mut response = match caller {
+    let response = match caller {
         Ok(caller) => {
             request.extensions_mut().insert(caller);
             next.run(request).await
         }
         Err(problem) => Refusal(problem).into_response(),
     };
+    word_refusal(response, language.unwrap_or_else(|| engine.default_language()))
+}
+
+pub fn word_refusal(mut response: Response, language: Language) -> Response {
     match response.extensions_mut().remove::<Refusal>() {
-        Some(Refusal(problem)) => explain(&problem, language.unwrap_or_else(|| engine.default_language())),
+        Some(Refusal(problem)) => explain(&problem, language),
         None => response,
     }
 }

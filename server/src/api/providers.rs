@@ -7,11 +7,14 @@ use engine::Engine;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::extract::{Body, Call, Named, Naming};
+use super::extract::{Body, Call, Named, Naming, RawBody};
 use super::{Answer, stored};
 
 pub fn routes() -> OpenApiRouter<Engine> {
-    OpenApiRouter::new().routes(routes!(list_providers)).routes(routes!(put_provider, get_provider, delete_provider))
+    OpenApiRouter::new()
+        .routes(routes!(list_providers))
+        .routes(routes!(put_provider, get_provider, delete_provider))
+        .routes(routes!(forward_wechat_event))
 }
 
 /// List the providers, in the order in which they are tried
@@ -49,5 +52,20 @@ async fn get_provider(Call(engine, caller): Call, Named(name): Named<Code>) -> A
 #[utoipa::path(delete, path = "/providers/{name}", tag = "Providers", params(("name" = Code, Path)), responses((status = 204)))]
 async fn delete_provider(Call(engine, caller): Call, Named(name): Named<Code>) -> Answer<StatusCode> {
     engine.delete_provider(&caller, &name).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Forward an event of a WeChat account
+///
+/// For a platform that owns the account's callback URL. The body is the XML as WeChat sent it, decrypted. Needs the
+/// scope `send`.
+#[utoipa::path(post, path = "/providers/{name}/events", tag = "Providers", params(("name" = Code, Path)),
+    request_body(content = String, content_type = "text/xml"), responses((status = 204)))]
+async fn forward_wechat_event(
+    Call(engine, caller): Call,
+    Named(name): Named<Code>,
+    RawBody(xml): RawBody,
+) -> Answer<StatusCode> {
+    engine.forward_wechat_event(&caller, &name, &xml).await?;
     Ok(StatusCode::NO_CONTENT)
 }

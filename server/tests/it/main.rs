@@ -2,16 +2,22 @@
 
 mod browser;
 mod harness;
+mod vendors;
 
 mod access_rules;
+mod alerts;
 mod brand;
 mod built_ins;
+mod callbacks;
 mod decisions;
+mod doubt;
 mod events;
+mod failover;
 mod history;
 mod inbox;
 mod keys;
 mod lanes;
+mod limits;
 mod locales;
 mod mail;
 mod openapi;
@@ -23,3 +29,4 @@ mod settings;
 mod staff;
 mod templates;
 mod transfer;
+mod verification_codes;

@@ -106,7 +106,7 @@ async fn a_wrong_provider_is_told_every_fault_and_replaces_nothing(database: Dat
                           "dkim": {"domain": "example.com", "selector": "s1", "private_key": SECRET}});
     assert_eq!(
         faults(
-            json!({"kind": "smtp", "order": -1, "timeout": "1h", "concurrency": 0, "weight": 1, "settings": settings})
+            json!({"kind": "smtp", "order": -1, "timeout": "1h", "concurrency": 0, "weight": 0, "settings": settings})
         )
         .await,
         "/concurrency /order /settings/dkim/private_key /settings/from /settings/host /settings/port /settings/tls \

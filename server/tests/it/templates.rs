@@ -53,11 +53,6 @@ impl Belfry {
         act(&self.key("approver", Scope::Admin).await, &version, "approve").await.ok();
     }
 
-    pub async fn live_source(&self, code: &str) -> Value {
-        let live = self.get(&format!("/templates/{code}")).await.ok()["live_version"].take();
-        self.get(&format!("/templates/{code}/versions/{live}")).await.ok()["source"].take()
-    }
-
     async fn title_of_a_new_reminder(&self) -> String {
         self.accept(exam_reminder(json!(["1"]))).await;
         column(&self.learner("1").await.inbox().await, "title").remove(0)

@@ -43,7 +43,7 @@ async fn keys_are_made_before_the_first_serve_and_beside_a_running_one(database:
     let beside = node.api(&install.create_key("read")?);
     assert_eq!(beside.list("/tasks?recipient=1").await?.len(), 1);
     assert_refused(beside.accept(&event).await, "403");
-    assert_refused(install.create_key("everything"), "send, read, admin");
+    assert_refused(install.create_key("everything"), "read, send, admin");
     assert_refused(install.run(&["key", "create", " ", "--scope", "send"], ""), "name must not be empty");
     Ok(())
 }

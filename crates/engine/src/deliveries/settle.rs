@@ -1,48 +1,79 @@
-//! The one way in which a queued delivery changes. It keeps the queue, the delivery, its task's status and
-//! its fallbacks in step.
+//! The one way in which a delivery changes. It keeps the queue, the delivery, its task's status and its
+//! fallbacks in step.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use domain::decide::Earlier;
+use domain::Time;
 use domain::history::{DeliveryStatus, Reason, TaskStatus};
-use domain::id::TaskId;
-use domain::scenario::When;
-use domain::{Channel, Time};
-use store::Transaction;
-use store::deliveries::{AttemptRow, DeliveryState};
+use domain::id::{Code, DeliveryId, TaskId};
+use render::RenderError;
+use store::deliveries::{AttemptRow, Confirmation, DeliveryState};
 use store::inbox::NewItem;
-use store::queue::QueueRow;
+use store::queue::gates::Gate;
+use store::queue::{Entry, QueueRow};
+use store::{Json, Transaction};
 
+use super::render_failure;
+use crate::alerts::Trouble;
+use crate::vault::Vault;
 use crate::wake::Lanes;
 use crate::{Engine, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Next {
     End(DeliveryStatus, Option<Reason>),
     Wait(Time, Option<Reason>),
+    /// Until the gate opens, or else until its expiry.
+    Park(Gate, Option<Time>),
 }
 
 #[derive(Default)]
 pub(crate) struct Changes {
-    states: Vec<DeliveryState>,
+    pub(super) states: Vec<DeliveryState>,
     waiting: Vec<QueueRow>,
+    revived: Vec<Entry>,
     pub attempts: Vec<AttemptRow>,
+    pub confirmations: Vec<Confirmation>,
     pub inbox: Vec<NewItem>,
+    pub troubles: Vec<Trouble>,
 }
 
 impl Changes {
     /// The transaction must have locked `row`.
     pub fn add(&mut self, mut row: QueueRow, next: Next, shortened: bool) {
         let id = row.id;
-        let (status, reason) = match next {
-            Next::End(status, reason) => (status, reason),
-            Next::Wait(until, reason) => {
-                row.due_at = until;
-                self.waiting.push(row);
-                (DeliveryStatus::Queued, reason)
-            }
+        let (due_at, reason, gate) = match next {
+            Next::End(status, reason) => return self.states.push(DeliveryState { id, status, reason, shortened }),
+            _ if row.cancelled && row.doubt.is_none() => return self.end(id, DeliveryStatus::Cancelled, None),
+            Next::Wait(until, reason) => (until, reason, None),
+            Next::Park(gate, expires_at) => (expires_at.unwrap_or(Time::NEVER), gate.reason, Some(Json(gate))),
         };
-        self.states.push(DeliveryState { id, status, reason, shortened });
+        (row.due_at, row.gate) = (due_at, gate);
+        self.waiting.push(row);
+        self.states.push(DeliveryState { id, status: DeliveryStatus::Queued, reason, shortened });
+    }
+
+    /// If the delivery is queued, the transaction must have locked its row.
+    pub fn end(&mut self, id: DeliveryId, status: DeliveryStatus, reason: Option<Reason>) {
+        self.states.push(DeliveryState { id, status, reason, shortened: false });
+    }
+
+    /// Queues a delivery that had ended.
+    pub fn revive(&mut self, entry: Entry) {
+        self.states.push(DeliveryState {
+            id: entry.id,
+            status: DeliveryStatus::Queued,
+            reason: None,
+            shortened: false,
+        });
+        self.revived.push(entry);
+    }
+
+    pub fn fail_to_render(&mut self, vault: &Vault, template: &Code, row: &QueueRow, error: RenderError, now: Time) {
+        let (attempt, trouble) = render_failure(vault, template, (row.id, row.attempts + 1), error, now);
+        self.attempts.push(attempt);
+        self.troubles.push(trouble);
+        self.end(row.id, DeliveryStatus::Failed, Some(Reason::RenderFailed));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -53,15 +84,18 @@ impl Changes {
         let ended: Vec<_> = self.states.iter().filter(|state| state.status.is_final()).map(|state| state.id).collect();
         store::queue::remove(tx, &ended).await?;
         store::queue::put_back(tx, &self.waiting).await?;
+        store::queue::add_again(tx, &self.revived).await?;
         store::deliveries::change(tx, &self.states, now).await?;
         store::deliveries::add_attempts(tx, &self.attempts).await?;
+        store::deliveries::confirm_attempts(tx, &self.confirmations).await?;
         store::inbox::add(tx, &self.inbox, now).await?;
-        self.waiting.iter().filter(|row| row.due_at <= now).for_each(|row| lanes.add(row.id.channel));
+        let may_go = self.waiting.iter().filter(|row| row.due_at <= now || row.gate.is_some()).map(|row| row.id);
+        may_go.chain(self.revived.iter().map(|entry| entry.id)).for_each(|id| lanes.add(id.channel));
         Ok(())
     }
 }
 
-type ByTask = BTreeMap<TaskId, Vec<DeliveryState>>;
+pub(super) type ByTask = BTreeMap<TaskId, Vec<DeliveryState>>;
 
 impl Engine {
     /// Answers the lanes to wake after the commit.
@@ -87,51 +121,22 @@ impl Engine {
             |states: &[DeliveryState]| TaskStatus::of(&states.iter().map(|state| state.status).collect::<Vec<_>>());
         let statuses: Vec<_> = by_task.iter().map(|(task, states)| (*task, status(states))).collect();
         store::tasks::set_statuses(tx, &statuses).await?;
+        self.count_troubles(tx, &changes.troubles, now).await?;
         Ok(lanes)
     }
 
-    /// Releases a fallback once all before it have ended, and drops one that is no longer needed. One that
-    /// another transaction holds is passed over: that transaction will come here too.
-    async fn follow_fallbacks(&self, tx: &mut Transaction, by_task: &ByTask, now: Time) -> Result<Changes> {
-        let may_follow = |states: &[DeliveryState]| {
-            let outside =
-                |ended: bool| states.iter().any(|s| s.id.channel.is_outside() && s.status.is_final() == ended);
-            outside(true) && outside(false)
-        };
-        let tasks: Vec<TaskId> =
-            by_task.iter().filter(|(_, states)| may_follow(states)).map(|(task, _)| *task).collect();
-        let events = self.load_events(tx, tasks.iter().map(|task| task.event()).collect()).await?;
-        let has_fallback = |task: &TaskId| events[&task.event()].steps().any(|step| step.when == When::Fallback);
-        let tasks: Vec<TaskId> = tasks.into_iter().filter(has_fallback).collect();
-
-        let mut changes = Changes::default();
-        for row in store::queue::lock_idle_of_tasks(tx, &tasks).await? {
-            let (event, states) = (&events[&row.id.task.event()], &by_task[&row.id.task]);
-            if event.scenario.step(row.id.channel).is_none_or(|step| step.when != When::Fallback) {
-                continue;
-            }
-            let statuses: Vec<(Channel, DeliveryStatus)> =
-                states.iter().map(|state| (state.id.channel, state.status)).collect();
-            let awaits_its_turn = event.row.send_at <= now
-                && states.iter().any(|state| state.id == row.id && state.reason == Some(Reason::Scheduled));
-            match Earlier::of(&event.scenario, row.id.channel, &statuses) {
-                Earlier::GotThrough => {
-                    changes.add(row, Next::End(DeliveryStatus::Skipped, Some(Reason::NotNeeded)), false)
-                }
-                Earlier::AllEnded if awaits_its_turn => changes.add(row, Next::Wait(now, None), false),
-                Earlier::AllEnded | Earlier::StillTrying => {}
-            }
-        }
-        Ok(changes)
-    }
-
-    /// Cancels whatever of these tasks is not in flight.
+    /// Cancels whatever of these tasks is unsent. What is in flight or in doubt gets no further try.
     pub(crate) async fn cancel_unsent(&self, tx: &mut Transaction, tasks: &[TaskId], now: Time) -> Result<()> {
         let tasks = Vec::from_iter(BTreeSet::from_iter(tasks.iter().copied()));
-        let mut changes = Changes::default();
-        for row in store::queue::lock_of_tasks(tx, &tasks).await?.into_iter().filter(|row| row.lease_token.is_none()) {
-            changes.add(row, Next::End(DeliveryStatus::Cancelled, None), false);
+        let (mut changes, mut out_of_reach) = (Changes::default(), Vec::new());
+        for row in store::queue::lock_of_tasks(tx, &tasks).await? {
+            if row.lease_token.is_some() || row.doubt.is_some() {
+                out_of_reach.push(row.id);
+            } else {
+                changes.end(row.id, DeliveryStatus::Cancelled, None);
+            }
         }
+        store::queue::mark_cancelled(tx, &out_of_reach).await?;
         self.settle(tx, changes, now).await.map(drop)
     }
 }

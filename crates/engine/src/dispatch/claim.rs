@@ -1,152 +1,143 @@
-//! Takes what is due, decides on each delivery again, and leases those that are to be sent.
+//! Decides on each due delivery again, and leases those that are to be sent or asked after.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use domain::cap::CapVerdict;
 use domain::decide::Decision;
 use domain::history::{DeliveryStatus, Reason};
-use domain::id::{EventId, TaskId};
-use domain::scenario::When;
-use domain::{Channel, Period, Time};
-use store::deliveries::DeliveryRow;
+use domain::{Channel, Time};
 use store::queue::QueueRow;
-use store::tasks::TaskRow;
-use store::{Reader, Transaction};
+use store::queue::gates::Gate;
+use store::{Json, Transaction};
 
-use super::flight::Flight;
-use super::routes::{Route, Routes};
+use super::doubt;
+use super::due::Due;
+use super::flight::{Errand, Flight};
+use super::routes::{Routes, wanted};
 use crate::catalogue::Catalogue;
-use crate::deliveries::{Changes, InboxWriter, Next, render_failure};
-use crate::events::PinnedEvent;
-use crate::tasks::{Envelope, Personal, Situation, Target};
+use crate::deliveries::{Changes, InboxWriter, Next};
+use crate::providers::Provider;
+use crate::tasks::{Envelope, Situation};
 use crate::vault::Purpose;
 use crate::{Engine, Result};
 
-/// How long a delivery steps aside when the one provider that can take it is full.
-const WAIT_FOR_A_SLOT: Period = Period::seconds(1);
-
-/// A due delivery, with everything about it as it stands now.
-struct Due {
-    row: QueueRow,
-    event: Arc<PinnedEvent>,
-    task: TaskRow,
-    target: Target,
-    deliveries: Vec<DeliveryRow>,
-    inbox_item_read: bool,
+/// One turn's decisions.
+struct Claim<'a> {
+    engine: &'a Engine,
+    catalogue: &'a Catalogue,
+    routes: &'a mut Routes,
+    changes: &'a mut Changes,
+    inbox: InboxWriter<'a>,
+    now: Time,
 }
 
-impl Due {
-    fn decide(&self, situation: &Situation<'_>, now: Time) -> Decision {
-        let step = self.event.scenario.step(self.row.id.channel).expect("a delivery is made from a step");
-        let others: Vec<_> = self.deliveries.iter().map(|delivery| (delivery.id.channel, delivery.status)).collect();
-        let cap = self.task.held_until.map_or(CapVerdict::Under, CapVerdict::Delay);
-        situation.decide(step, cap, &others, self.inbox_item_read, now)
-    }
-}
+type Departure = (Arc<Provider>, Errand, Envelope);
 
 impl Engine {
     /// What needs no provider is added to `changes`. The flights may start once the transaction has committed.
     pub(super) async fn claim(
         &self,
         tx: &mut Transaction,
-        catalogue: &Catalogue,
+        (catalogue, channel): (&Arc<Catalogue>, Channel),
         routes: &mut Routes,
         changes: &mut Changes,
         now: Time,
     ) -> Result<Vec<Flight>> {
-        let rows = store::queue::lock_due(tx, routes.channel, now, routes.room()).await?;
+        let due = self.lock_due(tx, channel, routes, now).await?;
         let (token, lease_until): (i64, _) = (rand::random(), now + self.config.lease);
-        let mut inbox = InboxWriter::new(&self.vault);
+        let mut claim = Claim { engine: self, catalogue, routes, changes, inbox: InboxWriter::new(&self.vault), now };
         let (mut flights, mut leased, mut readdressed) = (Vec::new(), Vec::new(), Vec::new());
-        for due in self.look_into(tx, rows).await? {
-            let situation = Situation::new(catalogue, &due.event, &due.target);
-            let (id, mut row) = (due.row.id, due.row.clone());
-            let mut fail = |row: &QueueRow, error| {
-                changes.attempts.push(render_failure(&self.vault, id, row.attempts + 1, error, now));
-                Next::End(DeliveryStatus::Failed, Some(Reason::RenderFailed))
+        for due in due {
+            let stored = due.stored_envelope(&self.vault)?;
+            let departure = match due.row.doubt {
+                Some(_) => claim.ask_after(&due, stored.clone()),
+                None => claim.decide_on(&due),
             };
-            let mut shortened = false;
-            let next = match due.decide(&situation, now) {
-                Decision::Wait { until, reason } => Next::Wait(until, Some(reason)),
-                Decision::Skip(reason) => Next::End(DeliveryStatus::Skipped, Some(reason)),
-                Decision::Expire => Next::End(DeliveryStatus::Expired, None),
-                Decision::Send if id.channel == Channel::InApp => match inbox.write(id.task, &situation) {
-                    Ok((item, cut)) => {
-                        changes.inbox.push(item);
-                        shortened = cut;
-                        Next::End(DeliveryStatus::Sent, None)
-                    }
-                    Err(error) => fail(&row, error),
-                },
-                Decision::Send => match situation.render(id.channel) {
-                    Err(error) => fail(&row, error),
-                    Ok(rendered) => match routes.route(&rendered.message, &mut row.tried.0) {
-                        Route::Nowhere => Next::End(DeliveryStatus::Skipped, Some(Reason::NotConfigured)),
-                        Route::Busy => Next::Wait(now + WAIT_FOR_A_SLOT, Some(Reason::RateLimited)),
-                        Route::To { provider, last } => {
-                            let envelope = situation.envelope(id.channel).expect("without an address it is skipped");
-                            if self.stored_envelope(&due)?.as_ref() != Some(&envelope) {
-                                let sealed = self.vault.seal(Purpose::Envelope, &envelope);
-                                readdressed.push((id, sealed, self.vault.hash_address(&envelope.address)));
-                            }
-                            (row.lease_token, row.lease_provider) = (Some(token), Some(provider.name().clone()));
-                            leased.push(row);
-                            flights.push(Flight {
-                                id,
-                                token,
-                                lease_until,
-                                claimed_at: Instant::now(),
-                                provider,
-                                last_in_pass: last,
-                                scenario: due.event.scenario.clone(),
-                                expires_at: situation.expires_at(),
-                                envelope,
-                                rendered,
-                            });
-                            continue;
-                        }
-                    },
-                },
-            };
-            changes.add(row, next, shortened);
+            let Some((provider, errand, envelope)) = departure else { continue };
+            let Due { mut row, event, target, .. } = due;
+            let id = row.id;
+            if stored.as_ref() != Some(&envelope) {
+                let sealed = self.vault.seal(Purpose::Envelope, &envelope);
+                readdressed.push((id, sealed, self.vault.hash_address(&envelope.address)));
+            }
+            if matches!(errand, Errand::Send(_)) && row.tried.0.contains(provider.name()) {
+                row.tried.0.clear();
+            }
+            (row.leased_at, row.lease_token) = (Some(now), Some(token));
+            row.lease_provider = Some(provider.name().clone());
+            leased.push(row);
+            let (catalogue, claimed_at) = (catalogue.clone(), Instant::now());
+            flights.push(Flight {
+                id,
+                token,
+                lease_until,
+                claimed_at,
+                provider,
+                errand,
+                catalogue,
+                event,
+                target,
+                envelope,
+            });
         }
         store::queue::lease(tx, &leased, lease_until).await?;
         store::deliveries::readdress(tx, &readdressed).await?;
         Ok(flights)
     }
+}
 
-    fn stored_envelope(&self, due: &Due) -> Result<Option<Envelope>> {
-        let delivery = due.deliveries.iter().find(|delivery| delivery.id == due.row.id);
-        delivery.map_or(Ok(None), |delivery| self.vault.unseal_optional(Purpose::Envelope, &delivery.sealed_envelope))
-    }
-
-    async fn look_into(&self, db: &mut Reader, rows: Vec<QueueRow>) -> Result<Vec<Due>> {
-        let ids: Vec<TaskId> = rows.iter().map(|row| row.id.task).collect();
-        let events: HashMap<EventId, _> = self.load_events(db, ids.iter().map(|id| id.event()).collect()).await?;
-        let mut tasks: HashMap<TaskId, _> =
-            store::tasks::find(db, &ids).await?.into_iter().map(|task| (task.id, task)).collect();
-        let recipients: Vec<_> = tasks.values().filter_map(|task| task.recipient).collect();
-        let recipients = self.load_recipients(db, &recipients).await?;
-        let mut deliveries = HashMap::<TaskId, Vec<DeliveryRow>>::new();
-        for delivery in store::deliveries::of_tasks(db, &ids).await? {
-            deliveries.entry(delivery.id.task).or_default().push(delivery);
-        }
-        let escalates = |id: &TaskId| events[&id.event()].steps().any(|step| step.when == When::Unread);
-        let escalating: Vec<TaskId> = ids.into_iter().filter(escalates).collect();
-        let read: HashMap<TaskId, Time> = store::inbox::read_times(db, &escalating).await?.into_iter().collect();
-
-        let due = |row: QueueRow| {
-            let (id, event) = (row.id.task, events[&row.id.task.event()].clone());
-            let task = tasks.remove(&id).expect("a lane has one delivery of a task, and it has its task");
-            let target = Target {
-                recipient: task.recipient.and_then(|id| recipients.get(&id).cloned()),
-                personal: Personal::of_task(&self.vault, &event.template, &task)?,
-            };
-            let deliveries = deliveries.remove(&id).unwrap_or_default();
-            Ok(Due { row, event, task, target, deliveries, inbox_item_read: read.contains_key(&id) })
+impl Claim<'_> {
+    fn decide_on(&mut self, due: &Due) -> Option<Departure> {
+        let situation = Situation::new(self.catalogue, &due.event, &due.target);
+        let (row, priority) = (&due.row, due.event.scenario.priority);
+        let next = match due.decide(&situation, self.now) {
+            Decision::Wait { until, reason } => Next::Wait(until, Some(reason)),
+            Decision::Skip(reason) => Next::End(DeliveryStatus::Skipped, Some(reason)),
+            Decision::Expire => Next::End(DeliveryStatus::Expired, None),
+            Decision::Hold(reason) => Next::Park(self.routes.pause_gate(reason, priority), situation.expires_at()),
+            Decision::Send if row.id.channel == Channel::InApp => {
+                self.put_in_inbox(row, &situation);
+                return None;
+            }
+            Decision::Send => match self.routes.take(wanted(&situation, row.id, &row.tried.0), priority) {
+                Ok((provider, ticket)) => {
+                    let envelope = situation.envelope(row.id.channel).expect("without an address it is skipped");
+                    return Some((provider, Errand::Send(ticket), envelope));
+                }
+                Err(gate) if already_waits_at(row, &gate) => return None,
+                Err(gate) => Next::Park(gate, situation.expires_at()),
+            },
         };
-        rows.into_iter().map(due).collect()
+        self.changes.add(row.clone(), next, false);
+        None
     }
+
+    fn put_in_inbox(&mut self, row: &QueueRow, situation: &Situation<'_>) {
+        match self.inbox.write(row.id.task, situation) {
+            Ok((item, shortened)) => {
+                self.changes.inbox.push(item);
+                self.changes.add(row.clone(), Next::End(DeliveryStatus::Sent, None), shortened);
+            }
+            Err(error) => {
+                self.changes.fail_to_render(&self.engine.vault, &situation.event.row.template, row, error, self.now);
+            }
+        }
+    }
+
+    /// Asking is not sending, so it needs no slot or place, and goes on through a pause.
+    fn ask_after(&mut self, due: &Due, envelope: Option<Envelope>) -> Option<Departure> {
+        let Json(doubt) = due.row.doubt.as_ref()?;
+        let provider = self.catalogue.providers.iter().find(|provider| *provider.name() == doubt.provider);
+        if let Some((provider, envelope)) = provider.zip(envelope) {
+            return Some((provider.clone(), Errand::Ask { sent_at: doubt.sent_at }, envelope));
+        }
+        let situation = Situation::new(self.catalogue, &due.event, &due.target);
+        doubt::give_up(due.row.clone(), &situation, doubt.sent_at, self.changes, self.now);
+        None
+    }
+}
+
+/// A slot that is taken for a moment is no cause to move a delivery to another gate.
+fn already_waits_at(row: &QueueRow, new: &Gate) -> bool {
+    row.gate.as_ref().is_some_and(|Json(old)| *old == Gate { reason: new.reason.or(old.reason), ..new.clone() })
 }

@@ -1,20 +1,22 @@
-//! One send, from its claim to its reply.
+//! One errand to a vendor, from its claim to its reply.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use channels::{Outgoing, Reply};
+use channels::{Asked, Outgoing, Reply};
 use domain::id::DeliveryId;
+use domain::message::Message;
 use domain::provider::Outcome;
-use domain::scenario::Scenario;
 use domain::{Phrase, Time};
 use futures::FutureExt;
-use render::Rendered;
+use render::RenderError;
 
 use crate::Engine;
-use crate::providers::Provider;
-use crate::tasks::Envelope;
+use crate::catalogue::Catalogue;
+use crate::events::PinnedEvent;
+use crate::providers::{Provider, Ticket};
+use crate::tasks::{Envelope, Situation, Target};
 use crate::vault::Purpose;
 
 /// A claim that finds no slot for this long is given back, so that no send rests on an old decision.
@@ -28,24 +30,43 @@ pub(super) struct Flight {
     pub lease_until: Time,
     pub claimed_at: Instant,
     pub provider: Arc<Provider>,
-    /// No other provider is left to try in this pass.
-    pub last_in_pass: bool,
-    pub scenario: Arc<Scenario>,
-    pub expires_at: Option<Time>,
+    pub errand: Errand,
+    pub catalogue: Arc<Catalogue>,
+    pub event: Arc<PinnedEvent>,
+    pub target: Target,
     pub envelope: Envelope,
-    pub rendered: Rendered,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Errand {
+    Send(Ticket),
+    /// Whether the vendor took the send that began then.
+    Ask {
+        sent_at: Time,
+    },
 }
 
 pub(super) struct Landing {
     flight: Flight,
-    /// `None` when nothing was sent.
-    pub attempt: Option<Attempt>,
+    pub ending: Ending,
+}
+
+pub(super) enum Ending {
+    /// The vendor was never spoken to.
+    GivenBack,
+    Unrenderable(RenderError),
+    Attempted(Attempt),
+    Asked {
+        at: Time,
+        answer: Asked,
+    },
 }
 
 pub(super) struct Attempt {
     pub at: Time,
     pub took: Duration,
     pub reply: Reply,
+    pub shortened: bool,
 }
 
 impl std::ops::Deref for Landing {
@@ -57,45 +78,72 @@ impl std::ops::Deref for Landing {
 }
 
 impl Landing {
+    pub fn reply(&self) -> Option<&Reply> {
+        if let Ending::Attempted(attempt) = &self.ending { Some(&attempt.reply) } else { None }
+    }
+
     pub fn was_quick(&self) -> bool {
-        self.attempt.as_ref().is_some_and(|attempt| attempt.took < QUICK && attempt.reply.outcome == Outcome::Sent)
+        matches!(&self.ending, Ending::Attempted(attempt)
+            if attempt.took < QUICK && attempt.reply.outcome == Outcome::Sent)
     }
 }
 
 impl Flight {
     pub async fn fly(self, engine: Engine) -> Landing {
-        Landing { attempt: self.attempt(&engine).await, flight: self }
+        let ending = match self.errand {
+            Errand::Send(_) => AssertUnwindSafe(self.send(&engine)).catch_unwind().await.unwrap_or_else(|_| {
+                let reply = Reply::failed(Outcome::Unknown, Phrase::new("problem-internal"));
+                Ending::Attempted(Attempt { at: engine.now(), took: Duration::ZERO, reply, shortened: false })
+            }),
+            Errand::Ask { sent_at } => {
+                let at = engine.now();
+                let answer = AssertUnwindSafe(self.ask(&engine, sent_at)).catch_unwind().await;
+                Ending::Asked { at, answer: answer.ok().flatten().unwrap_or(Asked::NothingYet) }
+            }
+        };
+        Landing { ending, flight: self }
     }
 
-    async fn attempt(&self, engine: &Engine) -> Option<Attempt> {
-        let _slot = match self.provider.slots.try_acquire() {
-            Ok(slot) => slot,
-            Err(_) => tokio::time::timeout_at((self.claimed_at + FRESH_FOR).into(), self.provider.slots.acquire())
-                .await
-                .ok()?
-                .ok()?,
+    /// As things stood at the claim.
+    pub fn situation(&self) -> Situation<'_> {
+        Situation::new(&self.catalogue, &self.event, &self.target).back_to(&self.envelope)
+    }
+
+    async fn send(&self, engine: &Engine) -> Ending {
+        let rendered = match self.situation().render(self.id.channel) {
+            Ok(rendered) => rendered,
+            Err(error) => return Ending::Unrenderable(error),
         };
+        // A slot that is free is taken even past the deadline.
+        let slot = tokio::time::timeout_at((self.claimed_at + FRESH_FOR).into(), self.provider.slots.acquire()).await;
         let (at, began) = (engine.now(), Instant::now());
-        if at >= self.lease_until.min(self.expires_at.unwrap_or(Time::NEVER)) {
-            return None;
+        if slot.is_err() || at >= self.lease_until.min(self.situation().expires_at().unwrap_or(Time::NEVER)) {
+            return Ending::GivenBack;
         }
-        let outgoing = Outgoing {
-            address: &self.envelope.address,
+        let (message_id, receipt_url) = (engine.message_id(self.id), self.provider.callback_url(engine));
+        let outgoing =
+            Outgoing { receipt_url: receipt_url.as_deref(), ..self.outgoing(&rendered.message, &message_id, at) };
+        let reply = self.provider.adapter.send(&outgoing).await;
+        Ending::Attempted(Attempt { at, took: began.elapsed(), reply, shortened: rendered.shortened })
+    }
+
+    async fn ask(&self, engine: &Engine, sent_at: Time) -> Option<Asked> {
+        let (rendered, message_id) = (self.situation().render(self.id.channel).ok()?, engine.message_id(self.id));
+        self.provider.adapter.ask(&self.outgoing(&rendered.message, &message_id, engine.now()), sent_at).await.ok()
+    }
+
+    fn outgoing<'a>(&'a self, message: &'a Message, message_id: &'a str, now: Time) -> Outgoing<'a> {
+        Outgoing {
             name: self.envelope.name.as_deref(),
-            message: &self.rendered.message,
-            message_id: &hex::encode(engine.vault.hash(Purpose::MessageId, &self.id.to_string())),
-            now: at,
-            expires_at: self.expires_at,
-            unsubscribe_url: None,
-            receipt_url: None,
-        };
-        let reply =
-            AssertUnwindSafe(self.provider.adapter.send(&outgoing)).catch_unwind().await.unwrap_or_else(|_| Reply {
-                outcome: Outcome::Unknown,
-                provider_message_id: None,
-                error: Some(Phrase::new("problem-internal")),
-                retry_after: None,
-            });
-        Some(Attempt { at, took: began.elapsed(), reply })
+            expires_at: self.situation().expires_at(),
+            ..Outgoing::new(&self.envelope.address, message, message_id, now)
+        }
+    }
+}
+
+impl Engine {
+    /// The same on every try, so that a repeat can be recognised.
+    pub(super) fn message_id(&self, delivery: DeliveryId) -> String {
+        hex::encode(self.vault.hash(Purpose::MessageId, &delivery.to_string()))
     }
 }

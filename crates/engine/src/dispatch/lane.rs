@@ -4,6 +4,7 @@
 //! slots that are free. No transaction is open while a provider is spoken to.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use domain::id::{Code, DeliveryId};
@@ -12,10 +13,12 @@ use store::Transaction;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::flight::Landing;
+use super::flight::{Errand, Landing};
 use super::routes::Routes;
 use super::{POLL, REST_AFTER_FAILURE};
+use crate::catalogue::Catalogue;
 use crate::deliveries::Changes;
+use crate::providers::{Provider, Standing};
 use crate::{Engine, Result};
 
 /// How long a stop waits for sends in flight. Those left are rescued as `unknown` when their leases lapse.
@@ -25,8 +28,8 @@ pub(super) struct Lane {
     engine: Engine,
     channel: Channel,
     flights: JoinSet<Landing>,
-    /// The token and provider of each delivery in `flights`.
-    flying: HashMap<DeliveryId, (i64, Code)>,
+    /// The token of each delivery in `flights`, and the provider whose slot it takes.
+    flying: HashMap<DeliveryId, (i64, Option<Code>)>,
     /// Outcomes that are not stored yet.
     landed: Vec<Landing>,
     /// The latest sends were quick, so claims may run ahead of the slots.
@@ -113,29 +116,28 @@ impl Lane {
         let pause = POLL.min(renew_every.duration());
 
         if self.landed.is_empty() && !renewing {
-            let next_due = store::queue::next_due(&mut engine.store.reader(), self.channel).await?;
-            match next_due.filter(|_| claiming) {
-                Some(due) if due <= now => {}
-                due => return Ok(due.map_or(pause, |due| pause.min((due - now).duration()))),
+            let work_at = if claiming { self.next_work_at(now).await? } else { Time::NEVER };
+            if work_at > now {
+                return Ok(pause.min((work_at - now).duration()));
             }
         }
+        engine.learn_from(&self.landed).await?;
         let catalogue = engine.refresh_catalogue().await?;
-        let routes = || Routes::new(&catalogue, self.channel, self.flying.values().map(|(_, name)| name), self.quick);
-        if self.landed.is_empty() && !renewing && routes().room() == 0 {
-            return Ok(pause);
-        }
 
-        let (flights, changed, lanes) = transact!(engine, |tx| {
+        let (flights, changed, next_place_at, lanes) = transact!(engine, |tx| {
+            let standings = self.standings(tx, &catalogue).await?;
             let (now, mut changes) = (engine.now(), Changes::default());
-            engine.record(tx, &self.landed, &mut changes, now).await?;
+            let mut routes = self.routes(&catalogue, standings, now);
+            engine.record(tx, (&catalogue, &self.landed), &mut routes, &mut changes, now).await?;
             if renewing {
                 self.renew(tx, now).await?;
             }
             let flights = match claiming {
-                true => engine.claim(tx, &catalogue, &mut routes(), &mut changes, now).await?,
+                true => engine.claim(tx, (&catalogue, self.channel), &mut routes, &mut changes, now).await?,
                 false => Vec::new(),
             };
-            Ok((flights, !changes.is_empty(), engine.settle(tx, changes, now).await?))
+            engine.save_standings(tx, &routes.standings).await?;
+            Ok((flights, !changes.is_empty(), routes.next_place_at(), engine.settle(tx, changes, now).await?))
         })?;
         self.landed.clear();
         if renewing {
@@ -144,11 +146,53 @@ impl Lane {
         engine.wake.ring(lanes);
         let launched = !flights.is_empty();
         for flight in flights {
-            self.flying.insert(flight.id, (flight.token, flight.provider.name().clone()));
+            let slot = matches!(flight.errand, Errand::Send(_)).then(|| flight.provider.name().clone());
+            self.flying.insert(flight.id, (flight.token, slot));
             self.flights.spawn(flight.fly(engine.clone()));
         }
         // A landing will start the next turn. Without one to wait for, look again at once.
-        Ok(if changed && !launched { Duration::ZERO } else { pause })
+        let until_a_place = next_place_at.map_or(pause, |at| (at - now).duration());
+        Ok(if changed && !launched { Duration::ZERO } else { pause.min(until_a_place) })
+    }
+
+    /// When a turn could next claim something. It only reads, so a lane that waits never holds up a writer.
+    async fn next_work_at(&self, now: Time) -> Result<Time> {
+        let (engine, db) = (&self.engine, &mut self.engine.store.reader());
+        let next_due = store::queue::next_due(db, self.channel).await?.unwrap_or(Time::NEVER);
+        let gates = store::queue::gates::on(db, self.channel).await?;
+        if next_due > now && gates.is_empty() {
+            return Ok(next_due);
+        }
+        let catalogue = engine.refresh_catalogue().await?;
+        let standings = engine.standings(db, &catalogue, &self.providers(&catalogue)).await?;
+        let routes = self.routes(&catalogue, standings, now);
+        if (next_due <= now && routes.room() > 0) || gates.iter().any(|gate| routes.room_at(gate) > 0) {
+            return Ok(now);
+        }
+        let later = [Some(next_due), routes.next_place_at()].into_iter().flatten().filter(|at| *at > now);
+        Ok(later.min().unwrap_or(Time::NEVER))
+    }
+
+    /// Locked only if the turn may change them, so that nodes with working, unlimited providers never meet.
+    async fn standings(&self, tx: &mut Transaction, catalogue: &Catalogue) -> Result<Vec<Standing>> {
+        let providers = self.providers(catalogue);
+        let troubled = self.landed.iter().filter_map(Landing::reply).any(|reply| reply.is_about_the_provider());
+        if !troubled && !providers.iter().any(|provider| provider.is_limited()) {
+            let standings = self.engine.standings(tx, catalogue, &providers).await?;
+            if standings.iter().all(Standing::is_calm) {
+                return Ok(standings);
+            }
+        }
+        self.engine.lock_standings(tx, catalogue, &providers).await
+    }
+
+    fn providers(&self, catalogue: &Catalogue) -> Vec<Arc<Provider>> {
+        catalogue.providers_on(self.channel).cloned().collect()
+    }
+
+    fn routes(&self, catalogue: &Catalogue, standings: Vec<Standing>, now: Time) -> Routes {
+        let flying = self.flying.values().filter_map(|(_, provider)| provider.as_ref());
+        Routes::new(standings, flying, self.quick, catalogue.revision, now)
     }
 
     async fn renew(&self, tx: &mut Transaction, now: Time) -> Result<()> {

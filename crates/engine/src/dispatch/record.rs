@@ -1,100 +1,208 @@
 //! Stores what providers answered, and decides what follows from each class of failure.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use channels::Reply;
 use domain::backoff::next_retry;
 use domain::history::{DeliveryStatus, Reason};
 use domain::id::DeliveryId;
 use domain::provider::Outcome;
-use domain::scenario::OnUnknown;
-use domain::{Period, Time};
+use domain::{Period, Phrase, Time};
 use store::Transaction;
 use store::deliveries::AttemptRow;
 use store::queue::QueueRow;
 
-use super::flight::{Flight, Landing};
+use super::doubt::{self, Answers};
+use super::flight::{Attempt, Ending, Errand, Landing};
+use super::routes::{Routes, wanted};
+use crate::alerts::Trouble;
+use crate::catalogue::Catalogue;
 use crate::deliveries::{Changes, Next};
+use crate::tasks::Situation;
 use crate::vault::Purpose;
 use crate::{Engine, Result};
 
-/// For waits that spend no retry, when the vendor does not say how long.
-const LOOK_AGAIN_AFTER: Period = Period::minutes(1);
+/// A delivery may be the probe of a long outage many times. After this many, those tries are only counted.
+const FAILED_PROBES_KEPT: u32 = 10;
+/// Vendors limit one number by the minute, the hour and the day, and do not say which was reached.
+const RECIPIENT_WAITS: [Period; 4] = [Period::minutes(1), Period::minutes(5), Period::minutes(15), Period::hours(1)];
 
 impl Engine {
     pub(super) async fn record(
         &self,
         tx: &mut Transaction,
-        landed: &[Landing],
+        (catalogue, landed): (&Catalogue, &[Landing]),
+        routes: &mut Routes,
         changes: &mut Changes,
         now: Time,
     ) -> Result<()> {
         let leases: Vec<(DeliveryId, i64)> = landed.iter().map(|landing| (landing.id, landing.token)).collect();
         let held = store::queue::lock_leased(tx, &leases).await?.into_iter();
         let mut held: HashMap<_, QueueRow> = held.map(|row| ((row.id, row.lease_token), row)).collect();
+        let mut with_rows = Vec::new();
         for landing in landed {
-            let Some(mut row) = held.remove(&(landing.id, Some(landing.token))) else {
-                tracing::warn!(delivery = %landing.id, "an outcome came after its lease was lost, and is dropped");
-                continue;
-            };
-            let Some(attempt) = &landing.attempt else {
-                let place = Next::Wait(row.due_at, None);
-                changes.add(row, place, false);
-                continue;
-            };
-            row.attempts += 1;
-            changes.attempts.push(AttemptRow {
-                delivery: row.id,
-                number: row.attempts,
-                at: attempt.at,
-                provider: Some(landing.provider.name().clone()),
-                sandbox: landing.provider.is_sandbox(),
-                outcome: attempt.reply.outcome,
-                provider_message_id: attempt.reply.provider_message_id.clone(),
-                sealed_error: attempt.reply.error.as_ref().map(|error| self.vault.seal(Purpose::AttemptError, error)),
-                duration_ms: attempt.took.as_millis().try_into().unwrap_or(u32::MAX),
-            });
-            let next = match what_follows(landing, &attempt.reply, &mut row, now) {
-                // Claimed at its expiry, it is marked as expired on time.
-                Next::Wait(until, reason) => Next::Wait(until.min(landing.expires_at.unwrap_or(Time::NEVER)), reason),
-                end => end,
-            };
-            changes.add(row, next, landing.rendered.shortened);
+            match held.remove(&(landing.id, Some(landing.token))) {
+                Some(row) => with_rows.push((landing, row)),
+                None => {
+                    tracing::warn!(delivery = %landing.id, "an outcome came after its lease was lost, and is dropped")
+                }
+            }
+        }
+        // First, so that the failures which open a breaker all wait for it, and spend no retry.
+        with_rows.iter().for_each(|(landing, _)| count(landing, routes, now));
+
+        let mut answers = Answers::of(tx, landed).await?;
+        for (landing, row) in with_rows {
+            let situation = Situation::new(catalogue, &landing.event, &landing.target);
+            match &landing.ending {
+                Ending::GivenBack => {
+                    let place = Next::Wait(row.due_at.min(now), None);
+                    changes.add(row, place, false);
+                }
+                Ending::Unrenderable(error) => {
+                    changes.fail_to_render(&self.vault, &landing.event.row.template, &row, error.clone(), now);
+                }
+                Ending::Attempted(attempt) => {
+                    Sequel { engine: self, landing, situation, routes, changes, row, now }.follow(attempt);
+                }
+                Ending::Asked { at, answer } => match answers.find(answer) {
+                    Some(found) => doubt::confirm(&row, found, &self.vault, changes),
+                    None => doubt::go_on(row, &situation, *at, changes, now),
+                },
+            }
         }
         Ok(())
     }
 }
 
-fn what_follows(flight: &Flight, reply: &Reply, row: &mut QueueRow, now: Time) -> Next {
-    let wait = |reason| Next::Wait(now + reply.retry_after.unwrap_or(LOOK_AGAIN_AFTER), Some(reason));
-    let skip = |reason| Next::End(DeliveryStatus::Skipped, Some(reason));
-    let retry_or = |row: &mut QueueRow, last_status| {
-        row.tried.0.clear();
-        let Some(wait) = next_retry(&flight.scenario.retry, row.retries, rand::random()) else {
-            return Next::End(last_status, None);
-        };
-        row.retries += 1;
-        Next::Wait(now + wait, Some(Reason::Retry))
+fn count(landing: &Landing, routes: &mut Routes, now: Time) {
+    let (Errand::Send(ticket), Some(standing)) = (landing.errand, routes.standing_of(landing.provider.name())) else {
+        return;
     };
-    match reply.outcome {
-        Outcome::Sent => Next::End(DeliveryStatus::Sent, None),
-        Outcome::Temporary | Outcome::ProviderMisconfigured if !flight.last_in_pass => {
-            row.tried.0.push(flight.provider.name().clone());
-            Next::Wait(row.due_at, Some(Reason::Retry))
+    standing.count_landing(ticket.taken_at, landing.reply().map(|reply| reply.outcome), now);
+    // A reply to settings that have since been replaced says nothing of the new ones.
+    if let Some(reply) = landing.reply().filter(|_| Arc::ptr_eq(&standing.provider, &landing.provider)) {
+        standing.hear(reply, Some(landing.id), ticket, now);
+    }
+}
+
+/// What follows one attempt.
+struct Sequel<'a> {
+    engine: &'a Engine,
+    landing: &'a Landing,
+    /// As things stand now.
+    situation: Situation<'a>,
+    routes: &'a Routes,
+    changes: &'a mut Changes,
+    row: QueueRow,
+    now: Time,
+}
+
+impl Sequel<'_> {
+    fn follow(mut self, attempt: &Attempt) {
+        let (reply, provider) = (&attempt.reply, &self.landing.provider);
+        if !matches!(reply.outcome, Outcome::Throttled | Outcome::QuotaSpent) {
+            self.row.attempts += 1;
+            self.keep(attempt);
         }
-        Outcome::Temporary => retry_or(row, DeliveryStatus::Dead),
-        Outcome::Unknown => match flight.scenario.on_unknown {
-            OnUnknown::Resend => retry_or(row, DeliveryStatus::Unknown),
-            OnUnknown::Hold => Next::End(DeliveryStatus::Unknown, None),
-        },
-        Outcome::Throttled | Outcome::QuotaSpent | Outcome::RecipientThrottled => wait(Reason::RateLimited),
-        Outcome::Unreachable | Outcome::BadAddress => skip(Reason::Unreachable),
-        Outcome::NotFollowing => skip(Reason::NotFollowing),
-        Outcome::ContentRefused => Next::End(DeliveryStatus::Failed, Some(Reason::ContentRefused)),
-        Outcome::TemplateMisconfigured => wait(Reason::TemplatePaused),
-        Outcome::ProviderMisconfigured => {
-            row.tried.0.clear();
-            wait(Reason::ProviderDown)
+        let skip = |reason| Next::End(DeliveryStatus::Skipped, Some(reason));
+        let next = match reply.outcome {
+            Outcome::Sent => Next::End(DeliveryStatus::Sent, None),
+            Outcome::Temporary | Outcome::ProviderMisconfigured => self.fail_over(reply),
+            Outcome::Unknown => {
+                self.row.tried.0.push(provider.name().clone());
+                if !provider.adapter.can_be_asked() {
+                    return doubt::give_up(self.row, &self.situation, self.now, self.changes, self.now);
+                }
+                doubt::begin(&mut self.row, provider.name(), attempt.at, self.now)
+            }
+            Outcome::Throttled | Outcome::QuotaSpent => self.wait_for_a_provider(),
+            Outcome::RecipientThrottled => {
+                let usual = RECIPIENT_WAITS[(self.row.attempts as usize - 1).min(RECIPIENT_WAITS.len() - 1)];
+                self.wait(reply.retry_after.unwrap_or(usual), Reason::RateLimited)
+            }
+            Outcome::Unreachable | Outcome::BadAddress => skip(Reason::Unreachable),
+            Outcome::NotFollowing => skip(Reason::NotFollowing),
+            Outcome::ContentRefused => self.give_up(DeliveryStatus::Failed, Some(Reason::ContentRefused), reply),
+            Outcome::TemplateMisconfigured => self.wait_for_the_template(reply),
+        };
+        self.changes.add(self.row, next, attempt.shortened);
+    }
+
+    fn keep(&mut self, Attempt { at, took, reply, .. }: &Attempt) {
+        let Self { engine, landing, row, .. } = self;
+        let failed_probe = matches!(landing.errand, Errand::Send(ticket) if ticket.probe)
+            && matches!(reply.outcome, Outcome::Temporary | Outcome::ProviderMisconfigured);
+        if failed_probe && row.attempts > FAILED_PROBES_KEPT {
+            return;
         }
+        // The vendor's own id was lost with its reply, and its receipt also carries ours.
+        let in_doubt = reply.outcome == Outcome::Unknown && landing.provider.adapter.can_be_asked();
+        let own_id = || in_doubt.then(|| engine.message_id(row.id));
+        self.changes.attempts.push(AttemptRow {
+            delivery: row.id,
+            number: row.attempts,
+            at: *at,
+            provider: Some(landing.provider.name().clone()),
+            sandbox: landing.provider.is_sandbox(),
+            outcome: reply.outcome,
+            provider_message_id: reply.provider_message_id.clone().or_else(own_id),
+            sealed_error: reply.error.as_ref().map(|error| engine.vault.seal(Purpose::AttemptError, error)),
+            duration_ms: took.as_millis().try_into().unwrap_or(u32::MAX),
+        });
+    }
+
+    /// One pass over the working providers is one step of the retry schedule. An outage is none.
+    fn fail_over(&mut self, reply: &Reply) -> Next {
+        self.row.tried.0.push(self.landing.provider.name().clone());
+        let priority = self.landing.event.scenario.priority;
+        let mut working = wanted(&self.situation, self.row.id, &self.row.tried.0);
+        working.retain(|name| self.routes.is_working(name, priority));
+        if working.iter().any(|name| !self.row.tried.0.contains(name)) {
+            return self.wait_for_a_provider();
+        }
+        self.row.tried.0.clear();
+        let was_replaced = !self.routes.standings.iter().any(|one| Arc::ptr_eq(&one.provider, &self.landing.provider));
+        if working.is_empty() || was_replaced { self.wait_for_a_provider() } else { self.retry(reply) }
+    }
+
+    fn wait_for_a_provider(&self) -> Next {
+        let wanted = wanted(&self.situation, self.row.id, &self.row.tried.0);
+        if wanted.is_empty() {
+            return Next::Wait(self.now, None);
+        }
+        Next::Park(self.routes.gate(wanted, self.landing.event.scenario.priority), self.situation.expires_at())
+    }
+
+    /// The template has been paused, unless the binding that failed is no longer the live one.
+    fn wait_for_the_template(&mut self, reply: &Reply) -> Next {
+        let (event, channel) = (&self.landing.event, self.row.id.channel);
+        if let Some(reason) = self.situation.catalogue.pause_of(&event.row.template, channel) {
+            Next::Park(self.routes.pause_gate(reason, event.scenario.priority), self.situation.expires_at())
+        } else if self.situation.bound_version(channel) != self.landing.situation().bound_version(channel) {
+            Next::Wait(self.now, None)
+        } else {
+            self.retry(reply)
+        }
+    }
+
+    fn retry(&mut self, reply: &Reply) -> Next {
+        let Some(wait) = next_retry(&self.landing.event.scenario.retry, self.row.retries, rand::random()) else {
+            return self.give_up(DeliveryStatus::Dead, None, reply);
+        };
+        self.row.retries += 1;
+        self.wait(wait, Reason::Retry)
+    }
+
+    /// Claimed at its expiry, it is marked as expired on time.
+    fn wait(&self, period: Period, reason: Reason) -> Next {
+        Next::Wait((self.now + period).min(self.situation.expires_at().unwrap_or(Time::NEVER)), Some(reason))
+    }
+
+    fn give_up(&mut self, status: DeliveryStatus, reason: Option<Reason>, reply: &Reply) -> Next {
+        let error = reply.error.clone().unwrap_or_else(|| Phrase::new("send-unreadable"));
+        self.changes.troubles.push(Trouble::dead_letter(self.row.id, &self.landing.event, reply.outcome, error));
+        Next::End(status, reason)
     }
 }

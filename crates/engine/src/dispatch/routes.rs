@@ -1,67 +1,147 @@
 //! Which provider takes a delivery, and how many deliveries one turn may claim.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use domain::Channel;
-use domain::id::Code;
-use domain::message::Message;
+use domain::Time;
+use domain::history::Reason;
+use domain::id::{Code, DeliveryId};
+use domain::scenario::Priority;
+use store::queue::gates::Gate;
 
-use crate::catalogue::Catalogue;
-use crate::providers::Provider;
+use crate::providers::{Provider, Room, Standing, Ticket};
+use crate::tasks::Situation;
 
-/// What a turn takes on when no provider limits it: the inbox, or deliveries that can only be skipped.
-const UNLIMITED_ROOM: u32 = 256;
+/// What a turn looks at when slots do not limit it: the inbox, and deliveries that may have to wait at a gate.
+const LOOKED_AT_IN_A_TURN: u32 = 256;
 /// While sends are quick, this many are claimed for each slot, so that slots do not idle during a commit.
 /// It bounds what a crash leaves in doubt.
 const CLAIMS_PER_SLOT: u32 = 4;
 
+/// One channel's providers, for the length of one turn.
 pub(super) struct Routes {
-    pub channel: Channel,
-    /// In order, each with how many more deliveries it may be given.
-    providers: Vec<(Arc<Provider>, u32)>,
+    pub standings: Vec<Standing>,
+    /// How many more deliveries this node may give each of them.
+    slots: Vec<u32>,
+    revision: i64,
+    now: Time,
 }
 
-pub(super) enum Route {
-    /// `last` when no other provider is left to try in this pass.
-    To {
-        provider: Arc<Provider>,
-        last: bool,
-    },
-    Busy,
-    Nowhere,
+enum Choice {
+    To { index: usize, room: u32 },
+    Wait(Option<Reason>),
 }
 
 impl Routes {
     pub fn new<'a>(
-        catalogue: &Catalogue,
-        channel: Channel,
+        standings: Vec<Standing>,
         flying: impl Iterator<Item = &'a Code> + Clone,
         quick: bool,
+        revision: i64,
+        now: Time,
     ) -> Self {
-        let with_room = |provider: &Arc<Provider>| {
+        let free_slots = |Standing { provider, .. }: &Standing| {
             let allowed = u32::from(provider.concurrency()) * if quick { CLAIMS_PER_SLOT } else { 1 };
-            let flying = flying.clone().filter(|name| *name == provider.name()).count() as u32;
-            (provider.clone(), allowed.saturating_sub(flying))
+            allowed.saturating_sub(flying.clone().filter(|name| *name == provider.name()).count() as u32)
         };
-        Self { channel, providers: catalogue.providers_on(channel).map(with_room).collect() }
+        Self { slots: standings.iter().map(free_slots).collect(), standings, revision, now }
     }
 
-    /// A full provider is waited for. The next one is for when it fails.
+    /// How many of the deliveries that are due by time are worth looking at.
     pub fn room(&self) -> u32 {
-        self.providers.first().map_or(UNLIMITED_ROOM, |(_, room)| *room)
+        let is_usable = |standing: &Standing| !matches!(standing.room(Priority::Urgent, self.now), Room::Shut(_));
+        let usable = || self.standings.iter().zip(&self.slots).filter(|(standing, _)| is_usable(standing));
+        match (&self.standings[..], usable().map(|(_, slots)| *slots).max()) {
+            (_, Some(0)) => 0,
+            ([only], Some(slots)) if !only.provider.is_limited() && only.stored.breaker.open.is_none() => slots,
+            _ => LOOKED_AT_IN_A_TURN,
+        }
     }
 
-    pub fn route(&mut self, message: &Message, tried: &mut Vec<Code>) -> Route {
-        let takers = || self.providers.iter().enumerate().filter(|(_, (provider, _))| provider.adapter.takes(message));
-        if takers().all(|(_, (provider, _))| tried.contains(provider.name())) {
-            tried.clear();
+    /// How many of those at a gate are worth looking at: to send them, or because they now wait for something else.
+    pub fn room_at(&self, gate: &Gate) -> u32 {
+        match self.choose(&gate.providers, gate.priority) {
+            _ if gate.revision < self.revision => LOOKED_AT_IN_A_TURN,
+            _ if gate.providers.is_empty() || gate.revision > self.revision => 0,
+            Choice::To { room, .. } => room,
+            Choice::Wait(reason) if reason.is_some() && reason != gate.reason => LOOKED_AT_IN_A_TURN,
+            Choice::Wait(_) => 0,
         }
-        let untried: Vec<usize> =
-            takers().filter(|(_, (p, _))| !tried.contains(p.name())).map(|(index, _)| index).collect();
-        let Some(&first) = untried.first() else { return Route::Nowhere };
-        let (provider, room) = &mut self.providers[first];
-        let Some(left) = room.checked_sub(1) else { return Route::Busy };
-        *room = left;
-        Route::To { provider: provider.clone(), last: untried.len() == 1 }
     }
+
+    /// When a rate limit next frees a place.
+    pub fn next_place_at(&self) -> Option<Time> {
+        self.standings.iter().filter_map(|standing| standing.stored.meter.next_place_at()).min()
+    }
+
+    /// Takes a slot and a place in the limits of the first of `wanted` that works, or answers where to wait.
+    pub fn take(&mut self, wanted: Vec<Code>, priority: Priority) -> Result<(Arc<Provider>, Ticket), Gate> {
+        let Choice::To { index, .. } = self.choose(&wanted, priority) else { return Err(self.gate(wanted, priority)) };
+        self.slots[index] -= 1;
+        let standing = &mut self.standings[index];
+        Ok((standing.provider.clone(), standing.take(self.now)))
+    }
+
+    pub fn gate(&self, providers: Vec<Code>, priority: Priority) -> Gate {
+        let reason = if let Choice::Wait(reason) = self.choose(&providers, priority) { reason } else { None };
+        Gate { priority, providers, reason, revision: self.revision }
+    }
+
+    /// It opens only when the catalogue changes, which lifting a pause does.
+    pub fn pause_gate(&self, reason: Reason, priority: Priority) -> Gate {
+        Gate { priority, providers: Vec::new(), reason: Some(reason), revision: self.revision }
+    }
+
+    pub fn is_working(&self, name: &Code, priority: Priority) -> bool {
+        self.index_of(name).is_some_and(|index| matches!(self.standings[index].room(priority, self.now), Room::Free(_)))
+    }
+
+    pub fn standing_of(&mut self, name: &Code) -> Option<&mut Standing> {
+        self.index_of(name).map(|index| &mut self.standings[index])
+    }
+
+    fn index_of(&self, name: &Code) -> Option<usize> {
+        self.standings.iter().position(|standing| standing.provider.name() == name)
+    }
+
+    /// A provider that is only full is waited for. The next one is for when it is shut.
+    fn choose(&self, wanted: &[Code], priority: Priority) -> Choice {
+        let mut shut = Vec::new();
+        for index in wanted.iter().filter_map(|name| self.index_of(name)) {
+            let (standing, slots) = (&self.standings[index], self.slots[index]);
+            match standing.room(priority, self.now) {
+                Room::Free(0) => return Choice::Wait(Some(Reason::RateLimited)),
+                Room::Free(_) if slots == 0 => return Choice::Wait(None),
+                Room::Free(places) => return Choice::To { index, room: places.min(slots) },
+                Room::Probe if slots > 0 && self.may_probe(standing, wanted, priority) => {
+                    return Choice::To { index, room: 1 };
+                }
+                Room::Probe => shut.push(Reason::ProviderDown),
+                Room::Shut(reason) => shut.push(reason),
+            }
+        }
+        Choice::Wait(Some(shut.into_iter().min().unwrap_or(Reason::ProviderDown)))
+    }
+
+    /// A probe may end in a timeout, which an urgent message with a working provider should not wait for.
+    /// A misconfigured provider refuses at once, and only a real message shows that it is mended.
+    fn may_probe(&self, standing: &Standing, wanted: &[Code], priority: Priority) -> bool {
+        priority != Priority::Urgent
+            || standing.stored.breaker.open.is_some_and(|open| open.misconfigured)
+            || !wanted.iter().any(|name| self.is_working(name, priority))
+    }
+}
+
+/// The providers that can take a delivery: by order, then by a draw that follows their weights and comes out the
+/// same each time. Those that have failed it in this pass come last.
+pub(super) fn wanted(situation: &Situation<'_>, id: DeliveryId, tried: &[Code]) -> Vec<Code> {
+    let place = |provider: &Arc<Provider>| {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((id, provider.name()));
+        let draw = -((hash as f64 + 1.0) / 2f64.powi(64)).ln() / f64::from(provider.weight());
+        // The bits of a number that is not negative sort as the number does.
+        (tried.contains(provider.name()), provider.order(), draw.abs().to_bits())
+    };
+    let mut takers: Vec<&Arc<Provider>> = situation.takers(id.channel).collect();
+    takers.sort_by_cached_key(|provider| place(provider));
+    takers.into_iter().map(|provider| provider.name().clone()).collect()
 }

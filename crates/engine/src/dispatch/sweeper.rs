@@ -1,7 +1,11 @@
 //! Clears away what has lapsed by itself.
 
+use domain::Period;
+
 use crate::{Engine, Result};
 
+/// How long after an alert has ended a target that was failing is still told of it.
+const NEWS_KEPT_FOR: Period = Period::days(1);
 const SESSIONS_AT_ONCE: u32 = 1_000;
 
 impl Engine {
@@ -10,6 +14,8 @@ impl Engine {
         let now = self.now();
         transact!(self, |tx| {
             store::access::staff::forget_old_tries(tx, now).await?;
+            store::receipts::forget_nonces(tx, now).await?;
+            store::alerts::targets::forget_news(tx, now - NEWS_KEPT_FOR).await?;
             Ok(store::access::sessions::end_expired(tx, now, SESSIONS_AT_ONCE).await? == u64::from(SESSIONS_AT_ONCE))
         })
     }

@@ -44,10 +44,7 @@ impl Submission {
 
     pub fn targets(&self, recipients: &crate::recipients::Saved) -> Vec<Target> {
         let recipient = |named: &Named| named.id.as_ref().map(|id| recipients.recipients[id].clone());
-        self.named
-            .iter()
-            .map(|named| Target { recipient: recipient(named), personal: named.personal.clone() })
-            .collect()
+        self.named.iter().map(|named| Target::new(recipient(named), named.personal.clone())).collect()
     }
 }
 

@@ -36,12 +36,13 @@ impl Engine {
     async fn rehearse_for(
         &self,
         event: &PinnedEvent,
-        targets: Vec<Target>,
+        mut targets: Vec<Target>,
         named: bool,
         now: Time,
         run: &mut DryRun,
     ) -> Result<()> {
         let catalogue = self.catalogue();
+        self.mark_suppressed(&mut self.store.reader(), targets.iter_mut().collect()).await?;
         let audiences = [Audience { event, first_number: 1, targets, alone: false }];
         let mut planner = Planner::new(&self.vault, &audiences, now);
         planner.look_back(&mut self.store.reader(), true).await?;
@@ -78,6 +79,7 @@ fn describe(situation: &Situation<'_>, channel: Channel, decision: Decision, wit
             Some(obstacle) => (Verdict::Skip, Some(obstacle), None),
             None => (Verdict::Wait, Some(reason), Some(until).filter(|until| *until != Time::NEVER)),
         },
+        Decision::Hold(reason) => (Verdict::Wait, Some(reason), None),
         Decision::Skip(reason) => (Verdict::Skip, Some(reason), None),
         Decision::Expire => (Verdict::Expire, None, None),
     };

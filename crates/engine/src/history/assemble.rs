@@ -73,6 +73,7 @@ impl Engine {
             let (id, channel) = (row.id, row.id.channel);
             let envelope: Option<Envelope> = self.vault.unseal_optional(Purpose::Envelope, &row.sealed_envelope)?;
             let sending = queue.get(&id).is_some_and(|entry| entry.lease_token.is_some());
+            let timed = queue.get(&id).filter(|entry| !sending && entry.gate.is_none());
             let mut attempts = attempts.remove(&id).unwrap_or_default();
             if channel == Channel::InApp && row.status == DeliveryStatus::Sent {
                 attempts.push(inbox_attempt(row.updated_at));
@@ -83,7 +84,7 @@ impl Engine {
                 status: if sending { DeliveryStatus::Sending } else { row.status },
                 reason: row.reason.filter(|_| !sending),
                 address: envelope.map(|envelope| mask::address(channel, &envelope.address)),
-                next_attempt_at: queue.get(&id).map(|entry| entry.due_at).filter(|due| !sending && *due != Time::NEVER),
+                next_attempt_at: timed.map(|entry| entry.due_at).filter(|due| *due != Time::NEVER),
                 shortened: row.shortened,
                 read_at: read.get(&id.task).copied().filter(|_| channel == Channel::InApp),
                 attempts,

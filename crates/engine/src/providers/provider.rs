@@ -2,9 +2,10 @@ use std::ops::RangeInclusive;
 
 use channels::Adapter;
 use domain::id::Code;
+use domain::message::Message;
 use domain::provider::{ProviderKind, ProviderSettings};
 use domain::request::Faults;
-use domain::wire::provider::{self as wire, ProviderRequest};
+use domain::wire::provider::{self as wire, ProviderRequest, Rate};
 use domain::{Channel, Object, Period, Phrase};
 use phonenumber::country;
 use serde_json::Value;
@@ -79,6 +80,29 @@ impl Provider {
         self.request.concurrency.unwrap_or(DEFAULT_CONCURRENCY)
     }
 
+    pub fn kind(&self) -> ProviderKind {
+        self.request.kind
+    }
+
+    pub fn rate(&self) -> Option<Rate> {
+        self.request.rate
+    }
+
+    pub fn daily_quota(&self) -> Option<u32> {
+        self.request.daily_quota
+    }
+
+    pub fn is_limited(&self) -> bool {
+        self.rate().is_some() || self.daily_quota().is_some()
+    }
+
+    /// Without a message, only the address is judged.
+    pub fn takes(&self, message: Option<&Message>, address: &str) -> bool {
+        let region = || phonenumber::parse(None, address).ok()?.country().id();
+        message.is_none_or(|message| self.adapter.takes(message))
+            && (self.regions.is_empty() || region().is_some_and(|region| self.regions.contains(&region)))
+    }
+
     pub fn is_sandbox(&self) -> bool {
         self.request.kind == ProviderKind::Capture
     }
@@ -121,7 +145,9 @@ impl Provider {
             return;
         }
         let old = Value::Object(self.request.settings.clone());
-        for pointer in request.kind.secrets() {
+        // Leaving out the user name is how a login is dropped.
+        let logs_in = request.settings.get("username").is_some_and(|name| !name.is_null());
+        for pointer in request.kind.secrets().iter().filter(|pointer| logs_in || **pointer != "/password") {
             if let (Some((holder, key)), Some(secret)) = (holder(&mut request.settings, pointer), old.pointer(pointer))
             {
                 holder.entry(key).or_insert_with(|| secret.clone());

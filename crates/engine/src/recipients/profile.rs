@@ -102,6 +102,13 @@ impl Recipient {
         }
     }
 
+    /// News that is older than what is known is ignored. WeChat's times are whole seconds.
+    pub(super) fn note_following(&mut self, follows: bool, at: Time) {
+        if self.addresses.following.is_none_or(|(_, known_at)| known_at - at < Period::seconds(1)) {
+            self.addresses.following = Some((follows, at));
+        }
+    }
+
     pub fn is_not_following(&self, now: Time) -> bool {
         matches!(self.addresses.following, Some((false, since)) if now < since + NOT_FOLLOWING_HOLDS_FOR)
     }

@@ -15,6 +15,7 @@ use store::tasks::TaskRow;
 
 use super::plan::Plan;
 use super::{Audience, Planner, Situation};
+use crate::alerts::Trouble;
 use crate::deliveries::{InboxWriter, render_failure};
 use crate::vault::Purpose;
 use crate::wake::Lanes;
@@ -38,6 +39,7 @@ struct NewTask {
 struct Rest {
     deliveries: Vec<DeliveryRow>,
     attempts: Vec<AttemptRow>,
+    troubles: Vec<Trouble>,
     queue: Vec<Entry>,
     inbox: Vec<NewItem>,
     cap_uses: Vec<(String, Time, TaskId)>,
@@ -82,6 +84,7 @@ impl Engine {
             }
             all.deliveries.extend(rest.deliveries);
             all.attempts.extend(rest.attempts);
+            all.troubles.extend(rest.troubles);
             all.queue.extend(rest.queue);
             all.inbox.extend(rest.inbox);
             all.cap_uses.extend(rest.cap_uses);
@@ -95,6 +98,7 @@ impl Engine {
             self.cancel_unsent(tx, &superseded, now).await?;
         }
         store::inbox::add(tx, &all.inbox, now).await?;
+        self.count_troubles(tx, &all.troubles, now).await?;
 
         let mut lanes = Lanes::default();
         all.queue.iter().for_each(|entry| lanes.add(entry.id.channel));
@@ -156,11 +160,15 @@ impl Engine {
                         (DeliveryStatus::Sent, None)
                     }
                     Err(error) => {
-                        rest.attempts.push(render_failure(&self.vault, id, 1, error, now));
+                        let template = &situation.event.row.template;
+                        let (attempt, trouble) = render_failure(&self.vault, template, (id, 1), error, now);
+                        rest.attempts.push(attempt);
+                        rest.troubles.push(trouble);
                         (DeliveryStatus::Failed, Some(Reason::RenderFailed))
                     }
                 },
                 Decision::Send => queue(now, None),
+                Decision::Hold(reason) => queue(now, Some(reason)),
                 Decision::Wait { until, reason } => queue(until, Some(reason)),
                 Decision::Skip(reason) => (DeliveryStatus::Skipped, Some(reason)),
                 Decision::Expire => (DeliveryStatus::Expired, None),

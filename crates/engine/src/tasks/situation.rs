@@ -1,5 +1,7 @@
 //! One event for one target, as things stand: the facts that `decide` needs, and the words to send.
 
+use std::sync::Arc;
+
 use domain::cap::CapVerdict;
 use domain::decide::{Decision, Facts, decide};
 use domain::history::{DeliveryStatus, Reason};
@@ -13,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::Target;
 use crate::catalogue::Catalogue;
 use crate::events::PinnedEvent;
+use crate::providers::Provider;
 use crate::time_zone;
 
 pub(crate) struct Situation<'a> {
@@ -90,6 +93,7 @@ impl<'a> Situation<'a> {
             expires_at: self.expires_at(),
             zone: &self.zone,
             obstacle: self.obstacle(step.channel, now),
+            pause: self.catalogue.pause_of(&self.event.row.template, step.channel),
             cap,
             others,
             inbox_item_read,
@@ -106,19 +110,25 @@ impl<'a> Situation<'a> {
             Some(Reason::NotConfigured)
         } else if channel == Channel::Wechat && recipient.is_some_and(|recipient| recipient.is_not_following(now)) {
             Some(Reason::NotFollowing)
+        } else if channel == Channel::Email && self.target.suppressed {
+            Some(Reason::Suppressed)
         } else {
             None
         }
     }
 
     fn is_configured(&self, channel: Channel) -> bool {
-        let mut providers = self.catalogue.providers_on(channel).peekable();
-        if !self.has_wording(channel) || (channel.is_outside() && providers.peek().is_none()) {
-            return false;
-        }
+        self.has_wording(channel) && (!channel.is_outside() || self.takers(channel).next().is_some())
+    }
+
+    /// The providers that can send it, in their order.
+    pub fn takers(&self, channel: Channel) -> impl Iterator<Item = &'a Arc<Provider>> {
+        let providers = self.catalogue.providers_on(channel);
         // These vendors each need a binding of their own. A failure to render is found out at the send.
-        !is_bound(channel)
-            || self.render(channel).ok().is_none_or(|rendered| providers.any(|p| p.adapter.takes(&rendered.message)))
+        let needs_binding = is_bound(channel) && providers.clone().next().is_some();
+        let message = needs_binding.then(|| self.render(channel).ok()).flatten().map(|rendered| rendered.message);
+        let address = self.target.address(channel).unwrap_or_default();
+        providers.filter(move |provider| provider.takes(message.as_ref(), address))
     }
 
     pub fn has_wording(&self, channel: Channel) -> bool {
@@ -137,29 +147,44 @@ impl<'a> Situation<'a> {
     /// The wording is pinned. A vendor's binding comes from the live version, so that mending it releases
     /// what waits, unless that version needs variables which the event did not give.
     fn render_as(&self, channel: Channel, hide_secrets: bool) -> Result<Rendered, RenderError> {
-        let personal = self.target.personal.as_deref();
-        let render = |template: &Template, shared: &Variables, personal: Option<&Variables>| {
-            let id = self.target.recipient.as_ref().map(|recipient| &*recipient.platform_id);
-            let reader = render::Reader { id, name: self.name, locale: self.locale, zone: &self.zone };
-            let layout = &self.catalogue.install.layout;
-            template.render(
-                channel,
-                &render::Input { shared, personal, reader, layout, unsubscribe_url: None, hide_secrets },
-            )
-        };
-        let pinned = render(&self.event.template, &self.event.variables, personal.map(|personal| &personal.variables));
-        let live = self.newer_binding(channel).and_then(|live| {
-            // What the pinned version called secret stays hidden, whatever the live one says.
-            let secrets = self.event.template.source().variables.iter().any(|variable| variable.secret);
-            let personal = personal.map(|personal| live.variables(&personal.given).0);
-            let rendered = render(live, &live.variables(&self.event.given).0, personal.as_ref());
-            rendered.ok().filter(|_| !(hide_secrets && secrets))
-        });
+        let personal = self.target.personal.as_ref().map(|personal| &personal.variables);
+        let pinned = self.render_with(&self.event.template, &self.event.variables, personal, channel, hide_secrets);
+        // What the pinned version called secret stays hidden, whatever the live one says.
+        let secrets = self.event.template.source().variables.iter().any(|variable| variable.secret);
+        let live = self.render_newer_binding(channel, hide_secrets).filter(|_| !(hide_secrets && secrets));
         let Some(mut live) = live else { return pinned };
         if let (Message::Sms(sms), Ok(Rendered { message: Message::Sms(pinned), .. })) = (&mut live.message, pinned) {
             sms.text = pinned.text.or(sms.text.take());
         }
         Ok(live)
+    }
+
+    /// The version whose binding [`Self::render`] uses.
+    pub fn bound_version(&self, channel: Channel) -> u32 {
+        let live = self.catalogue.templates.get(&self.event.row.template);
+        let live = live.filter(|_| self.render_newer_binding(channel, false).is_some());
+        live.map_or(self.event.row.template_version, |live| live.number)
+    }
+
+    fn render_newer_binding(&self, channel: Channel, hide_secrets: bool) -> Option<Rendered> {
+        let live = self.newer_binding(channel)?;
+        let personal = self.target.personal.as_ref().map(|personal| live.variables(&personal.given).0);
+        self.render_with(live, &live.variables(&self.event.given).0, personal.as_ref(), channel, hide_secrets).ok()
+    }
+
+    fn render_with(
+        &self,
+        template: &Template,
+        shared: &Variables,
+        personal: Option<&Variables>,
+        channel: Channel,
+        hide_secrets: bool,
+    ) -> Result<Rendered, RenderError> {
+        let id = self.target.recipient.as_ref().map(|recipient| &*recipient.platform_id);
+        let reader = render::Reader { id, name: self.name, locale: self.locale, zone: &self.zone };
+        let layout = &self.catalogue.install.layout;
+        template
+            .render(channel, &render::Input { shared, personal, reader, layout, unsubscribe_url: None, hide_secrets })
     }
 
     fn newer_binding(&self, channel: Channel) -> Option<&Template> {

@@ -22,6 +22,8 @@ pub(crate) struct Target {
     /// `None` for a one-off address without an id.
     pub recipient: Option<Arc<Recipient>>,
     pub personal: Option<Arc<Personal>>,
+    /// Their mail address is on the suppression list. It is looked up only just before a send, and for dry runs.
+    pub suppressed: bool,
 }
 
 /// What an event gave for one recipient alone.
@@ -54,6 +56,10 @@ impl Personal {
 }
 
 impl Target {
+    pub fn new(recipient: Option<Arc<Recipient>>, personal: Option<Arc<Personal>>) -> Self {
+        Self { recipient, personal, suppressed: false }
+    }
+
     /// An event that gives one-off addresses goes to no stored one: a code that proves a new phone must not
     /// fall back to the old mailbox.
     pub fn address(&self, channel: Channel) -> Option<&str> {
@@ -78,8 +84,7 @@ impl Engine {
     ) -> Result<(Vec<Target>, Option<RecipientRowId>)> {
         let rows = store::recipients::after(db, after, RECIPIENTS_IN_A_CHUNK).await?;
         let next = rows.last().filter(|_| rows.len() == RECIPIENTS_IN_A_CHUNK as usize).map(|row| row.id);
-        let target =
-            |row| Ok(Target { recipient: Some(Arc::new(Recipient::unseal(&self.vault, row)?)), personal: None });
+        let target = |row| Ok(Target::new(Some(Arc::new(Recipient::unseal(&self.vault, row)?)), None));
         Ok((rows.into_iter().filter(|row| !named.contains(&row.id)).map(target).collect::<Result<_>>()?, next))
     }
 }

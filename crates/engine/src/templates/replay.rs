@@ -117,7 +117,7 @@ impl Engine {
         for task in tasks {
             let personal = Personal::of_task(&self.vault, &events[&task.id.event()].template, &task)?;
             let recipient = task.recipient.and_then(|id| recipients.get(&id).cloned());
-            targets.insert(task.id.event(), Target { recipient, personal });
+            targets.insert(task.id.event(), Target::new(recipient, personal));
         }
         let real = |id| Some(RealEvent { event: events.remove(id)?, target: targets.remove(id).unwrap_or_default() });
         // An event whose required variables were all its first recipient's, who has no task, cannot be replayed.

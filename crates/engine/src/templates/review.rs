@@ -3,6 +3,7 @@
 use domain::access::{Actor, AuditAction, Permission};
 use domain::id::Code;
 use domain::message::Message;
+use domain::pause::PauseSubject;
 use domain::request::Loose;
 use domain::template::{TemplateSource, VersionStatus};
 use domain::view::template::Review;
@@ -130,7 +131,10 @@ impl Engine {
         }
     }
 
+    /// What waits for the template to be mended is released.
     async fn make_live(&self, tx: &mut Transaction, row: VersionRow, now: Time) -> Result<()> {
+        let on = |channel: &Channel| PauseSubject::Template(row.template.clone(), *channel);
+        store::pauses::lift(tx, &Channel::ALL.iter().map(on).collect::<Vec<_>>()).await?;
         if let Some(live) = store::templates::live_version(tx, &row.template).await? {
             store::templates::update(tx, &VersionRow { status: VersionStatus::Superseded, updated_at: now, ..live })
                 .await?;

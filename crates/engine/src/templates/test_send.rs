@@ -1,6 +1,5 @@
 //! What the editor asks of providers. A test makes no event and no task, so no figure counts it.
 
-use channels::Outgoing;
 use domain::access::{Actor, AuditAction, Permission};
 use domain::id::Code;
 use domain::message::Message;
@@ -9,7 +8,6 @@ use domain::request::{Faults, Loose};
 use domain::view::template::WechatTemplate;
 use domain::wire::template::{TestResult, TestSend};
 use domain::{Channel, Period, Phrase, Problem, ProblemCode, mask};
-use i18n::Label;
 use render::Template;
 
 use super::preview::Viewer;
@@ -43,10 +41,6 @@ impl Engine {
             .map_err(|error| Problem::invalid(vec![domain::template::Finding::from(error).into_fault()]))?
             .message;
         mark(&mut message, &i18n::say(viewer.locale.language(), &Phrase::new("test-mark")));
-        let no_provider =
-            || Problem::conflict(Phrase::new("problem-test-no-provider").nest("channel", channel.label()));
-        let provider = catalogue.providers_on(channel).find(|provider| provider.adapter.takes(&message));
-        let provider = provider.ok_or_else(no_provider)?;
 
         let now = self.now();
         transact!(self, |tx| {
@@ -58,8 +52,7 @@ impl Engine {
             }
             audit(tx, now, actor, AuditAction::TestSent, format!("{}/{channel}", super::subject(code, number))).await
         })?;
-        let message_id = hex::encode(rand::random::<[u8; 16]>());
-        let reply = provider.adapter.send(&Outgoing::new(&address, &message, &message_id, now)).await;
+        let (provider, reply) = self.send_directly(&address, &message).await?;
         Ok(TestResult {
             provider: provider.name().clone(),
             sandbox: provider.is_sandbox(),

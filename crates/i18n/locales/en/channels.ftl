@@ -23,3 +23,5 @@ fault-robot-secret = is used only by DingTalk and Feishu robots
 receipt-failed = The message was not delivered: { $reply }
 send-refused = The vendor refused: { $reply }
 send-unexpected = The answer (HTTP { $status }) was not in the vendor's format. Check the URL and any proxy on the way.
+bounce-detail = The mail bounced: { $reply }
+bounce-without-detail = The mail bounced.

@@ -45,3 +45,4 @@ fault-not-this-templates-event = is not one of this template's events, or has be
 fault-not-zero = must be at least 1
 fault-test-inbox = cannot be the inbox, which only learners have: the preview shows that item exactly
 fault-only-for-sms = is only for SMS providers
+fault-not-for-this-kind = is not a setting of this kind

@@ -56,5 +56,13 @@ problem-template-exists = There is already a template called { $code }.
 problem-version-status = Version { $version } has the status “{ $status }”, and this needs “{ $wanted }”.
 problem-draft-changed = { $who } has saved this draft since you opened it.
 problem-own-version = You wrote this version, so somebody else must approve it. A team of one can turn on self-approval in the settings, or with BELFRY_SELF_APPROVAL=true.
-problem-test-no-provider = No { $channel } provider can send this. Add a provider, or give the version that vendor's template.
 problem-wechat-templates = { $provider } did not list its templates: { $cause }
+problem-body-cut-off = The request's body was cut off.
+problem-no-provider-takes = No { $channel } provider can take this message. Add one, or give the template what its vendor needs.
+problem-provider-shut = The provider { $name } takes nothing just now: { $reason }.
+problem-not-wechat = The provider { $name } is not a WeChat account.
+problem-callback-forged = The callback's signature or token is wrong, or this provider takes no callbacks.
+problem-callback-stale = The callback was signed too long ago. Check this server's clock.
+problem-callback-malformed = The callback is not in its vendor's format.
+problem-not-paused = { $subject } is not paused.
+problem-no-alert-target = There is no alert target called { $name }.

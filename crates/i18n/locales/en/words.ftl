@@ -91,3 +91,4 @@ variable-type-object = Named values
 when-always = Always
 when-fallback = As a fallback
 when-unread = If unread
+reason-undelivered = The vendor took it, and reported that it did not arrive

@@ -23,3 +23,5 @@ fault-robot-secret = 仅适用于钉钉和飞书机器人
 receipt-failed = 消息未送达：{ $reply }
 send-refused = 服务商拒绝了请求：{ $reply }
 send-unexpected = 收到的响应（HTTP { $status }）不符合服务商的格式，请检查接口地址和网络代理。
+bounce-detail = 邮件被退回：{ $reply }
+bounce-without-detail = 邮件被退回。

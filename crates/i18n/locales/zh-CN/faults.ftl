@@ -45,3 +45,4 @@ fault-not-this-templates-event = 不是此模板的事件，或已被清除
 fault-not-zero = 不能小于 1
 fault-test-inbox = 不能是站内信，只有学员才有收件箱：预览显示的就是实际内容
 fault-only-for-sms = 仅适用于短信服务商
+fault-not-for-this-kind = 不是该类型的设置项

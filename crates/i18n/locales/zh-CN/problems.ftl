@@ -50,5 +50,13 @@ problem-template-exists = 已有名为 { $code } 的模板。
 problem-version-status = 第 { $version } 版的状态是“{ $status }”，此操作需要“{ $wanted }”。
 problem-draft-changed = 你打开草稿之后，{ $who } 保存过它。
 problem-own-version = 此版本由你编写，须由他人审批。如果团队只有一人，可在设置中开启“自我审批”，或设置 BELFRY_SELF_APPROVAL=true。
-problem-test-no-provider = 没有可发送此内容的{ $channel }服务商。请添加服务商，或为此版本填写该服务商的模板。
 problem-wechat-templates = { $provider } 未能列出模板：{ $cause }
+problem-body-cut-off = 请求正文不完整。
+problem-no-provider-takes = 没有能发送这条消息的{ $channel }服务商。请添加服务商，或在模板中补全该服务商需要的内容。
+problem-provider-shut = 服务商 { $name } 暂时无法发送：{ $reason }。
+problem-not-wechat = 服务商 { $name } 不是微信公众号。
+problem-callback-forged = 回调的签名或令牌不正确，或该服务商未启用回调。
+problem-callback-stale = 回调的签名已过期，请检查本服务器的时钟。
+problem-callback-malformed = 回调内容不符合服务商的格式。
+problem-not-paused = { $subject } 未被暂停。
+problem-no-alert-target = 没有名为 { $name } 的告警接收方。

@@ -91,3 +91,4 @@ variable-type-object = 键值对
 when-always = 总是发送
 when-fallback = 作为备用
 when-unread = 未读时发送
+reason-undelivered = 服务商已受理，但报告未送达

@@ -98,9 +98,10 @@ macro_rules! stored {
 
 stored! {
     as integers: domain::id::EventId, domain::id::KeyId, domain::id::StaffId, domain::id::TaskId,
-        crate::recipients::RecipientRowId;
+        domain::id::AlertId, domain::id::SuppressionId, crate::recipients::RecipientRowId;
     as text: domain::Channel, domain::Locale, domain::access::Actor, domain::access::AuditAction,
         domain::history::DeliveryStatus, domain::history::Reason, domain::history::TaskStatus, domain::id::Code,
         domain::id::PlatformId, domain::provider::Outcome, domain::template::Category,
-        domain::template::VersionStatus,
+        domain::template::VersionStatus, domain::alert::AlertStage, domain::pause::PauseSubject,
+        domain::wire::suppression::SuppressionCause,
 }

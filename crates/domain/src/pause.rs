@@ -1,0 +1,57 @@
+use std::fmt;
+use std::str::FromStr;
+
+use crate::access::Permission;
+use crate::id::Code;
+use crate::{Channel, Phrase};
+
+/// What can be paused. On the wire: `all`, `channel:sms`, `provider:main` or `template:exam.reminder:wechat`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum PauseSubject {
+    #[default]
+    All,
+    Channel(Channel),
+    Provider(Code),
+    Template(Code, Channel),
+}
+
+as_string!(PauseSubject, "channel:sms");
+
+impl PauseSubject {
+    /// What it takes to pause or resume it.
+    pub fn permission(&self) -> Permission {
+        match self {
+            Self::Template(..) => Permission::SwitchVersions,
+            Self::All | Self::Channel(_) | Self::Provider(_) => Permission::ManageProviders,
+        }
+    }
+}
+
+impl fmt::Display for PauseSubject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All => f.write_str("all"),
+            Self::Channel(channel) => write!(f, "channel:{channel}"),
+            Self::Provider(name) => write!(f, "provider:{name}"),
+            Self::Template(code, channel) => write!(f, "template:{code}:{channel}"),
+        }
+    }
+}
+
+impl FromStr for PauseSubject {
+    type Err = Phrase;
+
+    fn from_str(text: &str) -> Result<Self, Phrase> {
+        let read = || {
+            Some(match *text.splitn(3, ':').collect::<Vec<_>>() {
+                ["all"] => Self::All,
+                ["channel", channel] => Self::Channel(channel.parse().ok()?),
+                ["provider", name] => Self::Provider(name.parse().ok()?),
+                ["template", code, channel] => Self::Template(code.parse().ok()?, channel.parse().ok()?),
+                _ => return None,
+            })
+        };
+        let forms = "all, channel:CHANNEL, provider:NAME, template:CODE:CHANNEL";
+        read().ok_or_else(|| Phrase::new("fault-one-of").with("words", forms))
+    }
+}

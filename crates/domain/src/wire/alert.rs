@@ -1,0 +1,71 @@
+use crate::alert::AlertKind;
+use crate::id::{AlertId, Code};
+use crate::provider::AlertTargetKind;
+use crate::request::{Cursor, Parse};
+use crate::{Secret, Time};
+
+request! {
+    pub struct AlertTargetRequest {
+        pub kind: AlertTargetKind,
+        pub settings: AlertTargetSettings,
+    }
+
+    pub struct AlertTargetSettings {
+        /// A robot's webhook. It is write-only; left out, it is kept, and its secret with it.
+        pub url: Option<Secret> = default,
+        /// What a DingTalk or Feishu robot signs with.
+        pub secret: Option<Secret> = default,
+        /// For `email`: an address, several with commas between them, or a list.
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
+        pub to: Mailboxes = default,
+    }
+
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct AlertFilter {
+        pub limit: Option<u32> = default,
+        pub cursor: Option<AlertId> = default,
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Mailboxes(pub Vec<String>);
+
+impl Parse for Mailboxes {
+    fn parse(value: serde_json::Value, at: &mut Cursor) -> Self {
+        if value.is_array() {
+            return Self(Vec::parse(value, at));
+        }
+        let text = String::parse(value, at);
+        Self(text.split([',', ';', '，', '；']).map(str::trim).filter(|to| !to.is_empty()).map(Into::into).collect())
+    }
+}
+
+answer! {
+    pub struct AlertTarget {
+        pub name: Code,
+        pub kind: AlertTargetKind,
+        /// The robot's host, or the mailboxes, masked.
+        pub destination: String,
+        /// Why its latest message failed, if it did.
+        pub last_error: Option<String>,
+        pub updated_at: Time,
+    }
+
+    pub struct AlertTest {
+        pub sent: bool,
+        pub error: Option<String>,
+    }
+
+    /// One cause of trouble, from when it began to when it was over.
+    pub struct Alert {
+        pub id: AlertId,
+        pub kind: AlertKind,
+        /// In the `Accept-Language`, as is the detail.
+        pub title: String,
+        pub detail: String,
+        /// The page of the console that shows it.
+        pub url: String,
+        pub began_at: Time,
+        pub ended_at: Option<Time>,
+    }
+}

@@ -1,0 +1,61 @@
+//! The trouble that holds at this moment.
+
+use domain::access::Actor;
+use domain::alert::Cause;
+use domain::pause::PauseSubject;
+use domain::provider::Outcome;
+use domain::provider::meter::bulk_share;
+use domain::{Phrase, Time};
+use store::alerts::AlertRow;
+
+use super::{Trouble, backlog};
+use crate::providers::Standing;
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+impl Engine {
+    pub(super) async fn conditions(&self, open: &[AlertRow], now: Time) -> Result<Vec<Trouble>> {
+        let (catalogue, db) = (self.refresh_catalogue().await?, &mut self.store.reader());
+        let mut troubles = backlog::growing(db, open, now).await?;
+        for standing in self.standings(db, &catalogue, &catalogue.providers).await? {
+            troubles.extend([down(&standing), low_quota(&standing)].into_iter().flatten());
+        }
+        // Whoever pauses something knows of it.
+        for pause in catalogue.pauses.values().filter(|pause| pause.actor == Actor::Belfry) {
+            if let PauseSubject::Template(template, channel) = &pause.subject {
+                let error = self.vault.unseal_optional(Purpose::AttemptError, &pause.sealed_error)?;
+                let cause = Cause::TemplatePaused { channel: *channel, template: template.clone() };
+                troubles.push(Trouble { cause, detail: error.unwrap_or_else(unreadable) });
+            }
+        }
+        Ok(troubles)
+    }
+}
+
+fn down(standing: &Standing) -> Option<Trouble> {
+    let Standing { provider, stored, .. } = standing;
+    let cause = Cause::ProviderDown { channel: provider.channel, provider: provider.name().clone() };
+    stored.breaker.open.map(|_| Trouble { cause, detail: last_error(standing) })
+}
+
+/// From when bulk may spend no more of it.
+fn low_quota(standing: &Standing) -> Option<Trouble> {
+    let Standing { provider, stored, .. } = standing;
+    let used = stored.meter.used_today();
+    let detail = match (stored.hold, provider.daily_quota()) {
+        (Some((Outcome::QuotaSpent, _)), _) => last_error(standing),
+        (_, Some(quota)) if used >= bulk_share(quota).max(1) => {
+            Phrase::new("alert-quota-detail").count("used", used).count("quota", quota)
+        }
+        _ => return None,
+    };
+    Some(Trouble { cause: Cause::QuotaLow { channel: provider.channel, provider: provider.name().clone() }, detail })
+}
+
+fn last_error(standing: &Standing) -> Phrase {
+    standing.stored.last_error.as_ref().map_or_else(unreadable, |(_, _, error)| error.clone())
+}
+
+fn unreadable() -> Phrase {
+    Phrase::new("send-unreadable")
+}

@@ -1,0 +1,104 @@
+//! Where alerts go.
+
+use domain::access::{AuditAction, Permission};
+use domain::id::Code;
+use domain::request::{Faults, Loose};
+use domain::wire::alert::{AlertTarget, AlertTargetRequest, AlertTest};
+use domain::wire::{Page, Stored};
+use domain::{Phrase, Problem};
+use i18n::say;
+use store::alerts::targets::{self, TargetRow};
+
+use super::destination::Destination;
+use super::wording::Notice;
+use crate::access::{Caller, audit};
+use crate::catalogue::unusable;
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+impl Engine {
+    pub async fn alert_targets(&self, caller: &Caller) -> Result<Page<AlertTarget>> {
+        caller.require(Permission::ManageProviders)?;
+        let rows = targets::all(&mut self.store.reader()).await?;
+        Ok(Page { items: rows.iter().map(|row| self.describe_target(row, caller)).collect::<Result<_>>()?, next: None })
+    }
+
+    pub async fn alert_target(&self, caller: &Caller, name: &Code) -> Result<AlertTarget> {
+        caller.require(Permission::ManageProviders)?;
+        self.describe_target(&self.find_target(name).await?, caller)
+    }
+
+    pub async fn save_alert_target(
+        &self,
+        caller: &Caller,
+        name: &Code,
+        request: Loose<AlertTargetRequest>,
+    ) -> Result<Stored<AlertTarget>> {
+        let (actor, now) = (caller.require(Permission::ManageProviders)?, self.now());
+        let Loose { value: mut request, faults } = request;
+        let old = targets::find(&mut self.store.reader(), name).await?;
+        if let Some(old) = old.as_ref().filter(|_| request.settings.url.is_none()) {
+            let old = self.target_request(old)?;
+            if old.kind == request.kind {
+                request.settings.url = old.settings.url;
+                request.settings.secret = request.settings.secret.or(old.settings.secret);
+            }
+        }
+        Destination::new(&request, faults)?;
+        let sealed_request = self.vault.seal(Purpose::AlertTarget, &request);
+        let row = TargetRow { name: name.clone(), sealed_request, updated_at: now, sealed_error: None };
+        transact!(self, |tx| {
+            targets::save(tx, &row).await?;
+            audit(tx, now, actor, AuditAction::AlertTargetSaved, name).await
+        })?;
+        Ok(Stored { value: self.describe_target(&row, caller)?, created: old.is_none() })
+    }
+
+    pub async fn delete_alert_target(&self, caller: &Caller, name: &Code) -> Result<()> {
+        let actor = caller.require(Permission::ManageProviders)?;
+        transact!(self, |tx| {
+            if !targets::delete(tx, name).await? {
+                return Err(no_target(name));
+            }
+            audit(tx, self.now(), actor, AuditAction::AlertTargetDeleted, name).await
+        })
+    }
+
+    pub async fn test_alert_target(&self, caller: &Caller, name: &Code) -> Result<AlertTest> {
+        caller.require(Permission::ManageProviders)?;
+        let (destination, language) = (self.destination_of(&self.find_target(name).await?)?, self.default_language());
+        let notice = Notice {
+            heading: say(language, &Phrase::new("alert-test")),
+            text: format!("{}\n{}", say(language, &Phrase::new("alert-test-text")), self.link("/console/alerts")),
+        };
+        let (sent, error) = self.send_notices(name, &destination, &[notice], &[]).await?;
+        Ok(AlertTest { sent, error: error.map(|error| say(caller.language(), &error)) })
+    }
+
+    pub(super) fn destination_of(&self, row: &TargetRow) -> Result<Destination> {
+        Destination::new(&self.target_request(row)?, Faults::default()).map_err(|_| unusable("alert target", &row.name))
+    }
+
+    fn target_request(&self, row: &TargetRow) -> Result<AlertTargetRequest> {
+        self.vault.unseal(Purpose::AlertTarget, &row.sealed_request)
+    }
+
+    async fn find_target(&self, name: &Code) -> Result<TargetRow> {
+        targets::find(&mut self.store.reader(), name).await?.ok_or_else(|| no_target(name))
+    }
+
+    fn describe_target(&self, row: &TargetRow, caller: &Caller) -> Result<AlertTarget> {
+        let error: Option<Phrase> = self.vault.unseal_optional(Purpose::AttemptError, &row.sealed_error)?;
+        Ok(AlertTarget {
+            name: row.name.clone(),
+            kind: self.target_request(row)?.kind,
+            destination: self.destination_of(row)?.masked(),
+            last_error: error.map(|error| say(caller.language(), &error)),
+            updated_at: row.updated_at,
+        })
+    }
+}
+
+fn no_target(name: &Code) -> Problem {
+    Problem::not_found(Phrase::new("problem-no-alert-target").with("name", name))
+}

@@ -1,0 +1,111 @@
+//! What follows an attempt that may or may not have gone out. A vendor that can be asked is asked for two
+//! minutes, with no failover meanwhile. After that the scenario says whether to resend or hold.
+
+use std::collections::HashSet;
+
+use channels::{Asked, Fate, Found};
+use domain::backoff::next_retry;
+use domain::history::{DeliveryStatus, Reason};
+use domain::id::Code;
+use domain::provider::Outcome;
+use domain::scenario::OnUnknown;
+use domain::{Period, Phrase, Time};
+use store::deliveries::Confirmation;
+use store::queue::{Doubt, QueueRow};
+use store::{Json, Reader};
+
+use super::flight::{Ending, Landing};
+use crate::Result;
+use crate::alerts::Trouble;
+use crate::deliveries::{Changes, Next};
+use crate::events::PinnedEvent;
+use crate::tasks::Situation;
+use crate::vault::{Purpose, Vault};
+
+const FIRST_ASK_AFTER: Period = Period::seconds(2);
+const ASK_EVERY: Period = Period::seconds(10);
+/// Vendors' records lag by up to about this long.
+const ASK_FOR: Period = Period::minutes(2);
+
+pub(super) fn begin(row: &mut QueueRow, provider: &Code, sent_at: Time, now: Time) -> Next {
+    row.doubt = Some(Json(Doubt { provider: provider.clone(), sent_at, ask_until: now + ASK_FOR }));
+    Next::Wait(now + FIRST_ASK_AFTER, Some(Reason::Retry))
+}
+
+/// Nobody can say any more. A resend waits for the scenario's next retry, counted from `since`.
+pub(super) fn give_up(mut row: QueueRow, situation: &Situation<'_>, since: Time, changes: &mut Changes, now: Time) {
+    row.doubt = None;
+    let resend_at = next_retry(&situation.event.scenario.retry, row.retries, rand::random())
+        .map(|wait| now.max(since + wait))
+        .filter(|at| may_resend(&row, situation.event, situation.expires_at(), *at));
+    match resend_at {
+        Some(at) => {
+            row.retries += 1;
+            changes.add(row, Next::Wait(at, Some(Reason::Retry)), false);
+        }
+        None => hold(&row, situation.event, changes),
+    }
+}
+
+pub(super) fn may_resend(row: &QueueRow, event: &PinnedEvent, expires_at: Option<Time>, at: Time) -> bool {
+    event.scenario.on_unknown == OnUnknown::Resend && !row.cancelled && at < expires_at.unwrap_or(Time::NEVER)
+}
+
+pub(super) fn hold(row: &QueueRow, event: &PinnedEvent, changes: &mut Changes) {
+    changes.end(row.id, DeliveryStatus::Unknown, None);
+    changes.troubles.push(Trouble::dead_letter(row.id, event, Outcome::Unknown, Phrase::new("alert-held-unknown")));
+}
+
+/// Reads vendors' answers. A message in a vendor's records can be only one attempt's.
+pub(super) struct Answers {
+    accounted_for: HashSet<String>,
+}
+
+impl Answers {
+    pub async fn of(db: &mut Reader, landed: &[Landing]) -> Result<Self> {
+        let answers = landed.iter().filter_map(|landing| match &landing.ending {
+            Ending::Asked { answer, .. } => Some(answer),
+            _ => None,
+        });
+        let ids: Vec<&str> = answers.flat_map(messages).filter_map(|one| one.provider_message_id.as_deref()).collect();
+        let attempts = store::deliveries::attempts_with(db, &ids).await?;
+        Ok(Self { accounted_for: attempts.into_iter().filter_map(|attempt| attempt.provider_message_id).collect() })
+    }
+
+    pub fn find<'a>(&mut self, answer: &'a Asked) -> Option<&'a Found> {
+        let mut is_new = |id: &String| self.accounted_for.insert(id.clone());
+        messages(answer).iter().find(|found| found.provider_message_id.as_ref().is_none_or(&mut is_new))
+    }
+}
+
+fn messages(answer: &Asked) -> &[Found] {
+    match answer {
+        Asked::Found(found) => std::slice::from_ref(found),
+        Asked::Candidates(candidates) => candidates,
+        Asked::NothingYet => &[],
+    }
+}
+
+/// The vendor did take it.
+pub(super) fn confirm(row: &QueueRow, found: &Found, vault: &Vault, changes: &mut Changes) {
+    let (status, reason, sealed_failure) = match &found.fate {
+        None => (DeliveryStatus::Sent, None, None),
+        Some(Fate::Delivered) => (DeliveryStatus::Delivered, None, None),
+        Some(Fate::Failed(error)) => {
+            (DeliveryStatus::Failed, Some(Reason::Undelivered), Some(vault.seal(Purpose::AttemptError, error)))
+        }
+    };
+    let (delivery, provider_message_id) = (row.id, found.provider_message_id.clone());
+    changes.confirmations.push(Confirmation { delivery, number: row.attempts, provider_message_id, sealed_failure });
+    changes.end(delivery, status, reason);
+}
+
+/// The vendor knew nothing of it when it was asked at `asked_at`.
+pub(super) fn go_on(row: QueueRow, situation: &Situation<'_>, asked_at: Time, changes: &mut Changes, now: Time) {
+    let Json(doubt) = row.doubt.clone().expect("only a delivery in doubt is asked after");
+    if asked_at < doubt.ask_until {
+        changes.add(row, Next::Wait(doubt.ask_until.min(now + ASK_EVERY), Some(Reason::Retry)), false);
+    } else {
+        give_up(row, situation, doubt.sent_at, changes, now);
+    }
+}

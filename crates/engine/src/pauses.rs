@@ -1,0 +1,79 @@
+//! Stopping and resuming all sending, a channel, a provider, or a template on one channel.
+
+use domain::access::{Actor, AuditAction, Permission};
+use domain::pause::PauseSubject;
+use domain::wire::sending::Pause;
+use domain::wire::{Page, Stored};
+use domain::{Phrase, Problem};
+use store::Reader;
+use store::pauses::PauseRow;
+
+use crate::access::{Caller, audit};
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+impl Engine {
+    pub async fn pauses(&self, caller: &Caller) -> Result<Page<Pause>> {
+        caller.require(Permission::ReadHistory)?;
+        Ok(Page { items: self.describe_pauses(&mut self.store.reader(), caller).await?, next: None })
+    }
+
+    /// What is in flight still lands. Everything else waits, and spends no retry.
+    pub async fn pause(&self, caller: &Caller, subject: &PauseSubject) -> Result<Stored<Pause>> {
+        let (actor, now) = (caller.require(subject.permission())?, self.now());
+        match subject {
+            PauseSubject::Provider(name) => drop(self.find_provider(name)?),
+            PauseSubject::Template(code, _) if !self.catalogue().templates.contains_key(code) => {
+                return Err(Problem::not_found(Phrase::new("problem-no-template").with("code", code)));
+            }
+            PauseSubject::All | PauseSubject::Channel(_) | PauseSubject::Template(..) => {}
+        }
+        let row = PauseRow { subject: subject.clone(), since: now, actor, sealed_error: None };
+        let created = transact!(self, |tx| {
+            store::catalogue::revise(tx).await?;
+            let created = store::pauses::add(tx, &row).await?;
+            if created {
+                audit(tx, now, actor, AuditAction::Paused, subject).await?;
+            }
+            Ok(created)
+        })?;
+        self.refresh_catalogue().await?;
+        let pauses = self.describe_pauses(&mut self.store.reader(), caller).await?;
+        let value = pauses.into_iter().find(|pause| pause.subject == *subject).ok_or_else(|| not_paused(subject))?;
+        Ok(Stored { value, created })
+    }
+
+    /// A provider that is resumed is also tried at once, whatever its breaker says.
+    pub async fn resume(&self, caller: &Caller, subject: &PauseSubject) -> Result<()> {
+        let (actor, now) = (caller.require(subject.permission())?, self.now());
+        transact!(self, |tx| {
+            store::catalogue::revise(tx).await?;
+            if !store::pauses::lift(tx, std::slice::from_ref(subject)).await? {
+                return Err(not_paused(subject));
+            }
+            if let PauseSubject::Provider(name) = subject
+                && let Ok(provider) = self.find_provider(name)
+            {
+                self.change_standing(tx, &provider, crate::providers::Standing::forgive).await?;
+            }
+            audit(tx, now, actor, AuditAction::Resumed, subject).await
+        })?;
+        self.refresh_catalogue().await.map(drop)
+    }
+
+    pub(crate) async fn describe_pauses(&self, db: &mut Reader, caller: &Caller) -> Result<Vec<Pause>> {
+        let catalogue = self.catalogue();
+        let actors: Vec<Actor> = catalogue.pauses.values().map(|row| row.actor).collect();
+        let names = self.names(db, caller, &actors).await?;
+        let describe = |row: &PauseRow| {
+            let error: Option<Phrase> = self.vault.unseal_optional(Purpose::AttemptError, &row.sealed_error)?;
+            let error = error.map(|error| i18n::say(caller.language(), &error));
+            Ok(Pause { subject: row.subject.clone(), since: row.since, by: names[&row.actor].clone(), error })
+        };
+        catalogue.pauses.values().map(describe).collect()
+    }
+}
+
+fn not_paused(subject: &PauseSubject) -> Problem {
+    Problem::not_found(Phrase::new("problem-not-paused").with("subject", subject))
+}

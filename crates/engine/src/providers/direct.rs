@@ -1,0 +1,83 @@
+//! Sends that go round the queue: tests, and alerts by mail. They count against a provider's limits all the same.
+
+use std::sync::Arc;
+
+use channels::{Outgoing, Reply};
+use domain::history::Reason;
+use domain::message::Message;
+use domain::scenario::Priority;
+use domain::{Period, Phrase, Problem, ProblemCode};
+use i18n::Label;
+
+use super::{Provider, Room};
+use crate::{Engine, Result};
+
+/// If the node dies during such a send, its place in the rate is freed after this long.
+const SURELY_OVER_AFTER: Period = Period::minutes(5);
+
+impl Engine {
+    /// Tries the providers that take the message, in order, until one gives an answer about the message itself.
+    pub(crate) async fn send_directly(&self, address: &str, message: &Message) -> Result<(Arc<Provider>, Reply)> {
+        let (catalogue, channel) = (self.catalogue(), message.channel());
+        let mut takers: Vec<Arc<Provider>> = catalogue
+            .providers_on(channel)
+            .filter(|provider| provider.takes(Some(message), address))
+            .cloned()
+            .collect();
+        let standings = self.standings(&mut self.store.reader(), &catalogue, &takers).await?;
+        let is_down = |provider: &Arc<Provider>| {
+            standings.iter().any(|one| one.provider.name() == provider.name() && one.stored.breaker.open.is_some())
+        };
+        takers.sort_by_key(is_down);
+
+        let mut last =
+            Err(Problem::conflict(Phrase::new("problem-no-provider-takes").nest("channel", channel.label())));
+        for provider in takers {
+            match self.send_through(&provider, address, message).await? {
+                Ok(reply) if !reply.is_about_the_provider() => return Ok((provider, reply)),
+                Ok(reply) => last = Ok((provider, reply)),
+                Err(reason) if last.is_err() => {
+                    let detail = Phrase::new("problem-provider-shut").with("name", provider.name());
+                    last = Err(Problem::new(ProblemCode::Conflict, detail.nest("reason", reason.label())));
+                }
+                Err(_) => {}
+            }
+        }
+        last
+    }
+
+    /// An open breaker does not stop it: whoever is waiting wants to know how the provider answers now.
+    async fn send_through(
+        &self,
+        provider: &Arc<Provider>,
+        address: &str,
+        message: &Message,
+    ) -> Result<std::result::Result<Reply, Reason>> {
+        let now = self.now();
+        let over_at = now + SURELY_OVER_AFTER;
+        let take = |standing: &mut super::Standing| match standing.room_if_working(Priority::Urgent) {
+            Room::Shut(reason) => Err(reason),
+            Room::Free(0) => Err(Reason::RateLimited),
+            Room::Free(_) | Room::Probe => {
+                standing.stored.unleased.push(over_at);
+                Ok(standing.take(now))
+            }
+        };
+        let ticket = match transact!(self, |tx| self.change_standing(tx, provider, take).await)? {
+            Some(Ok(ticket)) => ticket,
+            Some(Err(reason)) => return Ok(Err(reason)),
+            None => return Ok(Err(Reason::NotConfigured)),
+        };
+        let message_id = hex::encode(rand::random::<[u8; 16]>());
+        let reply = provider.adapter.send(&Outgoing::new(address, message, &message_id, now)).await;
+        let land = |standing: &mut super::Standing| {
+            if let Some(index) = standing.stored.unleased.iter().position(|other| *other == over_at) {
+                standing.stored.unleased.remove(index);
+            }
+            standing.count_landing(now, Some(reply.outcome), self.now());
+            standing.hear(&reply, None, ticket, self.now());
+        };
+        transact!(self, |tx| self.change_standing(tx, provider, land).await)?;
+        Ok(Ok(reply))
+    }
+}

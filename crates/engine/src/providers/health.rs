@@ -1,0 +1,95 @@
+//! How sending stands, for those who watch over it.
+
+use std::collections::{BTreeMap, HashMap};
+
+use domain::access::Permission;
+use domain::id::Code;
+use domain::provider::{Outcome, ProviderState};
+use domain::scenario::Priority;
+use domain::wire::sending::{ChannelBacklog, ProviderError, ProviderHealth, Sending};
+use domain::{Channel, Language, Time};
+use store::{Json, Reader};
+
+use super::{Room, Standing};
+use crate::access::Caller;
+use crate::{Engine, Result};
+
+/// The deliveries that are due on one channel.
+pub(crate) struct Backlog {
+    pub counts: ChannelBacklog,
+    /// By the provider that they want first. `None` is for those that have not been looked at.
+    by_provider: HashMap<Option<Code>, u64>,
+}
+
+impl Backlog {
+    pub async fn of(db: &mut Reader, channel: Channel, now: Time) -> Result<Self> {
+        let due = store::queue::count_due(db, channel, now).await?;
+        let mut counts = ChannelBacklog { channel, ready: due, held: BTreeMap::new() };
+        let mut by_provider = HashMap::from([(None, due)]);
+        for (Json(gate), waiting) in store::queue::gates::count(db, channel).await? {
+            *gate.reason.map_or(&mut counts.ready, |reason| counts.held.entry(reason).or_default()) += waiting;
+            if let Some(first) = gate.providers.into_iter().next() {
+                *by_provider.entry(Some(first)).or_default() += waiting;
+            }
+        }
+        Ok(Self { counts, by_provider })
+    }
+}
+
+impl Engine {
+    pub async fn sending(&self, caller: &Caller) -> Result<Sending> {
+        caller.require(Permission::ReadHistory)?;
+        let (catalogue, now) = (self.catalogue(), self.now());
+        let db = &mut self.store.snapshot().await?;
+        let in_flight: HashMap<Code, u32> = store::queue::count_in_flight(db).await?.into_iter().collect();
+        let standings = self.standings(db, &catalogue, &catalogue.providers).await?;
+        let (mut channels, mut providers) = (Vec::new(), Vec::new());
+        for &channel in Channel::ALL {
+            let Backlog { counts, mut by_provider } = Backlog::of(db, channel, now).await?;
+            for standing in standings.iter().filter(|standing| standing.provider.channel == channel) {
+                let name = standing.provider.name();
+                let mut backlog = by_provider.remove(&Some(name.clone())).unwrap_or(0);
+                if let Room::Free(_) = standing.room(Priority::Normal, now) {
+                    backlog += by_provider.remove(&None).unwrap_or(0);
+                }
+                let in_flight = in_flight.get(name).copied().unwrap_or(0);
+                providers.push(health(standing, in_flight, backlog, caller.language()));
+            }
+            channels.push(counts);
+        }
+        Ok(Sending { channels, providers, pauses: self.describe_pauses(db, caller).await? })
+    }
+}
+
+fn health(standing: &Standing, in_flight: u32, backlog: u64, language: Language) -> ProviderHealth {
+    let Standing { provider, stored, paused, .. } = standing;
+    let (quota, used_today, open) = (provider.daily_quota(), stored.meter.used_today(), stored.breaker.open);
+    let state = match stored.hold {
+        _ if *paused => ProviderState::Paused,
+        _ if open.is_some() => ProviderState::Down,
+        _ if quota.is_some_and(|quota| used_today >= quota) => ProviderState::QuotaSpent,
+        Some((Outcome::QuotaSpent, _)) => ProviderState::QuotaSpent,
+        Some(_) => ProviderState::Throttled,
+        None if stored.breaker.has_failures() => ProviderState::Failing,
+        None => ProviderState::Healthy,
+    };
+    let error = |(at, outcome, error): &(Time, Outcome, _)| ProviderError {
+        at: *at,
+        outcome: *outcome,
+        detail: i18n::say(language, error),
+    };
+    ProviderHealth {
+        name: provider.name().clone(),
+        kind: provider.kind(),
+        channel: provider.channel,
+        state,
+        down_since: open.map(|open| open.since),
+        next_try_at: open.map(|open| open.probe_at).or(stored.hold.map(|(_, until)| until)),
+        rate: provider.rate(),
+        daily_quota: quota,
+        used_today: quota.map(|_| used_today),
+        in_flight,
+        backlog,
+        last_error: stored.last_error.as_ref().map(error),
+    }
+}

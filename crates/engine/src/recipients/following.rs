@@ -1,0 +1,25 @@
+use std::collections::{BTreeSet, HashMap};
+
+use domain::{Channel, Time};
+use store::Transaction;
+
+use super::Recipient;
+use crate::{Engine, Result};
+
+impl Engine {
+    /// Each piece of news is an openid, whether it follows the WeChat account, and since when.
+    pub(crate) async fn note_following(&self, tx: &mut Transaction, news: &[(&str, bool, Time)]) -> Result<()> {
+        let news: HashMap<&str, (bool, Time)> =
+            news.iter().map(|&(openid, follows, at)| (openid, (follows, at))).collect();
+        let hashes: BTreeSet<_> = news.keys().map(|openid| self.vault.hash_address(openid)).collect();
+        let mut changed = Vec::new();
+        for row in store::recipients::lock_by_openid(tx, &Vec::from_iter(hashes)).await? {
+            let mut recipient = Recipient::unseal(&self.vault, row)?;
+            if let Some(&(follows, at)) = recipient.address(Channel::Wechat).and_then(|openid| news.get(openid)) {
+                recipient.note_following(follows, at);
+                changed.push(recipient.seal(&self.vault));
+            }
+        }
+        Ok(store::recipients::update(tx, &changed).await?)
+    }
+}

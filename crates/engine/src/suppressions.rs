@@ -1,0 +1,109 @@
+//! Mail addresses that get nothing more, since writing to them harms the sender's standing with mail services.
+
+use std::collections::HashSet;
+
+use channels::{Fate, Receipt};
+use domain::access::{AuditAction, Permission};
+use domain::id::SuppressionId;
+use domain::request::Loose;
+use domain::wire::suppression::{Bounce, BounceKind, Suppression, SuppressionCause, SuppressionFilter};
+use domain::wire::{Page, page_size};
+use domain::{Channel, Phrase, Problem, mask};
+use store::suppressions::SuppressionRow;
+use store::{Hash, Reader};
+
+use crate::access::{Caller, audit};
+use crate::recipients::normalise;
+use crate::tasks::Target;
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+const LONGEST_DETAIL: usize = 300;
+
+impl Engine {
+    pub async fn report_bounce(&self, caller: &Caller, bounce: Loose<Bounce>) -> Result<()> {
+        caller.require(Permission::ForwardReports)?;
+        let Loose { value: bounce, mut faults } = bounce;
+        let email = faults.check("/email", normalise::email(&bounce.email)).unwrap_or_default();
+        faults.into_result()?;
+
+        let words: String = mask::text(bounce.detail.unwrap_or_default().trim()).chars().take(LONGEST_DETAIL).collect();
+        let detail = (!words.is_empty()).then(|| Phrase::new("bounce-detail").with("reply", words));
+        let cause = match bounce.kind {
+            BounceKind::Hard => Some(SuppressionCause::Bounced),
+            BounceKind::Complaint => Some(SuppressionCause::Complained),
+            BounceKind::Soft => None,
+        };
+        let suppression = cause.map(|cause| self.suppression_row(&email, cause, detail.as_ref()));
+        // A mail that was complained of did arrive.
+        let receipt = bounce.provider_message_id.filter(|_| bounce.kind != BounceKind::Complaint).and_then(|id| {
+            let provider_message_id = id.trim().trim_matches(['<', '>']).to_owned();
+            let fate = Fate::Failed(detail.unwrap_or_else(|| Phrase::new("bounce-without-detail")));
+            self.receipt_row(None, &Receipt { provider_message_id, message_id: None, fate }, self.now())
+        });
+        transact!(self, |tx| {
+            store::suppressions::add(tx, suppression.as_slice()).await?;
+            Ok(store::receipts::add(tx, receipt.as_slice()).await?)
+        })?;
+        self.wake.receipts.notify_one();
+        Ok(())
+    }
+
+    pub async fn suppressions(&self, caller: &Caller, filter: Loose<SuppressionFilter>) -> Result<Page<Suppression>> {
+        caller.require(Permission::ReadRecipients)?;
+        let Loose { value: filter, mut faults } = filter;
+        let email = filter.email.and_then(|email| faults.check("/email", normalise::email(&email)));
+        let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
+        faults.into_result()?;
+        let db = &mut self.store.reader();
+        let rows = match email {
+            Some(email) => store::suppressions::of(db, &[self.vault.hash_address(&email)]).await?,
+            None => store::suppressions::before(db, filter.cursor, size + 1).await?,
+        };
+        let describe = |row: SuppressionRow| {
+            let email: String = self.vault.unseal(Purpose::Suppression, &row.sealed_address)?;
+            let detail: Option<Phrase> = self.vault.unseal_optional(Purpose::AttemptError, &row.sealed_detail)?;
+            let detail = detail.map(|detail| i18n::say(caller.language(), &detail));
+            Ok(Suppression {
+                id: row.id,
+                email: mask::email(&email),
+                cause: row.cause,
+                detail,
+                created_at: row.created_at,
+            })
+        };
+        Ok(Page::cut(rows.into_iter().map(describe).collect::<Result<_>>()?, size, |last| last.id.to_string()))
+    }
+
+    pub async fn lift_suppression(&self, caller: &Caller, id: SuppressionId) -> Result<()> {
+        let actor = caller.require(Permission::WriteRecipients)?;
+        transact!(self, |tx| {
+            if !store::suppressions::lift(tx, id).await? {
+                return Err(Problem::not_found(Phrase::new("problem-nothing-named")));
+            }
+            audit(tx, self.now(), actor, AuditAction::SuppressionLifted, id).await
+        })
+    }
+
+    pub(crate) fn suppression_row(&self, email: &str, cause: SuppressionCause, why: Option<&Phrase>) -> SuppressionRow {
+        SuppressionRow {
+            id: SuppressionId::default(),
+            address_hash: self.vault.hash_address(email),
+            sealed_address: self.vault.seal(Purpose::Suppression, &email),
+            cause,
+            sealed_detail: why.map(|why| self.vault.seal(Purpose::AttemptError, why)),
+            created_at: self.now(),
+        }
+    }
+
+    /// Marks the targets whose mail address is on the list.
+    pub(crate) async fn mark_suppressed(&self, db: &mut Reader, mut targets: Vec<&mut Target>) -> Result<()> {
+        targets.retain(|target| target.address(Channel::Email).is_some());
+        let hash = |target: &&mut Target| Some(self.vault.hash_address(target.address(Channel::Email)?));
+        let hashes: Vec<Hash> = targets.iter().filter_map(hash).collect();
+        let listed: HashSet<Hash> =
+            store::suppressions::of(db, &hashes).await?.into_iter().map(|row| row.address_hash).collect();
+        targets.into_iter().zip(&hashes).for_each(|(target, hash)| target.suppressed = listed.contains(hash));
+        Ok(())
+    }
+}

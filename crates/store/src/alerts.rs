@@ -1,0 +1,66 @@
+pub mod backlog;
+pub mod targets;
+
+use domain::Time;
+use domain::alert::Cause;
+use domain::id::AlertId;
+
+use crate::sql::{batch, insert, sql};
+use crate::{Json, Reader, Result, Sealed, Transaction};
+
+record! {
+    pub struct AlertRow {
+        pub id: AlertId,
+        pub cause: Json<Cause>,
+        pub sealed_detail: Sealed,
+        pub occurrences: u64,
+        pub began_at: Time,
+        pub announced_at: Option<Time>,
+        /// When it is over, unless its cause comes back first.
+        pub ends_at: Time,
+        pub ended: bool,
+    }
+}
+
+const COLUMNS: &str = "id, cause, sealed_detail, occurrences, began_at, announced_at, ends_at, ended";
+
+pub struct Raised<'a> {
+    pub cause: &'a Cause,
+    pub sealed_detail: Sealed,
+    pub occurrences: u32,
+    pub ends_at: Time,
+}
+
+/// Opens an alert for each cause, or adds to the one that is open. Give each cause once, and in order.
+pub async fn raise(tx: &mut Transaction, raised: &[Raised<'_>], now: Time) -> Result<()> {
+    let rows = raised.iter().map(|one| values![Json(one.cause), one.sealed_detail, one.occurrences, now, one.ends_at]);
+    let add_up = "
+        ON CONFLICT (cause) WHERE NOT ended DO UPDATE SET sealed_detail = excluded.sealed_detail,
+            occurrences = alerts.occurrences + excluded.occurrences, ends_at = excluded.ends_at";
+    tx.run(insert("alerts", "cause, sealed_detail, occurrences, began_at, ends_at", rows, add_up)).await.map(drop)
+}
+
+pub async fn open(db: &mut Reader) -> Result<Vec<AlertRow>> {
+    db.all(sql(format!("SELECT {COLUMNS} FROM alerts WHERE NOT ended"), [])).await
+}
+
+/// Passes over those that another transaction has.
+pub async fn lock_open(tx: &mut Transaction) -> Result<Vec<AlertRow>> {
+    let open = format!("SELECT {COLUMNS} FROM alerts WHERE NOT ended {}", tx.locking("FOR UPDATE SKIP LOCKED"));
+    tx.all(sql(open, [])).await
+}
+
+/// Stores how far locked alerts have come.
+pub async fn advance(tx: &mut Transaction, alerts: &[AlertRow]) -> Result<()> {
+    let rows = alerts.iter().map(|alert| values![alert.id, alert.announced_at, alert.ends_at, alert.ended]);
+    let advance = "
+        UPDATE alerts SET announced_at = b.announced_at, ends_at = b.ends_at, ended = b.ended
+        FROM batch b WHERE alerts.id = b.id";
+    tx.run(batch("id, announced_at, ends_at, ended", rows, advance)).await.map(drop)
+}
+
+/// Newest first.
+pub async fn before(db: &mut Reader, cursor: Option<AlertId>, limit: u32) -> Result<Vec<AlertRow>> {
+    let find = format!("SELECT {COLUMNS} FROM alerts WHERE id < $1 ORDER BY id DESC LIMIT $2");
+    db.all(sql(find, values![cursor.unwrap_or(AlertId(i64::MAX)), limit])).await
+}

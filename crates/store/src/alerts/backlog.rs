@@ -1,0 +1,27 @@
+//! The size of each channel's backlog, minute by minute. A minute without one has no row.
+
+use domain::{Channel, Time};
+
+use crate::sql::{insert, sql};
+use crate::{Reader, Result, Transaction};
+
+record! {
+    pub struct Sample {
+        pub channel: Channel,
+        pub minute: Time,
+        pub ready: u32,
+    }
+}
+
+/// The first node to sample a minute is believed.
+pub async fn add(tx: &mut Transaction, samples: &[Sample], forget_before: Time) -> Result<()> {
+    tx.run(sql("DELETE FROM backlog_samples WHERE minute < $1", values![forget_before])).await?;
+    let rows = samples.iter().map(|sample| values![sample.channel, sample.minute, sample.ready]);
+    tx.run(insert("backlog_samples", "channel, minute, ready", rows, "ON CONFLICT DO NOTHING")).await.map(drop)
+}
+
+/// Oldest first.
+pub async fn since(db: &mut Reader, minute: Time) -> Result<Vec<Sample>> {
+    let find = "SELECT channel, minute, ready FROM backlog_samples WHERE minute >= $1 ORDER BY minute";
+    db.all(sql(find, values![minute])).await
+}

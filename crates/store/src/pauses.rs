@@ -1,0 +1,35 @@
+//! Pauses are part of the catalogue, so a change to them must revise it.
+
+use domain::Time;
+use domain::access::Actor;
+use domain::pause::PauseSubject;
+
+use crate::sql::{batch, insert, sql};
+use crate::{Reader, Result, Sealed, Transaction};
+
+record! {
+    pub struct PauseRow {
+        pub subject: PauseSubject,
+        pub since: Time,
+        pub actor: Actor,
+        pub sealed_error: Option<Sealed>,
+    }
+}
+
+const COLUMNS: &str = "subject, since, actor, sealed_error";
+
+pub async fn all(db: &mut Reader) -> Result<Vec<PauseRow>> {
+    db.all(sql(format!("SELECT {COLUMNS} FROM pauses"), [])).await
+}
+
+/// Answers whether it is new. One that is there already stays as it is.
+pub async fn add(tx: &mut Transaction, pause: &PauseRow) -> Result<bool> {
+    let row = values![pause.subject, pause.since, pause.actor, pause.sealed_error];
+    Ok(tx.run(insert("pauses", COLUMNS, [row], "ON CONFLICT DO NOTHING")).await? == 1)
+}
+
+/// Answers whether any of them was paused.
+pub async fn lift(tx: &mut Transaction, subjects: &[PauseSubject]) -> Result<bool> {
+    let lift = "DELETE FROM pauses WHERE subject IN (SELECT wanted FROM batch)";
+    Ok(tx.run(batch("wanted", subjects.iter().map(|subject| values![subject]), lift)).await? > 0)
+}

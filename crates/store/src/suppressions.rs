@@ -1,0 +1,43 @@
+use domain::Time;
+use domain::id::SuppressionId;
+use domain::wire::suppression::SuppressionCause;
+
+use crate::sql::{batch, insert, sql};
+use crate::{Hash, Reader, Result, Sealed, Transaction};
+
+record! {
+    pub struct SuppressionRow {
+        pub id: SuppressionId,
+        pub address_hash: Hash,
+        pub sealed_address: Sealed,
+        pub cause: SuppressionCause,
+        pub sealed_detail: Option<Sealed>,
+        pub created_at: Time,
+    }
+}
+
+const COLUMNS: &str = "address_hash, sealed_address, cause, sealed_detail, created_at";
+
+/// The ids are given out here. An address that is on the list keeps its first cause.
+pub async fn add(tx: &mut Transaction, new: &[SuppressionRow]) -> Result<()> {
+    let rows = new
+        .iter()
+        .map(|row| values![row.address_hash, row.sealed_address, row.cause, row.sealed_detail, row.created_at]);
+    tx.run(insert("suppressions", COLUMNS, rows, "ON CONFLICT DO NOTHING")).await.map(drop)
+}
+
+pub async fn of(db: &mut Reader, addresses: &[Hash]) -> Result<Vec<SuppressionRow>> {
+    let find = format!("SELECT id, {COLUMNS} FROM batch CROSS JOIN suppressions WHERE address_hash = wanted");
+    db.all(batch("wanted", addresses.iter().map(|hash| values![hash]), find)).await
+}
+
+/// Newest first.
+pub async fn before(db: &mut Reader, cursor: Option<SuppressionId>, limit: u32) -> Result<Vec<SuppressionRow>> {
+    let find = format!("SELECT id, {COLUMNS} FROM suppressions WHERE id < $1 ORDER BY id DESC LIMIT $2");
+    db.all(sql(find, values![cursor.unwrap_or(SuppressionId(i64::MAX)), limit])).await
+}
+
+/// Answers whether there was one.
+pub async fn lift(tx: &mut Transaction, id: SuppressionId) -> Result<bool> {
+    Ok(tx.run(sql("DELETE FROM suppressions WHERE id = $1", values![id])).await? == 1)
+}
