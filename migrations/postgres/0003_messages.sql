@@ -38,7 +38,11 @@ CREATE TABLE events (
     duplicates BIGINT NOT NULL,
     caller TEXT NOT NULL,
     idempotency_key TEXT COLLATE "C",
-    request_hash BYTEA
+    request_hash BYTEA,
+    replaces BOOLEAN NOT NULL,
+    -- For a deadline's reminder or notice: the time that it tells of.
+    deadline_at BIGINT,
+    cancelled BOOLEAN NOT NULL DEFAULT FALSE
 );
 CREATE UNIQUE INDEX events_by_idempotency_key ON events (idempotency_key, caller) WHERE idempotency_key IS NOT NULL;
 CREATE INDEX events_by_business_object ON events (biz_id, id) WHERE biz_id IS NOT NULL;
@@ -50,8 +54,11 @@ CREATE TABLE expansions (
     event_id BIGINT PRIMARY KEY,
     rank BIGINT NOT NULL,
     due_at BIGINT NOT NULL,
-    -- The recipients whom the event also named, and who got their tasks at intake.
-    named TEXT NOT NULL,
+    crowd TEXT NOT NULL,
+    -- Those who got their tasks at intake, or were cancelled before their turn.
+    passed_over TEXT NOT NULL,
+    -- The deadline that it is for, and what it tells.
+    deadline TEXT,
     last_recipient_id BIGINT NOT NULL
 );
 CREATE INDEX expansions_in_order ON expansions (rank, due_at, event_id);

@@ -2,9 +2,11 @@
 
 mod alerts;
 mod callbacks;
+mod deadlines;
 mod document;
 mod events;
 mod extract;
+mod groups;
 mod guard;
 mod history;
 mod inbox;
@@ -15,12 +17,11 @@ mod sending;
 mod suppressions;
 mod templates;
 
-use axum::extract::DefaultBodyLimit;
 use axum::http::StatusCode;
 use axum::routing::any;
 use axum::{Json, Router};
 use domain::wire::Stored;
-use domain::{Phrase, Problem, ProblemCode, limits};
+use domain::{Phrase, Problem, ProblemCode};
 use engine::Engine;
 use guard::Refusal;
 use utoipa_axum::router::OpenApiRouter;
@@ -32,6 +33,8 @@ const PREFIX: &str = "/api/v1";
 pub fn router(engine: Engine) -> Router {
     let resources = OpenApiRouter::new()
         .merge(events::routes())
+        .merge(deadlines::routes())
+        .merge(groups::routes())
         .merge(history::routes())
         .merge(recipients::routes())
         .merge(scenarios::routes())
@@ -45,7 +48,6 @@ pub fn router(engine: Engine) -> Router {
     routes
         .route(&format!("{PREFIX}/{{*unknown}}"), any(no_route))
         .method_not_allowed_fallback(wrong_method)
-        .layer(DefaultBodyLimit::max(limits::REQUEST_BYTES))
         // Around every route, so that a new one cannot forget it.
         .route_layer(axum::middleware::from_fn_with_state(engine.clone(), guard::authenticate))
         .with_state(engine.clone())

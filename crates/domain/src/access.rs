@@ -18,7 +18,10 @@ words! {
 
 words! {
     pub enum Permission {
+        /// Deadlines too.
         PostEvents,
+        CancelEvents,
+        EditGroups,
         ReadEvents,
         ReadHistory,
         ReadRecipients,
@@ -48,6 +51,7 @@ impl Permission {
         use Scope::{Read, Send};
         match self {
             Self::PostEvents | Self::IssueInboxTokens | Self::ForwardReports => (&[Send], &[]),
+            Self::CancelEvents | Self::EditGroups => (&[Send], &[Operator]),
             Self::ReadEvents => (&[Send, Read], &[Support, Operator, Approver]),
             Self::EditContent => (&[], &[Operator]),
             Self::ApproveVersions => (&[], &[Approver]),
@@ -105,6 +109,8 @@ words! {
         AlertTargetSaved,
         AlertTargetDeleted,
         SuppressionLifted,
+        Cancelled,
+        MembersChanged,
         RecipientDeleted,
         AddressesRevealed,
     }

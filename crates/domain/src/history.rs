@@ -49,6 +49,10 @@ words! {
         ContentRefused,
         /// The vendor took it, and later reported that it did not arrive.
         Undelivered,
+        /// Its item was taken out of the inbox.
+        Withdrawn,
+        /// A later event took its place.
+        Replaced,
     }
 }
 

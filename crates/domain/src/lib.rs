@@ -9,6 +9,7 @@ pub mod backoff;
 pub mod brand;
 pub mod cap;
 pub mod channel;
+pub mod deadline;
 pub mod decide;
 pub mod history;
 pub mod id;

@@ -3,6 +3,11 @@
 /// Recipients named in one event, items in a bulk call, rows in a page.
 pub const ITEMS: usize = 1_000;
 pub const REQUEST_BYTES: usize = 2 * 1024 * 1024;
+/// Ids in one call to a group.
+pub const MEMBERS: usize = 200_000;
+pub const MEMBERS_BYTES: usize = 16 * 1024 * 1024;
+/// Of one deadline.
+pub const REMINDERS: usize = 20;
 /// One set of variables, as JSON.
 pub const VARIABLES_BYTES: usize = 64 * 1024;
 pub const NESTING: usize = 16;

@@ -1,8 +1,10 @@
 //! The shapes of `/api/v1`, a file per resource. Once released they may grow, and never change.
 
 pub mod alert;
+pub mod deadline;
 pub mod error;
 pub mod event;
+pub mod group;
 pub mod history;
 pub mod inbox;
 pub mod provider;

@@ -49,6 +49,7 @@ impl Engine {
             }};
         }
         keep_up!(expand_chunk, every POLL, expander_bell);
+        keep_up!(remind, every POLL, no_bell);
         keep_up!(rescue_lapsed, every POLL, no_bell);
         keep_up!(apply_receipts, every POLL, receipts_bell);
         keep_up!(probe_idle_providers, every WATCH_EVERY, no_bell);
@@ -63,7 +64,7 @@ impl Engine {
     /// Does everything that is due, and returns when nothing is left or in flight.
     pub async fn drain(&self) -> Result<()> {
         loop {
-            let mut worked = self.expand_chunk().await? | self.rescue_lapsed().await?;
+            let mut worked = self.remind().await? | self.expand_chunk().await? | self.rescue_lapsed().await?;
             let lanes = Channel::ALL.iter().map(|channel| Lane::new(self.clone(), *channel).drain());
             for lane in futures::future::join_all(lanes.collect::<Vec<_>>()).await {
                 worked |= lane?;

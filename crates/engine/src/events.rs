@@ -46,14 +46,15 @@ impl Engine {
         answer
     }
 
-    async fn answer(&self, actor: Actor, request: Loose<EventRequest>) -> Result<EventAnswer> {
+    async fn answer(&self, actor: Actor, mut request: Loose<EventRequest>) -> Result<EventAnswer> {
         let dry_run = request.value.dry_run;
         let key = idempotency::Key::of(&self.vault, actor, &request).filter(|_| !dry_run);
+        let crowd = self.crowd(&request.value.groups, request.value.everyone, &mut request.faults).await?;
         let checked = if request.value.recipients.len() <= CHECKED_INLINE {
-            self.check_event(actor, request, key.as_ref())
+            self.check_event(actor, request, crowd, key.as_ref())
         } else {
             let (engine, key) = (self.clone(), key.clone());
-            off_thread(move || engine.check_event(actor, request, key.as_ref())).await?
+            off_thread(move || engine.check_event(actor, request, crowd, key.as_ref())).await?
         };
         let id = match (checked, key) {
             (Ok(submission), _) if dry_run => {
@@ -71,7 +72,7 @@ impl Engine {
         caller.require(Permission::ReadEvents)?;
         let db = &mut self.store.snapshot().await?;
         let row = store::events::find(db, &[id]).await?.pop();
-        let row = row.ok_or_else(|| Problem::not_found(Phrase::new("problem-no-event").with("id", id)))?;
+        let row = row.ok_or_else(|| no_event(id))?;
 
         let total = u64::from(row.reached - row.duplicates);
         let mut by_status: BTreeMap<TaskStatus, u64> =
@@ -83,7 +84,11 @@ impl Engine {
         Ok(Event {
             id,
             scenario: row.scenario,
-            status: if in_progress { EventStatus::InProgress } else { EventStatus::Done },
+            status: match (row.cancelled, in_progress) {
+                (true, _) => EventStatus::Cancelled,
+                (false, true) => EventStatus::InProgress,
+                (false, false) => EventStatus::Done,
+            },
             created_at: row.created_at,
             send_at: row.send_at,
             expires_at: row.expires_at,
@@ -92,4 +97,8 @@ impl Engine {
             tasks: TaskCounts { total, by_status },
         })
     }
+}
+
+pub(crate) fn no_event(id: EventId) -> Problem {
+    Problem::not_found(Phrase::new("problem-no-event").with("id", id))
 }

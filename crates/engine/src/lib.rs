@@ -28,10 +28,13 @@ macro_rules! transact {
 
 pub mod access;
 mod alerts;
+mod cancellations;
 mod catalogue;
+mod deadlines;
 mod deliveries;
 mod dispatch;
 mod events;
+mod groups;
 mod history;
 mod inbox;
 mod install;

@@ -1,12 +1,14 @@
 //! Turns an event and its recipients into tasks.
 
 mod caps;
+mod crowd;
 mod fan_out;
 mod plan;
 mod situation;
 mod target;
 pub(crate) mod unique_key;
 
+pub(crate) use crowd::{Memberships, RECIPIENTS_IN_A_CHUNK};
 pub(crate) use plan::Planner;
 pub(crate) use situation::{Envelope, Situation};
 pub(crate) use target::{Personal, Target};

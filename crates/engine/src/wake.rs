@@ -20,6 +20,12 @@ impl Lanes {
     }
 }
 
+impl std::ops::BitOrAssign for Lanes {
+    fn bitor_assign(&mut self, more: Self) {
+        self.0.iter_mut().zip(more.0).for_each(|(wanted, too)| *wanted |= too);
+    }
+}
+
 impl Bells {
     pub fn lane(&self, channel: Channel) -> &Notify {
         &self.lanes[channel as usize]

@@ -5,6 +5,9 @@ use domain::request::{Loose, Parse};
 use domain::scenario::Scenario;
 use domain::template::TemplateSource;
 
+pub const DEADLINE_MOVED: &str = "deadline.moved";
+pub const DEADLINE_CANCELLED: &str = "deadline.cancelled";
+
 #[derive(Clone, Debug)]
 pub struct BuiltIn {
     /// Of both the template and the scenario.
@@ -33,6 +36,15 @@ pub fn built_in() -> Vec<BuiltIn> {
         "system.announcement",
         "account.verification_code",
     ]
+}
+
+/// The notices of a deadline's change. They have no scenario: they go on the channels of the deadline's own.
+pub fn built_in_notices() -> Vec<(Code, TemplateSource)> {
+    let files = [
+        (DEADLINE_MOVED, include_str!("../../../templates/templates/deadline.moved.json")),
+        (DEADLINE_CANCELLED, include_str!("../../../templates/templates/deadline.cancelled.json")),
+    ];
+    files.map(|(code, file)| (code.parse().expect("a built-in code is valid"), read(file))).into()
 }
 
 fn read<T: Parse>(file: &str) -> T {

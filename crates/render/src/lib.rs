@@ -14,7 +14,7 @@ mod text;
 mod variables;
 mod wechat;
 
-pub use built_in::{BuiltIn, built_in};
+pub use built_in::{BuiltIn, DEADLINE_CANCELLED, DEADLINE_MOVED, built_in, built_in_notices};
 pub use check::check;
 use domain::message::Message;
 use domain::template::{Finding, Severity};

@@ -20,11 +20,11 @@ pub async fn lock(tx: &mut Transaction, subjects: &[(&str, Time)]) -> Result<()>
     Ok(())
 }
 
-/// Each subject's uses after its time. A task that failed does not count.
+/// Each subject's uses after its time. A task that failed or was cancelled does not count.
 pub async fn uses(db: &mut Reader, subjects: &[(&str, Time)]) -> Result<Vec<(String, Time)>> {
     let find = "
         SELECT subject, at FROM batch CROSS JOIN cap_uses CROSS JOIN tasks
-        WHERE subject = wanted AND at > since AND tasks.id = task_id AND tasks.status <> 'failed'";
+        WHERE subject = wanted AND at > since AND tasks.id = task_id AND tasks.status NOT IN ('failed', 'cancelled')";
     db.all(batch("wanted, since", subjects.iter().map(|(subject, since)| values![subject, since]), find)).await
 }
 

@@ -27,12 +27,16 @@ record! {
         pub caller: Actor,
         pub idempotency_key: Option<String>,
         pub request_hash: Option<Hash>,
+        pub replaces: bool,
+        /// For a deadline's reminder or notice: the time that it tells of.
+        pub deadline_at: Option<Time>,
+        pub cancelled: bool,
     }
 }
 
 const COLUMNS: &str = "id, scenario, scenario_revision, template, template_version, biz_type, biz_id, occasion, \
     channels, sealed_variables, created_at, send_at, expires_at, occurred_at, reached, duplicates, caller, \
-    idempotency_key, request_hash";
+    idempotency_key, request_hash, replaces, deadline_at, cancelled";
 
 pub async fn draw_ids(tx: &mut Transaction, count: usize) -> Result<Vec<EventId>> {
     Ok(counter::draw(tx, "event_ids", count).await?.into_iter().map(EventId).collect())
@@ -61,6 +65,9 @@ pub async fn add(tx: &mut Transaction, events: &[&EventRow]) -> Result<u64> {
             event.caller,
             event.idempotency_key,
             event.request_hash,
+            event.replaces,
+            event.deadline_at,
+            event.cancelled,
         ]
     });
     let unless_used = "ON CONFLICT (idempotency_key, caller) WHERE idempotency_key IS NOT NULL DO NOTHING";

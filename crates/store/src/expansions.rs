@@ -1,22 +1,71 @@
-use domain::Time;
-use domain::id::EventId;
+use std::collections::BTreeSet;
 
+use domain::Time;
+use domain::id::{EventId, PlatformId};
+use serde::{Deserialize, Serialize};
+
+use crate::deadlines::{DeadlineRowId, Tidings};
+use crate::groups::GroupRowId;
 use crate::queue::EVERY_RANK;
 use crate::recipients::RecipientRowId;
-use crate::sql::{insert, sql};
+use crate::sql::{batch, insert, sql};
 use crate::{Json, Reader, Result, Transaction};
+
+/// An audience that is read when it is needed. A recipient who is in it twice counts once.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Crowd {
+    pub everyone: bool,
+    pub groups: BTreeSet<GroupRowId>,
+    pub listed: BTreeSet<RecipientRowId>,
+}
+
+impl Crowd {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        self.everyone
+            || (!other.everyone && other.groups.is_subset(&self.groups) && other.listed.is_subset(&self.listed))
+    }
+}
 
 record! {
     pub struct ExpansionRow {
         pub event: EventId,
-        pub named: Json<Vec<RecipientRowId>>,
+        pub crowd: Json<Crowd>,
+        /// Those who got their tasks at intake, or were cancelled before their turn.
+        pub passed_over: Json<BTreeSet<RecipientRowId>>,
+        pub deadline: Option<Json<(DeadlineRowId, Tidings)>>,
         pub last_recipient: RecipientRowId,
     }
 }
 
+const COLUMNS: &str = "event_id, crowd, passed_over, deadline, last_recipient_id";
+
 pub async fn add(tx: &mut Transaction, expansion: &ExpansionRow, rank: u8, due_at: Time) -> Result<()> {
-    let row = values![expansion.event, rank, due_at, expansion.named, expansion.last_recipient];
-    tx.run(insert("expansions", "event_id, rank, due_at, named, last_recipient_id", [row], "")).await.map(drop)
+    let ExpansionRow { event, crowd, passed_over, deadline, last_recipient } = expansion;
+    let row = values![event, crowd, passed_over, deadline, last_recipient, rank, due_at];
+    let columns = "event_id, crowd, passed_over, deadline, last_recipient_id, rank, due_at";
+    tx.run(insert("expansions", columns, [row], "")).await.map(drop)
+}
+
+/// Waits for a chunk that is being expanded.
+pub async fn lock_of_business_object(
+    tx: &mut Transaction,
+    (biz_type, biz_id): (&PlatformId, &PlatformId),
+) -> Result<Vec<ExpansionRow>> {
+    let find = format!(
+        "SELECT {COLUMNS} FROM expansions CROSS JOIN events WHERE id = event_id AND biz_type = $1 AND biz_id = $2
+         ORDER BY event_id {}",
+        tx.locking("FOR UPDATE OF expansions")
+    );
+    tx.all(sql(find, values![biz_type, biz_id])).await
+}
+
+pub async fn pass_over(tx: &mut Transaction, event: EventId, recipients: &BTreeSet<RecipientRowId>) -> Result<()> {
+    let set = "UPDATE expansions SET passed_over = $2 WHERE event_id = $1";
+    tx.run(sql(set, values![event, Json(recipients)])).await.map(drop)
 }
 
 pub async fn any_due(db: &mut Reader, now: Time) -> Result<bool> {
@@ -27,7 +76,7 @@ pub async fn any_due(db: &mut Reader, now: Time) -> Result<bool> {
 /// The most urgent expansion that is due and that no other transaction is working on.
 pub async fn lock_next(tx: &mut Transaction, now: Time) -> Result<Option<ExpansionRow>> {
     let next = format!(
-        "SELECT event_id, named, last_recipient_id FROM expansions WHERE {EVERY_RANK} AND due_at <= $1
+        "SELECT {COLUMNS} FROM expansions WHERE {EVERY_RANK} AND due_at <= $1
          ORDER BY rank, due_at, event_id LIMIT 1 {}",
         tx.locking("FOR UPDATE SKIP LOCKED")
     );
@@ -39,8 +88,10 @@ pub async fn advance(tx: &mut Transaction, event: EventId, last_recipient: Recip
     tx.run(sql(advance, values![event, last_recipient])).await.map(drop)
 }
 
-pub async fn finish(tx: &mut Transaction, event: EventId) -> Result<()> {
-    tx.run(sql("DELETE FROM expansions WHERE event_id = $1", values![event])).await.map(drop)
+/// Answers those that were unfinished.
+pub async fn finish(tx: &mut Transaction, events: &[EventId]) -> Result<Vec<EventId>> {
+    let finish = "DELETE FROM expansions WHERE event_id IN (SELECT wanted FROM batch) RETURNING event_id";
+    tx.all(batch("wanted", events.iter().map(|event| values![event]), finish)).await
 }
 
 pub async fn is_unfinished(db: &mut Reader, event: EventId) -> Result<bool> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use domain::Time;
+use domain::history::Reason;
 use domain::id::{EventId, TaskId};
 use domain::template::Category;
 
@@ -53,6 +54,30 @@ pub async fn add(tx: &mut Transaction, items: &[NewItem], now: Time) -> Result<(
     });
     let columns = "task_id, recipient_id, arrival, category, sealed_content, wording, created_at";
     tx.run(insert("inbox_items", columns, rows, "")).await.map(drop)
+}
+
+/// Takes the tasks' items out of their inboxes, and notes why on their deliveries.
+pub async fn withdraw(tx: &mut Transaction, tasks: &[TaskId], why: Reason) -> Result<()> {
+    let wanted = || tasks.iter().map(|task| values![task]);
+    if tx.is_postgres() {
+        // The inbox before its items, as everybody locks them.
+        let lock = "
+            SELECT recipient_id FROM inboxes
+            WHERE recipient_id IN (SELECT recipient_id FROM batch CROSS JOIN inbox_items WHERE task_id = wanted)
+            ORDER BY recipient_id FOR UPDATE";
+        tx.all::<RecipientRowId>(batch("wanted", wanted(), lock)).await?;
+    }
+    let take =
+        "DELETE FROM inbox_items WHERE task_id IN (SELECT wanted FROM batch) RETURNING task_id, recipient_id, read_at";
+    let taken: Vec<(TaskId, (RecipientRowId, Option<Time>))> = tx.all(batch("wanted", wanted(), take)).await?;
+    let mut unread = BTreeMap::<RecipientRowId, u32>::new();
+    for (_, (recipient, read_at)) in &taken {
+        *unread.entry(*recipient).or_default() += u32::from(read_at.is_none());
+    }
+    let lower = "UPDATE inboxes SET unread = unread - b.taken FROM batch b WHERE recipient_id = b.whose";
+    tx.run(batch("whose, taken", unread.iter().map(|(whose, taken)| values![whose, taken]), lower)).await?;
+    let note = "UPDATE deliveries SET reason = b.why FROM batch b WHERE task_id = b.task AND channel = 'in_app'";
+    tx.run(batch("task, why", taken.iter().map(|(task, _)| values![task, why]), note)).await.map(drop)
 }
 
 record! {

@@ -8,13 +8,16 @@ mod sql;
 
 pub mod access;
 pub mod alerts;
+pub mod cancellations;
 pub mod caps;
 pub mod catalogue;
 mod counter;
+pub mod deadlines;
 pub mod deliveries;
 mod error;
 pub mod events;
 pub mod expansions;
+pub mod groups;
 pub mod history;
 pub mod inbox;
 pub mod logos;

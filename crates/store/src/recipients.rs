@@ -9,6 +9,10 @@ use crate::{Hash, Reader, Result, Sealed, Transaction};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RecipientRowId(pub i64);
 
+impl RecipientRowId {
+    pub const LAST: Self = Self(i64::MAX);
+}
+
 record! {
     pub struct RecipientRow {
         pub id: RecipientRowId,
@@ -111,6 +115,7 @@ pub async fn erase(tx: &mut Transaction, id: RecipientRowId) -> Result<()> {
         "UPDATE tasks SET sealed_personal = NULL WHERE recipient_id = $1 AND sealed_personal IS NOT NULL".to_owned(),
         format!("UPDATE deliveries SET sealed_envelope = NULL, address_hash = NULL WHERE task_id IN ({their_tasks})"),
         format!("UPDATE attempts SET sealed_error = NULL WHERE task_id IN ({their_tasks})"),
+        "DELETE FROM group_members WHERE recipient_id = $1".to_owned(),
         "DELETE FROM inboxes WHERE recipient_id = $1".to_owned(),
         "DELETE FROM inbox_items WHERE recipient_id = $1".to_owned(),
         "DELETE FROM sessions WHERE recipient_id = $1".to_owned(),

@@ -41,6 +41,12 @@ pub async fn find(db: &mut Reader, ids: &[TaskId]) -> Result<Vec<TaskRow>> {
     db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
 }
 
+/// The tasks within each range of ids.
+pub async fn within(db: &mut Reader, ranges: &[(TaskId, TaskId)]) -> Result<Vec<TaskId>> {
+    let find = "SELECT id FROM batch CROSS JOIN tasks WHERE id BETWEEN low AND high";
+    db.all(batch("low, high", ranges.iter().map(|(low, high)| values![low, high]), find)).await
+}
+
 /// Those of the keys that are taken, each with the task that has it.
 pub async fn holding(db: &mut Reader, unique_keys: &[&str]) -> Result<Vec<(String, TaskId)>> {
     let find = "SELECT unique_key, id FROM batch CROSS JOIN tasks WHERE unique_key = wanted";

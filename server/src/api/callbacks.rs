@@ -1,12 +1,11 @@
 //! Where vendors report. They have no key: each adapter checks its vendor's own signature or token.
 
 use axum::Router;
-use axum::extract::{DefaultBodyLimit, RawQuery, State};
+use axum::extract::{RawQuery, State};
 use axum::http::{HeaderMap, Method, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use domain::id::Code;
-use domain::limits;
 use engine::{Engine, VendorRequest};
 
 use super::extract::{Named, RawBody};
@@ -15,7 +14,6 @@ use super::{Answer, guard};
 pub fn router(engine: Engine) -> Router {
     Router::new()
         .route("/callbacks/{name}", get(take_callback).post(take_callback))
-        .layer(DefaultBodyLimit::max(limits::REQUEST_BYTES))
         .route_layer(axum::middleware::map_response_with_state(engine.clone(), explain))
         .with_state(engine)
 }

@@ -1,7 +1,10 @@
 use axum::Json;
 use axum::http::{HeaderMap, StatusCode};
 use domain::id::EventId;
-use domain::wire::event::{Accepted, BatchResult, BatchResults, DryRun, Event, EventAnswer, EventBatch, EventRequest};
+use domain::wire::event::{
+    Accepted, BatchResult, BatchResults, Cancellation, Cancelled, DryRun, Event, EventAnswer, EventBatch,
+    EventCancellation, EventRequest,
+};
 use domain::{Phrase, Problem};
 use engine::Engine;
 use utoipa_axum::router::OpenApiRouter;
@@ -11,7 +14,12 @@ use super::Answer;
 use super::extract::{Body, Call, Named};
 
 pub fn routes() -> OpenApiRouter<Engine> {
-    OpenApiRouter::new().routes(routes!(post_event)).routes(routes!(post_events)).routes(routes!(get_event))
+    OpenApiRouter::new()
+        .routes(routes!(post_event))
+        .routes(routes!(post_events))
+        .routes(routes!(get_event))
+        .routes(routes!(cancel_event))
+        .routes(routes!(cancel))
 }
 
 /// Post an event
@@ -72,6 +80,27 @@ async fn post_events(
 #[utoipa::path(get, path = "/events/{id}", tag = "Events", params(("id" = EventId, Path)), responses((status = 200, body = Event)))]
 async fn get_event(Call(engine, caller): Call, Named(id): Named<EventId>) -> Answer<Json<Event>> {
     Ok(Json(engine.event(&caller, id).await?))
+}
+
+/// Cancel what is unsent of an event
+///
+/// Needs the scope `send`.
+#[utoipa::path(post, path = "/events/{id}/cancel", tag = "Events", params(("id" = EventId, Path)), request_body = EventCancellation,
+    responses((status = 200, body = Cancelled)))]
+async fn cancel_event(
+    Call(engine, caller): Call,
+    Named(id): Named<EventId>,
+    Body(request): Body<EventCancellation>,
+) -> Answer<Json<Cancelled>> {
+    Ok(Json(engine.cancel_event(&caller, id, request).await?))
+}
+
+/// Cancel what is unsent about a business object
+///
+/// Needs the scope `send`.
+#[utoipa::path(post, path = "/cancellations", tag = "Events", request_body = Cancellation, responses((status = 200, body = Cancelled)))]
+async fn cancel(Call(engine, caller): Call, Body(request): Body<Cancellation>) -> Answer<Json<Cancelled>> {
+    Ok(Json(engine.cancel(&caller, request).await?))
 }
 
 fn status(answer: &EventAnswer) -> StatusCode {

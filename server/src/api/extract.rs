@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use axum::body::Bytes;
-use axum::extract::{FromRequest, FromRequestParts, Request};
+use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use domain::request::{Loose, Parse};
@@ -24,17 +24,17 @@ impl FromRequestParts<Engine> for Call {
     }
 }
 
-pub struct RawBody(pub Bytes);
+pub struct RawBody<const LIMIT: usize = { limits::REQUEST_BYTES }>(pub Bytes);
 
-impl FromRequest<Engine> for RawBody {
+impl<const LIMIT: usize> FromRequest<Engine> for RawBody<LIMIT> {
     type Rejection = Refusal;
 
-    async fn from_request(request: Request, engine: &Engine) -> Result<Self, Refusal> {
+    async fn from_request(mut request: Request, engine: &Engine) -> Result<Self, Refusal> {
+        DefaultBodyLimit::max(LIMIT).apply(&mut request);
         let bytes = Bytes::from_request(request, engine).await.map_err(|rejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => Problem::new(
-                ProblemCode::TooLarge,
-                Phrase::new("problem-too-large").count("megabytes", limits::REQUEST_BYTES >> 20),
-            ),
+            StatusCode::PAYLOAD_TOO_LARGE => {
+                Problem::new(ProblemCode::TooLarge, Phrase::new("problem-too-large").count("megabytes", LIMIT >> 20))
+            }
             _ => Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-body-cut-off")),
         })?;
         Ok(Self(bytes))
@@ -42,15 +42,15 @@ impl FromRequest<Engine> for RawBody {
 }
 
 /// A JSON body, whatever its `Content-Type` says. No body is an empty object.
-pub struct Body<T>(pub Loose<T>);
+pub struct Body<T, const LIMIT: usize = { limits::REQUEST_BYTES }>(pub Loose<T>);
 
-impl<T: Parse> FromRequest<Engine> for Body<T> {
+impl<T: Parse, const LIMIT: usize> FromRequest<Engine> for Body<T, LIMIT> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Refusal> {
         let malformed =
             |cause| Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-not-json").with("cause", cause));
-        let RawBody(bytes) = RawBody::from_request(request, engine).await?;
+        let RawBody(bytes) = RawBody::<LIMIT>::from_request(request, engine).await?;
         // Windows editors start a file with this mark.
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let json = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes }).map_err(|error| match error
@@ -89,13 +89,13 @@ impl<T: FromStr, const N: usize> FromRequestParts<Engine> for Named<T, N> {
 }
 
 /// The path's parameter, as the name of something to be stored. One that will not do is a fault.
-pub struct Naming<T>(pub T);
+pub struct Naming<T, const N: usize = 0>(pub T);
 
-impl<T: FromStr<Err = Phrase>> FromRequestParts<Engine> for Naming<T> {
+impl<T: FromStr<Err = Phrase>, const N: usize> FromRequestParts<Engine> for Naming<T, N> {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Refusal> {
-        let (name, text) = parameter(parts, engine, 0).await?;
+        let (name, text) = parameter(parts, engine, N).await?;
         Ok(Self(text.parse().map_err(|fault| Problem::invalid_at(format!("/{name}"), fault))?))
     }
 }

@@ -47,6 +47,15 @@ impl Cursor {
         }
     }
 
+    /// One that is too long is refused before it is walked.
+    pub(crate) fn list<T: Parse>(&mut self, value: Value, longest: usize) -> Vec<T> {
+        let Value::Array(items) = value else { return self.refuse(Phrase::new("fault-list")) };
+        if items.len() > longest {
+            return self.refuse(Phrase::new("fault-too-many").count("max", longest));
+        }
+        items.into_iter().enumerate().map(|(index, item)| self.inside(format_args!("/{index}"), item)).collect()
+    }
+
     pub(super) fn into_faults(self) -> Faults {
         self.faults
     }
@@ -143,12 +152,7 @@ impl<T: Parse> Parse for Option<T> {
 
 impl<T: Parse> Parse for Vec<T> {
     fn parse(value: Value, at: &mut Cursor) -> Self {
-        let Value::Array(items) = value else { return at.refuse(Phrase::new("fault-list")) };
-        // No list of a request may be longer, so a huge one is refused before it is walked.
-        if items.len() > crate::limits::ITEMS {
-            return at.refuse(Phrase::new("fault-too-many").count("max", crate::limits::ITEMS));
-        }
-        items.into_iter().enumerate().map(|(index, item)| at.inside(format_args!("/{index}"), item)).collect()
+        at.list(value, crate::limits::ITEMS)
     }
 }
 

@@ -17,12 +17,17 @@ request! {
         pub scenario: Code,
         /// An unknown id is created before the call is answered.
         pub recipients: Vec<Addressee> = default,
+        /// Their members are read when the event falls due.
+        pub groups: Vec<PlatformId> = default,
         /// Every recipient that Belfry knows when the event falls due.
         pub everyone: bool = default,
         /// With `biz_id` and `occasion`, the business key: a recipient who already has its task is a duplicate.
         pub biz_type: Option<PlatformId> = default,
         pub biz_id: Option<PlatformId> = default,
         pub occasion: Option<Occasion> = default,
+        /// Supersedes each recipient's earlier task with this business key: cancels what is unsent, and replaces
+        /// the inbox item.
+        pub replace: bool = default,
         #[cfg_attr(feature = "openapi", schema(value_type = Object))]
         pub variables: Object = default,
         /// Narrows the scenario's channels, fallbacks included.
@@ -40,6 +45,22 @@ request! {
     pub struct OneOffAddresses {
         pub email: Option<String> = default,
         pub phone: Option<String> = default,
+    }
+
+    pub struct EventCancellation {
+        /// Also takes the items out of inboxes.
+        pub withdraw: bool = default,
+    }
+
+    /// Cancels what was posted about a business object.
+    pub struct Cancellation {
+        pub biz_type: PlatformId,
+        pub biz_id: PlatformId,
+        pub scenario: Option<Code> = default,
+        /// Only for these. An empty list names nobody.
+        pub recipients: Option<Vec<PlatformId>> = default,
+        /// Also takes the items out of inboxes.
+        pub withdraw: bool = default,
     }
 
     pub struct EventBatch {
@@ -122,6 +143,15 @@ words! {
 answer! {
     pub struct Accepted {
         pub id: EventId,
+    }
+
+    /// In tasks. Recipients who had none yet get none, and are not counted.
+    #[derive(Default)]
+    pub struct Cancelled {
+        /// By this call, before anything of them was sent.
+        pub cancelled: u64,
+        /// Something of them was sent, is in flight or is in doubt. The rest of them is cancelled.
+        pub already_sent: u64,
     }
 
     pub struct BatchResults {

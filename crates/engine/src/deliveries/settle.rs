@@ -125,8 +125,14 @@ impl Engine {
         Ok(lanes)
     }
 
-    /// Cancels whatever of these tasks is unsent. What is in flight or in doubt gets no further try.
-    pub(crate) async fn cancel_unsent(&self, tx: &mut Transaction, tasks: &[TaskId], now: Time) -> Result<()> {
+    /// Cancels whatever of these tasks is unsent. What is in flight or in doubt gets no further try, and
+    /// is answered.
+    pub(crate) async fn cancel_unsent(
+        &self,
+        tx: &mut Transaction,
+        tasks: &[TaskId],
+        now: Time,
+    ) -> Result<Vec<DeliveryId>> {
         let tasks = Vec::from_iter(BTreeSet::from_iter(tasks.iter().copied()));
         let (mut changes, mut out_of_reach) = (Changes::default(), Vec::new());
         for row in store::queue::lock_of_tasks(tx, &tasks).await? {
@@ -137,6 +143,7 @@ impl Engine {
             }
         }
         store::queue::mark_cancelled(tx, &out_of_reach).await?;
-        self.settle(tx, changes, now).await.map(drop)
+        self.settle(tx, changes, now).await?;
+        Ok(out_of_reach)
     }
 }

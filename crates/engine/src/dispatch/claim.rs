@@ -91,6 +91,7 @@ impl Claim<'_> {
         let situation = Situation::new(self.catalogue, &due.event, &due.target);
         let (row, priority) = (&due.row, due.event.scenario.priority);
         let next = match due.decide(&situation, self.now) {
+            _ if due.event.row.cancelled => Next::End(DeliveryStatus::Cancelled, None),
             Decision::Wait { until, reason } => Next::Wait(until, Some(reason)),
             Decision::Skip(reason) => Next::End(DeliveryStatus::Skipped, Some(reason)),
             Decision::Expire => Next::End(DeliveryStatus::Expired, None),

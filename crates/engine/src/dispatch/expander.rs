@@ -1,12 +1,11 @@
 //! Turns a broadcast into tasks, a chunk to a transaction. The place reached commits with the chunk, so a
 //! crash neither loses nor repeats a recipient.
 
-use std::collections::HashSet;
-
 use domain::id::TaskId;
+use store::Json;
 
 use crate::tasks::Audience;
-use crate::{Engine, Result};
+use crate::{Engine, Result, deadlines};
 
 impl Engine {
     /// Answers whether there was anything to do.
@@ -20,10 +19,21 @@ impl Engine {
             let Some(expansion) = store::expansions::lock_next(tx, now).await? else {
                 return Ok(None);
             };
+            // Before the event is read, so that a move which cancels it is seen.
+            let deadline = expansion.deadline.as_ref().map(|Json((id, _))| *id);
+            let deadline = store::deadlines::lock_by_row_ids(tx, deadline.as_slice()).await?.pop();
             let events = self.load_events(tx, [expansion.event].into()).await?;
             let event = &events[&expansion.event];
-            let named = HashSet::from_iter(expansion.named.0);
-            let (mut targets, mut next) = self.next_targets(tx, expansion.last_recipient, &named).await?;
+            let (mut targets, mut next) = match event.row.cancelled {
+                true => Default::default(),
+                false => {
+                    self.next_targets(tx, &expansion.crowd.0, expansion.last_recipient, &expansion.passed_over.0)
+                        .await?
+                }
+            };
+            if let Some((deadline, Json((_, tidings)))) = deadline.zip(expansion.deadline) {
+                targets = deadlines::concerned(tx, (&deadline, tidings), event, targets, now).await?;
+            }
             let room = (TaskId::LAST_NUMBER - event.row.reached) as usize;
             if targets.len() > room {
                 tracing::error!(event = %expansion.event, "the event has reached the most recipients that one can");
@@ -37,7 +47,7 @@ impl Engine {
             store::events::count(tx, expansion.event, reached, tallies[0].duplicates).await?;
             match next {
                 Some(last) => store::expansions::advance(tx, expansion.event, last).await?,
-                None => store::expansions::finish(tx, expansion.event).await?,
+                None => drop(store::expansions::finish(tx, &[expansion.event]).await?),
             }
             Ok(Some(lanes))
         })?;

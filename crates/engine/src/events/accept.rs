@@ -2,7 +2,8 @@
 
 use domain::id::EventId;
 use domain::{Phrase, Problem, ProblemCode, Time};
-use store::expansions::ExpansionRow;
+use store::events::EventRow;
+use store::expansions::{Crowd, ExpansionRow};
 use store::recipients::RecipientRowId;
 use store::{Json, Transaction};
 
@@ -22,7 +23,7 @@ impl Engine {
             self.store_events(tx, submissions, self.now()).await
         })?;
         self.wake.ring(lanes);
-        if submissions.iter().any(|submission| submission.everyone) {
+        if submissions.iter().any(|submission| !submission.crowd.is_empty()) {
             self.wake.expander.notify_one();
         }
         Ok(answers)
@@ -44,11 +45,17 @@ impl Engine {
         let recipients = self.upsert_recipients(tx, &mentions, now).await?;
         let audience = |&index: &usize| {
             let submission: &Submission = &submissions[index];
-            let alone = submission.named.len() == 1 && !submission.everyone;
+            let alone = submission.named.len() == 1 && submission.crowd.is_empty();
             Audience { event: &submission.event, first_number: 1, targets: submission.targets(&recipients), alone }
         };
         let audiences: Vec<Audience<'_>> = new.iter().map(audience).collect();
-        let (tallies, lanes) = self.fan_out(tx, &audiences, now).await?;
+        let (mut tallies, mut lanes) = (Vec::new(), Lanes::default());
+        // What an event replaces may have come in this same group, and must be written before it.
+        for run in audiences.chunk_by(|_, next| !next.event.row.replaces) {
+            let (more_tallies, more_lanes) = self.fan_out(tx, run, now).await?;
+            tallies.extend(more_tallies);
+            lanes |= more_lanes;
+        }
 
         for ((index, audience), tally) in new.into_iter().zip(&audiences).zip(tallies) {
             let row = &audience.event.row;
@@ -62,15 +69,45 @@ impl Engine {
             } else if tally.duplicates > 0 {
                 store::events::count(tx, row.id, 0, tally.duplicates).await?;
             }
-            if submissions[index].everyone {
-                let named = audience.targets.iter().filter_map(|target| Some(target.recipient.as_ref()?.id)).collect();
-                let expansion =
-                    ExpansionRow { event: row.id, named: Json(named), last_recipient: RecipientRowId::default() };
-                store::expansions::add(tx, &expansion, audience.event.scenario.priority.rank(), row.send_at).await?;
+            if !submissions[index].crowd.is_empty() {
+                leave_to_the_expander(tx, audience, &submissions[index].crowd, now).await?;
             }
         }
         Ok((answers, lanes))
     }
+}
+
+async fn leave_to_the_expander(tx: &mut Transaction, named: &Audience<'_>, crowd: &Crowd, now: Time) -> Result<()> {
+    let row = &named.event.row;
+    if row.replaces {
+        stop_replaced_expansions(tx, row, crowd).await?;
+    }
+    let expansion = ExpansionRow {
+        event: row.id,
+        crowd: Json(crowd.clone()),
+        passed_over: Json(named.targets.iter().filter_map(|target| Some(target.recipient.as_ref()?.id)).collect()),
+        deadline: None,
+        last_recipient: RecipientRowId::default(),
+    };
+    // What it replaces must not go out while it waits for its own time.
+    let due_at = if row.replaces { now } else { row.send_at };
+    Ok(store::expansions::add(tx, &expansion, named.event.scenario.priority.rank(), due_at).await?)
+}
+
+/// An earlier event with the same key, whose remaining recipients would all be replaced, need not reach them first.
+async fn stop_replaced_expansions(tx: &mut Transaction, new: &EventRow, crowd: &Crowd) -> Result<()> {
+    let Some(object) = new.biz_type.as_ref().zip(new.biz_id.as_ref()) else { return Ok(()) };
+    for earlier in store::expansions::lock_of_business_object(tx, object).await? {
+        let same_key = |old: &EventRow| (&old.scenario, &old.occasion) == (&new.scenario, &new.occasion);
+        let events = [earlier.event];
+        if crowd.covers(&earlier.crowd.0) && store::events::find(tx, &events).await?.iter().any(same_key) {
+            store::expansions::finish(tx, &events).await?;
+            if crowd.everyone || earlier.passed_over.0.is_empty() {
+                store::cancellations::mark_events(tx, &events).await?;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn over_cap(until: Time, now: Time) -> Problem {

@@ -13,6 +13,7 @@ use render::Variables;
 use serde_json::Value;
 use store::Json;
 use store::events::EventRow;
+use store::expansions::Crowd;
 
 use super::{PinnedEvent, idempotency};
 use crate::catalogue::Catalogue;
@@ -23,15 +24,16 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 /// An event that has passed its checks. Its id is drawn when it is committed.
-pub(super) struct Submission {
+pub(crate) struct Submission {
     pub event: PinnedEvent,
     /// Each recipient once.
     pub named: Vec<Named>,
     pub changes: Vec<(PlatformId, RecipientChange)>,
-    pub everyone: bool,
+    /// Those whom the expander reaches.
+    pub crowd: Crowd,
 }
 
-pub(super) struct Named {
+pub(crate) struct Named {
     pub id: Option<PlatformId>,
     pub personal: Option<Arc<Personal>>,
 }
@@ -53,6 +55,7 @@ impl Engine {
         &self,
         caller: Actor,
         request: Loose<EventRequest>,
+        crowd: Crowd,
         key: Option<&idempotency::Key>,
     ) -> Result<Submission> {
         let Loose { value: mut request, mut faults } = request;
@@ -64,11 +67,13 @@ impl Engine {
                 check_addressee(described, &catalogue.install, &format!("/recipients/{index}"), &mut faults);
             }
         }
-        let (everyone, given_expiry) = (request.everyone, request.expires_at);
-        let Some(mut event) = self.pin(&catalogue, caller, request, key, &mut faults) else {
+        let given_expiry = request.expires_at;
+        let Some(mut event) = self.pin(&catalogue, caller, request, None, &mut faults) else {
             return Err(faults.into());
         };
 
+        event.row.idempotency_key = key.map(|key| key.text.clone());
+        event.row.request_hash = key.map(|key| key.request_hash.clone());
         let own_expiry = event.scenario.expires_after.map(|after| event.row.send_at + after);
         let expiry_with = |variables: &Variables| {
             let by_variable = variables.time(event.scenario.expires_with.as_ref()?)?;
@@ -78,7 +83,7 @@ impl Engine {
 
         let mut seen = HashSet::new();
         let (mut named, mut changes) = (Vec::new(), Vec::new());
-        let mut shared_alone = everyone || addressees.is_empty();
+        let mut shared_alone = !crowd.is_empty() || addressees.is_empty();
         for (index, addressee) in addressees.into_iter().enumerate() {
             let (id, personal) = match addressee {
                 Addressee::Id(id) => (Some(id), None),
@@ -106,7 +111,26 @@ impl Engine {
         }
         faults.into_result()?;
         event.row.reached = named.len() as u32;
-        Ok(Submission { event, named, changes, everyone })
+        Ok(Submission { event, named, changes, crowd })
+    }
+
+    /// As a post of it would be checked, for what is kept and sent later.
+    pub(crate) async fn check_in_advance(&self, caller: Actor, mut request: Loose<EventRequest>) -> Result<Submission> {
+        let crowd = self.crowd(&request.value.groups, request.value.everyone, &mut request.faults).await?;
+        self.check_event(caller, request, crowd, None)
+    }
+
+    /// An event that Belfry makes for a deadline. A `notice` is a template to use in place of the scenario's.
+    pub(crate) fn pin_own(&self, caller: Actor, request: EventRequest, notice: Option<&str>) -> Result<PinnedEvent> {
+        let (mut faults, expires_at) = (Faults::default(), request.expires_at);
+        let event = self.pin(&self.catalogue(), caller, request, notice, &mut faults);
+        for name in event.iter().flat_map(|event| event.template.missing(&event.variables, None)) {
+            faults.add(pointer("/variables", name), Phrase::new("fault-required"));
+        }
+        let Some(mut event) = event.filter(|_| faults.is_empty()) else { return Err(faults.into()) };
+        event.row.expires_at =
+            earliest([expires_at, event.scenario.expires_after.map(|after| event.row.send_at + after)]);
+        Ok(event)
     }
 
     /// Ties the event to its scenario and the live version of its template.
@@ -115,16 +139,16 @@ impl Engine {
         catalogue: &Catalogue,
         caller: Actor,
         request: EventRequest,
-        key: Option<&idempotency::Key>,
+        notice: Option<&str>,
         faults: &mut Faults,
     ) -> Option<PinnedEvent> {
         let Some(scenario) = catalogue.scenarios.get(&request.scenario) else {
             faults.add("/scenario", Phrase::new("fault-no-scenario").with("code", &request.scenario));
             return None;
         };
-        let code = &scenario.value.template;
-        let Some(template) = catalogue.templates.get(code) else {
-            faults.add("/scenario", Phrase::new("fault-template-not-live").with("code", code));
+        let wanted = notice.unwrap_or(&scenario.value.template);
+        let Some((code, template)) = catalogue.templates.get_key_value(wanted) else {
+            faults.add("/scenario", Phrase::new("fault-template-not-live").with("code", wanted));
             return None;
         };
         let (variables, found) = template.value.variables(&request.variables);
@@ -148,8 +172,11 @@ impl Engine {
             reached: 0,
             duplicates: 0,
             caller,
-            idempotency_key: key.map(|key| key.text.clone()),
-            request_hash: key.map(|key| key.request_hash.clone()),
+            idempotency_key: None,
+            request_hash: None,
+            replaces: request.replace,
+            deadline_at: None,
+            cancelled: false,
         };
         let (scenario, template) = (scenario.value.clone(), template.value.clone());
         let event = PinnedEvent { row, scenario, template, variables, given: request.variables };
@@ -166,12 +193,12 @@ fn earliest<const N: usize>(times: [Option<Time>; N]) -> Option<Time> {
 }
 
 fn check_fields(request: &EventRequest, faults: &mut Faults) {
-    if request.recipients.is_empty() && !request.everyone {
+    if request.recipients.is_empty() && request.groups.is_empty() && !request.everyone {
         faults.add("/recipients", Phrase::new("fault-no-audience"));
     }
     let has_occasion = request.occasion.as_ref().is_some_and(|occasion| !occasion.0.is_empty());
     let parts = [("/biz_type", request.biz_type.is_some()), ("/biz_id", request.biz_id.is_some())];
-    if has_occasion || parts.iter().any(|(_, given)| *given) {
+    if has_occasion || request.replace || parts.iter().any(|(_, given)| *given) {
         for (missing, _) in parts.into_iter().filter(|(_, given)| !given) {
             faults.add(missing, Phrase::new("fault-business-key"));
         }

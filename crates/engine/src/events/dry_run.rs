@@ -1,6 +1,6 @@
 //! Says what an event would do, by the same plan that would do it.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use domain::decide::Decision;
 use domain::history::Reason;
@@ -23,10 +23,10 @@ impl Engine {
         run.reach.extend(event.steps().map(|step| (step.channel, Default::default())));
         self.rehearse_for(event, submission.targets(&recipients), true, now, &mut run).await?;
 
-        let named: HashSet<RecipientRowId> = recipients.recipients.values().map(|recipient| recipient.id).collect();
-        let mut after = submission.everyone.then(RecipientRowId::default);
+        let named: BTreeSet<RecipientRowId> = recipients.recipients.values().map(|recipient| recipient.id).collect();
+        let mut after = (!submission.crowd.is_empty()).then(RecipientRowId::default);
         while let Some(last) = after {
-            let (targets, next) = self.next_targets(&mut self.store.reader(), last, &named).await?;
+            let (targets, next) = self.next_targets(&mut self.store.reader(), &submission.crowd, last, &named).await?;
             self.rehearse_for(event, targets, false, now, &mut run).await?;
             after = next;
         }

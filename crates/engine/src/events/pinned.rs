@@ -22,6 +22,11 @@ pub(crate) struct PinnedEvent {
 }
 
 impl PinnedEvent {
+    /// It tells of a change to a deadline, on the scenario's channels and in words of its own.
+    pub fn is_notice(&self) -> bool {
+        self.row.template != self.scenario.template
+    }
+
     /// The scenario's channels that the event allows, in order.
     pub fn steps(&self) -> impl Iterator<Item = &ChannelStep> + Clone {
         let allowed = self.row.channels.as_ref();

@@ -33,7 +33,7 @@ fn subjects<'a>(vault: &Vault, event: &'a PinnedEvent, target: &Target) -> Vec<(
         };
         whom.into_iter().map(move |whom| (cap, format!("{}{SEPARATOR}{whom}", event.row.scenario)))
     };
-    event.scenario.cap.all().iter().flat_map(counted).collect()
+    event.scenario.cap.all().iter().filter(|_| !event.is_notice()).flat_map(counted).collect()
 }
 
 impl Ledger {

@@ -1,6 +1,6 @@
 //! Writes new tasks with their deliveries. An inbox item that is due is delivered here and now.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use domain::cap::CapVerdict;
 use domain::decide::Decision;
@@ -46,7 +46,7 @@ struct Rest {
 }
 
 impl Engine {
-    /// Answers a tally for each audience, and the lanes to wake after the commit.
+    /// Answers a tally for each audience, and the lanes to wake after the commit. Only the first may replace tasks.
     pub(crate) async fn fan_out(
         &self,
         tx: &mut Transaction,
@@ -59,19 +59,12 @@ impl Engine {
         let mut tallies = vec![Tally::default(); audiences.len()];
         let mut tasks = self.make_tasks(planner, audiences, &mut tallies, now)?;
 
-        // In one order on every node, so that none waits for a key while holding one that the other waits for.
-        let mut rows: Vec<&TaskRow> = tasks.iter().map(|task| &task.row).collect();
-        rows.sort_by_key(|row| &row.unique_key);
-        if store::tasks::add(tx, &rows).await? < rows.len() as u64 {
-            let keys: Vec<&str> = rows.iter().filter_map(|row| row.unique_key.as_deref()).collect();
-            let holders: HashSet<TaskId> =
-                store::tasks::holding(tx, &keys).await?.into_iter().map(|(_, id)| id).collect();
-            tasks.retain(|task| {
-                let added = task.row.unique_key.is_none() || holders.contains(&task.row.id);
-                tallies[task.audience].duplicates += u32::from(!added);
-                added
-            });
-        }
+        let duplicates = self.add_tasks(tx, &tasks, audiences, now).await?;
+        tasks.retain(|task| {
+            let added = !duplicates.contains(&task.row.id);
+            tallies[task.audience].duplicates += u32::from(!added);
+            added
+        });
 
         let mut all = Rest::default();
         let mut latest = Vec::new();
@@ -103,6 +96,44 @@ impl Engine {
         let mut lanes = Lanes::default();
         all.queue.iter().for_each(|entry| lanes.add(entry.id.channel));
         Ok((tallies, lanes))
+    }
+
+    /// Answers those whose keys are taken. One that replaces takes its key from an earlier event's task.
+    async fn add_tasks(
+        &self,
+        tx: &mut Transaction,
+        tasks: &[NewTask],
+        audiences: &[Audience<'_>],
+        now: Time,
+    ) -> Result<HashSet<TaskId>> {
+        let (mut offered, mut duplicates) = (Vec::from_iter(tasks), HashSet::new());
+        // In one order on every node, so that none waits for a key while holding one that the other waits for.
+        offered.sort_by_key(|task| &task.row.unique_key);
+        loop {
+            let rows: Vec<&TaskRow> = offered.iter().map(|task| &task.row).collect();
+            if store::tasks::add(tx, &rows).await? == rows.len() as u64 {
+                return Ok(duplicates);
+            }
+            let keys: Vec<&str> = rows.iter().filter_map(|row| row.unique_key.as_deref()).collect();
+            let holders: HashMap<String, TaskId> = store::tasks::holding(tx, &keys).await?.into_iter().collect();
+            let mut superseded = Vec::new();
+            offered.retain(|NewTask { audience, row, .. }| match row.unique_key.as_ref().map(|key| holders.get(key)) {
+                None => false,
+                // A cancellation has freed it meanwhile.
+                Some(None) => true,
+                Some(Some(&holder)) if holder < row.id && audiences[*audience].event.row.replaces => {
+                    superseded.push(holder);
+                    true
+                }
+                Some(Some(&holder)) => {
+                    duplicates.extend((holder != row.id).then_some(row.id));
+                    false
+                }
+            });
+            self.cancel_unsent(tx, &superseded, now).await?;
+            store::cancellations::give_up_keys(tx, &superseded).await?;
+            store::inbox::withdraw(tx, &superseded, Reason::Replaced).await?;
+        }
     }
 
     fn make_tasks(

@@ -1,6 +1,6 @@
 //! Decides what becomes of each new task, without writing anything.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use domain::cap::CapVerdict;
 use domain::decide::Decision;
@@ -18,6 +18,8 @@ pub(crate) struct Planner<'a> {
     audiences: &'a [Audience<'a>],
     now: Time,
     taken: HashSet<String>,
+    /// Keys that a new task takes over. It stands in for the old one, so no cap counts it.
+    handed_on: HashSet<String>,
     ledger: Ledger,
 }
 
@@ -30,7 +32,14 @@ pub(crate) struct Plan {
 
 impl<'a> Planner<'a> {
     pub fn new(vault: &'a Vault, audiences: &'a [Audience<'a>], now: Time) -> Self {
-        Self { vault, audiences, now, taken: HashSet::new(), ledger: Ledger::new(vault, audiences) }
+        Self {
+            vault,
+            audiences,
+            now,
+            taken: HashSet::new(),
+            handed_on: HashSet::new(),
+            ledger: Ledger::new(vault, audiences),
+        }
     }
 
     /// Makes the caps exact against other transactions. Call it before [`Self::look_back`].
@@ -42,12 +51,16 @@ impl<'a> Planner<'a> {
     /// when asked for, or when one could be charged to a cap.
     pub async fn look_back(&mut self, db: &mut Reader, for_duplicates: bool) -> Result<()> {
         if for_duplicates || !self.ledger.is_empty() {
-            let mut keys = Vec::new();
+            let mut replacing = HashMap::new();
             for Audience { event, targets, .. } in self.audiences {
-                keys.extend(targets.iter().filter_map(|target| unique_key::of(self.vault, event, target)));
+                for key in targets.iter().filter_map(|target| unique_key::of(self.vault, event, target)) {
+                    replacing.entry(key).or_insert(event.row.replaces);
+                }
             }
-            let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-            self.taken.extend(store::tasks::holding(db, &keys).await?.into_iter().map(|(key, _)| key));
+            let keys: Vec<&str> = replacing.keys().map(String::as_str).collect();
+            for (key, _) in store::tasks::holding(db, &keys).await? {
+                if replacing[&key] { &mut self.handed_on } else { &mut self.taken }.insert(key);
+            }
         }
         self.ledger.load(db).await
     }
@@ -60,7 +73,9 @@ impl<'a> Planner<'a> {
             return None;
         }
         let expired = situation.expires_at().is_some_and(|expiry| expiry <= self.now);
-        let (cap, cap_uses) = if expired { Default::default() } else { self.ledger.charge(self.vault, event, target) };
+        let uncounted = expired || unique_key.as_ref().is_some_and(|key| self.handed_on.contains(key));
+        let (cap, cap_uses) =
+            if uncounted { Default::default() } else { self.ledger.charge(self.vault, event, target) };
         let (mut decisions, mut others) = (Vec::new(), Vec::new());
         for step in event.steps() {
             let decision = situation.decide(step, cap, &others, false, self.now);

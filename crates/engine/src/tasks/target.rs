@@ -1,20 +1,15 @@
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use domain::request::Fault;
 use domain::wire::event::OneOffAddresses;
 use domain::{Channel, Object, Time};
 use render::{Template, Variables};
-use store::recipients::RecipientRowId;
+use store::Sealed;
 use store::tasks::TaskRow;
-use store::{Reader, Sealed};
 
+use crate::Result;
 use crate::recipients::Recipient;
 use crate::vault::{Purpose, Vault};
-use crate::{Engine, Result};
-
-/// A broadcast's share of one transaction: about ten milliseconds, which is what an urgent event may wait.
-const RECIPIENTS_IN_A_CHUNK: u32 = 512;
 
 /// Whom one task is for.
 #[derive(Clone, Default)]
@@ -71,20 +66,5 @@ impl Target {
             },
             None => self.recipient.as_ref()?.address(channel),
         }
-    }
-}
-
-impl Engine {
-    /// The next chunk of everyone but the `named`, and where the chunk after it starts.
-    pub(crate) async fn next_targets(
-        &self,
-        db: &mut Reader,
-        after: RecipientRowId,
-        named: &HashSet<RecipientRowId>,
-    ) -> Result<(Vec<Target>, Option<RecipientRowId>)> {
-        let rows = store::recipients::after(db, after, RECIPIENTS_IN_A_CHUNK).await?;
-        let next = rows.last().filter(|_| rows.len() == RECIPIENTS_IN_A_CHUNK as usize).map(|row| row.id);
-        let target = |row| Ok(Target::new(Some(Arc::new(Recipient::unseal(&self.vault, row)?)), None));
-        Ok((rows.into_iter().filter(|row| !named.contains(&row.id)).map(target).collect::<Result<_>>()?, next))
     }
 }

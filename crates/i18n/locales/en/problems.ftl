@@ -66,3 +66,5 @@ problem-callback-stale = The callback was signed too long ago. Check this server
 problem-callback-malformed = The callback is not in its vendor's format.
 problem-not-paused = { $subject } is not paused.
 problem-no-alert-target = There is no alert target called { $name }.
+problem-no-group = There is no group called { $key }.
+problem-no-deadline = There is no deadline for { $type } { $id }.

@@ -92,3 +92,5 @@ when-always = Always
 when-fallback = As a fallback
 when-unread = If unread
 reason-undelivered = The vendor took it, and reported that it did not arrive
+reason-withdrawn = Taken out of the inbox
+reason-replaced = Replaced by a later message

@@ -60,3 +60,5 @@ problem-callback-stale = 回调的签名已过期，请检查本服务器的时�
 problem-callback-malformed = 回调内容不符合服务商的格式。
 problem-not-paused = { $subject } 未被暂停。
 problem-no-alert-target = 没有名为 { $name } 的告警接收方。
+problem-no-group = 没有名为 { $key } 的分组。
+problem-no-deadline = { $type } { $id } 没有截止时间。

@@ -92,3 +92,5 @@ when-always = 总是发送
 when-fallback = 作为备用
 when-unread = 未读时发送
 reason-undelivered = 服务商已受理，但报告未送达
+reason-withdrawn = 已从站内信中撤回
+reason-replaced = 已被后续消息替换

@@ -23,6 +23,9 @@ fn they_pass_every_check_without_a_warning() {
         let has_time = built_in.template.variables.iter().any(|variable| variable.name == "at");
         assert_eq!(built_in.scenario.expires_with.as_deref(), has_time.then_some("at"));
     }
+    for (code, notice) in render::built_in_notices() {
+        assert_eq!(check(&notice, &LAYOUT), [], "{code}");
+    }
 }
 
 #[test]

@@ -1,0 +1,214 @@
+//! Deadlines: the platform states a time once, and the reminders follow it.
+//!
+//! A deadline keeps no list of reminders. It keeps when it next needs looking at, and whatever changes it sets
+//! that to now. The reminder that is true then is made as an event, whose business key stops a repeat.
+
+mod audience;
+mod describe;
+mod exceptions;
+mod notices;
+mod own_events;
+mod reminders;
+
+pub(crate) use audience::concerned;
+use domain::access::{Actor, Permission};
+use domain::id::{EventId, PlatformId};
+use domain::request::{Faults, Loose};
+use domain::wire::Stored;
+use domain::wire::deadline::{Deadline, DeadlineCancellation, DeadlineRequest};
+use domain::wire::event::{Addressee, EventRequest};
+use domain::{Period, Phrase, Problem, Time, limits};
+use store::deadlines::{DeadlineRow, DeadlineRowId, Tidings};
+use store::{Json, Transaction};
+
+use crate::access::Caller;
+use crate::cancellations::Sweep;
+use crate::recipients::Mention;
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+/// A `biz_type` and a `biz_id`.
+type Object<'a> = (&'a PlatformId, &'a PlatformId);
+
+impl Engine {
+    pub async fn save_deadline(
+        &self,
+        caller: &Caller,
+        object: Object<'_>,
+        request: Loose<DeadlineRequest>,
+    ) -> Result<Stored<Deadline>> {
+        let actor = caller.require(Permission::PostEvents)?;
+        let (notify, scenario) = (request.value.notify != Some(false), request.value.scenario.clone());
+        let new = self.check_deadline(actor, object, request).await;
+        let new = new.inspect_err(|problem| self.note_refusal(&scenario, problem))?;
+        let (row, created) = transact!(self, |tx| {
+            let now = self.now();
+            let mut row = DeadlineRow { updated_at: now, remind_at: Some(now), ..new.clone() };
+            if let Some(id) = store::deadlines::add(tx, &row).await? {
+                return Ok((DeadlineRow { id, ..row }, true));
+            }
+            let old = store::deadlines::lock(tx, object).await?.ok_or_else(Problem::internal)?;
+            (row.id, row.unswept) = (old.id, old.unswept.clone());
+            self.follow_change(tx, &old, &mut row, notify, now).await?;
+            store::deadlines::update(tx, std::slice::from_ref(&row)).await?;
+            Ok((row, old.cancelled))
+        })?;
+        self.sweep_after(&row).await?;
+        Ok(Stored { value: self.describe_deadline(&mut self.store.reader(), row).await?, created })
+    }
+
+    pub async fn cancel_deadline(
+        &self,
+        caller: &Caller,
+        object: Object<'_>,
+        request: Loose<DeadlineCancellation>,
+    ) -> Result<()> {
+        let actor = caller.require(Permission::CancelEvents)?;
+        let notify = request.checked()?.notify != Some(false);
+        let row = transact!(self, |tx| {
+            let (now, mut row) = (self.now(), lock_in_force(tx, object).await?);
+            (row.cancelled, row.caller, row.updated_at, row.remind_at) = (true, actor, now, Some(now));
+            if stop_events(tx, &mut row, |_| true).await? && notify {
+                self.tell_the_reminded(tx, &row, Tidings::Cancelled, now).await?;
+            }
+            store::deadlines::update(tx, std::slice::from_ref(&row)).await?;
+            Ok(row)
+        })?;
+        self.sweep_after(&row).await
+    }
+
+    /// Checks it as its reminders will be, and creates the recipients that it names.
+    async fn check_deadline(
+        &self,
+        caller: Actor,
+        object: Object<'_>,
+        request: Loose<DeadlineRequest>,
+    ) -> Result<DeadlineRow> {
+        let Loose { value: request, mut faults } = request;
+        check_fields(&request, &mut faults);
+        let DeadlineRequest {
+            scenario,
+            at,
+            mut remind_before,
+            recipients,
+            groups,
+            everyone,
+            mut variables,
+            channels,
+            ..
+        } = request;
+        variables.insert("at".to_owned(), at.to_string().into());
+        let value = EventRequest { scenario, recipients, groups, everyone, variables, channels, ..Default::default() };
+        let submission = self.check_in_advance(caller, Loose { value, faults }).await?;
+
+        let (mentions, mut crowd): (Vec<Mention<'_>>, _) = (submission.mentions().collect(), submission.crowd.clone());
+        if !mentions.is_empty() {
+            let saved = transact!(self, |tx| self.upsert_recipients(tx, &mentions, self.now()).await)?;
+            crowd.listed.extend(saved.recipients.values().map(|recipient| recipient.id));
+        }
+        remind_before.sort_by(|one, other| other.cmp(one));
+        remind_before.dedup();
+        Ok(DeadlineRow {
+            id: DeadlineRowId::default(),
+            biz_type: object.0.clone(),
+            biz_id: object.1.clone(),
+            scenario: submission.event.row.scenario.clone(),
+            at,
+            remind_before: Json(remind_before),
+            crowd: Json(crowd),
+            channels: submission.event.row.channels.clone(),
+            sealed_variables: self.vault.seal(Purpose::Variables, &submission.event.given),
+            caller,
+            updated_at: Time::default(),
+            cancelled: false,
+            remind_at: None,
+            unswept: Json::default(),
+        })
+    }
+
+    async fn follow_change(
+        &self,
+        tx: &mut Transaction,
+        old: &DeadlineRow,
+        new: &mut DeadlineRow,
+        notify: bool,
+        now: Time,
+    ) -> Result<()> {
+        let plan = |row: &DeadlineRow| (row.at, row.remind_before.clone(), row.crowd.clone(), row.scenario.clone());
+        if !old.cancelled && plan(old) == plan(new) {
+            new.remind_at = old.remind_at;
+            return Ok(());
+        }
+        if old.cancelled {
+            store::deadlines::exceptions::clear(tx, old.id).await?;
+        }
+        store::deadlines::exceptions::look_again(tx, old.id, new.at, now).await?;
+        if old.cancelled || old.at != new.at {
+            // What tells of an extension that still holds is still true.
+            let at = new.at;
+            let is_stale = |told: Time| old.cancelled || told == old.at || told < at;
+            if stop_events(tx, new, is_stale).await? && notify {
+                let from = (!old.cancelled).then_some(old.at);
+                self.tell_the_reminded(tx, new, Tidings::Moved { from }, now).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Cancels the tasks of the events that a change has stopped. No reminder is made until that is done, since
+    /// those tasks may hold its keys.
+    async fn sweep_after(&self, deadline: &DeadlineRow) -> Result<()> {
+        let events = &deadline.unswept.0;
+        if events.is_empty() {
+            return Ok(());
+        }
+        let mut sweep = Sweep::new(self, false);
+        sweep.events(events).await?;
+        sweep.finish().await?;
+        transact!(self, |tx| {
+            let mut rows = store::deadlines::lock_by_row_ids(tx, &[deadline.id]).await?;
+            rows.iter_mut().for_each(|row| row.unswept.0.retain(|event| !events.contains(event)));
+            Ok(store::deadlines::update(tx, &rows).await?)
+        })
+    }
+}
+
+fn check_fields(request: &DeadlineRequest, faults: &mut Faults) {
+    if request.remind_before.len() > limits::REMINDERS {
+        faults.add("/remind_before", Phrase::new("fault-too-many").count("max", limits::REMINDERS));
+    }
+    for (index, _) in request.remind_before.iter().enumerate().filter(|(_, before)| **before == Period::ZERO) {
+        faults.add(format!("/remind_before/{index}"), Phrase::new("fault-no-time-to-remind"));
+    }
+    for (index, addressee) in request.recipients.iter().enumerate() {
+        let Addressee::Described(described) = addressee else { continue };
+        for (field, given) in [("to", described.to.is_some()), ("variables", !described.variables.is_empty())] {
+            if given {
+                faults.add(format!("/recipients/{index}/{field}"), Phrase::new("fault-not-for-deadlines"));
+            }
+        }
+    }
+}
+
+/// Stops the deadline's unfinished events that tell of a stale time. Answers whether it has ever made any.
+async fn stop_events(
+    tx: &mut Transaction,
+    deadline: &mut DeadlineRow,
+    is_stale: impl Fn(Time) -> bool,
+) -> Result<bool> {
+    let events = store::deadlines::events(tx, deadline).await?;
+    let stale: Vec<EventId> = events.iter().filter(|(_, told)| is_stale(*told)).map(|(event, _)| *event).collect();
+    let unfinished = store::cancellations::unfinished(tx, &stale).await?;
+    store::cancellations::mark_events(tx, &unfinished).await?;
+    deadline.unswept.0.extend(unfinished);
+    Ok(!events.is_empty())
+}
+
+async fn lock_in_force(tx: &mut Transaction, object: Object<'_>) -> Result<DeadlineRow> {
+    in_force(store::deadlines::lock(tx, object).await?, object)
+}
+
+fn in_force(row: Option<DeadlineRow>, (biz_type, biz_id): Object<'_>) -> Result<DeadlineRow> {
+    let missing = || Problem::not_found(Phrase::new("problem-no-deadline").with("type", biz_type).with("id", biz_id));
+    row.filter(|row| !row.cancelled).ok_or_else(missing)
+}

@@ -1,0 +1,83 @@
+//! What is planned.
+
+use domain::access::Permission;
+use domain::deadline::Reminder;
+use domain::request::Loose;
+use domain::wire::deadline::{Deadline, DeadlineFilter, PlannedReminder};
+use domain::wire::{Page, page_size};
+use domain::{Phrase, Time, mask};
+use store::Reader;
+use store::deadlines::{DeadlineRow, DeadlineRowId};
+
+use super::{Object, in_force};
+use crate::access::Caller;
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+impl Engine {
+    pub async fn deadline(&self, caller: &Caller, object: Object<'_>) -> Result<Deadline> {
+        caller.require(Permission::ReadEvents)?;
+        let db = &mut self.store.snapshot().await?;
+        let row = in_force(store::deadlines::find(db, object).await?, object)?;
+        self.describe_deadline(db, row).await
+    }
+
+    /// Those that have not passed, soonest first.
+    pub async fn deadlines(&self, caller: &Caller, filter: Loose<DeadlineFilter>) -> Result<Page<Deadline>> {
+        caller.require(Permission::ReadEvents)?;
+        let Loose { value: filter, mut faults } = filter;
+        let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
+        let after = filter.cursor.and_then(|cursor| faults.check("/cursor", read_cursor(&cursor)));
+        faults.into_result()?;
+        let db = &mut self.store.snapshot().await?;
+        let rows =
+            store::deadlines::upcoming(db, after.unwrap_or((self.now(), DeadlineRowId(i64::MAX))), size + 1).await?;
+        let Page { items: rows, next } = Page::cut(rows, size, |last| format!("{}.{}", last.at.millis(), last.id.0));
+        let mut items = Vec::new();
+        for row in rows {
+            items.push(self.describe_deadline(db, row).await?);
+        }
+        Ok(Page { items, next })
+    }
+
+    pub(super) async fn describe_deadline(&self, db: &mut Reader, row: DeadlineRow) -> Result<Deadline> {
+        let (catalogue, crowd, now) = (self.catalogue(), &row.crowd.0, self.now());
+        let recipients = store::recipients::by_row_ids(db, &Vec::from_iter(crowd.listed.iter().copied())).await?;
+        let groups = store::groups::by_row_ids(db, &Vec::from_iter(crowd.groups.iter().copied())).await?;
+        let (extensions, done) = store::deadlines::exceptions::count(db, row.id, row.at).await?;
+
+        // Only what the live template declares is known not to be secret.
+        let given: domain::Object = self.vault.unseal(Purpose::Variables, &row.sealed_variables)?;
+        let scenario = catalogue.scenarios.get(&row.scenario);
+        let template = scenario.and_then(|scenario| catalogue.templates.get(&scenario.value.template));
+        let declared = template.iter().flat_map(|template| &template.value.source().variables);
+        let shown = declared.filter_map(|variable| {
+            let value = given.get(&variable.name)?;
+            Some((variable.name.clone(), if variable.secret { mask::HIDDEN.into() } else { value.clone() }))
+        });
+        let to_come = Reminder::all(row.at, &row.remind_before.0).filter(|reminder| reminder.due_at() > now);
+        let planned =
+            |one: Reminder| PlannedReminder { before: one.before, due_at: one.due_at(), expires_at: one.expires_at };
+        Ok(Deadline {
+            recipients: recipients.into_iter().filter(|one| !one.deleted).map(|one| one.platform_id).collect(),
+            groups: groups.into_iter().map(|group| group.key).collect(),
+            everyone: crowd.everyone,
+            variables: shown.collect(),
+            reminders: to_come.map(planned).collect(),
+            extensions,
+            done,
+            biz_type: row.biz_type,
+            biz_id: row.biz_id,
+            scenario: row.scenario,
+            at: row.at,
+            remind_before: row.remind_before.0,
+            channels: row.channels.map(|channels| channels.0),
+            updated_at: row.updated_at,
+        })
+    }
+}
+
+fn read_cursor(cursor: &str) -> std::result::Result<(Time, DeadlineRowId), Phrase> {
+    let parts = cursor.split_once('.').and_then(|(at, id)| Some((at.parse().ok()?, id.parse().ok()?)));
+    parts.map(|(at, id)| (Time::from_millis(at), DeadlineRowId(id))).ok_or_else(|| Phrase::new("fault-cursor"))
+}

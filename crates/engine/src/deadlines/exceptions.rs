@@ -1,0 +1,100 @@
+//! One learner's extension, or their being done.
+
+use std::sync::Arc;
+
+use domain::Time;
+use domain::access::Permission;
+use domain::deadline::effective;
+use domain::id::{EventId, PlatformId, TaskId};
+use domain::request::Loose;
+use domain::wire::deadline::{Exception, ExceptionRequest};
+use store::Transaction;
+use store::deadlines::exceptions::{self, ExceptionRow};
+use store::deadlines::{DeadlineRow, Tidings};
+
+use super::audience::reminded;
+use super::own_events::Whom;
+use super::{Object, in_force, lock_in_force};
+use crate::access::Caller;
+use crate::recipients::Recipient;
+use crate::tasks::{Memberships, Target};
+use crate::wake::Lanes;
+use crate::{Engine, Result};
+
+impl Engine {
+    pub async fn save_exception(
+        &self,
+        caller: &Caller,
+        object: Object<'_>,
+        id: &PlatformId,
+        request: Loose<ExceptionRequest>,
+    ) -> Result<Exception> {
+        caller.require(Permission::PostEvents)?;
+        let request = request.checked()?;
+        in_force(store::deadlines::find(&mut self.store.reader(), object).await?, object)?;
+        let recipient = self.find_or_create_recipient(id).await?;
+        let (answer, lanes) = transact!(self, |tx| {
+            let (deadline, now) = (lock_in_force(tx, object).await?, self.now());
+            let old = exceptions::find(tx, &[(deadline.id, recipient.id)]).await?.pop().unwrap_or_default();
+            let done = request.done.unwrap_or(old.done);
+            let mut new = ExceptionRow { deadline: deadline.id, recipient: recipient.id, done, updated_at: now, ..old };
+            request.at.apply(&mut new.at);
+
+            let (was, is) = (effective(deadline.at, old.at), effective(deadline.at, new.at));
+            let mut lanes = Lanes::default();
+            if (was, old.done) != (is, done) {
+                new.remind_at = (!done).then_some(now);
+                self.cancel_reminders_of(tx, &deadline, &recipient, now).await?;
+            }
+            if was != is && !done && request.notify != Some(false) {
+                lanes = self.tell_one(tx, &deadline, &recipient, (was, is), now).await?;
+            }
+            exceptions::save(tx, std::slice::from_ref(&new)).await?;
+            Ok((Exception { recipient: id.clone(), at: new.at, done, effective_at: is }, lanes))
+        })?;
+        self.wake.ring(lanes);
+        Ok(answer)
+    }
+
+    pub async fn exception(&self, caller: &Caller, object: Object<'_>, id: &PlatformId) -> Result<Exception> {
+        caller.require(Permission::ReadEvents)?;
+        let db = &mut self.store.snapshot().await?;
+        let deadline = in_force(store::deadlines::find(db, object).await?, object)?;
+        let wanted = self.find_recipient(db, id).await?.map(|recipient| (deadline.id, recipient.id));
+        let ExceptionRow { at, done, .. } = exceptions::find(db, wanted.as_slice()).await?.pop().unwrap_or_default();
+        Ok(Exception { recipient: id.clone(), at, done, effective_at: effective(deadline.at, at) })
+    }
+
+    async fn cancel_reminders_of(
+        &self,
+        tx: &mut Transaction,
+        deadline: &DeadlineRow,
+        recipient: &Recipient,
+        now: Time,
+    ) -> Result<()> {
+        let about = store::cancellations::tasks_about(tx, deadline.business_object(), &[recipient.id]).await?;
+        let tasks: Vec<TaskId> = about.iter().filter(|one| one.deadline_at.is_some()).map(|one| one.task).collect();
+        self.cancel_unsent(tx, &tasks, now).await?;
+        Ok(store::cancellations::free_keys(tx, &tasks).await?)
+    }
+
+    async fn tell_one(
+        &self,
+        tx: &mut Transaction,
+        deadline: &DeadlineRow,
+        recipient: &Arc<Recipient>,
+        (was, is): (Time, Time),
+        now: Time,
+    ) -> Result<Lanes> {
+        let ids = [recipient.id];
+        let concerns_them = is > now
+            && !reminded(tx, deadline, &ids, EventId(i64::MAX)).await?.is_empty()
+            && Memberships::of(tx, &ids).await?.is_in(recipient.id, &deadline.crowd.0);
+        if !concerns_them {
+            return Ok(Lanes::default());
+        }
+        let whom = Whom::Known(vec![Target::new(Some(recipient.clone()), None)]);
+        let notice = self.notice_of(deadline, Tidings::Moved { from: Some(was) }, is)?.map(|event| (event, whom));
+        self.add_own_events(tx, Vec::from_iter(notice), now).await
+    }
+}

@@ -1,0 +1,94 @@
+//! Finds what a cancellation covers, and what had become of it.
+
+use domain::Time;
+use domain::id::{Code, EventId, PlatformId, TaskId};
+
+use crate::recipients::RecipientRowId;
+use crate::sql::{batch, sql};
+use crate::{Reader, Result, Transaction};
+
+/// The bounds of the tasks of `events`' row.
+const OF_THE_EVENT: &str = "tasks.id BETWEEN events.id << 24 AND ((events.id + 1) << 24) - 1";
+
+/// Oldest first.
+pub async fn events_about(
+    db: &mut Reader,
+    (biz_type, biz_id): (&PlatformId, &PlatformId),
+    scenario: Option<&Code>,
+    after: EventId,
+    limit: u32,
+) -> Result<Vec<EventId>> {
+    let find = "SELECT id FROM events WHERE biz_id = $2 AND biz_type = $1 AND coalesce(scenario = $3, TRUE) AND id > $4
+                ORDER BY id LIMIT $5 + 0";
+    db.all(sql(find, values![biz_type, biz_id, scenario, after, limit])).await
+}
+
+record! {
+    pub struct TaskAbout {
+        pub task: TaskId,
+        pub recipient: RecipientRowId,
+        pub scenario: Code,
+        pub deadline_at: Option<Time>,
+    }
+}
+
+pub async fn tasks_about(
+    db: &mut Reader,
+    (biz_type, biz_id): (&PlatformId, &PlatformId),
+    recipients: &[RecipientRowId],
+) -> Result<Vec<TaskAbout>> {
+    let find = "
+        SELECT t.id, who, e.scenario, e.deadline_at FROM batch CROSS JOIN tasks t CROSS JOIN events e
+        WHERE t.recipient_id = who AND e.id = t.id >> 24 AND e.biz_type = kind AND e.biz_id = object
+            AND t.id >= (SELECT min(id) << 24 FROM events WHERE biz_id = object)";
+    db.all(batch("who, kind, object", recipients.iter().map(|who| values![who, biz_type, biz_id]), find)).await
+}
+
+/// Those of the events that are still being expanded, or have a task which is not final.
+pub async fn unfinished(db: &mut Reader, events: &[EventId]) -> Result<Vec<EventId>> {
+    let find = format!(
+        "SELECT events.id FROM batch CROSS JOIN events WHERE events.id = wanted
+            AND (EXISTS (SELECT 1 FROM expansions WHERE event_id = wanted)
+                OR EXISTS (SELECT 1 FROM tasks WHERE status = 'pending' AND status <> 'succeeded' AND {OF_THE_EVENT}))"
+    );
+    db.all(batch("wanted", events.iter().map(|event| values![event]), find)).await
+}
+
+pub async fn count_cancelled_tasks(db: &mut Reader, events: &[EventId]) -> Result<u64> {
+    let count = format!(
+        "SELECT (SELECT count(*) FROM tasks WHERE status = 'cancelled' AND status <> 'succeeded' AND {OF_THE_EVENT})
+         FROM batch CROSS JOIN events WHERE events.id = wanted"
+    );
+    let counts: Vec<u64> = db.all(batch("wanted", events.iter().map(|event| values![event]), count)).await?;
+    Ok(counts.into_iter().sum())
+}
+
+/// From its commit on, nothing more of them is expanded or claimed.
+pub async fn mark_events(tx: &mut Transaction, events: &[EventId]) -> Result<()> {
+    let mark = "UPDATE events SET cancelled = TRUE WHERE id IN (SELECT wanted FROM batch)";
+    tx.run(batch("wanted", events.iter().map(|event| values![event]), mark)).await.map(drop)
+}
+
+/// Those of the tasks of which something was sent, is in flight or is in doubt.
+pub async fn gone_out(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<TaskId>> {
+    let find = "
+        SELECT wanted FROM batch
+        WHERE EXISTS (SELECT 1 FROM deliveries WHERE task_id = wanted AND status IN ('sent', 'delivered', 'unknown'))
+            OR EXISTS (SELECT 1 FROM queue WHERE task_id = wanted AND (lease_token IS NOT NULL OR doubt IS NOT NULL))";
+    db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
+}
+
+/// Lets the business key be posted again, for those of which nothing was sent, is being sent or is in doubt.
+pub async fn free_keys(tx: &mut Transaction, tasks: &[TaskId]) -> Result<()> {
+    let free = "
+        UPDATE tasks SET unique_key = NULL WHERE id IN (SELECT wanted FROM batch) AND unique_key IS NOT NULL
+            AND status NOT IN ('pending', 'succeeded', 'partial')
+            AND NOT EXISTS (SELECT 1 FROM attempts WHERE task_id = tasks.id AND outcome IN ('sent', 'unknown'))";
+    tx.run(batch("wanted", tasks.iter().map(|task| values![task]), free)).await.map(drop)
+}
+
+/// For tasks whose keys go to those that replace them.
+pub async fn give_up_keys(tx: &mut Transaction, tasks: &[TaskId]) -> Result<()> {
+    let free = "UPDATE tasks SET unique_key = NULL WHERE id IN (SELECT wanted FROM batch)";
+    tx.run(batch("wanted", tasks.iter().map(|task| values![task]), free)).await.map(drop)
+}

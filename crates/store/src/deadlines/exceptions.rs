@@ -1,0 +1,64 @@
+//! Learners with an extension, or who are done. The transaction that changes one must have locked its deadline.
+
+use domain::Time;
+
+use super::DeadlineRowId;
+use crate::recipients::RecipientRowId;
+use crate::sql::{batch, insert, sql};
+use crate::{Reader, Result, Transaction};
+
+record! {
+    #[derive(Default, PartialEq)]
+    pub struct ExceptionRow {
+        pub deadline: DeadlineRowId,
+        pub recipient: RecipientRowId,
+        pub at: Option<Time>,
+        pub done: bool,
+        /// When this learner next needs looking at, apart from the others.
+        pub remind_at: Option<Time>,
+        pub updated_at: Time,
+    }
+}
+
+const COLUMNS: &str = "deadline_id, recipient_id, at, done, remind_at, updated_at";
+
+pub async fn save(tx: &mut Transaction, rows: &[ExceptionRow]) -> Result<()> {
+    let rows =
+        rows.iter().map(|row| values![row.deadline, row.recipient, row.at, row.done, row.remind_at, row.updated_at]);
+    let replace = "
+        ON CONFLICT (deadline_id, recipient_id) DO UPDATE SET at = excluded.at, done = excluded.done,
+            remind_at = excluded.remind_at, updated_at = excluded.updated_at";
+    tx.run(insert("deadline_exceptions", COLUMNS, rows, replace)).await.map(drop)
+}
+
+pub async fn find(db: &mut Reader, wanted: &[(DeadlineRowId, RecipientRowId)]) -> Result<Vec<ExceptionRow>> {
+    let find = format!(
+        "SELECT {COLUMNS} FROM batch CROSS JOIN deadline_exceptions WHERE deadline_id = whose AND recipient_id = who"
+    );
+    db.all(batch("whose, who", wanted.iter().map(|(deadline, recipient)| values![deadline, recipient]), find)).await
+}
+
+/// Of any deadline, those that have waited longest.
+pub async fn due(db: &mut Reader, now: Time, limit: u32) -> Result<Vec<ExceptionRow>> {
+    let due =
+        format!("SELECT {COLUMNS} FROM deadline_exceptions WHERE remind_at <= $1 ORDER BY remind_at LIMIT $2 + 0");
+    db.all(sql(due, values![now, limit])).await
+}
+
+/// After a change to the deadline, which is now `at`, each extension that still holds needs looking at again.
+pub async fn look_again(tx: &mut Transaction, deadline: DeadlineRowId, at: Time, now: Time) -> Result<()> {
+    let again =
+        "UPDATE deadline_exceptions SET remind_at = CASE WHEN at > $2 THEN $3 END WHERE deadline_id = $1 AND NOT done";
+    tx.run(sql(again, values![deadline, at, now])).await.map(drop)
+}
+
+pub async fn clear(tx: &mut Transaction, deadline: DeadlineRowId) -> Result<()> {
+    tx.run(sql("DELETE FROM deadline_exceptions WHERE deadline_id = $1", values![deadline])).await.map(drop)
+}
+
+/// How many have an extension past `at`, and how many are done.
+pub async fn count(db: &mut Reader, deadline: DeadlineRowId, at: Time) -> Result<(u64, u64)> {
+    let count = "SELECT count(*) FILTER (WHERE at > $2), count(*) FILTER (WHERE done)
+                 FROM deadline_exceptions WHERE deadline_id = $1";
+    db.one(sql(count, values![deadline, at])).await
+}
