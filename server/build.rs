@@ -28,6 +28,12 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let release = env::var("PROFILE")? == "release";
 
+    println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
+    if env::var_os("CLIPPY_ARGS").is_some() {
+        // Linting makes no binary, so it need not wait for the bundle.
+        ASSETS.iter().try_for_each(|(name, _)| fs::write(out.join(name), ""))?;
+        return list_assets(&out, release);
+    }
     wasm_bindgen_cli_support::Bindgen::new()
         .input_path(build_wasm(&out, release)?)
         .web(true)?
@@ -43,15 +49,13 @@ fn main() -> Result<()> {
 
 fn build_wasm(out: &Path, release: bool) -> Result<PathBuf> {
     // `out` is TARGET/PROFILE/build/PACKAGE/out. Cargo holds the lock on its own folder, so this
-    // build has another, which checks, tests and builds share.
+    // build has another, which tests and builds share.
     let target = out.ancestors().nth(4).context("OUT_DIR is not in a target folder")?.join("wasm");
     let profile = if release { "wasm-release" } else { "wasm-dev" };
     let status = Command::new(env::var("CARGO")?)
         .args(["build", "--locked", "-p", "frontend", "--target", WASM, "--profile", profile])
         .arg("--target-dir")
         .arg(&target)
-        // Under clippy this would lint, and so rebuild, the bundle.
-        .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .status()?;
     ensure!(
         status.success(),
