@@ -88,7 +88,7 @@ async fn a_secret_left_out_is_kept_for_the_same_host_only(database: Database) {
     assert!(error.contains("Cannot check") && !error.contains(&SECRET[..10]), "{error}");
 
     assert_eq!(put(json!({"username": "belfry", "host": "localhost"})).await.faults(), ["/settings/password"]);
-    assert_eq!(put(json!({"password": null})).await.ok()["secrets"], json!([]));
+    assert_eq!(put(json!({})).await.ok()["secrets"], json!([]), "without a user name there is no login");
 }
 
 async fn a_wrong_provider_is_told_every_fault_and_replaces_nothing(database: Database) {

@@ -31,7 +31,8 @@ pub fn bulk_share(quota: u32) -> u32 {
 impl Meter {
     pub fn catch_up(&mut self, now: Time, zone: &TimeZone) {
         self.held.retain(|(until, _)| *until > now);
-        let midnight = now.timestamp().to_zoned(zone.clone()).start_of_day().map_or(now, |day| day.timestamp().into());
+        let midnight =
+            now.timestamp().to_zoned_datetime(zone.clone()).start_of_day().map_or(now, |day| day.timestamp().into());
         // Only forwards, so that a node whose clock is behind does not start the day again.
         if midnight > self.day_began_at {
             (self.day_began_at, self.used_today) = (midnight, 0);

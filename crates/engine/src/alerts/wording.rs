@@ -39,7 +39,7 @@ impl Engine {
     pub(super) fn notice(&self, stage: AlertStage, row: &AlertRow) -> Result<Notice> {
         let language = self.default_language();
         let Alert { title, detail, url, .. } = self.describe_alert(row, language)?;
-        let began_at = row.began_at.timestamp().to_zoned(self.catalogue().install.zone.clone());
+        let began_at = row.began_at.timestamp().to_zoned_datetime(self.catalogue().install.zone.clone());
         let since = began_at.strftime("%F %R %Z");
         let (heading, text) = match stage {
             AlertStage::Began => (Phrase::new("alert-began"), detail),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use domain::decide::Decision;
-use domain::history::{DeliveryStatus, Reason};
+use domain::history::DeliveryStatus;
 use domain::{Channel, Time};
 use store::queue::QueueRow;
 use store::queue::gates::Gate;

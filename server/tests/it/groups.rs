@@ -1,0 +1,65 @@
+use reqwest::Method;
+use serde_json::{Value, json};
+use testkit::database::Database;
+
+use crate::harness::{Belfry, Client, answer, certificate, column, with};
+
+testkit::on_both_databases!(
+    members_are_replaced_added_and_removed,
+    overlapping_groups_reach_each_member_once,
+    a_scheduled_event_reads_its_groups_when_it_falls_due,
+);
+
+impl Client {
+    pub async fn change_members(&self, method: Method, key: &str, ids: impl IntoIterator<Item = u32>) -> Value {
+        let request = self.request(method, &format!("/groups/{key}/members"));
+        answer(request.json(&json!({"recipients": Vec::from_iter(ids)}))).await.ok()
+    }
+}
+
+async fn members_are_replaced_added_and_removed(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let counts =
+        |members, added, removed| json!({"key": "maths", "members": members, "added": added, "removed": removed});
+    assert_eq!(belfry.change_members(Method::PUT, "maths", [1, 2, 3, 3]).await, counts(3, 3, 0));
+    assert_eq!(belfry.change_members(Method::PUT, "maths", [2, 3, 4]).await, counts(3, 1, 1));
+    assert_eq!(belfry.change_members(Method::POST, "maths", [4, 5]).await, counts(4, 1, 0));
+    assert_eq!(belfry.change_members(Method::DELETE, "maths", [2, 99]).await, counts(3, 0, 1));
+    belfry.get("/recipients/5").await.ok();
+    belfry.get("/recipients/99").await.expect(404);
+    belfry.delete("/recipients/5").await.ok();
+    assert_eq!(belfry.change_members(Method::POST, "maths", []).await, counts(2, 0, 0));
+
+    let too_many = json!({"recipients": Vec::from_iter(10_000_000_000..=10_000_200_000u64)});
+    assert_eq!(belfry.put("/groups/maths/members", too_many).await.faults(), ["/recipients"]);
+    let misspelt = with(certificate(json!([])), json!({"groups": ["maths", "math"]}));
+    assert_eq!(belfry.post("/events", misspelt).await.faults(), ["/groups/1"]);
+}
+
+async fn overlapping_groups_reach_each_member_once(database: Database) {
+    let belfry = Belfry::start(database).await;
+    belfry.change_members(Method::PUT, "all", 1..=3_000).await;
+    let steps = [2, 3, 5, 700];
+    for step in steps {
+        belfry.change_members(Method::PUT, &format!("by-{step}"), (step..=3_000).step_by(step as usize)).await;
+    }
+    let event = with(certificate(json!([1, 2])), json!({"groups": steps.map(|step| format!("by-{step}"))}));
+    let expected = 1 + (1..=3_000).filter(|id| steps.iter().any(|step| id % step == 0)).count();
+    assert_eq!(belfry.post("/events", with(event.clone(), json!({"dry_run": true}))).await.ok()["total"], expected);
+    let id = belfry.accept(event).await;
+    belfry.drain().await;
+    assert_eq!(belfry.event(&id).await["tasks"]["total"], expected);
+    for (recipient, tasks) in [(2, 1), (30, 1), (7, 0), (3_000, 1)] {
+        assert_eq!(belfry.tasks(&format!("recipient={recipient}")).await.as_array().unwrap().len(), tasks);
+    }
+}
+
+async fn a_scheduled_event_reads_its_groups_when_it_falls_due(database: Database) {
+    let belfry = Belfry::start(database).await;
+    belfry.change_members(Method::PUT, "maths", [1]).await;
+    belfry.accept(with(certificate(json!([])), json!({"groups": ["maths"], "send_at": "2027-01-10T13:00:00Z"}))).await;
+    belfry.drain().await;
+    belfry.change_members(Method::PUT, "maths", [2]).await;
+    belfry.after("1h").await;
+    assert_eq!(column(&belfry.tasks("").await, "recipient"), ["2"]);
+}
