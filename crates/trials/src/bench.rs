@@ -5,6 +5,7 @@ mod console;
 mod events;
 mod load;
 mod mail;
+mod reminders;
 mod report;
 
 use std::path::{Path, PathBuf};
@@ -44,6 +45,8 @@ enum Workload {
     ScatteredEvents,
     /// One in-app announcement to 100,000 learners
     Broadcast,
+    /// An exam's reminders to 100,000 learners, due at one instant
+    Reminders,
     /// 10,000 mails to a local sink
     Mail,
     /// A template's preview, on all its channels
@@ -58,6 +61,7 @@ impl Workload {
             Self::Events => events::in_turn(api).await,
             Self::ScatteredEvents => events::scattered(api).await,
             Self::Broadcast => broadcast::alike(api).await,
+            Self::Reminders => reminders::of_one_exam(api).await,
             Self::Mail => mail::to_a_sink(api).await,
             Self::Preview => console::preview(api).await,
             Self::Bundle => console::bundle(api).await,

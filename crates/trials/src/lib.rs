@@ -8,3 +8,4 @@ mod wait;
 pub use api::{Api, email_of, items};
 pub use install::Install;
 pub use node::Node;
+pub use wait::until;

@@ -9,7 +9,7 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
 const LOOKS_IN_A_WAIT: u32 = 100;
 
 /// Looks until there is something to see. Fails, naming what never came, where it would otherwise hang.
-pub(crate) async fn until<T>(awaited: &str, mut look: impl AsyncFnMut() -> Result<Option<T>>) -> Result<T> {
+pub async fn until<T>(awaited: &str, mut look: impl AsyncFnMut() -> Result<Option<T>>) -> Result<T> {
     let began = Instant::now();
     loop {
         if let Some(seen) = look().await? {
