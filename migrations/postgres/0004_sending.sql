@@ -16,7 +16,7 @@ CREATE TABLE suppressions (
 
 -- What vendors have reported, until it has been matched to an attempt.
 CREATE TABLE receipts (
-    provider_message_id TEXT COLLATE "C" PRIMARY KEY,
+    provider_message_id TEXT COLLATE "C" NOT NULL,
     -- NULL for a bounce, which may concern any mail provider.
     provider TEXT,
     message_id TEXT,
@@ -25,6 +25,7 @@ CREATE TABLE receipts (
     received_at BIGINT NOT NULL,
     due_at BIGINT NOT NULL
 );
+CREATE UNIQUE INDEX receipts_by_message ON receipts (provider_message_id, coalesce(provider, ''));
 CREATE INDEX receipts_in_order ON receipts (due_at);
 
 -- The signatures of callbacks that were taken, for as long as a replay would be fresh.

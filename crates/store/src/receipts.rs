@@ -42,14 +42,18 @@ pub async fn lock_due(tx: &mut Transaction, now: Time, limit: u32) -> Result<Vec
     tx.all(sql(due, values![now, limit])).await
 }
 
-pub async fn put_off(tx: &mut Transaction, receipts: &[(&str, Time)]) -> Result<()> {
-    let put_off = "UPDATE receipts SET due_at = b.due FROM batch b WHERE provider_message_id = b.id";
-    tx.run(batch("id, due", receipts.iter().map(|(id, due)| values![id, due]), put_off)).await.map(drop)
+pub async fn put_off(tx: &mut Transaction, receipts: &[(&ReceiptRow, Time)]) -> Result<()> {
+    let put_off = "UPDATE receipts SET due_at = b.due FROM batch b
+                   WHERE provider_message_id = b.id AND coalesce(provider, '') = coalesce(b.whose, '')";
+    let rows = receipts.iter().map(|(receipt, due)| values![receipt.provider_message_id, receipt.provider, due]);
+    tx.run(batch("id, whose, due", rows, put_off)).await.map(drop)
 }
 
-pub async fn remove(tx: &mut Transaction, ids: &[&str]) -> Result<()> {
-    let remove = "DELETE FROM receipts WHERE provider_message_id IN (SELECT id FROM batch)";
-    tx.run(batch("id", ids.iter().map(|id| values![id]), remove)).await.map(drop)
+pub async fn remove(tx: &mut Transaction, receipts: &[&ReceiptRow]) -> Result<()> {
+    let remove = "DELETE FROM receipts
+                  WHERE (provider_message_id, coalesce(provider, '')) IN (SELECT id, coalesce(whose, '') FROM batch)";
+    let rows = receipts.iter().map(|receipt| values![receipt.provider_message_id, receipt.provider]);
+    tx.run(batch("id, whose", rows, remove)).await.map(drop)
 }
 
 /// Answers `false` for a nonce that has been used.

@@ -156,7 +156,7 @@ async fn replacing_cancels_what_is_unsent_and_replaces_the_item(database: Databa
     assert_eq!(column(&holder, "event"), [new]);
 
     let keyless = with(certificate(json!([1])), json!({"replace": true}));
-    assert_eq!(belfry.post("/events", keyless).await.faults(), ["/biz_id", "/biz_type"]);
+    assert_eq!(belfry.post("/events", keyless).await.faults(), ["/biz_type", "/biz_id"]);
 }
 
 async fn of_concurrent_replacements_one_item_is_left(database: Database) {

@@ -213,7 +213,7 @@ async fn several_nodes_remind_once(database: Database) {
 async fn a_wrong_deadline_is_told_every_fault(database: Database) {
     let belfry = Belfry::start(database).await;
     let wrong = json!({"scenario": "exam.reminder", "at": "2027-01-12T12:00:00", "remind_before": ["0m", "soon"],
-                       "groups": ["class"], "recipients": [{"id": 1, "variables": {"exam_name": "Resit"}}]});
+                       "groups": ["class"], "recipients": [{"id": 1, "variables": {"exam_name": "Resit"}}, 2]});
     let faults = belfry.put(PATH, wrong).await.faults();
     for pointer in
         ["/at", "/remind_before/0", "/remind_before/1", "/groups/0", "/recipients/0/variables", "/variables/exam_name"]

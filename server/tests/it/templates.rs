@@ -236,7 +236,8 @@ async fn a_test_is_marked_and_leaves_no_task(database: Database) {
     assert_eq!(server.received()[0].subject(), "[Test] Algebra");
     assert_eq!(belfry.tasks("").await, json!([]));
 
-    for _ in 1..30 {
+    // The one that found no provider counts too.
+    for _ in 2..30 {
         belfry.post(&test, mail.clone()).await.ok();
     }
     belfry.post(&test, mail).await.expect(429);

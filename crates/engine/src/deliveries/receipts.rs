@@ -61,13 +61,13 @@ impl Engine {
             // A delivery changes once in a round.
             let Some(attempt) = attempt.filter(|attempt| busy.insert(attempt.delivery)) else {
                 if age < UNMATCHED_KEPT_FOR {
-                    later.push((id, now + Period::from_millis(age.millis() / 2).max(FIRST_LOOK_AGAIN)));
+                    later.push((receipt, now + Period::from_millis(age.millis() / 2).max(FIRST_LOOK_AGAIN)));
                 } else {
-                    done.push(id);
+                    done.push(receipt);
                 }
                 continue;
             };
-            done.push(id);
+            done.push(receipt);
             let (delivery, state) = (attempt.delivery, &states[&attempt.delivery]);
             let is_latest = latest[&delivery] == attempt.number;
             // The first word on an attempt stands, so a replayed receipt changes nothing.
