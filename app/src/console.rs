@@ -4,6 +4,7 @@ mod account;
 mod brand;
 #[cfg(feature = "ssr")]
 mod document;
+mod editor;
 mod entrance;
 mod frame;
 mod keys;
@@ -44,6 +45,8 @@ fn screen(path: &str) -> Option<AnyView> {
         ["templates"] => templates::list(),
         ["templates", code] => templates::template(code.parse().ok()?),
         ["templates", code, "versions", number] => templates::version(code.parse().ok()?, number.parse().ok()?),
+        ["templates", code, "versions", number, "edit"] => editor::editor(code.parse().ok()?, number.parse().ok()?),
+        ["new-template"] => editor::new_template(),
         ["reviews"] => templates::queue(),
         ["scenarios"] => scenarios::list(),
         ["scenarios", code] => scenarios::scenario(code.parse().ok()?),

@@ -11,11 +11,13 @@ mod template;
 mod version;
 mod wording;
 
+pub use actions::discard;
 use domain::id::Code;
 use domain::template::VersionStatus;
 use domain::wire::template::Template;
 use leptos::prelude::*;
 pub use list::list;
+pub use place::{locale_name, place};
 pub use queue::queue;
 pub use template::template;
 pub use version::version;

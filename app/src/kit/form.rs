@@ -12,6 +12,8 @@ use super::problem::problem_note;
 use crate::api::Refusal;
 use crate::words::say;
 
+type Done = Box<dyn FnOnce()>;
+
 /// A call that changes something: whether it is under way, and why it was last refused.
 #[derive(Clone, Copy, Default)]
 pub struct Submission {
@@ -26,19 +28,23 @@ impl Submission {
         call: impl Future<Output = Result<T, Refusal>> + 'static,
         done: impl FnOnce(T) + 'static,
     ) {
-        self.run_any(Box::pin(async move { call.await.map(done) }));
+        self.run_any(Box::pin(async move { call.await.map(|answer| Box::new(move || done(answer)) as Done) }));
     }
 
-    fn run_any(self, call: Pin<Box<dyn Future<Output = Result<(), Refusal>>>>) {
+    fn run_any(self, call: Pin<Box<dyn Future<Output = Result<Done, Refusal>>>>) {
         if self.pending.get_untracked() {
             return;
         }
         self.pending.set(true);
         leptos::task::spawn_local(async move {
-            let problem = call.await.err().map(|Refusal(problem)| problem);
+            let answer = call.await;
             // The screen may be gone by now.
-            self.problem.try_set(problem);
+            self.problem.try_set(answer.as_ref().err().map(|Refusal(problem)| problem.clone()));
             self.pending.try_set(false);
+            // Last, since it may leave the screen, and an effect woken after that would find its signals gone.
+            if let Ok(done) = answer {
+                done();
+            }
         });
     }
 

@@ -10,6 +10,11 @@ impl Icon {
     pub const BACK: Self = Self("M10 3.5 5.5 8l4.5 4.5");
     pub const CLOSE: Self = Self("m4 4 8 8m0-8-8 8");
     pub const COPY: Self = Self("M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1");
+    pub const ERROR: Self = Self("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M6 6l4 4m0-4-4 4");
+    pub const WARNING: Self = Self("M8 2.3 14.3 13H1.7zm0 4v3m0 1.8v.1");
+    pub const INSERT: Self =
+        Self("M6 2.5c-3 0-.5 5.5-3.5 5.5 3 0 .5 5.5 3.5 5.5m4-11c3 0 .5 5.5 3.5 5.5-3 0-.5 5.5-3.5 5.5");
+    pub const PLUS: Self = Self("M8 3v10M3 8h10");
     pub const HISTORY: Self = Self("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2m0 3v3.2l2 1.3");
     pub const KEY: Self = Self("M5.5 8a2.8 2.8 0 1 0 0 5.6 2.8 2.8 0 0 0 0-5.6m2 .7 6-6M11.5 4.7l2 2");
     pub const PEOPLE: Self = Self(

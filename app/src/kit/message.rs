@@ -5,6 +5,10 @@ use leptos::prelude::*;
 
 use super::{Fact, Facts, Icon, Tabs};
 
+/// Provided by a screen that redraws a mail, so that the chosen view of it stays chosen.
+#[derive(Clone, Copy, Default)]
+pub struct MailTab(RwSignal<usize>);
+
 pub fn message_view(message: Message) -> AnyView {
     match message {
         Message::InApp(item) => inbox_item(item),
@@ -41,7 +45,7 @@ fn inbox_item(item: InAppMessage) -> AnyView {
 fn mail(EmailMessage { subject, html, text }: EmailMessage) -> AnyView {
     const PHONE: usize = 1;
     const TEXT: usize = 2;
-    let selected = RwSignal::new(0);
+    let MailTab(selected) = use_context().unwrap_or_default();
     let tabs = vec![t!("kit-mail-desktop"), t!("kit-mail-phone"), t!("kit-mail-text")];
     let as_text = move || selected.get() == TEXT;
     // Links aim at a new window, which the sandbox refuses, rather than replacing the mail.

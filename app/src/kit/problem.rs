@@ -22,7 +22,7 @@ pub fn Note(#[prop(optional)] tone: Tone, children: Children) -> AnyView {
 #[derive(Clone, Default)]
 pub(super) struct FieldLabels(pub Vec<(&'static str, String)>);
 
-pub(super) fn problem_note(problem: &Problem, retry: Option<Loads>) -> AnyView {
+pub fn problem_note(problem: &Problem, retry: Option<Loads>) -> AnyView {
     let FieldLabels(labels) = use_context().unwrap_or_default();
     let faults = problem.faults.iter().map(|fault| {
         let name = fault.pointer.trim_start_matches('/');

@@ -4,7 +4,15 @@ use wasm_bindgen::JsCast;
 
 /// A strip of tabs over one panel, whose children draw what `selected` asks for.
 #[component]
-pub fn Tabs(#[prop(into)] label: String, tabs: Vec<String>, selected: RwSignal<usize>, children: Children) -> AnyView {
+pub fn Tabs(
+    #[prop(into)] label: String,
+    tabs: Vec<String>,
+    selected: RwSignal<usize>,
+    /// Draws a sign after a tab's name.
+    #[prop(optional, into)]
+    mark: Option<Callback<(usize,), AnyView>>,
+    children: Children,
+) -> AnyView {
     let strip = NodeRef::<leptos::html::Div>::new();
     let count = tabs.len();
     let step = move |event: leptos::ev::KeyboardEvent| {
@@ -33,6 +41,7 @@ pub fn Tabs(#[prop(into)] label: String, tabs: Vec<String>, selected: RwSignal<u
                 on:click=move |_| selected.set(index)
             >
                 {name}
+                {mark.map(|mark| move || mark.run((index,)))}
             </button>
         }
     });

@@ -29,13 +29,13 @@ pub fn local_time(time: Time) -> AnyView {
 }
 
 /// An RFC 3339 time as a `datetime-local` input takes it.
-pub(super) fn to_input(text: &str) -> String {
+pub fn to_input(text: &str) -> String {
     let Ok(time) = text.parse::<Time>() else { return String::new() };
     let behind_utc = date(time).get_timezone_offset() * 60_000.0;
     clock_face(Time::from_millis(time.millis() - behind_utc as i64))
 }
 
-pub(super) fn from_input(text: &str) -> String {
+pub fn from_input(text: &str) -> String {
     let millis = Date::parse(text);
     if millis.is_nan() { String::new() } else { Time::from_millis(millis as i64).to_string() }
 }

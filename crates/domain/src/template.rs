@@ -1,5 +1,8 @@
 //! A template version as its author writes it.
 
+pub mod example;
+pub mod merge;
+
 use std::collections::BTreeMap;
 
 use serde_json::Value;

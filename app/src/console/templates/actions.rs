@@ -39,7 +39,7 @@ pub fn new_draft(code: &Code, version: u32, text: String, look: Look, submission
     may(Permission::EditContent).then(|| view! { <Button text look submission on_click /> }).into_any()
 }
 
-pub fn discard(code: &Code, version: u32) -> AnyView {
+pub fn discard(code: &Code, version: u32, gone: impl Fn() + Clone + Send + Sync + 'static) -> AnyView {
     let (code, navigate, toasts) = (code.clone(), use_navigate(), Toasts::here());
     let confirm = Confirm {
         button: t!("version-discard"),
@@ -48,6 +48,7 @@ pub fn discard(code: &Code, version: u32) -> AnyView {
     };
     // Not to the template's page, which goes with its only version.
     let done = move || {
+        gone();
         toasts.show(t!("version-discarded"));
         navigate(PATH, Default::default());
     };

@@ -11,6 +11,7 @@ use super::decision::decision;
 use super::differences::differences;
 use super::place::locale_name;
 use super::{actions, edit_path, impact, path, wording};
+use crate::console::editor::test_send_button;
 use crate::kit::{
     Card, Fact, Facts, LinkButton, Look, Note, PageHeader, Submission, Tabs, Tone, afresh, load, local_time,
     status_badge, tab_title,
@@ -79,13 +80,13 @@ fn offers(version: &Version, drafting: Submission) -> AnyView {
     let edit = || view! { <LinkButton text=t!("version-edit") href=edit_path(code, number) look=Look::Primary /> };
     let offers = match version.summary.status {
         VersionStatus::Draft => {
-            vec![actions::discard(code, number), may(Permission::EditContent).then(edit).into_any()]
+            vec![actions::discard(code, number, || ()), may(Permission::EditContent).then(edit).into_any()]
         }
         VersionStatus::InReview => vec![copy(Look::Plain)],
         VersionStatus::Live | VersionStatus::Rejected => vec![copy(Look::Primary)],
         VersionStatus::Superseded => vec![copy(Look::Plain), actions::roll_back(code, number)],
     };
-    offers.into_any()
+    (test_send_button(version), offers).into_any()
 }
 
 fn rejection(summary: &VersionSummary) -> AnyView {

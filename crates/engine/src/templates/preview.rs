@@ -63,11 +63,11 @@ impl Engine {
         &self,
         caller: &Caller,
         code: &Code,
-        source: &TemplateSource,
+        source: Loose<TemplateSource>,
         request: Loose<PreviewRequest>,
     ) -> Result<Preview> {
         caller.require(Permission::EditContent)?;
-        self.show(caller, code, source.clone(), request).await
+        self.show(caller, code, source.checked()?, request).await
     }
 
     pub async fn preview_version(

@@ -1,0 +1,118 @@
+//! What the parts of the editor share.
+//!
+//! The source is held as JSON, so that one pointer names a field for its control, for the checks'
+//! findings and for a merge.
+
+use domain::Channel;
+use domain::view::template::WechatTemplate;
+use domain::wire::template::FindingDetails;
+use leptos::prelude::*;
+use serde_json::Value;
+
+use super::saver::Saver;
+use crate::words::language;
+
+#[derive(Clone, Copy)]
+pub struct Draft {
+    saver: StoredValue<Saver>,
+    pub source: RwSignal<Value>,
+    pub findings: RwSignal<Vec<FindingDetails>>,
+    /// The open tab among the source's locales, and among [`Channel::ALL`].
+    pub locale_tab: RwSignal<usize>,
+    pub channel_tab: RwSignal<usize>,
+    /// The field that last had the caret.
+    pub last_field: StoredValue<String>,
+    /// Rises when variables change other than through their own rows.
+    pub reshuffles: RwSignal<u32>,
+    /// Those of the WeChat accounts, once they have been fetched.
+    pub wechat_templates: RwSignal<Vec<WechatTemplate>>,
+}
+
+impl Draft {
+    pub fn new(saver: Saver, findings: Vec<FindingDetails>) -> Self {
+        saver.keep_saving();
+        let draft = Self {
+            source: saver.source.clone().into(),
+            saver: StoredValue::new(saver),
+            findings: RwSignal::new(findings),
+            locale_tab: RwSignal::new(0),
+            channel_tab: RwSignal::new(0),
+            last_field: StoredValue::default(),
+            reshuffles: RwSignal::new(0),
+            wechat_templates: RwSignal::default(),
+        };
+        draft.open_locale(&draft.text("/default_locale"));
+        draft.open_locale(language().tag());
+        let written = |channel: &Channel| draft.has(&format!("/content/{}/{channel}", draft.locale()));
+        draft.channel_tab.set(Channel::ALL.iter().position(written).unwrap_or_default());
+        draft
+    }
+
+    pub fn saver(self) -> Saver {
+        self.saver.get_value()
+    }
+
+    pub fn locale(self) -> String {
+        let locales = self.keys("/content");
+        locales.get(self.locale_tab.get()).or(locales.first()).cloned().unwrap_or_default()
+    }
+
+    pub fn channel(self) -> Channel {
+        Channel::ALL[self.channel_tab.get()]
+    }
+
+    /// Gives whether the draft has it.
+    pub fn open_locale(self, wanted: &str) -> bool {
+        let tab = untrack(|| self.keys("/content")).iter().position(|locale| locale == wanted);
+        tab.map(|tab| self.locale_tab.set(tab)).is_some()
+    }
+
+    /// Null where there is nothing.
+    pub fn get(self, pointer: &str) -> Value {
+        self.source.read().pointer(pointer).cloned().unwrap_or_default()
+    }
+
+    pub fn has(self, pointer: &str) -> bool {
+        self.source.read().pointer(pointer).is_some_and(|value| !value.is_null())
+    }
+
+    pub fn text(self, pointer: &str) -> String {
+        self.source.read().pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+    }
+
+    /// An object's keys, or a list's indices.
+    pub fn keys(self, pointer: &str) -> Vec<String> {
+        match self.source.read().pointer(pointer) {
+            Some(Value::Object(fields)) => fields.keys().cloned().collect(),
+            Some(Value::Array(items)) => (0..items.len()).map(|index| index.to_string()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// An index past the end of a list adds to it.
+    pub fn set(self, pointer: &str, value: Value) {
+        let (parent, step) = last_step(pointer);
+        match self.source.write().pointer_mut(parent) {
+            Some(Value::Object(fields)) => _ = fields.insert(step, value),
+            Some(Value::Array(items)) => match step.parse::<usize>().ok().and_then(|index| items.get_mut(index)) {
+                Some(item) => *item = value,
+                None => items.push(value),
+            },
+            _ => {}
+        }
+    }
+
+    pub fn remove(self, pointer: &str) {
+        let (parent, step) = last_step(pointer);
+        match (self.source.write().pointer_mut(parent), step.parse::<usize>()) {
+            (Some(Value::Object(fields)), _) => _ = fields.remove(&step),
+            (Some(Value::Array(items)), Ok(index)) if index < items.len() => _ = items.remove(index),
+            _ => {}
+        }
+    }
+}
+
+fn last_step(pointer: &str) -> (&str, String) {
+    let (parent, step) = pointer.rsplit_once('/').unwrap_or_default();
+    (parent, step.replace("~1", "/").replace("~0", "~"))
+}

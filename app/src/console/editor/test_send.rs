@@ -1,0 +1,151 @@
+//! Sends a version to oneself, through a real provider.
+
+use domain::Channel;
+use domain::access::Permission;
+use domain::id::Code;
+use domain::provider::Outcome;
+use domain::wire::template::{TestResult, Version};
+use leptos::prelude::*;
+use serde_json::{Value, json};
+
+use super::draft::Draft;
+use super::languages;
+use super::saver::Saver;
+use crate::kit::{
+    Button, Dialog, Fields, Form, Note, Radios, Select, Submission, SubmitButton, TextField, Tone, anew, choices,
+    message_view,
+};
+use crate::visit::{Visit, may};
+use crate::words::word;
+
+staff_fn! {
+    #[at = "test-send"]
+    async fn send_test(engine, caller, code: Code, number: u32, request: Value) -> TestResult {
+        engine.test_send(caller, &code, number, domain::request::Loose::parse(request)).await
+    }
+}
+
+/// What can be tested, and what is offered first.
+#[derive(Clone)]
+struct Trial {
+    code: Code,
+    number: u32,
+    content: Value,
+    locale: String,
+    channel: Channel,
+    /// Saves a draft first, so that the test is of what is on the screen.
+    saver: Option<Saver>,
+}
+
+pub fn test_send_button(Version { summary, source, .. }: &Version) -> AnyView {
+    let trial = Trial {
+        code: summary.template.clone(),
+        number: summary.version,
+        content: json!(source.content),
+        locale: source.default_locale.to_string(),
+        channel: Channel::Email,
+        saver: None,
+    };
+    button(Callback::new(move |()| trial.clone()))
+}
+
+pub fn of_draft(draft: Draft) -> AnyView {
+    button(Callback::new(move |()| {
+        let (saver, content) = (draft.saver(), draft.get("/content"));
+        let (code, number) = (saver.code.clone(), saver.number);
+        Trial { code, number, content, locale: draft.locale(), channel: draft.channel(), saver: Some(saver) }
+    }))
+}
+
+fn button(trial: Callback<(), Trial>) -> AnyView {
+    if !may(Permission::SendTests) {
+        return ().into_any();
+    }
+    let open = RwSignal::new(false);
+    view! {
+        <Button text=t!("editor-test") on_click=move || open.set(true) />
+        <Dialog open title=t!("editor-test")>
+            {untrack(|| form(trial.run(())))}
+        </Dialog>
+    }
+    .into_any()
+}
+
+fn form(Trial { code, number, content, locale, channel, saver }: Trial) -> AnyView {
+    let content = content.as_object().cloned().unwrap_or_default();
+    let written = |channel: &Channel| content.values().any(|wording| !wording[channel.as_str()].is_null());
+    let channels: Vec<Channel> = Channel::OUTSIDE.iter().copied().filter(written).collect();
+    let Some(&first) = channels.iter().find(|each| **each == channel).or(channels.first()) else {
+        return view! { <p>{t!("editor-test-only-inbox")}</p> }.into_any();
+    };
+    let (submission, channel, result) = (Submission::default(), RwSignal::new(first), RwSignal::new(None));
+    let send = move |fields: Fields| {
+        let (code, saver) = (code.clone(), saver.clone());
+        let request =
+            json!({"channel": fields.text("channel"), "locale": fields.text("locale"), "to": fields.text("to")});
+        let call = async move {
+            if let Some(saver) = saver {
+                saver.save().await?;
+            }
+            send_test(code, number, request).await
+        };
+        result.set(None);
+        submission.run(call, move |answer| _ = result.try_set(Some(answer)));
+    };
+    let choose = move |word: String| {
+        channel.set(word.parse().unwrap_or(first));
+        result.set(None);
+    };
+    let locales = languages::choices(&content.keys().cloned().collect::<Vec<_>>());
+    view! {
+        <p class="muted">{t!("editor-test-about")}</p>
+        <Form submission on_submit=send>
+            <Radios
+                name="channel"
+                label=t!("editor-channel")
+                choices=choices(&channels)
+                value=first.as_str()
+                on_change=choose
+            />
+            <Select name="locale" label=t!("editor-language") choices=locales value=locale />
+            {anew(move || channel.get(), address)}
+            <SubmitButton text=t!("editor-test-send") />
+        </Form>
+        <div class="stack unless-empty" aria-live="polite">
+            {move || result.get().map(outcome)}
+        </div>
+    }
+    .into_any()
+}
+
+fn address(channel: Channel) -> AnyView {
+    match channel {
+        Channel::Sms => view! { <TextField name="to" label=t!("editor-test-phone") kind="tel" required=true /> }.into_any(),
+        Channel::Wechat => {
+            view! { <TextField name="to" label=t!("editor-test-openid") hint=t!("editor-test-openid-hint") required=true /> }
+                .into_any()
+        }
+        Channel::Email | Channel::InApp => {
+            let email = Visit::current().viewer.as_ref().map(|viewer| viewer.email.clone()).unwrap_or_default();
+            view! { <p>{t!("editor-test-email", address = email)}</p> }.into_any()
+        }
+    }
+}
+
+fn outcome(TestResult { provider, sandbox, address, outcome, error, message }: TestResult) -> AnyView {
+    let (tone, text) = match outcome {
+        Outcome::Sent if sandbox => (Tone::Info, t!("editor-test-sandbox", provider = provider)),
+        Outcome::Sent => (Tone::Good, t!("editor-test-sent", provider = provider, address = address)),
+        _ => (Tone::Bad, t!("editor-test-failed", provider = provider, outcome = word(outcome))),
+    };
+    view! {
+        <Note tone>
+            <div>
+                <p>{text}</p>
+                {error.map(|error| view! { <p>{error}</p> })}
+            </div>
+        </Note>
+        {sandbox.then(|| message_view(message))}
+    }
+    .into_any()
+}

@@ -1,0 +1,111 @@
+//! The table of what a service sends with each event.
+
+use domain::template::VariableType;
+use leptos::prelude::*;
+use serde_json::{Value, json};
+
+use super::draft::Draft;
+use super::field::{Bound, icon_button};
+use super::{checks, example, toolbar};
+use crate::kit::{Button, Card, Icon, Table, anew, each};
+use crate::words::word;
+
+const AT: &str = "/variables";
+
+pub fn table(draft: Draft) -> AnyView {
+    let add = move || {
+        let at = format!("{AT}/{}", untrack(|| draft.keys(AT)).len());
+        draft.set(&at, json!({"name": "", "type": "text", "required": true, "secret": false, "example": null}));
+        checks::focus(format!("{at}/name"), None);
+    };
+    let aside = view! { <Button text=t!("editor-add-variable") on_click=add /> }.into_any();
+    let rows = move |(empty, _): (bool, u32)| {
+        if empty {
+            return ().into_any();
+        }
+        let columns = vec![
+            t!("editor-variable-name"),
+            t!("place-type"),
+            t!("place-example"),
+            t!("place-required"),
+            t!("place-secret"),
+            t!("editor-actions"),
+        ];
+        view! {
+            <Table label=t!("editor-variables-table") columns>
+                {each(move || draft.keys(AT), move |index| row(draft, format!("{AT}/{index}")))}
+            </Table>
+        }
+        .into_any()
+    };
+    view! {
+        <div class="variables" id=checks::id(AT) tabindex="-1">
+            <Card title=t!("place-variables") aside>
+                {anew(move || (draft.keys(AT).is_empty(), draft.reshuffles.get()), rows)}
+                {checks::remarks(draft, AT)}
+                <p class="muted">{t!("editor-variables-about")}</p>
+            </Card>
+        </div>
+    }
+    .into_any()
+}
+
+fn row(draft: Draft, pointer: String) -> AnyView {
+    let pointer = StoredValue::new(pointer);
+    let at = move |field: &str| format!("{}/{field}", *pointer.read_value());
+    let kind = move || draft.text(&at("type")).parse::<VariableType>().unwrap_or_default();
+    let retype = move |event| {
+        let Ok(new) = event_target_value(&event).parse::<VariableType>() else { return };
+        draft.set(&at("example"), untrack(|| example::retyped(&draft.get(&at("example")), kind(), new)));
+        draft.set(&at("type"), new.as_str().into());
+    };
+    let kinds = VariableType::ALL.iter().map(|&each| {
+        view! {
+            <option value=each.as_str() selected=each == kind()>
+                {word(each)}
+            </option>
+        }
+    });
+    let tick = move |field: &'static str, name: String| {
+        let change = move |event| draft.set(&at(field), Value::Bool(event_target_checked(&event)));
+        view! {
+            <td>
+                <label class="tick">
+                    <input type="checkbox" aria-label=name checked=draft.get(&at(field)) == true on:change=change />
+                </label>
+            </td>
+        }
+    };
+    let insert = move || {
+        if let Some((_, tag)) = toolbar::snippets(&untrack(|| draft.get(&pointer.read_value()))).first() {
+            toolbar::insert(draft, tag);
+        }
+    };
+    let remove = move || {
+        draft.remove(&pointer.read_value());
+        *draft.reshuffles.write() += 1;
+        checks::focus(AT.to_owned(), None);
+    };
+    let name = Bound::new(draft, at("name"));
+    view! {
+        <tr>
+            <td class="field">{name.input(Some(t!("editor-variable-name")))}</td>
+            <td class="field">
+                <select aria-label=t!("place-type") on:change=retype>
+                    {kinds.collect_view()}
+                </select>
+            </td>
+            <td class="field">{anew(kind, move |kind| example::control(draft, at("example"), kind))}</td>
+            {tick("required", t!("place-required"))}
+            {tick("secret", t!("place-secret"))}
+            <td>
+                {icon_button(Icon::INSERT, t!("editor-insert-at-caret"), insert)}
+                {icon_button(Icon::CLOSE, t!("editor-remove-variable"), remove)}
+            </td>
+        </tr>
+        <tr class="said">
+            <td colspan="6">{name.remarks(None)} {checks::remarks(draft, &at("example"))}</td>
+        </tr>
+    }
+    .into_any()
+}
