@@ -3,7 +3,7 @@ import type { Locator, Page } from "@playwright/test";
 import {
   expect,
   expectAccessible,
-  hydrated,
+  inChinese,
   openConsole,
   openConsoleAs,
   test,
@@ -22,7 +22,7 @@ test("an operator builds a policy, and its curl line works", async ({ page, demo
   await page.getByRole("link", { name: "New scenario" }).click();
   await page.getByLabel("Code", { exact: true }).fill("exam resit");
   await page.getByLabel("Name", { exact: true }).fill("Resit");
-  await page.getByLabel("Template").selectOption("exam.reminder");
+  await page.getByLabel("Template", { exact: true }).selectOption("exam.reminder");
   await page.getByLabel("Priority").selectOption("Bulk");
   await button(page, "Add a channel").click();
   await button(page, "Add a channel").click();
@@ -36,7 +36,7 @@ test("an operator builds a policy, and its curl line works", async ({ page, demo
   await page.getByLabel("Keep quiet hours").check();
   await page.getByLabel("Quiet until").fill("06:30");
   await button(page, "Add a cap").click();
-  await page.getByLabel("At most").fill("5");
+  await page.getByLabel("At most", { exact: true }).fill("5");
 
   await button(page, "Create scenario").click();
   await expect(page.getByText("may hold only letters")).toBeVisible();
@@ -75,9 +75,8 @@ test("an operator builds a policy, and its curl line works", async ({ page, demo
   const event = await demo.api("GET", `/events/${JSON.parse(answer.toString()).id}`);
   expect(event).toMatchObject({ tasks: { total: 1, expired: 0 } });
 
-  await button(page, "简体中文").click();
+  await inChinese(page);
   await expect(page.getByText("如果微信未能送达，改用邮件发送。")).toBeVisible();
-  await hydrated(page);
   await expectAccessible(page);
   await page.getByRole("main").getByRole("link", { name: "场景", exact: true }).click();
   await expect(page.getByRole("link", { name: "Resit" })).toBeVisible();
@@ -106,10 +105,37 @@ test("a change is kept with its author, and never overwrites another", async ({ 
   await expect(page.getByLabel("Mandatory")).not.toBeChecked();
 });
 
+test("a channel is kept for those who have not read", async ({ page, demo }) => {
+  await demo.api("PUT", "/scenarios/nudge", TO_THE_INBOX);
+  await openConsole(page, demo, "/scenarios/nudge");
+  await button(page, "Add a channel").click();
+  await step(page, 2).getByLabel("When").selectOption("If unread");
+  await step(page, 2).getByLabel("Still unread after", { exact: true }).fill("2");
+  await step(page, 2).getByLabel("Unit: Still unread after").selectOption("hours");
+  await page.getByLabel("Expires after (optional)", { exact: true }).fill("90");
+  await button(page, "Save changes").click();
+  await expect(step(page, 2)).toContainText("must be shorter than the expiry");
+
+  await page.getByLabel("Expires after (optional)", { exact: true }).clear();
+  await button(page, "Save changes").click();
+  await expect(page.locator("ins")).toHaveText(
+    "If the inbox item is still unread after 2 hours, sends by Email.",
+  );
+  expect(await demo.api("GET", "/scenarios/nudge")).toMatchObject({
+    channels: [{ channel: "in_app" }, { channel: "email", when: "unread", after: "2h" }],
+    expires_after: null,
+  });
+  await inChinese(page);
+  await page.goto(`${demo.origin}/console/new-scenario?template=exam.reminder`);
+  await expect(page.getByLabel("模板", { exact: true })).toHaveValue("exam.reminder");
+  await expect(button(page, "创建场景")).toBeEnabled();
+  await expectAccessible(page);
+});
+
 test("a template that asks more of services is taken only on purpose", async ({ page, demo }) => {
   await demo.api("PUT", "/scenarios/switched", TO_THE_INBOX);
   await openConsole(page, demo, "/scenarios/switched");
-  await page.getByLabel("Template").selectOption("system.announcement");
+  await page.getByLabel("Template", { exact: true }).selectOption("system.announcement");
   await button(page, "Add a channel").click();
   await expect(page.getByText("Email will be skipped")).toBeVisible();
   await button(page, "Save changes").click();

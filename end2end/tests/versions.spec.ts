@@ -4,6 +4,7 @@ import {
   expect,
   expectAccessible,
   hydrated,
+  inChinese,
   openConsole,
   openConsoleAs,
   test,
@@ -124,6 +125,17 @@ test("a version that would break a caller is rejected", async ({ page, colleague
   });
 });
 
+test("a template's first version is all new to its reviewer", async ({ page, demo }) => {
+  const path = await propose(demo, "first", source("{{ course }} starts soon"));
+  await openConsoleAs(page, demo, "approver", path);
+  await expect(card(page, "Changes")).toContainText("Nothing is live yet");
+  await expect(card(page, "Changes").locator("ins").first()).toHaveText("{{ course }} starts soon");
+  await expectAccessible(page);
+  await button(page, "Approve").click();
+  await expect(page.getByRole("main").locator(".badge")).toHaveText("Live");
+  await expect(card(page, "Changes")).toHaveCount(0);
+});
+
 test("an author is told which setting would let them approve", async ({ page, demo }) => {
   await openConsole(page, demo, "/templates/training.due");
   await button(page, "New draft").click();
@@ -186,8 +198,7 @@ test("markup stays text, and the screens read in Chinese", async ({ page, demo }
   await announce(demo, "markup", markup);
   const path = await propose(demo, "markup", source(`${markup} {{ course }}`, { name: markup }));
   await openConsoleAs(page, demo, "approver", "");
-  await button(page, "简体中文").click();
-  await expect(page.getByRole("link", { name: "审核" })).toBeVisible();
+  await inChinese(page);
 
   const screens = [
     ["/templates", "待审核"],
@@ -202,5 +213,7 @@ test("markup stays text, and the screens read in Chinese", async ({ page, demo }
     await expect(page.locator("#planted")).toHaveCount(0);
     await expectAccessible(page);
   }
-  await expect(page.frameLocator("iframe").locator("#planted")).toHaveCount(0);
+  const mail = page.frameLocator("iframe");
+  await expect(mail.getByText("See you there.")).toBeVisible();
+  await expect(mail.locator("#planted")).toHaveCount(0);
 });

@@ -80,6 +80,10 @@ impl Engine {
             }
         }
         for (code, Loose { value: scenario, faults }) in &import.scenarios {
+            // What is in force passes as it is, even if its template has since changed under it.
+            if faults.is_empty() && catalogue.scenarios.get(code).is_some_and(|stored| *stored.value == *scenario) {
+                continue;
+            }
             let mut faults = faults.clone();
             scenario.check(&mut faults);
             match (import.templates.get(&scenario.template), catalogue.templates.get(&scenario.template)) {

@@ -14,6 +14,7 @@ testkit::on_both_databases!(
     rolling_back_and_disabling_take_effect_at_once,
     a_preview_takes_a_recipient_and_a_real_event,
     a_replay_tells_who_would_be_refused_and_how_the_text_changes,
+    a_reviewer_is_cautioned_of_what_services_and_scenarios_would_lose,
     no_version_can_bring_a_secret_to_light,
     a_test_is_marked_and_leaves_no_task,
 );
@@ -200,6 +201,26 @@ async fn a_replay_tells_who_would_be_refused_and_how_the_text_changes(database: 
     assert_eq!(title["pointer"], "/content/en/in_app/title");
     assert_eq!(column(&title["parts"], "text"), ["Calculus II starts ", "soon", "in B12"]);
     assert_eq!(column(&title["parts"], "change"), ["same", "removed", "added"]);
+}
+
+async fn a_reviewer_is_cautioned_of_what_services_and_scenarios_would_lose(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let approver = belfry.staff("approver", domain::access::Role::Approver).await;
+    let cautions = async |source: Value| {
+        let version = belfry.post(&format!("{EXAM}/versions"), source).await.expect(201)["version"].take();
+        let impact = approver.call("impact", json!({"code": "exam.reminder", "version": version})).await.ok();
+        column(&impact["cautions"], "code").join(" ")
+    };
+    let mut candidate = belfry.get(&format!("{EXAM}/versions/1")).await.ok()["source"].take();
+    candidate["variables"][0]["required"] = false.into();
+    candidate["variables"].as_array_mut().unwrap().push(json!({"name": "room", "type": "text"}));
+    assert_eq!(cautions(candidate).await, "");
+
+    // It has no WeChat wording, and `at` is no longer a time.
+    let mut candidate = source("Soon");
+    candidate["variables"][1] = json!({"name": "at", "type": "text"});
+    candidate["variables"].as_array_mut().unwrap().push(json!({"name": "url", "type": "url", "required": true}));
+    assert_eq!(cautions(candidate).await, "caution-typed caution-required caution-channel caution-expiry");
 }
 
 async fn no_version_can_bring_a_secret_to_light(database: Database) {

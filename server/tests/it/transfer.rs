@@ -112,6 +112,11 @@ async fn an_export_is_stable_and_importing_it_changes_nothing(database: Database
     }
     checkout.run(&["export", "."]).await.unwrap();
     assert_eq!(checkout.files(), files);
+
+    // The reminder's scenario expires with a variable that its template now lacks.
+    checkout.decide("exam.reminder/versions/2", "approve", json!({})).await;
+    checkout.run(&["export", "."]).await.unwrap();
+    assert_eq!(checkout.import().await, [""; 0]);
 }
 
 async fn an_import_makes_drafts_and_only_once(database: Database) {

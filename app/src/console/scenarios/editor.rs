@@ -57,7 +57,7 @@ pub fn editor(draft: Draft, template: TemplateChoice, saved: Option<&ScenarioRev
         }
     };
     view! {
-        <fieldset class="scenario-editor" disabled=move || !(may_edit && hydrated.get())>
+        <fieldset class="scenario-editor" data-read-only=!may_edit disabled=move || !(may_edit && hydrated.get())>
             <Form submission on_submit=submit>
                 {basics(draft, template, is_new)}
                 {channels::channels(draft)}
@@ -74,7 +74,7 @@ pub fn editor(draft: Draft, template: TemplateChoice, saved: Option<&ScenarioRev
         </fieldset>
         <Dialog open=confirming title=t!("scenario-switch-title")>
             {untrack(|| template.warning())}
-            <div class="row">
+            <div class="row ending">
                 <Button text=t!("scenario-switch-not-yet") on_click=move || confirming.set(false) />
                 <Button text=t!("scenario-switch") look=Look::Danger on_click=save />
             </div>

@@ -76,7 +76,7 @@ fn chip(step: &ChannelStep) -> AnyView {
         <span class="chip" data-tone=conditional.then_some("neutral")>
             {Icon::of(step.channel).view()}
             {word(step.channel)}
-            {conditional.then(|| view! { <small>{word(step.when)}</small> })}
+            {conditional.then(|| view! { <small>"· " {word(step.when)}</small> })}
         </span>
     }
     .into_any()

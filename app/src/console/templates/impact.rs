@@ -44,7 +44,7 @@ pub fn verdict(Impact { cautions, replay }: &Impact) -> AnyView {
     let refused: u32 = replay.refused.iter().map(|caller| caller.events).sum();
     let (tone, summary) = match (replay.events, refused) {
         (0, _) => (Tone::Neutral, t!("replay-no-events")),
-        (events, 0) => (Tone::Good, t!("replay-accepted", changed = replay.changed, #events = events)),
+        (events, 0) => (Tone::Good, t!("replay-accepted", #changed = replay.changed, #events = events)),
         (events, _) => (Tone::Bad, t!("replay-refused", refused = refused, changed = replay.changed, #events = events)),
     };
     let callers = replay.refused.iter().map(refused_caller).collect_view();

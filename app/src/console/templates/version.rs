@@ -48,12 +48,9 @@ fn page((review, impact): (Review, Option<Impact>)) -> AnyView {
     let title = t!("version-title", name = summary.name, version = number);
     let (badge, back, offers) =
         (status_badge(summary.status), (path(code), code.to_string()), offers(&version, drafting));
-    let compared = live_version.map(|live| {
-        view! {
-            {changes(live, number, source_differences, rendered_differences)}
-            {impact::card(code, number, impact)}
-        }
-    });
+    let is_live = summary.status == VersionStatus::Live;
+    let changes = (!is_live).then(|| changes(live_version, number, source_differences, rendered_differences));
+    let replay = live_version.map(|_| impact::card(code, number, impact));
     let decision = (summary.status == VersionStatus::InReview).then(|| decision(code, number, cannot_approve, impact));
     view! {
         <PageHeader title badge back>
@@ -64,7 +61,8 @@ fn page((review, impact): (Review, Option<Impact>)) -> AnyView {
         {wording::findings(&version.findings)}
         <div class="columns">
             <div class="stack">
-                {compared} {wording::rendered(messages, &version.source.default_locale)} {wording::source(fields)}
+                {changes} {replay}
+                {wording::rendered(messages, &version.source.default_locale)} {wording::source(fields)}
             </div>
             <div class="stack in-sight">
                 {decision} {details(&version)} {wording::variables(&version.source.variables)}
@@ -103,10 +101,11 @@ fn rejection(summary: &VersionSummary) -> AnyView {
     note.into_any()
 }
 
-fn changes(live: u32, version: u32, in_source: Vec<Difference>, in_result: Vec<Difference>) -> AnyView {
+fn changes(live: Option<u32>, version: u32, in_source: Vec<Difference>, in_result: Vec<Difference>) -> AnyView {
     let (tabs, selected) = (vec![t!("review-in-source"), t!("review-in-result")], RwSignal::new(0));
     let panel = move || differences(if selected.get() == 0 { &in_source } else { &in_result }, version);
-    let aside = view! { <span class="muted">{t!("review-compared", version = live)}</span> }.into_any();
+    let against = live.map_or_else(|| t!("review-nothing-live"), |live| t!("review-compared", version = live));
+    let aside = view! { <span class="muted">{against}</span> }.into_any();
     view! {
         <Card title=t!("review-changes") aside>
             <Tabs label=t!("review-changes") tabs selected>

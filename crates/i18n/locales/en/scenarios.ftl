@@ -24,7 +24,7 @@ policy-cap-recipient = { $limit ->
     [one] One recipient gets at most 1 message
     *[other] One recipient gets at most { $limit } messages
     } in { $per }; { $then }.
-policy-cap-reject = the service is refused any more
+policy-cap-reject = further events are refused
 policy-cap-skip = any more are skipped
 policy-days = { $count ->
     [one] 1 day
@@ -90,7 +90,7 @@ scenario-created-by = Created by { $author }
 scenario-demand-optional = { $kind }, if it is sent
 scenario-demands = This template asks more of services. Events are refused unless they send:
 scenario-expires-after = Expires after (optional)
-scenario-expires-with = Expires at the time in
+scenario-expires-with = Expires at the time in the variable
 scenario-expiry = Expiry
 scenario-history = Changes
 scenario-in-words = In plain words

@@ -25,9 +25,15 @@ place-yes = Yes
 replay = Replay
 replay-about = Tries this version against the template's last 200 events. Nothing is sent.
 replay-accepted = { $events ->
-    [one] The one recent event
-    *[other] All of the last { $events } events
-    } would still be accepted, and { $changed } would read differently.
+    [one] The one recent event would still be accepted, and { $changed ->
+    [0] read the same.
+    *[other] read differently.
+    }
+    *[other] All of the last { $events } events would still be accepted, and { $changed ->
+    [0] read the same.
+    *[other] { $changed } would read differently.
+    }
+    }
 replay-caller = { $caller }: { $events ->
     [one] 1 event, on
     *[other] { $events } events, the latest on
@@ -113,3 +119,4 @@ version-source = As written
 version-title = { $name }, version { $version }
 version-warnings = The checks have advice:
 version-with-examples = With the variables' examples
+review-nothing-live = Nothing is live yet

@@ -24,7 +24,10 @@ place-vendor-template = 服务商模板
 place-yes = 是
 replay = 回放
 replay-about = 用该模板最近的 200 个事件试运行此版本，不会发送任何消息。
-replay-accepted = 最近的 { $events } 个事件仍会被受理，其中 { $changed } 个的文字会有变化。
+replay-accepted = 最近的 { $events } 个事件仍会被受理，{ $changed ->
+    [0] 文字没有变化。
+    *[other] 其中 { $changed } 个的文字会有变化。
+    }
 replay-caller = { $caller }：{ $events } 个事件，最近一次在
 replay-event = 事件 { $event }
 replay-no-events = 该模板还没有可供回放的事件。
@@ -104,3 +107,4 @@ version-source = 原文
 version-title = { $name }（第 { $version } 版）
 version-warnings = 检查给出以下提醒：
 version-with-examples = 使用变量的示例值
+review-nothing-live = 还没有线上版本
