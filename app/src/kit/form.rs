@@ -49,26 +49,21 @@ impl Submission {
     }
 
     pub fn pending(self) -> bool {
-        self.pending.try_get().unwrap_or_default()
-    }
-
-    /// A call that ends by leaving its screen wakes that screen's effects once more, after their signals are gone.
-    fn problem(self) -> Option<Problem> {
-        self.problem.try_get().flatten()
+        self.pending.get()
     }
 
     /// The last refusal, for a call that has no form to show it.
     pub fn note(self) -> AnyView {
-        (move || self.problem().map(|problem| problem_note(&problem, None))).into_any()
+        (move || self.problem.get().map(|problem| problem_note(&problem, None))).into_any()
     }
 
     pub(super) fn refusal(self) -> Option<String> {
-        self.problem().map(|problem| say(&problem.detail))
+        self.problem.read().as_ref().map(|problem| say(&problem.detail))
     }
 
     pub(super) fn fault_of(self, name: &str) -> Option<String> {
-        let problem = self.problem()?;
-        let fault = problem.faults.iter().find(|fault| fields_for(&fault.pointer).any(|field| field == name));
+        let problem = self.problem.read();
+        let fault = problem.as_ref()?.faults.iter().find(|fault| fields_for(&fault.pointer).any(|field| field == name));
         fault.map(|fault| say(&fault.detail))
     }
 }
@@ -121,12 +116,12 @@ pub fn Form(
         fields_for(pointer).find_map(|name| form.get_with_name(name).filter(|field| !field.is_undefined()))
     };
     Effect::new(move |_| {
-        let problem = submission.problem()?;
+        let problem = submission.problem.get()?;
         let first = problem.faults.iter().find_map(|fault| field_at(&fault.pointer))?;
         first.dyn_ref::<HtmlElement>()?.focus().ok()
     });
     let note = move || {
-        let mut problem = submission.problem()?;
+        let mut problem = submission.problem.get()?;
         problem.faults.retain(|fault| field_at(&fault.pointer).is_none());
         Some(problem_note(&problem, None))
     };
