@@ -1,6 +1,7 @@
 //! The staff's console: a table from address to screen, and the frame around it.
 
 mod account;
+mod alerts;
 mod brand;
 #[cfg(feature = "ssr")]
 mod document;
@@ -11,11 +12,14 @@ mod keys;
 mod navigation;
 mod not_found;
 mod password_link;
+mod providers;
 mod scenarios;
+mod sending;
 mod set_up;
 mod settings;
 mod sign_in;
 mod staff;
+mod suppressions;
 mod tasks;
 mod templates;
 
@@ -54,6 +58,12 @@ fn screen(path: &str) -> Option<AnyView> {
         ["account"] => account::screen(),
         ["brand"] => brand::screen(),
         ["keys"] => keys::screen(),
+        ["alerts"] => alerts::screen(),
+        ["providers"] => providers::list(),
+        ["providers", name] => providers::existing(name.parse().ok()?),
+        ["providers", "new", kind] => providers::new(kind.parse().ok()?),
+        ["sending"] => sending::screen(),
+        ["suppressions"] => suppressions::screen(),
         ["settings"] => settings::screen(),
         ["staff"] => staff::list(),
         ["staff", id] => staff::member(id.parse().ok()?),

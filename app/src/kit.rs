@@ -43,7 +43,7 @@ pub use icon::Icon;
 pub use keyed::{anew, each};
 pub use load::{Loads, load};
 pub use message::{MailTab, message_view};
-pub use page::{Card, EmptyState, Fact, Facts, PageHeader, tab_title};
+pub use page::{Card, EmptyState, Fact, Facts, PageHeader, Section, tab_title};
 pub use problem::{Note, problem_note};
 pub use query::Query;
 pub use table::{Pager, Table};

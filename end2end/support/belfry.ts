@@ -81,12 +81,12 @@ export class Belfry {
     return execFileSync(BINARY, args, { env: this.env, input }).toString().trim();
   }
 
-  /** Calls `/api/v1` with an admin key, and expects success. */
-  async api<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+  /** Calls `/api/v1` with an admin key unless given another, and expects success. */
+  async api<Answer>(method: string, path: string, body?: object, key?: string): Promise<Answer> {
     this.key ??= this.run(["key", "create", "tests", "--scope", "admin"]);
     const response = await fetch(`${this.origin}/api/v1${path}`, {
       method,
-      headers: { authorization: `Bearer ${this.key}`, "content-type": "application/json" },
+      headers: { authorization: `Bearer ${key ?? this.key}`, "content-type": "application/json" },
       body: JSON.stringify(body),
     });
     const text = await response.text();

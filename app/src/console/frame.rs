@@ -7,7 +7,7 @@ use leptos_router::hooks::use_location;
 
 use super::navigation::navigation;
 use super::staff::role_names;
-use super::{HOME, LANGUAGE, SIGN_OUT, account};
+use super::{HOME, LANGUAGE, SIGN_OUT, account, sending};
 use crate::kit::{Badge, Icon, Query, Tone};
 use crate::words::{language, own_name};
 
@@ -44,6 +44,7 @@ pub fn around(viewer: Viewer, screen: AnyView) -> AnyView {
                 </div>
             </header>
             <main id="screen" tabindex="-1">
+                {sending::banner()}
                 {screen}
             </main>
         </div>

@@ -2,7 +2,9 @@ use domain::access::Permission;
 use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
-use super::{HOME, brand, keys, scenarios, settings, staff, tasks, templates};
+use super::{
+    HOME, alerts, brand, keys, providers, scenarios, sending, settings, staff, suppressions, tasks, templates,
+};
 use crate::kit::Icon;
 use crate::visit::may;
 
@@ -22,17 +24,36 @@ const ENTRIES: &[Entry] = &[
     Entry { path: brand::PATH, name: || t!("brand"), icon: Icon::DROP, needs: Permission::EditContent },
 ];
 
+const OPERATIONS: &[Entry] = &[
+    Entry { path: sending::PATH, name: || t!("sending"), icon: Icon::PULSE, needs: Permission::ReadHistory },
+    Entry { path: alerts::PATH, name: || t!("alerts"), icon: Icon::WARNING, needs: Permission::ReadHistory },
+    Entry {
+        path: suppressions::PATH,
+        name: || t!("suppressions"),
+        icon: Icon::BARRED,
+        needs: Permission::ReadRecipients,
+    },
+];
+
 const ADMINISTRATION: &[Entry] = &[
+    Entry { path: providers::PATH, name: || t!("providers"), icon: Icon::PLUG, needs: Permission::ManageProviders },
     Entry { path: staff::PATH, name: || t!("staff"), icon: Icon::PEOPLE, needs: Permission::ManageAccess },
     Entry { path: keys::PATH, name: || t!("keys"), icon: Icon::KEY, needs: Permission::ManageAccess },
     Entry { path: settings::PATH, name: || t!("settings"), icon: Icon::SLIDERS, needs: Permission::ManageSettings },
 ];
 
 pub fn navigation() -> AnyView {
-    let heading =
-        ADMINISTRATION.iter().any(|entry| may(entry.needs)).then(|| view! { <p>{t!("console-administration")}</p> });
-    view! { <nav aria-label=t!("console-navigation")>{links(ENTRIES)} {heading} {links(ADMINISTRATION)}</nav> }
-        .into_any()
+    let group = |heading: String, entries: &'static [Entry]| {
+        entries.iter().any(|entry| may(entry.needs)).then(|| view! { <p>{heading}</p> {links(entries)} })
+    };
+    view! {
+        <nav aria-label=t!("console-navigation")>
+            {links(ENTRIES)}
+            {group(t!("console-operations"), OPERATIONS)}
+            {group(t!("console-administration"), ADMINISTRATION)}
+        </nav>
+    }
+    .into_any()
 }
 
 fn links(entries: &'static [Entry]) -> AnyView {

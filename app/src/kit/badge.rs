@@ -1,5 +1,5 @@
 use domain::history::{DeliveryStatus, TaskStatus};
-use domain::provider::Outcome;
+use domain::provider::{Outcome, ProviderState};
 use domain::view::access::StaffStatus;
 use i18n::Label;
 use leptos::prelude::*;
@@ -79,6 +79,17 @@ impl Toned for StaffStatus {
             Self::Invited => Tone::Info,
             Self::InvitationExpired => Tone::Warning,
             Self::Deactivated => Tone::Neutral,
+        }
+    }
+}
+
+impl Toned for ProviderState {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Healthy => Tone::Good,
+            Self::Throttled => Tone::Info,
+            Self::Failing | Self::QuotaSpent | Self::Paused => Tone::Warning,
+            Self::Down => Tone::Bad,
         }
     }
 }

@@ -47,7 +47,7 @@ impl Frame {
         view! {
             <div class="remarks" id=self.remarks_id()>
                 {move || fault.get().map(|fault| view! { <p class="fault">{fault}</p> })}
-                {hint.map(|hint| view! { <p>{hint}</p> })}
+                {hint.filter(|hint| !hint.is_empty()).map(|hint| view! { <p>{hint}</p> })}
             </div>
         }
         .into_any()

@@ -48,6 +48,11 @@ impl Submission {
         });
     }
 
+    /// For a form's second call, whose faults belong beside the same fields.
+    pub fn alongside(self) -> Self {
+        Self { pending: RwSignal::new(false), ..self }
+    }
+
     pub fn pending(self) -> bool {
         self.pending.get()
     }
@@ -57,7 +62,7 @@ impl Submission {
         (move || self.problem.get().map(|problem| problem_note(&problem, None))).into_any()
     }
 
-    pub(super) fn refusal(self) -> Option<String> {
+    pub fn refusal(self) -> Option<String> {
         self.problem.read().as_ref().map(|problem| say(&problem.detail))
     }
 

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
 
 use leptos::prelude::*;
 use serde::de::DeserializeOwned;
@@ -24,6 +25,20 @@ impl Loads {
     /// Fetches again, as after a change. What is shown stays until the answers come.
     pub fn refresh(self) {
         self.0.notify();
+    }
+
+    /// For as long as the calling screen is open, and its tab is in sight.
+    pub fn refresh_every(self, period: Duration) {
+        Effect::new(move || {
+            let tick = move || {
+                if !document().hidden() {
+                    self.refresh();
+                }
+            };
+            if let Ok(timer) = set_interval_with_handle(tick, period) {
+                on_cleanup(move || timer.clear());
+            }
+        });
     }
 }
 

@@ -55,6 +55,31 @@ pub fn PageHeader(
     .into_any()
 }
 
+/// A headed part of a screen that has several tables.
+#[component]
+pub fn Section(
+    #[prop(into)] title: String,
+    #[prop(into)] about: String,
+    /// Goes at the far end of the title's line.
+    #[prop(optional)]
+    aside: Option<AnyView>,
+    children: Children,
+) -> AnyView {
+    view! {
+        <div class="section">
+            <div class="offer">
+                <div>
+                    <h2>{title}</h2>
+                    <p class="muted">{about}</p>
+                </div>
+                {aside}
+            </div>
+            {children()}
+        </div>
+    }
+    .into_any()
+}
+
 #[component]
 pub fn Card(
     #[prop(into)] title: String,

@@ -1,6 +1,7 @@
 //! The accounts that send on a channel.
 
 mod callbacks;
+mod check;
 mod direct;
 mod health;
 mod provider;
@@ -51,15 +52,9 @@ impl Engine {
         request: Loose<ProviderRequest>,
     ) -> Result<Stored<wire::Provider>> {
         let actor = caller.require(Permission::ManageProviders)?;
-        let Loose { value: mut request, faults } = request;
         let old = self.find_provider(name).ok();
-        if let Some(old) = &old {
-            old.hand_down_secrets(&mut request);
-        }
-        let now = self.now();
-        let sealed_request = self.vault.seal(Purpose::Provider, &request);
-        let row = ProviderRow { name: name.clone(), sealed_request, updated_at: now };
-        let provider = Arc::new(Provider::new(row, request, faults)?);
+        let provider = Arc::new(self.make_provider(name, request, old.as_deref())?);
+        let now = provider.row.updated_at;
         transact!(self, |tx| {
             store::catalogue::revise(tx).await?;
             store::providers::save(tx, &provider.row).await?;
@@ -68,6 +63,30 @@ impl Engine {
         })?;
         self.refresh_catalogue().await?;
         Ok(Stored { value: provider.to_wire(self), created: old.is_none() })
+    }
+
+    /// For a form, where a name that is taken is a slip and must replace nothing.
+    pub async fn add_provider(
+        &self,
+        caller: &Caller,
+        name: &str,
+        mut request: Loose<ProviderRequest>,
+    ) -> Result<wire::Provider> {
+        caller.require(Permission::ManageProviders)?;
+        let name: Code = request.faults.check("/name", name.trim().parse()).unwrap_or_default();
+        if self.find_provider(&name).is_ok() {
+            request.faults.add("/name", Phrase::new("fault-name-in-use"));
+        }
+        Ok(self.save_provider(caller, &name, request).await?.value)
+    }
+
+    fn make_provider(&self, name: &Code, request: Loose<ProviderRequest>, old: Option<&Provider>) -> Result<Provider> {
+        let Loose { value: mut request, faults } = request;
+        if let Some(old) = old {
+            old.hand_down_secrets(&mut request);
+        }
+        let sealed_request = self.vault.seal(Purpose::Provider, &request);
+        Provider::new(ProviderRow { name: name.clone(), sealed_request, updated_at: self.now() }, request, faults)
     }
 
     /// In the order in which they are tried.

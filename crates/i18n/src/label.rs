@@ -1,9 +1,12 @@
 use domain::access::{Role, Scope};
+use domain::alert::AlertKind;
 use domain::history::{DeliveryStatus, Reason, TaskStatus};
-use domain::provider::Outcome;
+use domain::provider::settings::SmtpTls;
+use domain::provider::{AlertTargetKind, Outcome, ProviderKind, ProviderState};
 use domain::scenario::{CapSubject, OnUnknown, OverCap, Priority, When};
 use domain::template::{Category, VariableType, VersionStatus};
 use domain::view::access::StaffStatus;
+use domain::wire::suppression::SuppressionCause;
 use domain::{Channel, Phrase, ProblemCode};
 
 /// A word of the domain as people read it.
@@ -28,6 +31,8 @@ macro_rules! labels {
 
 labels! {
     "cap-subject" => CapSubject,
+    "alert-kind" => AlertKind,
+    "alert-target-kind" => AlertTargetKind,
     "category" => Category,
     "channel" => Channel,
     "delivery-status" => DeliveryStatus,
@@ -36,10 +41,14 @@ labels! {
     "over-cap" => OverCap,
     "priority" => Priority,
     "problem-title" => ProblemCode,
+    "provider-kind" => ProviderKind,
+    "provider-state" => ProviderState,
     "reason" => Reason,
     "role" => Role,
     "scope" => Scope,
+    "smtp-tls" => SmtpTls,
     "staff-status" => StaffStatus,
+    "suppression-cause" => SuppressionCause,
     "task-status" => TaskStatus,
     "variable-type" => VariableType,
     "version-status" => VersionStatus,

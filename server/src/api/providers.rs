@@ -2,7 +2,7 @@ use axum::Json;
 use axum::http::StatusCode;
 use domain::id::Code;
 use domain::wire::Page;
-use domain::wire::provider::{Provider, ProviderRequest};
+use domain::wire::provider::{ConnectionTest, Provider, ProviderRequest};
 use engine::Engine;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -14,6 +14,7 @@ pub fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()
         .routes(routes!(list_providers))
         .routes(routes!(put_provider, get_provider, delete_provider))
+        .routes(routes!(test_provider))
         .routes(routes!(forward_wechat_event))
 }
 
@@ -53,6 +54,15 @@ async fn get_provider(Call(engine, caller): Call, Named(name): Named<Code>) -> A
 async fn delete_provider(Call(engine, caller): Call, Named(name): Named<Code>) -> Answer<StatusCode> {
     engine.delete_provider(&caller, &name).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Test a provider's connection and credentials
+///
+/// It sends no message. A test that fails is still answered 200, with what is wrong. Needs the scope `admin`.
+#[utoipa::path(post, path = "/providers/{name}/test", tag = "Providers", params(("name" = Code, Path)),
+    responses((status = 200, body = ConnectionTest)))]
+async fn test_provider(Call(engine, caller): Call, Named(name): Named<Code>) -> Answer<Json<ConnectionTest>> {
+    Ok(Json(engine.test_provider(&caller, &name).await?))
 }
 
 /// Forward an event of a WeChat account

@@ -12,6 +12,7 @@ testkit::on_both_databases!(
     a_secret_left_out_is_kept_for_the_same_host_only,
     a_wrong_provider_is_told_every_fault_and_replaces_nothing,
     a_change_is_in_force_on_another_node_at_once,
+    a_test_says_what_is_wrong_and_sends_nothing,
 );
 
 const SECRET: &str = "NeverShownAgain0123456789abcdefghijklmnopq0";
@@ -133,4 +134,19 @@ async fn a_change_is_in_force_on_another_node_at_once(database: Database) {
     belfry.delete("/providers/main").await.ok();
     other.drain().await.unwrap();
     assert_eq!(belfry.state(&orphan, "email").await, "skipped not_configured");
+}
+
+async fn a_test_says_what_is_wrong_and_sends_nothing(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let server = belfry.mail_server("main", json!({})).await;
+    let test = async |name: &str| belfry.post(&format!("/providers/{name}/test"), json!({})).await;
+    assert_eq!(test("main").await.ok(), json!({"works": true, "error": null}));
+
+    server.reply_once_at(Stage::MailFrom, "550 5.7.1 Not your domain");
+    let found = test("main").await.ok();
+    let error = found["error"].as_str().unwrap();
+    assert!(found["works"] == false && error.contains("refused the sender") && error.contains("Not your domain"));
+    assert_eq!(belfry.get("/sending").await.ok()["providers"][0]["state"], "healthy");
+    assert_eq!(server.count(), 0);
+    test("spare").await.expect(404);
 }

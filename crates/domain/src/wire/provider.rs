@@ -54,4 +54,10 @@ answer! {
         pub callback_url: Option<String>,
         pub updated_at: Time,
     }
+
+    pub struct ConnectionTest {
+        pub works: bool,
+        /// What is wrong, in the `Accept-Language`.
+        pub error: Option<String>,
+    }
 }

@@ -54,6 +54,21 @@ impl Engine {
         Ok(Stored { value: self.describe_target(&row, caller)?, created: old.is_none() })
     }
 
+    /// For a form, where a name that is taken is a slip and must replace nothing.
+    pub async fn add_alert_target(
+        &self,
+        caller: &Caller,
+        name: &str,
+        mut request: Loose<AlertTargetRequest>,
+    ) -> Result<()> {
+        caller.require(Permission::ManageProviders)?;
+        let name: Code = request.faults.check("/name", name.trim().parse()).unwrap_or_default();
+        if targets::find(&mut self.store.reader(), &name).await?.is_some() {
+            request.faults.add("/name", Phrase::new("fault-name-in-use"));
+        }
+        self.save_alert_target(caller, &name, request).await.map(drop)
+    }
+
     pub async fn delete_alert_target(&self, caller: &Caller, name: &Code) -> Result<()> {
         let actor = caller.require(Permission::ManageProviders)?;
         transact!(self, |tx| {

@@ -77,3 +77,4 @@ console-when-fallback = If no outside channel before it gets through
 console-when-fallback-after = If no outside channel before it gets through within { $wait }
 console-when-unread = If the inbox item is still unread after { $wait }
 console-administration = Administration
+console-operations = Operations

@@ -49,3 +49,4 @@ fault-not-for-this-kind = is not a setting of this kind
 fault-no-group = names no group: there is none called { $key }
 fault-no-time-to-remind = must be longer than zero, since a reminder expires at its deadline
 fault-not-for-deadlines = cannot be given for a deadline's recipient
+fault-name-in-use = is already in use

@@ -77,3 +77,4 @@ console-when-fallback = 前面的外部渠道都未送达时发送
 console-when-fallback-after = 前面的外部渠道在 { $wait } 内都未送达时发送
 console-when-unread = 站内信在 { $wait } 后仍未读时发送
 console-administration = 管理
+console-operations = 运维

@@ -1,0 +1,73 @@
+import { once } from "node:events";
+import { createServer as createHttpServer } from "node:http";
+import { type AddressInfo, createServer, type Server } from "node:net";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import { test as base } from "./test";
+
+/** Takes any mail, from whoever logs in with `password`. */
+export class MailServer {
+  port = 0;
+  password = "the mail password";
+  mails = 0;
+
+  readonly server: Server = createServer((socket) => {
+    const say = (reply: string) => socket.write(`${reply}\r\n`);
+    let inData = false;
+    say("220 stand-in");
+    const lines = createInterface({ input: socket, crlfDelay: Number.POSITIVE_INFINITY });
+    lines.on("error", () => socket.destroy());
+    lines.on("line", (line) => {
+      if (!inData) {
+        inData = line === "DATA";
+        say(inData ? "354 Go on" : this.reply(line));
+      } else if (line === ".") {
+        inData = false;
+        this.mails++;
+        say("250 Taken");
+      }
+    });
+  });
+
+  private reply(command: string): string {
+    if (command.startsWith("EHLO")) return "250-stand-in\r\n250 AUTH PLAIN";
+    if (!command.startsWith("AUTH")) return "250 OK";
+    const isRight = atob(command.split(" ")[2]).endsWith(`\0${this.password}`);
+    return isRight ? "235 Welcome" : "535 5.7.8 Wrong password";
+  }
+}
+
+const TOKEN = { access_token: "a-token-of-the-stand-in", expires_in: 7200 };
+
+/** A vendor's API or a chat robot. It grants WeChat's token, and gives all else one `answer`. */
+export class Vendor {
+  port = 0;
+  answer: object = { errcode: 0, errmsg: "ok" };
+  readonly requests: { url: string; body: string }[] = [];
+
+  readonly server: Server = createHttpServer(async (request, response) => {
+    this.requests.push({ url: request.url ?? "", body: await text(request) });
+    const answer = request.url?.endsWith("/stable_token") ? TOKEN : this.answer;
+    response.setHeader("content-type", "application/json").end(JSON.stringify(answer));
+  });
+
+  get url(): string {
+    return `http://127.0.0.1:${this.port}`;
+  }
+}
+
+function listening<StandIn extends { server: Server; port: number }>(Kind: new () => StandIn) {
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
+  return async ({}, use: (standIn: StandIn) => Promise<void>): Promise<void> => {
+    const standIn = new Kind();
+    await once(standIn.server.listen(0, "127.0.0.1"), "listening");
+    standIn.port = (standIn.server.address() as AddressInfo).port;
+    await use(standIn);
+    standIn.server.close();
+  };
+}
+
+export const test = base.extend<{ mailServer: MailServer; vendor: Vendor }>({
+  mailServer: listening(MailServer),
+  vendor: listening(Vendor),
+});
