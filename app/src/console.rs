@@ -13,6 +13,7 @@ mod navigation;
 mod not_found;
 mod password_link;
 mod providers;
+mod recipients;
 mod scenarios;
 mod sending;
 mod set_up;
@@ -29,6 +30,7 @@ use leptos::prelude::*;
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::hooks::use_location;
 use leptos_router::path;
+pub use recipients::{IMPORT_ROSTER, PREVIEW_ROSTER};
 
 use crate::kit;
 use crate::visit::Visit;
@@ -55,6 +57,10 @@ fn screen(path: &str) -> Option<AnyView> {
         ["scenarios"] => scenarios::list(),
         ["scenarios", code] => scenarios::scenario(code.parse().ok()?),
         ["new-scenario"] => scenarios::new_scenario(),
+        ["recipients"] => recipients::list(),
+        ["recipients", "one"] => recipients::recipient(),
+        ["recipients", "import"] => recipients::import(),
+        ["groups"] => recipients::groups(),
         ["account"] => account::screen(),
         ["brand"] => brand::screen(),
         ["keys"] => keys::screen(),

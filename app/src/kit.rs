@@ -27,6 +27,7 @@ mod tabs;
 mod time;
 mod timeline;
 mod toast;
+mod upload;
 
 pub use afresh::afresh;
 pub use badge::{Badge, Tone, Toned, status_badge};
@@ -36,7 +37,7 @@ pub use confirm::Confirm;
 pub use copy::{Copyable, ShownOnce};
 pub use dialog::Dialog;
 pub use field::{TextArea, TextField};
-pub use file::FileButton;
+pub use file::{FileButton, Picked};
 pub use filter::{Filter, Filtered};
 pub use form::{Fields, Form, Submission};
 pub use icon::Icon;
@@ -51,6 +52,7 @@ pub use tabs::Tabs;
 pub use time::{from_input, local_time, to_input};
 pub use timeline::{Moment, Timeline};
 pub use toast::{Toaster, Toasts};
+pub use upload::upload;
 
 /// Sets up what the parts share. The console calls it once, above every screen.
 pub fn provide() {

@@ -2,6 +2,7 @@
 
 mod demo;
 mod key;
+mod recipients;
 mod serve;
 mod staff;
 mod transfer;
@@ -33,6 +34,9 @@ enum Command {
     /// API keys
     #[command(subcommand)]
     Key(key::Key),
+    /// Learners
+    #[command(subcommand)]
+    Recipients(recipients::Recipients),
     /// Staff accounts
     #[command(subcommand)]
     Staff(staff::Staff),
@@ -51,6 +55,7 @@ impl CommandLine {
         let done = match self.command {
             Command::Serve(serve) => serve.run(&self.settings).await,
             Command::Key(key) => key.run(&self.settings).await,
+            Command::Recipients(recipients) => recipients.run(&self.settings).await,
             Command::Staff(staff) => staff.run(&self.settings).await,
             Command::Export(export) => export.run(&self.settings).await,
             Command::Import(import) => import.run(&self.settings).await,

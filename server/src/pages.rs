@@ -5,6 +5,7 @@ mod console;
 mod guard;
 mod inbox;
 mod logos;
+mod rosters;
 mod sessions;
 
 use axum::Router;

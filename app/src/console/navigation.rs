@@ -3,7 +3,8 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
 use super::{
-    HOME, alerts, brand, keys, providers, scenarios, sending, settings, staff, suppressions, tasks, templates,
+    HOME, alerts, brand, keys, providers, recipients, scenarios, sending, settings, staff, suppressions, tasks,
+    templates,
 };
 use crate::kit::Icon;
 use crate::visit::may;
@@ -21,6 +22,8 @@ const ENTRIES: &[Entry] = &[
     Entry { path: templates::PATH, name: || t!("templates"), icon: Icon::PAGE, needs: Permission::ReadContent },
     Entry { path: templates::REVIEWS, name: || t!("reviews"), icon: Icon::TICK, needs: Permission::ReadContent },
     Entry { path: scenarios::PATH, name: || t!("scenarios"), icon: Icon::FORK, needs: Permission::ReadContent },
+    Entry { path: recipients::PATH, name: || t!("recipients"), icon: Icon::PERSON, needs: Permission::ReadRecipients },
+    Entry { path: recipients::GROUPS, name: || t!("groups"), icon: Icon::GROUP, needs: Permission::ReadRecipients },
     Entry { path: brand::PATH, name: || t!("brand"), icon: Icon::DROP, needs: Permission::EditContent },
 ];
 

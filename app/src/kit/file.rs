@@ -1,5 +1,6 @@
 use domain::{Phrase, Problem};
 use leptos::prelude::*;
+use leptos::web_sys::HtmlInputElement;
 use wasm_bindgen::prelude::{Closure, JsCast, JsValue, wasm_bindgen};
 
 use super::field::Frame;
@@ -10,7 +11,8 @@ use crate::api::Refusal;
 extern "C" {
     type Picker;
     type Files;
-    type Picked;
+    #[derive(Clone)]
+    pub type Picked;
     #[wasm_bindgen(js_name = FileReader)]
     type Reader;
 
@@ -21,7 +23,7 @@ extern "C" {
     fn item(this: &Files, index: u32) -> Option<Picked>;
 
     #[wasm_bindgen(method, getter)]
-    fn size(this: &Picked) -> f64;
+    pub fn size(this: &Picked) -> f64;
 
     #[wasm_bindgen(constructor, js_class = "FileReader")]
     fn new() -> Reader;
@@ -34,6 +36,12 @@ extern "C" {
 
     #[wasm_bindgen(method, setter, js_class = "FileReader")]
     fn set_onloadend(this: &Reader, listener: &JsValue);
+}
+
+impl Picked {
+    pub fn by(input: &HtmlInputElement) -> Option<Self> {
+        input.unchecked_ref::<Picker>().files().item(0)
+    }
 }
 
 /// Lets a small file be picked, and hands it over in base64. Its faults are those of `submission` at `name`.
@@ -51,7 +59,7 @@ pub fn FileButton(
     let input = NodeRef::<leptos::html::Input>::new();
     let pick = move |_| {
         let Some(input) = input.get_untracked() else { return };
-        let Some(file) = input.unchecked_ref::<Picker>().files().item(0) else { return };
+        let Some(file) = Picked::by(&input) else { return };
         // So that picking the same file again is still a change.
         input.set_value("");
         if file.size() > most_bytes as f64 {

@@ -14,6 +14,8 @@ impl Icon {
     pub const WARNING: Self = Self("M8 2.3 14.3 13H1.7zm0 4v3m0 1.8v.1");
     pub const INSERT: Self =
         Self("M6 2.5c-3 0-.5 5.5-3.5 5.5 3 0 .5 5.5 3.5 5.5m4-11c3 0 .5 5.5 3.5 5.5-3 0-.5 5.5-3.5 5.5");
+    pub const PERSON: Self = Self("M8 2.5a2.7 2.7 0 1 0 0 5.4 2.7 2.7 0 0 0 0-5.4M3 13.5c.3-4.6 9.7-4.6 10 0");
+    pub const GROUP: Self = Self("M2 3.5h4l1.5 2H14v7.5H2z");
     pub const PLUS: Self = Self("M8 3v10M3 8h10");
     pub const HISTORY: Self = Self("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2m0 3v3.2l2 1.3");
     pub const KEY: Self = Self("M5.5 8a2.8 2.8 0 1 0 0 5.6 2.8 2.8 0 0 0 0-5.6m2 .7 6-6M11.5 4.7l2 2");

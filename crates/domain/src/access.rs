@@ -111,6 +111,10 @@ words! {
         SuppressionLifted,
         Cancelled,
         MembersChanged,
+        GroupSaved,
+        GroupDeleted,
+        RosterImported,
+        RecipientSaved,
         RecipientDeleted,
         AddressesRevealed,
     }

@@ -19,3 +19,5 @@ pub const FAULTS: usize = 1_000;
 pub const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 10..=256;
 /// Every reader of every mail fetches it.
 pub const LOGO_BYTES: usize = 512 * 1024;
+/// A roster, and what a workbook unpacks to.
+pub const IMPORT_BYTES: u64 = 100 * 1024 * 1024;

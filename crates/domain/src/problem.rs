@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::request::Fault;
-use crate::{Period, Phrase};
+use crate::{Period, Phrase, limits};
 
 words! {
     /// The stable `code` of an error answer.
@@ -71,6 +71,10 @@ impl Problem {
 
     pub fn conflict(detail: Phrase) -> Self {
         Self::new(ProblemCode::Conflict, detail)
+    }
+
+    pub fn import_too_large() -> Self {
+        Self::new(ProblemCode::TooLarge, Phrase::new("roster-too-large").count("megabytes", limits::IMPORT_BYTES >> 20))
     }
 
     pub fn internal() -> Self {

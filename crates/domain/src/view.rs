@@ -4,5 +4,6 @@ pub mod access;
 pub mod history;
 pub mod inbox;
 pub mod install;
+pub mod roster;
 pub mod scenario;
 pub mod template;

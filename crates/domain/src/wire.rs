@@ -9,6 +9,7 @@ pub mod history;
 pub mod inbox;
 pub mod provider;
 pub mod recipient;
+pub mod roster;
 pub mod scenario;
 pub mod sending;
 pub mod suppression;

@@ -1,5 +1,7 @@
 //! Named sets of recipients.
 
+mod directory;
+
 use std::collections::BTreeSet;
 
 use domain::access::{Actor, AuditAction, Permission};

@@ -55,6 +55,7 @@ use domain::{Period, Problem, Time};
 pub use install::Overrides;
 pub use phonenumber::country::Id as PhoneRegion;
 pub use providers::VendorRequest;
+pub use recipients::OpenRoster;
 pub use recipients::normalise::{phone_region, time_zone, time_zones};
 pub use store::Location;
 use store::Store;

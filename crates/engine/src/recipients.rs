@@ -1,8 +1,10 @@
 //! Learners, under the platform's own ids.
 
 mod following;
+mod import;
 pub(crate) mod normalise;
 mod profile;
+mod search;
 mod upsert;
 
 use std::sync::Arc;
@@ -11,8 +13,9 @@ use domain::access::{Actor, AuditAction, Permission};
 use domain::id::PlatformId;
 use domain::request::Loose;
 use domain::wire::Stored;
-use domain::wire::recipient::{self as wire, BulkCounts, RecipientBulk, RecipientChange};
+use domain::wire::recipient::{self as wire, BulkCounts, RecipientBulk, RecipientChange, RecipientEntry};
 use domain::{Phrase, Problem};
+pub use import::OpenRoster;
 pub(crate) use profile::Recipient;
 use store::Reader;
 pub(crate) use upsert::{Mention, Saved};
@@ -27,12 +30,37 @@ impl Engine {
         id: &PlatformId,
         change: Loose<RecipientChange>,
     ) -> Result<Stored<wire::Recipient>> {
-        caller.require(Permission::WriteRecipients)?;
+        self.write_recipient(caller, id, change, false).await
+    }
+
+    /// Refuses an id that is taken.
+    pub async fn add_recipient(&self, caller: &Caller, entry: Loose<RecipientEntry>) -> Result<wire::Recipient> {
+        let Loose { value: RecipientEntry { id, change }, faults } = entry;
+        Ok(self.write_recipient(caller, &id, Loose { value: change, faults }, true).await?.value)
+    }
+
+    async fn write_recipient(
+        &self,
+        caller: &Caller,
+        id: &PlatformId,
+        change: Loose<RecipientChange>,
+        must_be_new: bool,
+    ) -> Result<Stored<wire::Recipient>> {
+        let actor = caller.require(Permission::WriteRecipients)?;
         let Loose { value: mut change, mut faults } = change;
-        normalise::change(&mut change, &self.catalogue().install, "", &mut faults);
+        normalise::change(&mut change, self.catalogue().install.phone_region, "", &mut faults);
         faults.into_result()?;
         let now = self.now();
-        let saved = transact!(self, |tx| self.upsert_recipients(tx, &[(id, Some(&change))], now).await)?;
+        let saved = transact!(self, |tx| {
+            let saved = self.upsert_recipients(tx, &[(id, Some(&change))], now).await?;
+            if must_be_new && saved.created == 0 {
+                return Err(Problem::invalid_at("/id", Phrase::new("fault-taken")));
+            }
+            if matches!(actor, Actor::Staff(_)) {
+                audit(tx, now, actor, AuditAction::RecipientSaved, id).await?;
+            }
+            Ok(saved)
+        })?;
         Ok(Stored { value: saved.recipients[id].to_wire(false), created: saved.created == 1 })
     }
 
@@ -41,7 +69,12 @@ impl Engine {
         let Loose { value: mut bulk, mut faults } = bulk;
         let catalogue = self.catalogue();
         for (index, entry) in bulk.recipients.iter_mut().enumerate() {
-            normalise::change(&mut entry.change, &catalogue.install, &format!("/recipients/{index}"), &mut faults);
+            normalise::change(
+                &mut entry.change,
+                catalogue.install.phone_region,
+                &format!("/recipients/{index}"),
+                &mut faults,
+            );
         }
         faults.into_result()?;
         let mentions: Vec<Mention<'_>> = bulk.recipients.iter().map(|entry| (&entry.id, Some(&entry.change))).collect();
@@ -53,10 +86,15 @@ impl Engine {
     /// An `admin` key gets the addresses whole, and the audit log says so.
     pub async fn recipient(&self, caller: &Caller, id: &PlatformId) -> Result<wire::Recipient> {
         caller.require(Permission::ReadRecipients)?;
-        let recipient = self.find_recipient(&mut self.store.reader(), id).await?.ok_or_else(|| no_recipient(id))?;
-        let Ok(actor @ Actor::Key(_)) = caller.require(Permission::RevealAddresses) else {
-            return Ok(recipient.to_wire(false));
-        };
+        if let Ok(Actor::Key(_)) = caller.require(Permission::RevealAddresses) {
+            return self.reveal_recipient(caller, id).await;
+        }
+        Ok(self.known_recipient(id).await?.to_wire(false))
+    }
+
+    pub async fn reveal_recipient(&self, caller: &Caller, id: &PlatformId) -> Result<wire::Recipient> {
+        let actor = caller.require(Permission::RevealAddresses)?;
+        let recipient = self.known_recipient(id).await?;
         transact!(self, |tx| audit(tx, self.now(), actor, AuditAction::AddressesRevealed, id).await)?;
         Ok(recipient.to_wire(true))
     }
@@ -80,6 +118,10 @@ impl Engine {
         }
         let saved = transact!(self, |tx| self.upsert_recipients(tx, &[(id, None)], self.now()).await)?;
         Ok(saved.recipients[id].clone())
+    }
+
+    pub(crate) async fn known_recipient(&self, id: &PlatformId) -> Result<Recipient> {
+        self.find_recipient(&mut self.store.reader(), id).await?.ok_or_else(|| no_recipient(id))
     }
 
     pub(crate) async fn find_recipient(&self, db: &mut Reader, id: &PlatformId) -> Result<Option<Recipient>> {

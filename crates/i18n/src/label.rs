@@ -6,6 +6,7 @@ use domain::provider::{AlertTargetKind, Outcome, ProviderKind, ProviderState};
 use domain::scenario::{CapSubject, OnUnknown, OverCap, Priority, When};
 use domain::template::{Category, VariableType, VersionStatus};
 use domain::view::access::StaffStatus;
+use domain::wire::roster::RosterField;
 use domain::wire::suppression::SuppressionCause;
 use domain::{Channel, Phrase, ProblemCode};
 
@@ -45,6 +46,7 @@ labels! {
     "provider-state" => ProviderState,
     "reason" => Reason,
     "role" => Role,
+    "roster-field" => RosterField,
     "scope" => Scope,
     "smtp-tls" => SmtpTls,
     "staff-status" => StaffStatus,

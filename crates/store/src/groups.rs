@@ -3,7 +3,7 @@ use domain::id::PlatformId;
 use serde::{Deserialize, Serialize};
 
 use crate::recipients::RecipientRowId;
-use crate::sql::{batch, insert, sql};
+use crate::sql::{Conditions, batch, containing, insert, sql};
 use crate::{Reader, Result, Transaction};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -28,6 +28,25 @@ pub async fn find(db: &mut Reader, keys: &[&PlatformId]) -> Result<Vec<GroupRow>
 pub async fn by_row_ids(db: &mut Reader, ids: &[GroupRowId]) -> Result<Vec<GroupRow>> {
     let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN groups WHERE id = wanted");
     db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
+}
+
+/// Newest first, from the one that was made before `last`.
+pub async fn page(db: &mut Reader, part: Option<&str>, last: Option<&PlatformId>, limit: u32) -> Result<Vec<GroupRow>> {
+    let mut search = Conditions::default();
+    search.given(&containing(["key", "name"]), &part);
+    search.given("id < (SELECT id FROM groups WHERE key = ?)", &last);
+    let find = format!("SELECT {COLUMNS} FROM groups WHERE TRUE{} ORDER BY id DESC LIMIT {limit}", search.clause());
+    db.all(sql(find, search.values)).await
+}
+
+pub async fn rename(tx: &mut Transaction, group: GroupRowId, name: Option<&str>) -> Result<()> {
+    tx.run(sql("UPDATE groups SET name = $2 WHERE id = $1", values![group, name])).await.map(drop)
+}
+
+/// Its id is never given out again, so whatever still names it reaches nobody.
+pub async fn delete(tx: &mut Transaction, group: GroupRowId) -> Result<()> {
+    tx.run(sql("DELETE FROM group_members WHERE group_id = $1", values![group])).await?;
+    tx.run(sql("DELETE FROM groups WHERE id = $1", values![group])).await.map(drop)
 }
 
 /// Answers whether it is new.

@@ -4,7 +4,7 @@ use domain::history::TaskStatus;
 use domain::id::TaskId;
 use domain::wire::history::TaskFilter;
 
-use crate::sql::{ToValue, Value, sql};
+use crate::sql::{Conditions, sql};
 use crate::{Hash, Reader, Result};
 
 /// The filters that only the engine can turn into what is stored.
@@ -67,22 +67,6 @@ pub async fn search(db: &mut Reader, filter: &TaskFilter, resolved: &Resolved, l
     } else {
         ("tasks t CROSS JOIN events e WHERE e.id = t.id >> 24", "t.id DESC")
     };
-    let conditions: String = search.sql.iter().flat_map(|condition| [" AND ", condition]).collect();
+    let conditions = search.clause();
     db.all(sql(format!("SELECT t.id FROM {tables}{conditions} ORDER BY {order} LIMIT {limit}"), search.values)).await
-}
-
-#[derive(Default)]
-struct Conditions {
-    sql: Vec<String>,
-    values: Vec<Value>,
-}
-
-impl Conditions {
-    /// Adds the condition if there is a value for its `?`.
-    fn given(&mut self, condition: &str, value: &Option<impl ToValue>) {
-        if let Some(value) = value {
-            self.values.push(value.value());
-            self.sql.push(condition.replace('?', &format!("${}", self.values.len())));
-        }
-    }
 }

@@ -1,3 +1,5 @@
+pub mod search;
+
 use domain::id::PlatformId;
 use domain::{Locale, Time};
 use serde::{Deserialize, Serialize};

@@ -4,10 +4,12 @@
 mod row;
 #[macro_use]
 mod value;
+mod conditions;
 mod statement;
 
 use std::ops::{Deref, DerefMut};
 
+pub(crate) use conditions::{Conditions, containing};
 pub(crate) use row::{Column, Columns, FromRow};
 use sqlx::{AssertSqlSafe, Either, PgPool, Postgres, Sqlite, SqlitePool};
 pub(crate) use statement::{Statement, batch, insert, sql};

@@ -7,6 +7,7 @@ mod load;
 mod mail;
 mod reminders;
 mod report;
+mod roster;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -49,6 +50,14 @@ enum Workload {
     Reminders,
     /// 10,000 mails to a local sink
     Mail,
+    /// A CSV roster of 100,000 rows
+    Roster,
+    /// The same as a workbook
+    RosterXlsx,
+    /// A CSV roster of a million rows
+    RosterMillion,
+    /// A file past the limit, and a workbook that unpacks past it
+    RosterRefusals,
     /// A template's preview, on all its channels
     Preview,
     /// The size of the console's WebAssembly, as a browser fetches it
@@ -63,6 +72,10 @@ impl Workload {
             Self::Broadcast => broadcast::alike(api).await,
             Self::Reminders => reminders::of_one_exam(api).await,
             Self::Mail => mail::to_a_sink(api).await,
+            Self::Roster => roster::csv(api, LEARNERS).await,
+            Self::RosterXlsx => roster::xlsx(api, LEARNERS).await,
+            Self::RosterMillion => roster::csv(api, 10 * LEARNERS).await,
+            Self::RosterRefusals => roster::refusals(api).await,
             Self::Preview => console::preview(api).await,
             Self::Bundle => console::bundle(api).await,
         }

@@ -1,19 +1,52 @@
 use axum::Json;
 use axum::http::StatusCode;
 use domain::id::PlatformId;
-use domain::wire::recipient::{BulkCounts, Recipient, RecipientBulk, RecipientChange, RecipientToken, TokenRequest};
+use domain::wire::Page;
+use domain::wire::recipient::{
+    BulkCounts, Recipient, RecipientBulk, RecipientChange, RecipientFilter, RecipientToken, TokenRequest,
+};
+use domain::wire::roster::{Imported, RosterOptions};
 use engine::Engine;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::extract::{Body, Call, Named, Naming};
+use super::extract::{Body, Call, Filter, Named, Naming};
 use super::{Answer, stored};
+use crate::upload;
 
 pub fn routes() -> OpenApiRouter<Engine> {
     OpenApiRouter::new()
         .routes(routes!(put_recipient, get_recipient, delete_recipient))
+        .routes(routes!(list_recipients))
         .routes(routes!(put_recipients))
+        .routes(routes!(import_roster))
         .routes(routes!(issue_token))
+}
+
+/// Search recipients, or list a group's members
+///
+/// Addresses are masked. Needs the scope `read`.
+#[utoipa::path(get, path = "/recipients", tag = "Recipients", params(RecipientFilter), responses((status = 200, body = Page<Recipient>)))]
+async fn list_recipients(
+    Call(engine, caller): Call,
+    Filter(filter): Filter<RecipientFilter>,
+) -> Answer<Json<Page<Recipient>>> {
+    Ok(Json(engine.recipients(&caller, filter).await?))
+}
+
+/// Import a roster
+///
+/// The body is a CSV or XLSX file of up to 100 MB. A bad row is reported while the rest go in, and an empty cell keeps
+/// what is stored. Needs the scope `send`.
+#[utoipa::path(post, path = "/recipients/import", tag = "Recipients", params(RosterOptions),
+    request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = Imported)))]
+async fn import_roster(
+    Call(engine, caller): Call,
+    Filter(options): Filter<RosterOptions>,
+    file: axum::body::Body,
+) -> Answer<Json<Imported>> {
+    let roster = engine.open_roster(&caller, options, upload::receive(file)).await?;
+    Ok(Json(engine.import_roster(&caller, roster, |_, _| ()).await?))
 }
 
 /// Create or change a recipient

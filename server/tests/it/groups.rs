@@ -6,6 +6,7 @@ use crate::harness::{Belfry, Client, answer, certificate, column, with};
 
 testkit::on_both_databases!(
     members_are_replaced_added_and_removed,
+    groups_are_named_listed_and_deleted,
     overlapping_groups_reach_each_member_once,
     a_scheduled_event_reads_its_groups_when_it_falls_due,
 );
@@ -34,6 +35,32 @@ async fn members_are_replaced_added_and_removed(database: Database) {
     assert_eq!(belfry.put("/groups/maths/members", too_many).await.faults(), ["/recipients"]);
     let misspelt = with(certificate(json!([])), json!({"groups": ["maths", "math"]}));
     assert_eq!(belfry.post("/events", misspelt).await.faults(), ["/groups/1"]);
+}
+
+async fn groups_are_named_listed_and_deleted(database: Database) {
+    let belfry = Belfry::start(database).await;
+    belfry.put("/groups/art", json!({"name": "Fine Art"})).await.expect(201);
+    belfry.change_members(Method::PUT, "maths", [1, 2]).await;
+    let maths = belfry.put("/groups/maths", json!({"name": " 高等数学 "})).await.expect(200);
+    assert_eq!((&maths["name"], &maths["members"]), (&json!("高等数学"), &json!(2)));
+    assert_eq!(belfry.put("/groups/maths", json!({})).await.ok(), maths);
+    assert_eq!(belfry.put("/groups/maths", json!({"name": "a\nb"})).await.faults(), ["/name"]);
+
+    let keys = async |query: &str| column(&belfry.get(&format!("/groups?{query}")).await.ok()["items"], "key");
+    assert_eq!(keys("").await, ["maths", "art"]);
+    assert_eq!(keys("search=FINE").await, ["art"]);
+    assert_eq!(belfry.get("/groups?limit=1").await.ok()["next"], "maths");
+    assert_eq!(keys("cursor=maths").await, ["art"]);
+
+    let later = json!({"groups": ["maths"], "send_at": "2027-01-11T12:00:00Z"});
+    let planned = belfry.accept(with(certificate(json!([])), later)).await;
+    belfry.delete("/groups/maths").await.expect(204);
+    belfry.get("/groups/maths").await.expect(404);
+    belfry.get("/recipients/1").await.ok();
+    belfry.change_members(Method::PUT, "strangers", [7]).await;
+    belfry.after("2d").await;
+    let planned = belfry.event(&planned).await;
+    assert_eq!((&planned["status"], &planned["tasks"]["total"]), (&json!("done"), &json!(0)));
 }
 
 async fn overlapping_groups_reach_each_member_once(database: Database) {

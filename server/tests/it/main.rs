@@ -28,6 +28,7 @@ mod mail;
 mod openapi;
 mod provider_settings;
 mod recipients;
+mod rosters;
 mod scenarios;
 mod scopes;
 mod settings;

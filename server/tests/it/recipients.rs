@@ -13,6 +13,7 @@ testkit::on_both_databases!(
     a_phone_is_read_in_the_installs_region_on_every_route,
     a_bulk_call_stores_all_or_none,
     concurrent_changes_to_different_fields_are_all_kept,
+    a_search_takes_a_whole_id_or_address_and_else_a_part,
     any_id_can_be_reached_by_its_path,
     erasing_leaves_bare_facts_and_a_replay_sends_nothing,
     a_mail_in_flight_at_an_erasure_is_not_tried_again,
@@ -120,6 +121,43 @@ async fn concurrent_changes_to_different_fields_are_all_kept(database: Database)
         let stored = belfry.get(&format!("/recipients/{id}")).await.ok();
         assert_eq!(stored, with(stored.clone(), wanted.clone()));
     }
+}
+
+async fn a_search_takes_a_whole_id_or_address_and_else_a_part(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let recipients = json!([
+        {"id": 12, "name": "Li Ming", "email": "li@example.com"},
+        {"id": 120, "name": "李明", "phone": "+8613800138000"},
+        {"id": 121, "name": "100% Li", "wechat_openid": "oLi"},
+        {"id": 122, "name": "Li, erased"},
+    ]);
+    belfry.post("/recipients/bulk", json!({"recipients": recipients})).await.ok();
+    belfry.delete("/recipients/122").await.ok();
+    belfry.change_members(reqwest::Method::PUT, "maths", [12, 120]).await;
+    for (query, expected) in [
+        ("", "121 120 12"),
+        ("search=12", "12"),
+        ("search=2", "121 120 12"),
+        ("search=li", "121 12"),
+        ("search=明", "120"),
+        ("search=%25", "121"),
+        ("search=li@EXAMPLE.com", "12"),
+        ("search=%2B86 138 0013 8000", "120"),
+        ("search=oLi", "121"),
+        ("search=122", ""),
+        ("group=maths", "120 12"),
+        ("group=maths&search=li", "12"),
+        ("group=maths&search=121", ""),
+        ("group=maths&cursor=120", "12"),
+        ("search=2&cursor=121&limit=1", "120"),
+    ] {
+        assert_eq!(
+            column(&belfry.get(&format!("/recipients?{query}")).await.ok()["items"], "id").join(" "),
+            expected,
+            "{query}"
+        );
+    }
+    assert_eq!(belfry.get("/recipients?search=12").await.ok()["items"][0]["email"], "l***@example.com");
 }
 
 async fn any_id_can_be_reached_by_its_path(database: Database) {

@@ -16,6 +16,7 @@ testkit::on_both_databases!(
     a_wrong_secret_key_stops_start_up_and_harms_nothing,
     the_demo_prints_a_curl_line_that_reaches_the_inbox_and_the_history,
     the_demo_refuses_real_data,
+    a_roster_is_imported_beside_a_running_server,
 );
 
 const PASSWORD: &str = "bell, book and 蜡烛";
@@ -168,5 +169,20 @@ async fn a_setting_that_cannot_work_is_named() -> Result<()> {
     ] {
         assert_refused(Install::new(BINARY, None)?.with(variable, value).serve().await, words);
     }
+    Ok(())
+}
+
+async fn a_roster_is_imported_beside_a_running_server(database: Database) -> Result<()> {
+    let install = install(&database)?;
+    let node = install.serve().await?;
+    let import = |file: &str, flags: &[&str]| {
+        let file = format!("{}/../end2end/rosters/{file}", env!("CARGO_MANIFEST_DIR"));
+        install.run(&[&["recipients", "import", &file, "--group", "maths", "--region", "CN"], flags].concat(), "")
+    };
+    assert_refused(import("absent.csv", &[]), "cannot read");
+    assert_refused(import("class-gb18030.csv", &[]), "is not in UTF-8");
+    assert_refused(import("class-gb18030.csv", &["--encoding", "gb18030"]), "row 6: Id has been turned into 1.23E+17");
+    assert_eq!(import("class.xlsx", &["--sheet", "二班"])?, "Rows imported: 1. New recipients: 1.\n");
+    assert_eq!(node.api(&install.create_key("read")?).get("/groups/maths").await?["members"], 4);
     Ok(())
 }

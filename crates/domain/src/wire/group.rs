@@ -1,10 +1,26 @@
 use serde::{Deserialize, Serialize};
 
 use crate::id::PlatformId;
-use crate::limits;
-use crate::request::{Cursor, Parse};
+use crate::request::{Cursor, Parse, Patch};
+use crate::{Time, limits};
 
 request! {
+    pub struct GroupChange {
+        /// For people to read. Left out, it is kept.
+        #[serde(skip_serializing_if = "Patch::is_keep")]
+        #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
+        pub name: Patch<String> = default,
+    }
+
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct GroupFilter {
+        /// A part of a key or of a name.
+        #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+        pub search: Option<PlatformId> = default,
+        pub limit: Option<u32> = default,
+        pub cursor: Option<PlatformId> = default,
+    }
+
     pub struct Members {
         /// Up to 200,000. An unknown id is created, unless it is being removed.
         pub recipients: MemberIds,
@@ -26,6 +42,13 @@ words! {
 }
 
 answer! {
+    pub struct Group {
+        pub key: PlatformId,
+        pub name: Option<String>,
+        pub members: u64,
+        pub created_at: Time,
+    }
+
     pub struct MemberCounts {
         pub key: PlatformId,
         /// After the change.

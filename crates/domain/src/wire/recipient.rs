@@ -37,6 +37,17 @@ request! {
         pub recipients: Vec<RecipientEntry>,
     }
 
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct RecipientFilter {
+        /// A whole id or address. If nobody has it, a part of an id or of a name.
+        #[cfg_attr(feature = "openapi", param(value_type = Option<String>))]
+        pub search: Option<PlatformId> = default,
+        /// Only the members of the group with this key.
+        pub group: Option<PlatformId> = default,
+        pub limit: Option<u32> = default,
+        pub cursor: Option<PlatformId> = default,
+    }
+
     pub struct TokenRequest {
         /// One hour unless given, and 30 days at most.
         pub expires_in: Option<Period> = default,

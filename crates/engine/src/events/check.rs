@@ -210,7 +210,7 @@ fn check_fields(request: &EventRequest, faults: &mut Faults) {
 }
 
 fn check_addressee(addressee: &mut DescribedAddressee, install: &Install, parent: &str, faults: &mut Faults) {
-    normalise::change(&mut addressee.change, install, parent, faults);
+    normalise::change(&mut addressee.change, install.phone_region, parent, faults);
     faults.check(format!("{parent}/variables"), check_size(&addressee.variables));
     let OneOffAddresses { email, phone } = addressee.to.get_or_insert_default();
     if addressee.id.is_none()

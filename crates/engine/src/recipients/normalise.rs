@@ -8,15 +8,13 @@ use email_address::{EmailAddress, Options};
 use jiff::tz::TimeZone;
 use phonenumber::{Mode, country};
 
-use crate::install::Install;
-
 /// RFC 5321's limit on a path, less its brackets.
 const EMAIL_BYTES: usize = 254;
 /// Longer than any number with its punctuation, and short enough to parse at once.
 const PHONE_CHARS: usize = 40;
 
 /// Reports its faults under `parent`.
-pub(crate) fn change(change: &mut RecipientChange, install: &Install, parent: &str, faults: &mut Faults) {
+pub(crate) fn change(change: &mut RecipientChange, region: Option<country::Id>, parent: &str, faults: &mut Faults) {
     let mut field = |name: &str, patch: &mut Patch<String>, normalise: &dyn Fn(&str) -> Result<String, Phrase>| {
         if let Patch::Set(text) = patch {
             match normalise(text) {
@@ -28,7 +26,7 @@ pub(crate) fn change(change: &mut RecipientChange, install: &Install, parent: &s
     let one_line = |text: &str| check_name(text.trim()).map(|()| text.trim().to_owned());
     field("name", &mut change.name, &one_line);
     field("email", &mut change.email, &email);
-    field("phone", &mut change.phone, &|text| phone(text, install.phone_region));
+    field("phone", &mut change.phone, &|text| phone(text, region));
     field("wechat_openid", &mut change.wechat_openid, &one_line);
     field("time_zone", &mut change.time_zone, &|text| Ok(time_zone(text)?.iana_name().unwrap_or(text).to_owned()));
 }

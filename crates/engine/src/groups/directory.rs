@@ -1,0 +1,105 @@
+//! Finding, naming and deleting groups.
+
+use domain::access::{Actor, AuditAction, Permission};
+use domain::id::{PlatformId, check_name};
+use domain::request::Loose;
+use domain::wire::group::{Group, GroupChange, GroupFilter};
+use domain::wire::{Page, Stored, page_size};
+use domain::{Phrase, Problem};
+use store::Reader;
+use store::groups::GroupRow;
+
+use super::no_group;
+use crate::access::{Caller, audit};
+use crate::{Engine, Result};
+
+impl Engine {
+    pub async fn groups(&self, caller: &Caller, filter: Loose<GroupFilter>) -> Result<Page<Group>> {
+        caller.require(Permission::ReadRecipients)?;
+        let Loose { value: GroupFilter { search, limit, cursor }, mut faults } = filter;
+        let size = faults.check("/limit", page_size(limit)).unwrap_or_default();
+        faults.into_result()?;
+        let db = &mut self.store.snapshot().await?;
+        let rows = store::groups::page(db, search.as_deref(), cursor.as_ref(), size + 1).await?;
+        Ok(Page::cut(counted(db, rows).await?, size, |group| group.key.to_string()))
+    }
+
+    pub async fn group(&self, caller: &Caller, key: &PlatformId) -> Result<Group> {
+        caller.require(Permission::ReadRecipients)?;
+        find(&mut self.store.snapshot().await?, key).await
+    }
+
+    pub async fn groups_of(&self, caller: &Caller, id: &PlatformId) -> Result<Vec<Group>> {
+        caller.require(Permission::ReadRecipients)?;
+        let (recipient, db) = (self.known_recipient(id).await?, &mut self.store.snapshot().await?);
+        let ids: Vec<_> = store::groups::memberships(db, &[recipient.id]).await?.iter().map(|(_, id)| *id).collect();
+        let rows = store::groups::by_row_ids(db, &ids).await?;
+        counted(db, rows).await
+    }
+
+    pub async fn save_group(
+        &self,
+        caller: &Caller,
+        key: &PlatformId,
+        change: Loose<GroupChange>,
+    ) -> Result<Stored<Group>> {
+        self.write_group(caller, key, change, false).await
+    }
+
+    /// Refuses a key that is taken.
+    pub async fn create_group(&self, caller: &Caller, key: &str, mut change: Loose<GroupChange>) -> Result<Group> {
+        let key = change.faults.check("/key", key.trim().parse()).unwrap_or_default();
+        Ok(self.write_group(caller, &key, change, true).await?.value)
+    }
+
+    async fn write_group(
+        &self,
+        caller: &Caller,
+        key: &PlatformId,
+        change: Loose<GroupChange>,
+        must_be_new: bool,
+    ) -> Result<Stored<Group>> {
+        let (actor, now) = (caller.require(Permission::EditGroups)?, self.now());
+        let Loose { value: change, mut faults } = change;
+        let name = change.name.given().map(|name| name.trim());
+        faults.check("/name", name.map_or(Ok(()), check_name));
+        faults.into_result()?;
+        transact!(self, |tx| {
+            let created = store::groups::add(tx, key, now).await?;
+            if must_be_new && !created {
+                return Err(Problem::invalid_at("/key", Phrase::new("fault-taken")));
+            }
+            let group = store::groups::lock(tx, key).await?.ok_or_else(|| no_group(key))?;
+            if !change.name.is_keep() {
+                store::groups::rename(tx, group, name).await?;
+            }
+            if matches!(actor, Actor::Staff(_)) {
+                audit(tx, now, actor, AuditAction::GroupSaved, key).await?;
+            }
+            Ok(Stored { value: find(tx, key).await?, created })
+        })
+    }
+
+    /// Its members stay as recipients.
+    pub async fn delete_group(&self, caller: &Caller, key: &PlatformId) -> Result<()> {
+        let actor = caller.require(Permission::EditGroups)?;
+        transact!(self, |tx| {
+            let group = store::groups::lock(tx, key).await?.ok_or_else(|| no_group(key))?;
+            store::groups::delete(tx, group).await?;
+            audit(tx, self.now(), actor, AuditAction::GroupDeleted, key).await
+        })
+    }
+}
+
+async fn find(db: &mut Reader, key: &PlatformId) -> Result<Group> {
+    let rows = store::groups::find(db, &[key]).await?;
+    counted(db, rows).await?.pop().ok_or_else(|| no_group(key))
+}
+
+async fn counted(db: &mut Reader, rows: Vec<GroupRow>) -> Result<Vec<Group>> {
+    let mut groups = Vec::new();
+    for GroupRow { id, key, name, created_at } in rows {
+        groups.push(Group { key, name, members: store::groups::count_members(db, id).await?, created_at });
+    }
+    Ok(groups)
+}

@@ -1,0 +1,99 @@
+//! Either kind of file, as numbered rows of text.
+
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::{ControlFlow, Range};
+
+use domain::{Phrase, Problem, limits};
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::workbook::Workbook;
+use crate::{Result, refusal, text, unreadable};
+
+const SEPARATORS: &[u8] = b",;\t";
+/// Later columns are not read.
+const COLUMNS: usize = 256;
+/// Longer than any field may be, so cutting a cell here hides no fault.
+const CELL_BYTES: usize = 2048;
+
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    /// As a spreadsheet numbers it.
+    pub number: u32,
+    pub cells: Vec<String>,
+    /// The columns that a workbook holds as dates.
+    pub(crate) dates: Vec<usize>,
+}
+
+impl Row {
+    pub(crate) fn numbered(number: u32) -> Self {
+        Self { number, ..Self::default() }
+    }
+
+    pub(crate) fn set(&mut self, column: usize, text: &str) {
+        // Text copied from a web page or a phone's contacts brings these along.
+        let unseen = |c: char| matches!(c, '\0' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{feff}');
+        if column < COLUMNS {
+            self.cells.resize(self.cells.len().max(column + 1), String::new());
+            let text =
+                text[..text.floor_char_boundary(CELL_BYTES)].trim_matches(|c: char| c.is_whitespace() || unseen(c));
+            self.cells[column] = text.replace('\u{a0}', " ");
+        }
+    }
+
+    /// Up to the last cell that holds something.
+    pub(crate) fn filled(&self) -> &[String] {
+        &self.cells[..self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)]
+    }
+}
+
+pub type Take<'a> = &'a mut dyn FnMut(Row) -> ControlFlow<()>;
+
+pub enum Table<R> {
+    Text(R, &'static Encoding),
+    Workbook(Box<Workbook<R>>),
+}
+
+impl<R: Read + Seek> Table<R> {
+    pub fn open(mut file: R, encoding: Option<&str>) -> Result<Self> {
+        let unknown = || refusal("/encoding", Phrase::new("roster-unknown-encoding"));
+        let encoding = encoding.map_or(Some(UTF_8), |label| Encoding::for_label_no_replacement(label.as_bytes()));
+        let encoding = encoding.ok_or_else(unknown)?;
+        if file.seek(SeekFrom::End(0)).map_err(unreadable)? > limits::IMPORT_BYTES {
+            return Err(Problem::import_too_large());
+        }
+        let mut signature = Vec::new();
+        file.rewind().and_then(|()| file.by_ref().take(4).read_to_end(&mut signature)).map_err(unreadable)?;
+        match &signature[..] {
+            b"PK\x03\x04" => Ok(Self::Workbook(Box::new(Workbook::open(file)?))),
+            b"\xd0\xcf\x11\xe0" => Err(refusal("", Phrase::new("roster-old-workbook"))),
+            _ => Ok(Self::Text(file, encoding)),
+        }
+    }
+
+    pub fn sheets(&self) -> Vec<String> {
+        match self {
+            Self::Text(..) => Vec::new(),
+            Self::Workbook(workbook) => workbook.sheets.clone(),
+        }
+    }
+
+    /// The ways in which it can be read: by each separator, or by each sheet.
+    pub fn layouts(&self, sheet: Option<&str>) -> Result<Range<usize>> {
+        let Self::Workbook(workbook) = self else { return Ok(0..SEPARATORS.len()) };
+        let Some(wanted) = sheet else { return Ok(0..workbook.sheets.len()) };
+        let missing = || refusal("/sheet", Phrase::new("roster-no-sheet").with("sheets", workbook.sheets.join(", ")));
+        workbook.sheets.iter().position(|name| name == wanted).map(|found| found..found + 1).ok_or_else(missing)
+    }
+
+    /// From the top, without the empty ones.
+    pub fn rows(&mut self, layout: usize, take: Take<'_>) -> Result<()> {
+        let unless_empty = &mut |row: Row| if row.filled().is_empty() { ControlFlow::Continue(()) } else { take(row) };
+        match self {
+            Self::Text(file, encoding) => {
+                file.rewind().map_err(unreadable)?;
+                text::rows(file, encoding, SEPARATORS[layout], unless_empty)
+            }
+            Self::Workbook(workbook) => workbook.rows(layout, unless_empty),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+use std::io::{Cursor, Write};
+use std::ops::ControlFlow;
+
+use domain::Problem;
+use domain::request::Loose;
+use domain::wire::roster::RosterOptions;
+use roster::Roster;
+use zip::write::SimpleFileOptions;
+
+/// Each row as `NUMBER id|name|phone`, or as `NUMBER POINTER CODE`. Options are `name=value&…`.
+fn read(file: impl AsRef<[u8]>, options: &str) -> Result<Vec<String>, Problem> {
+    let pairs = options.split('&').filter_map(|pair| pair.split_once('='));
+    let options =
+        Loose::<RosterOptions>::from_query(pairs.map(|(name, value)| (name.into(), value.into()))).checked()?;
+    let mut roster = Roster::open(Cursor::new(file), &options)?;
+    roster.doubt().cloned().map_or(Ok(()), Err)?;
+    let mut rows = Vec::new();
+    roster.entries(|row, Loose { value, faults }| {
+        let [name, phone] =
+            [value.change.name, value.change.phone].map(|field| field.given().cloned().unwrap_or_default());
+        let fault = faults.into_iter().next().map(|fault| format!("{} {}", fault.pointer, fault.detail.code));
+        rows.push(format!("{} {}", row.number, fault.unwrap_or(format!("{}|{name}|{phone}", value.id))));
+        ControlFlow::Continue(())
+    })?;
+    assert_eq!(roster.outline().rows as usize, rows.len());
+    Ok(rows)
+}
+
+#[track_caller]
+fn refusal(file: impl AsRef<[u8]>, options: &str) -> String {
+    let detail = read(file, options).unwrap_err().detail;
+    let row = detail.args.get("row").map(|row| format!(" {row:?}"));
+    format!("{}{}", detail.code, row.unwrap_or_default().replace(|c: char| !c.is_ascii_digit() && c != ' ', ""))
+}
+
+fn zipped(parts: &[(String, String)]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in parts {
+        archive.start_file(name.as_str(), SimpleFileOptions::default()).unwrap();
+        archive.write_all(content.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+/// A sheet is its name and its rows, whose cells are parted by `|`. `#N:` makes a number in style N, where 1 is
+/// `00000` and 2 is a date.
+fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
+    const KINDS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+    let cell = |text: &str| match text.strip_prefix('#').and_then(|number| number.split_once(':')) {
+        Some((style, number)) => format!(r#"<c s="{style}"><v>{number}</v></c>"#),
+        None => format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#),
+    };
+    let (mut listed, mut related, mut parts) = (String::new(), String::new(), Vec::new());
+    for ((name, rows), n) in sheets.iter().zip(1..) {
+        listed += &format!(r#"<sheet name="{name}" sheetId="{n}" r:id="r{n}"/>"#);
+        related += &format!(r#"<Relationship Id="r{n}" Type="{KINDS}/worksheet" Target="worksheets/sheet{n}.xml"/>"#);
+        let rows = rows.lines().map(|row| format!("<row>{}</row>", row.split('|').map(cell).collect::<String>()));
+        let sheet = format!("<worksheet><sheetData>{}</sheetData></worksheet>", rows.collect::<String>());
+        parts.push((format!("xl/worksheets/sheet{n}.xml"), sheet));
+    }
+    let root = format!(r#"<Relationship Id="r" Type="{KINDS}/officeDocument" Target="xl/workbook.xml"/>"#);
+    let styles = r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/></numFmts>
+        <cellXfs><xf numFmtId="0"/><xf numFmtId="164" applyNumberFormat="1"/><xf numFmtId="14"/></cellXfs></styleSheet>"#;
+    parts.extend([
+        ("_rels/.rels".into(), format!("<Relationships>{root}</Relationships>")),
+        ("xl/workbook.xml".into(), format!(r#"<workbook xmlns:r="{KINDS}"><sheets>{listed}</sheets></workbook>"#)),
+        ("xl/_rels/workbook.xml.rels".into(), format!("<Relationships>{related}</Relationships>")),
+        ("xl/styles.xml".into(), styles.into()),
+    ]);
+    zipped(&parts)
+}
+
+#[test]
+fn a_text_file_reads_alike_however_it_was_saved() {
+    for file in [
+        "id,name,phone\n007,\"Li, Ming\",13800138000\n",
+        "\u{feff}ID,Name,PHONE\r\n007,\"Li, Ming\",13800138000",
+        "Student No.;Full name;Mobile;\r007;Li, Ming;13800138000,0;\r;;;\r",
+        "序号\t手机号（必填）\t*姓名\t学 号\t联系电话\n1\t13800138000.0\tLi,\u{a0}Ming\t007\t010\n",
+        "id , name , phone\n=\"007\", \"Li, Ming\", '13800138000\n   \n",
+        "\"学号\nID\",姓名/Name,电话\n\"\t007\",\"Li, Ming\",\u{202d}13800138000\u{202c}\n",
+    ] {
+        assert_eq!(read(file, "").unwrap(), ["2 007|Li, Ming|13800138000"], "{file:?}");
+    }
+}
+
+#[test]
+fn rows_are_numbered_as_in_a_spreadsheet() {
+    let file = "sep=;\nClass 3, autumn\nName;Ms Wu\n\nid;name;notes\n1;Li;\"two\nlines\"\n\n\nid;name;notes\n2\n";
+    for end in ["\n", "\r\n", "\r"] {
+        assert_eq!(read(file.replace('\n', end), "").unwrap(), ["6 1|Li|", "10 2||"], "{end:?}");
+    }
+}
+
+#[test]
+fn a_row_may_straddle_any_buffer() {
+    let rows: String = (0..20_000).map(|id| format!("{id},\"学生{id}\"\r\n")).collect();
+    let expected: Vec<String> = (0..20_000).map(|id| format!("{} {id}|学生{id}|", id + 2)).collect();
+    let text = format!("学号,姓名\r\n{rows}");
+    assert_eq!(read(encoding_rs::GB18030.encode(&text).0, "encoding=gb18030").unwrap(), expected);
+    assert_eq!(read(text, "").unwrap(), expected);
+}
+
+#[test]
+fn the_encoding_is_a_choice_and_a_wrong_one_is_refused() {
+    let text = "id,name\n1,Al\n2,李明𠮷\n";
+    let expected = ["2 1|Al|", "3 2|李明𠮷|"];
+    let gb18030 = encoding_rs::GB18030.encode(text).0;
+    assert_eq!(read(&gb18030, "encoding=GB18030").unwrap(), expected);
+    assert_eq!(refusal(&gb18030, ""), "roster-wrong-encoding 3");
+    assert_eq!(refusal("id,name\n1,王小明,\n", "encoding=gb18030"), "roster-wrong-encoding 2");
+    assert_eq!(refusal(text, "encoding=klingon"), "roster-unknown-encoding");
+
+    let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(read(&little, "encoding=utf-16").unwrap(), expected);
+    let marked_big: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect();
+    assert_eq!(read(&marked_big, "").unwrap(), expected);
+    let ascii: Vec<u8> = "id,name\n1,Al\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(refusal(ascii, ""), "roster-wrong-encoding 1");
+}
+
+#[test]
+fn what_a_spreadsheet_spoilt_is_a_fault_and_never_a_guess() {
+    for (row, expected) in [
+        ("1.23E+17;Li;", "/id roster-scientific"),
+        ("1,23457e+17;Li;", "/id roster-scientific"),
+        ("1E+17;Li;", "/id roster-scientific"),
+        ("12E5;Li;", "12E5|Li|"),
+        ("7;Li;1.38E+10", "/phone roster-scientific"),
+        ("7.0;Li;", "/id roster-decimal"),
+        ("7;#N/A;", "/name roster-error-value"),
+        (";Li;", "/id fault-empty"),
+        ("合计：30人;;", "/id roster-not-an-id"),
+        ("----;;", "/id roster-not-an-id"),
+        ("7;Li;Ming;13800138000", " roster-too-many-cells"),
+    ] {
+        assert_eq!(read(format!("id;name;phone\n{row}"), "").unwrap(), [format!("2 {expected}")]);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_trusted_is_refused_whole() {
+    assert_eq!(refusal("", ""), "roster-empty");
+    assert_eq!(refusal("id,name,notes\n1,Li,\n2,Wu,\"oops\n3,Al,\n", ""), "roster-unclosed-quote 3");
+    assert_eq!(refusal(format!("id\n1\n\"{}\"\n", "x".repeat(300_000)), ""), "roster-unclosed-quote 3");
+    assert_eq!(refusal("name,phone\nLi,1\n", ""), "roster-no-ids");
+    assert_eq!(refusal("ID,学号\n1,007\n", ""), "roster-two-columns");
+    assert_eq!(refusal(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", ""), "roster-old-workbook");
+    assert_eq!(refusal(&workbook(&[("A", "id")])[..200], ""), "roster-unreadable");
+    assert_eq!(refusal(zipped(&[("word/document.xml".into(), "<w/>".into())]), ""), "roster-unreadable");
+}
+
+#[test]
+fn the_header_and_the_columns_can_be_chosen() {
+    assert_eq!(read("ID,学号\n1,007\n", "columns=,id").unwrap(), ["2 007||"]);
+    assert_eq!(read("Liste\nNom;Matricule\nLi;7\n", "columns=name, id").unwrap(), ["3 7|Li|"]);
+    assert_eq!(read("7\tLi\n8\tWu\n", "header_row=0&columns=id,name").unwrap(), ["1 7|Li|", "2 8|Wu|"]);
+    assert_eq!(read("id,name\nid,x\n7,Li\n", "header_row=2").unwrap(), ["3 7||"]);
+    assert_eq!(refusal("a,b\n1,2\n", "columns=id,id"), "roster-field-twice");
+    assert_eq!(refusal("a,b\n1,2\n", "columns=id,,name"), "roster-fewer-columns");
+    assert_eq!(refusal("a,b\n1,2\n", "columns=id,age"), "roster-unknown-field");
+}
+
+#[test]
+fn a_workbook_is_read_as_it_is_shown() {
+    let rows = "2027级名单\n\n学号|姓名|手机号\n00123|李明|#0:13800138000\n#1:124|王芳\n#0:123456789012345|Al\n\
+                #0:1.23456789012345E+17|Wu\n#2:46402|Zhao";
+    let expected = [
+        "4 00123|李明|13800138000",
+        "5 00124|王芳|",
+        "6 123456789012345|Al|",
+        "7 /id roster-scientific",
+        "8 /id roster-date",
+    ];
+    assert_eq!(read(workbook(&[("说明", "请勿修改"), ("名单", rows)]), "").unwrap(), expected);
+}
+
+#[test]
+fn a_second_sheet_of_learners_is_not_passed_over_silently() {
+    let classes = workbook(&[("一班", "学号\n1"), ("二班", "学号\n2")]);
+    assert_eq!(refusal(&classes, ""), "roster-several-sheets");
+    assert_eq!(read(&classes, "sheet=二班").unwrap(), ["2 2||"]);
+    assert_eq!(refusal(&classes, "sheet=三班"), "roster-no-sheet");
+}
+
+#[test]
+fn a_workbook_is_measured_before_it_is_unpacked() {
+    let declaring = |name: &str, size: u32| {
+        let mut file = zipped(&[(name.into(), " ".repeat(5_000))]);
+        let directory = file.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+        for size_at in [22, directory + 24] {
+            file[size_at..][..4].copy_from_slice(&size.to_le_bytes());
+        }
+        file
+    };
+    assert_eq!(refusal(declaring("xl/sharedStrings.xml", 101 << 20), ""), "roster-unpacks-too-large");
+    assert_eq!(refusal(declaring("xl/styles.xml", 5 << 20), ""), "roster-too-many-styles");
+    assert_eq!(refusal(declaring("xl/sharedStrings.xml", 10), ""), "roster-unreadable");
+}

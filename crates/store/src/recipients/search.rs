@@ -1,0 +1,49 @@
+use domain::id::PlatformId;
+
+use super::{COLUMNS, RecipientRow};
+use crate::sql::{Conditions, containing, sql};
+use crate::{Hash, Reader, Result};
+
+pub enum Match<'a> {
+    All,
+    /// Found through an index.
+    Whole {
+        id: &'a str,
+        address: Hash,
+    },
+    /// Of an id or a name, found by reading every row.
+    Part(&'a str),
+}
+
+/// Newest first, from the one that was added before `last`.
+pub async fn page(
+    db: &mut Reader,
+    wanted: &Match<'_>,
+    group: Option<&PlatformId>,
+    last: Option<&PlatformId>,
+    limit: u32,
+) -> Result<Vec<RecipientRow>> {
+    let mut search = Conditions::default();
+    let (tables, order) = match group {
+        Some(_) => ("group_members CROSS JOIN recipients", "recipient_id"),
+        None => ("recipients", "id"),
+    };
+    search.given("id = recipient_id AND group_id = (SELECT id FROM groups WHERE key = ?)", &group);
+    search.given(&format!("{order} < (SELECT id FROM recipients WHERE platform_id = ?)"), &last);
+    match wanted {
+        Match::All => {}
+        Match::Whole { id, address } => {
+            let (id, address) = (search.parameter(id), search.parameter(address));
+            let by =
+                [("platform_id", &id), ("email_hash", &address), ("phone_hash", &address), ("wechat_hash", &address)];
+            let each = by.map(|(column, value)| format!("SELECT id FROM recipients WHERE {column} = {value}"));
+            search.sql.push(format!("{order} IN ({})", each.join(" UNION ")));
+        }
+        Match::Part(text) => search.given(&containing(["platform_id", "name"]), &Some(text)),
+    }
+    let find = format!(
+        "SELECT {COLUMNS} FROM {tables} WHERE NOT deleted{} ORDER BY {order} DESC LIMIT {limit}",
+        search.clause()
+    );
+    db.all(sql(find, search.values)).await
+}

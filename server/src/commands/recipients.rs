@@ -1,0 +1,70 @@
+use std::fs::File;
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use clap::Subcommand;
+use domain::Problem;
+use domain::request::Loose;
+use domain::wire::roster::Imported;
+use serde_json::json;
+
+use crate::settings::Settings;
+
+#[derive(Subcommand)]
+pub enum Recipients {
+    /// Adds or updates the learners of a CSV or XLSX roster. It fails if a row was left out, though the rest go in
+    Import {
+        file: PathBuf,
+        /// The key of a group that they all join
+        #[arg(long, value_name = "KEY")]
+        group: Option<String>,
+        /// Of a CSV file, such as gb18030 or utf-16 [default: utf-8]
+        #[arg(long)]
+        encoding: Option<String>,
+        /// Reads phones that have no country code, such as CN [default: the install's]
+        #[arg(long)]
+        region: Option<String>,
+        /// Needed when several sheets hold a roster
+        #[arg(long, value_name = "NAME")]
+        sheet: Option<String>,
+        /// From 1, or 0 if there is no header [default: it is looked for]
+        #[arg(long, value_name = "ROW")]
+        header_row: Option<u32>,
+        /// A field for each column, or nothing to leave it out, as in ,id,name,,phone [default: by the header]
+        #[arg(long, value_name = "FIELDS")]
+        columns: Option<String>,
+    },
+}
+
+impl Recipients {
+    pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
+        let Self::Import { file, group, encoding, region, sheet, header_row, columns } = self;
+        let options = json!({"group": group, "encoding": encoding, "region": region, "sheet": sheet,
+                             "header_row": header_row, "columns": columns});
+        let file = File::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
+        let engine = settings.open().await?;
+        let (caller, watched) = (engine.command_line(), std::io::stderr().is_terminal());
+        let roster = engine.open_roster(&caller, Loose::parse(options), async { Ok(file) }).await.map_err(plainly)?;
+        let progress = |done, rows| {
+            if watched {
+                eprint!("\r{done} of {rows} rows{}", if done == rows { "\n" } else { "" });
+            }
+        };
+        let Imported { imported, created, failed, errors, .. } =
+            engine.import_roster(&caller, roster, progress).await.map_err(plainly)?;
+        engine.close().await;
+        for error in &errors {
+            eprintln!("row {}: {}", error.row, error.detail);
+        }
+        println!("Rows imported: {imported}. New recipients: {created}.");
+        ensure!(failed == 0, "rows left out: {failed}");
+        Ok(())
+    }
+}
+
+/// A refusal of the file is a sentence of its own.
+fn plainly(mut problem: Problem) -> Problem {
+    problem.faults.retain(|fault| fault.detail != problem.detail);
+    problem
+}

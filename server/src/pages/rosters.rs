@@ -1,0 +1,56 @@
+//! The console's rosters. Each call carries the whole file, so no node keeps one between them.
+
+use app::api::{Visitor, status_of};
+use app::console::{IMPORT_ROSTER, PREVIEW_ROSTER};
+use app::kit::Query;
+use axum::extract::Request;
+use axum::response::sse::{Event, Sse};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use axum::{Json, Router};
+use domain::Problem;
+use domain::request::Loose;
+use domain::view::roster::ImportNews;
+use engine::access::Caller;
+use engine::{Engine, OpenRoster};
+use futures::StreamExt;
+
+use crate::upload;
+
+pub fn router() -> Router<Engine> {
+    Router::new().route(PREVIEW_ROSTER, post(preview)).route(IMPORT_ROSTER, post(import))
+}
+
+async fn preview(visitor: Visitor, request: Request) -> Response {
+    let preview = async {
+        let (caller, roster) = open(&visitor, request).await?;
+        visitor.engine.preview_roster(&caller, roster).await
+    };
+    preview.await.map_or_else(refusal, |preview| Json(preview).into_response())
+}
+
+/// Goes on to the end even if the page is closed.
+async fn import(visitor: Visitor, request: Request) -> Response {
+    let (caller, roster) = match open(&visitor, request).await {
+        Ok(opened) => opened,
+        Err(problem) => return refusal(problem),
+    };
+    let (sender, news) = futures::channel::mpsc::unbounded();
+    tokio::spawn(async move {
+        let progress = |done, rows| _ = sender.unbounded_send(ImportNews::Progress { done, rows });
+        let ended = visitor.engine.import_roster(&caller, roster, progress).await;
+        _ = sender.unbounded_send(ImportNews::Ended(ended));
+    });
+    Sse::new(news.map(|news| Event::default().json_data(news))).into_response()
+}
+
+async fn open(visitor: &Visitor, request: Request) -> Result<(Caller, OpenRoster), Problem> {
+    let options = Loose::from_query(Query::parse(request.uri().query().unwrap_or_default()).0);
+    let caller = visitor.caller().await?;
+    let roster = visitor.engine.open_roster(&caller, options, upload::receive(request.into_body())).await?;
+    Ok((caller, roster))
+}
+
+fn refusal(problem: Problem) -> Response {
+    (status_of(&problem), Json(problem)).into_response()
+}

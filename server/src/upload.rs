@@ -1,0 +1,33 @@
+//! Takes a roster from a request into a file that has no name, so that neither memory nor the disk keeps it.
+
+use std::fs::File;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use domain::{Phrase, Problem, ProblemCode, limits};
+use futures::StreamExt;
+use tokio::io::AsyncWriteExt;
+
+/// A client that is cut off while it sends may never read the refusal.
+const LINGER: Duration = Duration::from_secs(10);
+
+pub async fn receive(body: Body) -> Result<File, Problem> {
+    let (declared, mut received, mut chunks) = (body.size_hint().lower(), 0, body.into_data_stream());
+    let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(unwritten)?);
+    while declared.max(received) <= limits::IMPORT_BYTES {
+        let Some(chunk) = chunks.next().await else {
+            file.flush().await.map_err(unwritten)?;
+            return Ok(file.into_std().await);
+        };
+        let chunk = chunk.map_err(|_| Problem::new(ProblemCode::MalformedRequest, Phrase::new("roster-broke-off")))?;
+        received += chunk.len() as u64;
+        file.write_all(&chunk).await.map_err(unwritten)?;
+    }
+    tokio::spawn(tokio::time::timeout(LINGER, async move { while let Some(Ok(_)) = chunks.next().await {} }));
+    Err(Problem::import_too_large())
+}
+
+fn unwritten(error: std::io::Error) -> Problem {
+    tracing::error!(%error, "cannot keep an upload in the temporary folder");
+    Problem::internal()
+}
