@@ -2,6 +2,7 @@
 
 mod account;
 mod alerts;
+mod announcements;
 mod brand;
 #[cfg(feature = "ssr")]
 mod document;
@@ -23,6 +24,7 @@ mod staff;
 mod suppressions;
 mod tasks;
 mod templates;
+mod upcoming;
 
 #[cfg(feature = "ssr")]
 pub use document::document;
@@ -61,6 +63,10 @@ fn screen(path: &str) -> Option<AnyView> {
         ["recipients", "one"] => recipients::recipient(),
         ["recipients", "import"] => recipients::import(),
         ["groups"] => recipients::groups(),
+        ["announcements"] => announcements::list(),
+        ["announcements", "new"] => announcements::compose(),
+        ["announcements", id] => announcements::progress(id.parse().ok()?),
+        ["upcoming"] => upcoming::screen(),
         ["account"] => account::screen(),
         ["brand"] => brand::screen(),
         ["keys"] => keys::screen(),

@@ -1,5 +1,5 @@
-import { resolve } from "node:path";
 import { button, card, field } from "../support/editor";
+import { roster } from "../support/rosters";
 import {
   expect,
   expectAccessible,
@@ -8,8 +8,6 @@ import {
   openConsoleAs,
   test,
 } from "../support/test";
-
-const roster = (name: string): string => resolve(import.meta.dirname, "../rosters", name);
 
 test("a roster saved from a Chinese spreadsheet is imported", async ({ page, ownDemo }) => {
   await openConsoleAs(page, ownDemo, "support", "/recipients");

@@ -46,6 +46,7 @@ CREATE TABLE events (
 );
 CREATE UNIQUE INDEX events_by_idempotency_key ON events (idempotency_key, caller) WHERE idempotency_key IS NOT NULL;
 CREATE INDEX events_by_business_object ON events (biz_id, id) WHERE biz_id IS NOT NULL;
+CREATE INDEX events_scheduled ON events (send_at, id) WHERE send_at > created_at;
 CREATE INDEX events_by_scenario ON events (scenario, id);
 CREATE INDEX events_by_template ON events (template, id);
 

@@ -3,8 +3,8 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
 use super::{
-    HOME, alerts, brand, keys, providers, recipients, scenarios, sending, settings, staff, suppressions, tasks,
-    templates,
+    HOME, alerts, announcements, brand, keys, providers, recipients, scenarios, sending, settings, staff, suppressions,
+    tasks, templates, upcoming,
 };
 use crate::kit::Icon;
 use crate::visit::may;
@@ -19,6 +19,8 @@ struct Entry {
 /// The first is the screen that the console opens on.
 const ENTRIES: &[Entry] = &[
     Entry { path: tasks::PATH, name: || t!("console-tasks"), icon: Icon::HISTORY, needs: Permission::ReadHistory },
+    Entry { path: announcements::PATH, name: || t!("announcements"), icon: Icon::HORN, needs: Permission::ReadHistory },
+    Entry { path: upcoming::PATH, name: || t!("upcoming"), icon: Icon::CALENDAR, needs: Permission::ReadHistory },
     Entry { path: templates::PATH, name: || t!("templates"), icon: Icon::PAGE, needs: Permission::ReadContent },
     Entry { path: templates::REVIEWS, name: || t!("reviews"), icon: Icon::TICK, needs: Permission::ReadContent },
     Entry { path: scenarios::PATH, name: || t!("scenarios"), icon: Icon::FORK, needs: Permission::ReadContent },

@@ -1,5 +1,7 @@
 //! What was chosen at set-up.
 
+mod approval;
+
 use domain::view::install::{Choices, Setting, SettingsPage};
 use domain::{Language, Locale};
 use leptos::prelude::*;
@@ -27,6 +29,7 @@ pub fn screen() -> AnyView {
     view! {
         <PageHeader title=t!("settings") about=t!("settings-about") />
         <div class="narrow">{load(find_settings, form)}</div>
+        <div class="narrow">{approval::announcements()}</div>
     }
     .into_any()
 }

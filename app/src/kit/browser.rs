@@ -1,6 +1,8 @@
 //! What only the browser knows or can do. Call these from effects and event handlers, or once
 //! [`hydrated`] is true.
 
+use std::time::Duration;
+
 use leptos::prelude::*;
 use leptos::web_sys::js_sys::{Array, Intl, Object, Reflect};
 
@@ -21,6 +23,20 @@ pub(super) fn watch_hydration() {
 /// False on the server and while the browser takes over its HTML, so that both draw the same.
 pub fn hydrated() -> ReadSignal<bool> {
     expect_context::<Hydrated>().0
+}
+
+/// For as long as the calling screen is open, and its tab is in sight.
+pub fn every(period: Duration, act: impl Fn() + Copy + 'static) {
+    Effect::new(move || {
+        let tick = move || {
+            if !document().hidden() {
+                act();
+            }
+        };
+        if let Ok(timer) = set_interval_with_handle(tick, period) {
+            on_cleanup(move || timer.clear());
+        }
+    });
 }
 
 pub fn time_zone() -> Option<String> {

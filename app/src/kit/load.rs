@@ -27,18 +27,8 @@ impl Loads {
         self.0.notify();
     }
 
-    /// For as long as the calling screen is open, and its tab is in sight.
     pub fn refresh_every(self, period: Duration) {
-        Effect::new(move || {
-            let tick = move || {
-                if !document().hidden() {
-                    self.refresh();
-                }
-            };
-            if let Ok(timer) = set_interval_with_handle(tick, period) {
-                on_cleanup(move || timer.clear());
-            }
-        });
+        super::browser::every(period, move || self.refresh());
     }
 }
 

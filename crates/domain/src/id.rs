@@ -42,6 +42,7 @@ serial_ids! {
     EventId up to i64::MAX >> TASK_NUMBER_BITS;
     StaffId up to i64::MAX;
     KeyId up to i64::MAX;
+    AnnouncementId up to i64::MAX;
     AlertId up to i64::MAX;
     SuppressionId up to i64::MAX;
 }

@@ -2,10 +2,11 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::access::Permission;
-use crate::id::Code;
+use crate::id::{Code, EventId};
 use crate::{Channel, Phrase};
 
-/// What can be paused. On the wire: `all`, `channel:sms`, `provider:main` or `template:exam.reminder:wechat`.
+/// What can be paused. On the wire: `all`, `channel:sms`, `provider:main`, `template:exam.reminder:wechat` or
+/// `event:1042`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum PauseSubject {
     #[default]
@@ -13,6 +14,7 @@ pub enum PauseSubject {
     Channel(Channel),
     Provider(Code),
     Template(Code, Channel),
+    Event(EventId),
 }
 
 as_string!(PauseSubject, "channel:sms");
@@ -22,6 +24,7 @@ impl PauseSubject {
     pub fn permission(&self) -> Permission {
         match self {
             Self::Template(..) => Permission::SwitchVersions,
+            Self::Event(_) => Permission::Announce,
             Self::All | Self::Channel(_) | Self::Provider(_) => Permission::ManageProviders,
         }
     }
@@ -34,6 +37,7 @@ impl fmt::Display for PauseSubject {
             Self::Channel(channel) => write!(f, "channel:{channel}"),
             Self::Provider(name) => write!(f, "provider:{name}"),
             Self::Template(code, channel) => write!(f, "template:{code}:{channel}"),
+            Self::Event(id) => write!(f, "event:{id}"),
         }
     }
 }
@@ -48,10 +52,11 @@ impl FromStr for PauseSubject {
                 ["channel", channel] => Self::Channel(channel.parse().ok()?),
                 ["provider", name] => Self::Provider(name.parse().ok()?),
                 ["template", code, channel] => Self::Template(code.parse().ok()?, channel.parse().ok()?),
+                ["event", id] => Self::Event(id.parse().ok()?),
                 _ => return None,
             })
         };
-        let forms = "all, channel:CHANNEL, provider:NAME, template:CODE:CHANNEL";
+        let forms = "all, channel:CHANNEL, provider:NAME, template:CODE:CHANNEL, event:ID";
         read().ok_or_else(|| Phrase::new("fault-one-of").with("words", forms))
     }
 }

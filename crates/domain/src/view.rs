@@ -1,9 +1,11 @@
 //! Shapes that only Belfry's own pages use. Unlike `wire`, they may change in any release.
 
 pub mod access;
+pub mod announcement;
 pub mod history;
 pub mod inbox;
 pub mod install;
 pub mod roster;
 pub mod scenario;
 pub mod template;
+pub mod upcoming;

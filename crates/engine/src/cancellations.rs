@@ -10,6 +10,7 @@ use std::collections::BTreeSet;
 use domain::access::{AuditAction, Permission};
 use domain::history::TaskStatus;
 use domain::id::{EventId, PlatformId, TaskId};
+use domain::pause::PauseSubject;
 use domain::request::Loose;
 use domain::wire::event::{Cancellation, Cancelled, EventCancellation};
 use store::recipients::RecipientRowId;
@@ -32,7 +33,14 @@ impl Engine {
         let mut sweep = Sweep::new(self, request.checked()?.withdraw);
         store::events::find(&mut self.store.reader(), &[id]).await?.pop().ok_or_else(|| no_event(id))?;
         self.stop_events(&[id], &mut sweep).await?;
-        transact!(self, |tx| audit(tx, self.now(), actor, AuditAction::Cancelled, format!("event:{id}")).await)?;
+        let subject = PauseSubject::Event(id);
+        transact!(self, |tx| {
+            if self.catalogue().pauses.contains_key(&subject) {
+                store::catalogue::revise(tx).await?;
+                store::pauses::lift(tx, std::slice::from_ref(&subject)).await?;
+            }
+            audit(tx, self.now(), actor, AuditAction::Cancelled, &subject).await
+        })?;
         sweep.events(&[id]).await?;
         sweep.finish().await
     }

@@ -16,6 +16,7 @@ use domain::pause::PauseSubject;
 use domain::scenario::Scenario;
 use domain::{Channel, Problem};
 use render::Template;
+use store::events::EventRow;
 use store::pauses::PauseRow;
 
 use crate::access::Keys;
@@ -45,12 +46,20 @@ impl Catalogue {
         self.providers.iter().filter(move |provider| provider.channel == channel)
     }
 
-    /// Why nothing of a template is being sent on a channel, if that is so.
-    pub fn pause_of(&self, template: &Code, channel: Channel) -> Option<Reason> {
+    /// `None` while its template is disabled.
+    pub fn template_of(&self, scenario: &Code) -> Option<&Arc<Template>> {
+        Some(&self.templates.get(&self.scenarios.get(scenario)?.value.template)?.value)
+    }
+
+    /// Why nothing of an event is being sent on a channel, if that is so.
+    pub fn pause_of(&self, event: &EventRow, channel: Channel) -> Option<Reason> {
         self.pauses.keys().find_map(|subject| match subject {
             PauseSubject::All => Some(Reason::Paused),
             PauseSubject::Channel(paused) if *paused == channel => Some(Reason::Paused),
-            PauseSubject::Template(code, on) if (code, *on) == (template, channel) => Some(Reason::TemplatePaused),
+            PauseSubject::Template(code, on) if (code, *on) == (&event.template, channel) => {
+                Some(Reason::TemplatePaused)
+            }
+            PauseSubject::Event(id) if *id == event.id => Some(Reason::Paused),
             _ => None,
         })
     }

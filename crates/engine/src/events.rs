@@ -3,13 +3,14 @@
 mod accept;
 mod check;
 mod dry_run;
+mod forecast;
 mod idempotency;
 mod intake;
 mod pinned;
 
 use std::collections::BTreeMap;
 
-pub(crate) use check::rehearse;
+pub(crate) use check::{Submission, rehearse};
 use domain::access::{Actor, Permission};
 use domain::history::{EventStatus, TaskStatus};
 use domain::id::EventId;
@@ -58,7 +59,7 @@ impl Engine {
         };
         let id = match (checked, key) {
             (Ok(submission), _) if dry_run => {
-                return self.dry_run(submission).await.map(EventAnswer::DryRun);
+                return self.dry_run(&submission).await.map(EventAnswer::DryRun);
             }
             (Ok(submission), _) => self.submit(submission).await?,
             // A repeat gets the first answer, even if the template has changed since.

@@ -28,6 +28,7 @@ macro_rules! transact {
 
 pub mod access;
 mod alerts;
+mod announcements;
 mod cancellations;
 mod catalogue;
 mod deadlines;
@@ -46,6 +47,7 @@ mod suppressions;
 mod tasks;
 mod templates;
 pub mod transfer;
+mod upcoming;
 mod vault;
 mod wake;
 

@@ -1,4 +1,4 @@
-//! Stopping and resuming all sending, a channel, a provider, or a template on one channel.
+//! Stopping and resuming all sending, a channel, a provider, a template on one channel, or an event.
 
 use domain::access::{Actor, AuditAction, Permission};
 use domain::pause::PauseSubject;
@@ -26,6 +26,7 @@ impl Engine {
             PauseSubject::Template(code, _) if !self.catalogue().templates.contains_key(code) => {
                 return Err(Problem::not_found(Phrase::new("problem-no-template").with("code", code)));
             }
+            PauseSubject::Event(id) => drop(self.event(caller, *id).await?),
             PauseSubject::All | PauseSubject::Channel(_) | PauseSubject::Template(..) => {}
         }
         let row = PauseRow { subject: subject.clone(), since: now, actor, sealed_error: None };

@@ -31,6 +31,7 @@ macro_rules! labels {
 }
 
 labels! {
+    "announcement-status" => domain::view::announcement::AnnouncementStatus,
     "cap-subject" => CapSubject,
     "alert-kind" => AlertKind,
     "alert-target-kind" => AlertTargetKind,

@@ -5,7 +5,7 @@ mod message;
 use std::sync::Arc;
 
 use domain::request::Fault;
-use domain::template::{Finding, TemplateSource};
+use domain::template::{Finding, TemplateSource, VariableType};
 use domain::{Channel, Locale, Object, Phrase};
 
 use crate::field::{self, Field, Role};
@@ -92,6 +92,12 @@ impl Template {
         let secrets = source.variables.iter().filter(|variable| variable.secret);
         let secrets = secrets.map(|variable| variable.name.clone()).collect();
         (Self { source, parts, secrets }, errors.into_iter().map(Finding::from).collect())
+    }
+
+    /// What people know an event by: its first text that is no secret, such as `exam_name`.
+    pub fn first_text<'a>(&self, given: &'a Object) -> Option<&'a str> {
+        let texts = self.source().variables.iter().filter(|one| one.r#type == VariableType::Text && !one.secret);
+        texts.filter_map(|one| given.get(&one.name)).find_map(|value| value.as_str())
     }
 
     pub fn source(&self) -> &TemplateSource {

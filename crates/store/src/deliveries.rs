@@ -1,11 +1,11 @@
 //! Deliveries and their attempts.
 
-use domain::Time;
 use domain::history::{DeliveryStatus, Reason};
-use domain::id::{Code, DeliveryId, TaskId};
+use domain::id::{Code, DeliveryId, EventId, TaskId};
 use domain::provider::Outcome;
+use domain::{Channel, Time};
 
-use crate::sql::{batch, insert};
+use crate::sql::{batch, insert, sql};
 use crate::{Hash, Reader, Result, Sealed, Transaction};
 
 record! {
@@ -129,4 +129,19 @@ pub async fn confirm_attempts(tx: &mut Transaction, confirmations: &[Confirmatio
             sealed_error = coalesce(b.failure, sealed_error)
         FROM batch b WHERE task_id = b.task AND channel = b.lane AND number = b.attempt";
     tx.run(batch("task, lane, attempt, id, failure", rows, confirm)).await.map(drop)
+}
+
+record! {
+    pub struct CountRow {
+        pub channel: Channel,
+        pub status: DeliveryStatus,
+        pub reason: Option<Reason>,
+        pub count: u64,
+    }
+}
+
+pub async fn count_of_event(db: &mut Reader, event: EventId) -> Result<Vec<CountRow>> {
+    let count = "SELECT channel, status, reason, count(*) FROM deliveries WHERE task_id BETWEEN $1 AND $2
+                 GROUP BY channel, status, reason";
+    db.all(sql(count, values![event.tasks().start(), event.tasks().end()])).await
 }

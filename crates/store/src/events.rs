@@ -87,6 +87,13 @@ pub async fn latest_of_template(db: &mut Reader, template: &Code, limit: u32) ->
     db.all(sql(latest, values![template, limit])).await
 }
 
+/// Those that are to be sent later, soonest first, from just after this time and id.
+pub async fn scheduled(db: &mut Reader, (at, id): (Time, EventId), limit: u32) -> Result<Vec<EventId>> {
+    let find = "SELECT id FROM events WHERE send_at > created_at AND NOT cancelled AND (send_at, id) > ($1, $2)
+                ORDER BY send_at, id LIMIT $3 + 0";
+    db.all(sql(find, values![at, id, limit])).await
+}
+
 pub async fn by_idempotency_keys(db: &mut Reader, keys: &[(Actor, &str)]) -> Result<Vec<EventRow>> {
     let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE idempotency_key = wanted AND caller = who");
     db.all(batch("who, wanted", keys.iter().map(|(caller, key)| values![caller, key]), find)).await

@@ -50,6 +50,11 @@ pub async fn add(tx: &mut Transaction, expansion: &ExpansionRow, rank: u8, due_a
     tx.run(insert("expansions", columns, [row], "")).await.map(drop)
 }
 
+pub async fn of_events(db: &mut Reader, events: &[EventId]) -> Result<Vec<ExpansionRow>> {
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN expansions WHERE event_id = wanted");
+    db.all(batch("wanted", events.iter().map(|event| values![event]), find)).await
+}
+
 /// Waits for a chunk that is being expanded.
 pub async fn lock_of_business_object(
     tx: &mut Transaction,

@@ -8,6 +8,7 @@ mod sql;
 
 pub mod access;
 pub mod alerts;
+pub mod announcements;
 pub mod cancellations;
 pub mod caps;
 pub mod catalogue;

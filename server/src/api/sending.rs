@@ -30,9 +30,10 @@ async fn list_pauses(Call(engine, caller): Call) -> Answer<Json<Page<Pause>>> {
     Ok(Json(engine.pauses(&caller).await?))
 }
 
-/// Pause all sending, a channel, a provider, or a template on one channel
+/// Pause all sending, a channel, a provider, a template on one channel, or an event
 ///
-/// The subject is `all`, `channel:sms`, `provider:NAME` or `template:CODE:CHANNEL`. Needs the scope `admin`.
+/// The subject is `all`, `channel:sms`, `provider:NAME`, `template:CODE:CHANNEL` or `event:ID`.
+/// Needs the scope `admin`.
 #[utoipa::path(put, path = "/pauses/{subject}", tag = "Sending", params(("subject" = PauseSubject, Path)),
     responses((status = 200, body = Pause), (status = 201, body = Pause)))]
 async fn pause(Call(engine, caller): Call, Naming(subject): Naming<PauseSubject>) -> Answer<(StatusCode, Json<Pause>)> {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use domain::access::{Role, Scope};
 use domain::request::Loose;
+use domain::wire::group::MembersChange;
 use domain::{Channel, Period, Secret, Time};
 use engine::{Config, Engine};
 use rand::distr::{Alphanumeric, SampleString};
@@ -58,8 +59,19 @@ async fn fill(config: Config, now: Time) -> anyhow::Result<()> {
         engine.post_event(&caller, Loose::parse(event)).await?;
         engine.drain().await?;
     }
+    plan_ahead(&engine, now).await?;
     engine.close().await;
     Ok(())
+}
+
+/// A class, and an exam of theirs whose reminders are still to come.
+async fn plan_ahead(engine: &Engine, now: Time) -> engine::Result<()> {
+    let (caller, id) = (engine.command_line(), |text: &str| text.parse().expect("a plain id"));
+    let members = Loose::parse(json!({"recipients": [9527, 9528, 9529, 9531, 9533]}));
+    engine.change_members(&caller, &id("statistics-101"), MembersChange::Replace, members).await?;
+    let exam = json!({"scenario": "exam.reminder", "at": on_the_hour(now + Period::days(10)), "remind_before": ["24h", "60m"],
+                      "groups": ["statistics-101"], "variables": {"exam_name": "Introduction to Statistics"}});
+    engine.save_deadline(&caller, (&id("exam"), &id("10087")), Loose::parse(exam)).await.map(drop)
 }
 
 fn learners() -> Vec<Value> {

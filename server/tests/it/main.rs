@@ -6,6 +6,7 @@ mod vendors;
 
 mod access_rules;
 mod alerts;
+mod announcements;
 mod brand;
 mod built_ins;
 mod callbacks;

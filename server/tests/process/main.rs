@@ -5,6 +5,7 @@ mod crashes;
 mod mail;
 mod secrecy;
 mod stopping;
+mod zones;
 
 use serde_json::{Value, json};
 use testkit::database::Database;

@@ -32,6 +32,7 @@ pub fn subject_name(subject: &PauseSubject) -> String {
     match subject {
         PauseSubject::All => t!("sending-subject-all"),
         PauseSubject::Channel(channel) => t!("sending-subject-channel", channel = word(*channel)),
+        PauseSubject::Event(id) => t!("sending-subject-event", id = id),
         PauseSubject::Provider(name) => t!("sending-subject-provider", name = name),
         PauseSubject::Template(code, channel) => t!("sending-subject-template", code = code, channel = word(*channel)),
     }

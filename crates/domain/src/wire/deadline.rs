@@ -52,6 +52,8 @@ answer! {
     pub struct Deadline {
         pub biz_type: PlatformId,
         pub biz_id: PlatformId,
+        /// What its notices call it.
+        pub name: String,
         pub scenario: Code,
         pub at: Time,
         /// The longest first.

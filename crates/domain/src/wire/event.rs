@@ -9,7 +9,7 @@ use crate::history::{EventStatus, Reason, TaskStatus};
 use crate::id::{Code, EventId, PlatformId};
 use crate::message::Message;
 use crate::request::{Cursor, Loose, Parse};
-use crate::{Channel, Object, Time};
+use crate::{Channel, Object, Period, Time};
 
 request! {
     /// One request to notify an audience.
@@ -187,6 +187,18 @@ answer! {
         pub expired: u64,
         /// Skipped or failed, by reason.
         pub missed: BTreeMap<Reason, u64>,
+        /// Of those reached, who is held back for a while, by reason.
+        #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+        pub held: BTreeMap<Reason, u64>,
+        /// What the SMS are billed as.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub parts: Option<u64>,
+        /// At the providers' rate limits, if they have any.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub takes: Option<Period>,
+        /// How many are past what is left of their providers' quotas for today.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub over_quota: Option<u64>,
     }
 
     pub struct DryRunRecipient {

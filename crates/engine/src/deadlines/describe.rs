@@ -2,15 +2,16 @@
 
 use domain::access::Permission;
 use domain::deadline::Reminder;
+use domain::mask;
 use domain::request::Loose;
 use domain::wire::deadline::{Deadline, DeadlineFilter, PlannedReminder};
 use domain::wire::{Page, page_size};
-use domain::{Phrase, Time, mask};
 use store::Reader;
 use store::deadlines::{DeadlineRow, DeadlineRowId};
 
 use super::{Object, in_force};
 use crate::access::Caller;
+use crate::upcoming::{cursor_after, read_cursor};
 use crate::vault::Purpose;
 use crate::{Engine, Result};
 
@@ -28,11 +29,11 @@ impl Engine {
         let Loose { value: filter, mut faults } = filter;
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
         let after = filter.cursor.and_then(|cursor| faults.check("/cursor", read_cursor(&cursor)));
+        let (at, id) = after.unwrap_or((self.now(), i64::MAX));
         faults.into_result()?;
         let db = &mut self.store.snapshot().await?;
-        let rows =
-            store::deadlines::upcoming(db, after.unwrap_or((self.now(), DeadlineRowId(i64::MAX))), size + 1).await?;
-        let Page { items: rows, next } = Page::cut(rows, size, |last| format!("{}.{}", last.at.millis(), last.id.0));
+        let rows = store::deadlines::upcoming(db, (at, DeadlineRowId(id)), size + 1).await?;
+        let Page { items: rows, next } = Page::cut(rows, size, |last| cursor_after(last.at, last.id.0));
         let mut items = Vec::new();
         for row in rows {
             items.push(self.describe_deadline(db, row).await?);
@@ -48,9 +49,8 @@ impl Engine {
 
         // Only what the live template declares is known not to be secret.
         let given: domain::Object = self.vault.unseal(Purpose::Variables, &row.sealed_variables)?;
-        let scenario = catalogue.scenarios.get(&row.scenario);
-        let template = scenario.and_then(|scenario| catalogue.templates.get(&scenario.value.template));
-        let declared = template.iter().flat_map(|template| &template.value.source().variables);
+        let declared =
+            catalogue.template_of(&row.scenario).into_iter().flat_map(|template| &template.source().variables);
         let shown = declared.filter_map(|variable| {
             let value = given.get(&variable.name)?;
             Some((variable.name.clone(), if variable.secret { mask::HIDDEN.into() } else { value.clone() }))
@@ -59,6 +59,7 @@ impl Engine {
         let planned =
             |one: Reminder| PlannedReminder { before: one.before, due_at: one.due_at(), expires_at: one.expires_at };
         Ok(Deadline {
+            name: self.name_of(&row, &given),
             recipients: recipients.into_iter().filter(|one| !one.deleted).map(|one| one.platform_id).collect(),
             groups: groups.into_iter().map(|group| group.key).collect(),
             everyone: crowd.everyone,
@@ -75,9 +76,4 @@ impl Engine {
             updated_at: row.updated_at,
         })
     }
-}
-
-fn read_cursor(cursor: &str) -> std::result::Result<(Time, DeadlineRowId), Phrase> {
-    let parts = cursor.split_once('.').and_then(|(at, id)| Some((at.parse().ok()?, id.parse().ok()?)));
-    parts.map(|(at, id)| (Time::from_millis(at), DeadlineRowId(id))).ok_or_else(|| Phrase::new("fault-cursor"))
 }

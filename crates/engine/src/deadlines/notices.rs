@@ -1,8 +1,6 @@
 //! Tells those who were already reminded that the time has changed.
 
 use domain::Time;
-use domain::template::VariableType;
-use serde_json::Value;
 use store::Transaction;
 use store::deadlines::{DeadlineRow, Tidings};
 
@@ -36,7 +34,7 @@ impl Engine {
         }
         let mut request = self.own_request(deadline, occasion.to_owned(), at)?;
         let name = self.name_of(deadline, &request.variables);
-        request.variables.entry("name").or_insert(name);
+        request.variables.entry("name").or_insert(name.into());
         request.variables.remove("previous_at");
         request.variables.extend(times(at, previous_at));
         let event = self.pin_own(deadline.caller, request, Some(template));
@@ -45,15 +43,11 @@ impl Engine {
         Ok(event)
     }
 
-    /// What learners know it by: the first text of the reminder's own template, such as `exam_name`.
-    fn name_of(&self, deadline: &DeadlineRow, given: &domain::Object) -> Value {
+    /// What learners know it by.
+    pub(super) fn name_of(&self, deadline: &DeadlineRow, given: &domain::Object) -> String {
         let catalogue = self.catalogue();
-        let scenario = catalogue.scenarios.get(&deadline.scenario).map(|scenario| &scenario.value);
-        let template = scenario.and_then(|scenario| catalogue.templates.get(&scenario.template));
-        let declared = template.iter().flat_map(|template| &template.value.source().variables);
-        let mut texts = declared.filter(|variable| variable.r#type == VariableType::Text && !variable.secret);
-        let named = texts.find_map(|variable| given.get(&variable.name).filter(|value| !value.is_null()).cloned());
-        let of_the_scenario = || scenario.and_then(|scenario| scenario.name.clone());
-        named.unwrap_or_else(|| of_the_scenario().unwrap_or_else(|| deadline.biz_id.to_string()).into())
+        let named = catalogue.template_of(&deadline.scenario).and_then(|template| template.first_text(given));
+        let of_the_scenario = || catalogue.scenarios.get(&deadline.scenario)?.value.name.as_deref();
+        named.or_else(of_the_scenario).unwrap_or(&deadline.biz_id).to_owned()
     }
 }

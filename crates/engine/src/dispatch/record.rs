@@ -178,7 +178,7 @@ impl Sequel<'_> {
     /// The template has been paused, unless the binding that failed is no longer the live one.
     fn wait_for_the_template(&mut self, reply: &Reply) -> Next {
         let (event, channel) = (&self.landing.event, self.row.id.channel);
-        if let Some(reason) = self.situation.catalogue.pause_of(&event.row.template, channel) {
+        if let Some(reason) = self.situation.catalogue.pause_of(&event.row, channel) {
             Next::Park(self.routes.pause_gate(reason, event.scenario.priority), self.situation.expires_at())
         } else if self.situation.bound_version(channel) != self.landing.situation().bound_version(channel) {
             Next::Wait(self.now, None)

@@ -10,26 +10,30 @@ use store::recipients::RecipientRowId;
 
 use super::PinnedEvent;
 use super::check::Submission;
+use super::forecast::Load;
 use crate::recipients::Mention;
 use crate::tasks::{Audience, Planner, Situation, Target};
 use crate::{Engine, Result};
 
 impl Engine {
-    pub(super) async fn dry_run(&self, submission: Submission) -> Result<DryRun> {
+    pub(crate) async fn dry_run(&self, submission: &Submission) -> Result<DryRun> {
         let (event, now) = (&submission.event, self.now());
         let mentions: Vec<Mention<'_>> = submission.mentions().collect();
         let recipients = self.imagine_recipients(&mut self.store.reader(), &mentions, now).await?;
-        let mut run = DryRun::default();
+        let (mut run, mut load) = (DryRun::default(), Load::default());
         run.reach.extend(event.steps().map(|step| (step.channel, Default::default())));
-        self.rehearse_for(event, submission.targets(&recipients), true, now, &mut run).await?;
+        self.rehearse_for(event, submission.targets(&recipients), true, now, (&mut run, &mut load)).await?;
 
         let named: BTreeSet<RecipientRowId> = recipients.recipients.values().map(|recipient| recipient.id).collect();
         let mut after = (!submission.crowd.is_empty()).then(RecipientRowId::default);
         while let Some(last) = after {
             let (targets, next) = self.next_targets(&mut self.store.reader(), &submission.crowd, last, &named).await?;
-            self.rehearse_for(event, targets, false, now, &mut run).await?;
+            self.rehearse_for(event, targets, false, now, (&mut run, &mut load)).await?;
             after = next;
         }
+        let catalogue = self.catalogue();
+        let standings = self.standings(&mut self.store.reader(), &catalogue, &catalogue.providers).await?;
+        load.estimate(&standings, event.scenario.priority, &mut run);
         Ok(run)
     }
 
@@ -39,7 +43,7 @@ impl Engine {
         mut targets: Vec<Target>,
         named: bool,
         now: Time,
-        run: &mut DryRun,
+        (run, load): (&mut DryRun, &mut Load),
     ) -> Result<()> {
         let catalogue = self.catalogue();
         self.mark_suppressed(&mut self.store.reader(), targets.iter_mut().collect()).await?;
@@ -54,14 +58,7 @@ impl Engine {
             let decisions = plan.map(|plan| plan.decisions).unwrap_or_default();
             let deliveries: Vec<_> =
                 decisions.into_iter().map(|(on, decision)| describe(&situation, on, decision, named)).collect();
-            for delivery in &deliveries {
-                let reach = run.reach.entry(delivery.channel).or_default();
-                *match (delivery.decision, delivery.reason) {
-                    (Verdict::Expire, _) => &mut reach.expired,
-                    (Verdict::Skip | Verdict::Fail, Some(reason)) => reach.missed.entry(reason).or_default(),
-                    _ => &mut reach.reached,
-                } += 1;
-            }
+            load.add(&situation, &deliveries, run);
             if named {
                 let recipient = target.recipient.as_ref().map(|recipient| recipient.platform_id.clone());
                 run.recipients.push(DryRunRecipient { recipient, duplicate, deliveries });

@@ -103,6 +103,11 @@ impl Provider {
             && (self.regions.is_empty() || region().is_some_and(|region| self.regions.contains(&region)))
     }
 
+    /// What mainland vendors put before an SMS, and bill for.
+    pub fn sign_name(&self) -> Option<&str> {
+        self.request.settings.get("sign_name")?.as_str()
+    }
+
     pub fn is_sandbox(&self) -> bool {
         self.request.kind == ProviderKind::Capture
     }

@@ -93,7 +93,7 @@ impl<'a> Situation<'a> {
             expires_at: self.expires_at(),
             zone: &self.zone,
             obstacle: self.obstacle(step.channel, now),
-            pause: self.catalogue.pause_of(&self.event.row.template, step.channel),
+            pause: self.catalogue.pause_of(&self.event.row, step.channel),
             cap,
             others,
             inbox_item_read,

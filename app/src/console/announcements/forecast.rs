@@ -1,0 +1,84 @@
+//! Each channel's numbers: what is expected, and what has come of it.
+
+use std::collections::BTreeMap;
+
+use domain::history::{DeliveryStatus, Reason};
+use domain::view::announcement::{DeliveryCount, Forecast};
+use domain::wire::event::Reach;
+use domain::{Channel, Period};
+use leptos::prelude::*;
+
+use crate::kit::Table;
+use crate::words::word;
+
+pub fn forecast_table(forecast: &Forecast) -> AnyView {
+    let row = |(channel, reach): (&Channel, &Reach)| {
+        let missed = reach.expired + reach.missed.values().sum::<u64>();
+        channel_row(*channel, vec![reach.reached, missed], remarks(reach))
+    };
+    let rows: Vec<AnyView> = forecast.reach.iter().map(row).collect();
+    let columns = vec![t!("console-channel"), t!("forecast-reached"), t!("forecast-missed"), t!("forecast-remarks")];
+    view! {
+        <p>{t!("forecast-people", #count = forecast.people)}</p>
+        <Table label=t!("forecast") columns>{rows}</Table>
+    }
+    .into_any()
+}
+
+pub fn result_table(deliveries: &[DeliveryCount]) -> AnyView {
+    let mut channels = BTreeMap::<Channel, ([u64; 3], BTreeMap<String, u64>)>::new();
+    for &DeliveryCount { channel, status, reason, count } in deliveries {
+        let (counts, causes) = channels.entry(channel).or_default();
+        let column = if status.got_through() { 0 } else { 2 - usize::from(status.is_final()) };
+        counts[column] += count;
+        let cause = reason.map(word).or_else(|| (column == 1).then(|| word(status)));
+        cause.into_iter().for_each(|cause| *causes.entry(cause).or_default() += count);
+    }
+    let row = |(channel, (counts, causes)): (Channel, ([u64; 3], BTreeMap<String, u64>))| {
+        channel_row(channel, counts.into(), causes.into_iter().map(|(cause, count)| counted(cause, count)).collect())
+    };
+    let columns = vec![
+        t!("console-channel"),
+        t!("forecast-reached"),
+        t!("forecast-missed"),
+        t!("forecast-waiting"),
+        t!("forecast-remarks"),
+    ];
+    view! { <Table label=t!("announcement-result") columns>{channels.into_iter().map(row).collect_view()}</Table> }
+        .into_any()
+}
+
+fn channel_row(channel: Channel, counts: Vec<u64>, remarks: Vec<String>) -> AnyView {
+    view! {
+        <tr>
+            <td><strong>{word(channel)}</strong></td>
+            {counts.into_iter().map(|count| view! { <td>{count}</td> }).collect_view()}
+            <td class="prose muted">{remarks.into_iter().map(|remark| view! { <p>{remark}</p> }).collect_view()}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn remarks(reach: &Reach) -> Vec<String> {
+    let by_reason = |(reason, count): (&Reason, &u64)| counted(word(*reason), *count);
+    let expired = (reach.expired > 0).then(|| counted(word(DeliveryStatus::Expired), reach.expired));
+    let costs = [
+        reach.parts.map(|parts| t!("forecast-parts", #count = parts)),
+        reach.takes.map(takes),
+        reach.over_quota.map(|count| t!("forecast-over-quota", #count = count)),
+    ];
+    reach.missed.iter().chain(&reach.held).map(by_reason).chain(expired).chain(costs.into_iter().flatten()).collect()
+}
+
+fn counted(cause: String, count: u64) -> String {
+    t!("forecast-cause", cause = cause, #count = count)
+}
+
+fn takes(period: Period) -> String {
+    let seconds = period.millis().unsigned_abs().div_ceil(1_000);
+    match seconds {
+        ..120 => t!("forecast-takes-seconds", #count = seconds),
+        120..7_200 => t!("forecast-takes-minutes", #count = seconds.div_ceil(60)),
+        7_200.. => t!("forecast-takes-hours", #count = seconds.div_ceil(3_600)),
+    }
+}

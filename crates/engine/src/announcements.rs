@@ -1,0 +1,172 @@
+//! Events that staff write in the console. A large one waits for a second person.
+
+mod describe;
+
+use domain::access::{Actor, AuditAction, Permission};
+use domain::id::AnnouncementId;
+use domain::request::Loose;
+use domain::view::announcement::{Announceable, AnnouncementRequest, Forecast, Rehearsal};
+use domain::wire::event::EventRequest;
+use domain::{Phrase, Problem, ProblemCode};
+use store::announcements::AnnouncementRow;
+use store::{Json, Reader};
+
+use crate::access::{Caller, audit};
+use crate::events::Submission;
+use crate::tasks::{Situation, Target};
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+const APPROVAL_ABOVE: &str = "announcement_approval_above";
+const DEFAULT_APPROVAL_ABOVE: u32 = 1_000;
+
+impl Engine {
+    pub fn announceable(&self, caller: &Caller) -> Result<Vec<Announceable>> {
+        caller.require(Permission::Announce)?;
+        let catalogue = self.catalogue();
+        let announceable = catalogue.scenarios.iter().filter_map(|(code, scenario)| {
+            let variables = catalogue.template_of(code)?.source().variables.clone();
+            let name = scenario.value.name.clone().unwrap_or_else(|| code.to_string());
+            variables.iter().all(|variable| !variable.secret).then(|| Announceable {
+                code: code.clone(),
+                name,
+                variables,
+            })
+        });
+        Ok(announceable.collect())
+    }
+
+    pub async fn rehearse_announcement(&self, caller: &Caller, request: &AnnouncementRequest) -> Result<Rehearsal> {
+        let submission = self.check_announcement(caller.require(Permission::Announce)?, request).await?;
+        Ok((self.forecast(&submission).await?, self.words_of(&submission.event)))
+    }
+
+    pub async fn announce(&self, caller: &Caller, request: &AnnouncementRequest) -> Result<AnnouncementId> {
+        let (author, now) = (caller.require(Permission::Announce)?, self.now());
+        let mut submission = self.check_announcement(author, request).await?;
+        let forecast = self.forecast(&submission).await?;
+        let goes_now = forecast.approval_above.is_none();
+        let mut row = AnnouncementRow {
+            id: AnnouncementId::default(),
+            sealed_request: self.vault.seal(Purpose::Variables, request),
+            forecast: Json(forecast),
+            author,
+            created_at: now,
+            decided_by: None,
+            event: None,
+        };
+        let id = transact!(self, |tx| {
+            if goes_now {
+                row.event = Some(self.store_event(tx, &mut submission).await?);
+            }
+            let id = store::announcements::add(tx, &row).await?;
+            audit(tx, now, author, AuditAction::Announced, id).await?;
+            Ok(id)
+        })?;
+        self.wake.expander.notify_one();
+        Ok(id)
+    }
+
+    /// It is checked and forecast again, and goes in the words that are live now.
+    pub async fn approve_announcement(&self, caller: &Caller, id: AnnouncementId) -> Result<()> {
+        let actor = caller.require(Permission::ApproveAnnouncements)?;
+        let mut row = find(&mut self.store.reader(), id).await?;
+        let action = self.announcement_approval_by(actor, &row)?;
+        let mut submission = self.check_announcement(row.author, &self.request_of(&row)?).await?;
+        (row.forecast, row.decided_by) = (Json(self.forecast(&submission).await?), Some(actor));
+        transact!(self, |tx| {
+            row.event = Some(self.store_event(tx, &mut submission).await?);
+            decide(tx, &row).await?;
+            audit(tx, self.now(), actor, action, id).await
+        })?;
+        self.wake.expander.notify_one();
+        Ok(())
+    }
+
+    /// An approver turns it down, or its author takes it back.
+    pub async fn decline_announcement(&self, caller: &Caller, id: AnnouncementId) -> Result<()> {
+        let actor =
+            caller.require(Permission::ApproveAnnouncements).or_else(|_| caller.require(Permission::Announce))?;
+        let row = AnnouncementRow { decided_by: Some(actor), ..find(&mut self.store.reader(), id).await? };
+        if actor != row.author {
+            caller.require(Permission::ApproveAnnouncements)?;
+        }
+        transact!(self, |tx| {
+            decide(tx, &row).await?;
+            audit(tx, self.now(), actor, AuditAction::AnnouncementDeclined, id).await
+        })
+    }
+
+    /// The number of people above which an announcement needs approval.
+    pub async fn approval_threshold(&self, caller: &Caller) -> Result<u32> {
+        caller.require(Permission::ManageSettings)?;
+        self.approval_above().await
+    }
+
+    pub async fn set_approval_threshold(&self, caller: &Caller, typed: &str) -> Result<()> {
+        let actor = caller.require(Permission::ManageSettings)?;
+        let no_number = |_| Problem::invalid_at("/people", Phrase::new("fault-whole-number").count("max", u32::MAX));
+        let people: u32 = typed.trim().parse().map_err(no_number)?;
+        transact!(self, |tx| {
+            store::catalogue::set(tx, APPROVAL_ABOVE, &people).await?;
+            audit(tx, self.now(), actor, AuditAction::SettingsChanged, format!("{APPROVAL_ABOVE}={people}")).await
+        })
+    }
+
+    async fn approval_above(&self) -> Result<u32> {
+        Ok(store::catalogue::setting(&mut self.store.reader(), APPROVAL_ABOVE).await?.unwrap_or(DEFAULT_APPROVAL_ABOVE))
+    }
+
+    fn announcement_approval_by(&self, actor: Actor, row: &AnnouncementRow) -> Result<AuditAction> {
+        if actor != row.author {
+            Ok(AuditAction::AnnouncementApproved)
+        } else if self.catalogue().install.self_approval {
+            Ok(AuditAction::AnnouncementSelfApproved)
+        } else {
+            Err(Problem::new(ProblemCode::Forbidden, Phrase::new("problem-own-announcement")))
+        }
+    }
+
+    async fn check_announcement(&self, author: Actor, request: &AnnouncementRequest) -> Result<Submission> {
+        let AnnouncementRequest { scenario, variables, groups, everyone, send_at } = request.clone();
+        let mut request =
+            Loose::from(EventRequest { scenario, variables, groups, everyone, send_at, ..Default::default() });
+        if request.value.groups.is_empty() && !everyone {
+            request.faults.add("/groups", Phrase::new("fault-no-group-chosen"));
+            request.value.everyone = true;
+        }
+        // Staff see all of an announcement.
+        let catalogue = self.catalogue();
+        let template = catalogue.template_of(&request.value.scenario);
+        if template.is_some_and(|template| template.source().variables.iter().any(|variable| variable.secret)) {
+            request.faults.add("/scenario", Phrase::new("fault-secret-announcement"));
+        }
+        self.check_in_advance(author, request).await
+    }
+
+    async fn forecast(&self, submission: &Submission) -> Result<Forecast> {
+        let (run, threshold) = (self.dry_run(submission).await?, self.approval_above().await?);
+        let approval_above = (run.total > threshold.into()).then_some(threshold);
+        Ok(Forecast { people: run.total, reach: run.reach, approval_above })
+    }
+
+    /// As a learner without a name, locale or zone of their own would read them.
+    fn words_of(&self, event: &crate::events::PinnedEvent) -> Vec<domain::message::Message> {
+        let (catalogue, target) = (self.catalogue(), Target::default());
+        let situation = Situation::new(&catalogue, event, &target);
+        event.steps().filter_map(|step| Some(situation.render_for_staff(step.channel).ok()?.message)).collect()
+    }
+
+    fn request_of(&self, row: &AnnouncementRow) -> Result<AnnouncementRequest> {
+        self.vault.unseal(Purpose::Variables, &row.sealed_request)
+    }
+}
+
+async fn find(db: &mut Reader, id: AnnouncementId) -> Result<AnnouncementRow> {
+    store::announcements::find(db, id).await?.ok_or_else(|| Problem::not_found(Phrase::new("problem-nothing-named")))
+}
+
+async fn decide(tx: &mut store::Transaction, row: &AnnouncementRow) -> Result<()> {
+    let decided = store::announcements::decide(tx, row).await?;
+    decided.then_some(()).ok_or_else(|| Problem::conflict(Phrase::new("problem-announcement-decided")))
+}

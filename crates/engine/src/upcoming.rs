@@ -1,0 +1,56 @@
+//! The events that are to be sent later.
+
+use std::collections::HashMap;
+
+use domain::access::Permission;
+use domain::id::EventId;
+use domain::view::upcoming::ScheduledEvent;
+use domain::wire::{Page, page_size};
+use domain::{Phrase, Problem, Time};
+
+use crate::access::Caller;
+use crate::{Engine, Result};
+
+impl Engine {
+    /// Soonest first.
+    pub async fn scheduled_events(&self, caller: &Caller, cursor: Option<&str>) -> Result<Page<ScheduledEvent>> {
+        caller.require(Permission::ReadHistory)?;
+        let after = cursor.map(read_cursor).transpose().map_err(|fault| Problem::invalid_at("/cursor", fault))?;
+        let ((at, id), size) = (after.unwrap_or((self.now(), i64::MAX)), page_size(None).unwrap_or_default());
+        let db = &mut self.store.snapshot().await?;
+        let ids = store::events::scheduled(db, (at, EventId(id)), size + 1).await?;
+        let events = self.load_events(db, ids.iter().copied().collect()).await?;
+        let announcements: HashMap<_, _> = store::announcements::of_events(db, &ids).await?.into_iter().collect();
+        let expansions = store::expansions::of_events(db, &ids).await?.into_iter();
+        let mut crowds: HashMap<_, _> = expansions.map(|expansion| (expansion.event, expansion.crowd.0)).collect();
+
+        let mut scheduled = Vec::new();
+        for event in ids.iter().map(|id| &events[id]) {
+            let (row, crowd) = (&event.row, crowds.remove(&event.row.id).unwrap_or_default());
+            let groups = store::groups::by_row_ids(db, &Vec::from_iter(crowd.groups)).await?;
+            scheduled.push(ScheduledEvent {
+                id: row.id,
+                scenario: row.scenario.clone(),
+                title: event.template.first_text(&event.given).unwrap_or(&event.template.source().name).to_owned(),
+                send_at: row.send_at,
+                business_object: row.biz_type.clone().zip(row.biz_id.clone()),
+                named: row.reached - row.duplicates,
+                groups: groups.into_iter().map(|group| group.key).collect(),
+                everyone: crowd.everyone,
+                announcement: announcements.get(&row.id).copied(),
+            });
+        }
+        Ok(Page::cut(scheduled, size, |last| cursor_after(last.send_at, last.id.0)))
+    }
+}
+
+/// For lists in the order of a time, and then of an id.
+pub(crate) fn cursor_after(at: Time, id: i64) -> String {
+    format!("{}.{id}", at.millis())
+}
+
+pub(crate) fn read_cursor(cursor: &str) -> std::result::Result<(Time, i64), Phrase> {
+    let parts =
+        cursor.split_once('.').and_then(|(at, id)| Some((Time::from_millis(at.parse().ok()?), id.parse().ok()?)));
+    parts.ok_or_else(|| Phrase::new("fault-cursor"))
+}

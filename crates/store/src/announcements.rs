@@ -1,0 +1,49 @@
+use domain::Time;
+use domain::access::Actor;
+use domain::id::{AnnouncementId, EventId};
+use domain::view::announcement::Forecast;
+
+use crate::sql::{batch, insert, sql};
+use crate::{Json, Reader, Result, Sealed, Transaction};
+
+record! {
+    pub struct AnnouncementRow {
+        pub id: AnnouncementId,
+        pub sealed_request: Sealed,
+        pub forecast: Json<Forecast>,
+        pub author: Actor,
+        pub created_at: Time,
+        /// Who approved it or turned it down.
+        pub decided_by: Option<Actor>,
+        pub event: Option<EventId>,
+    }
+}
+
+const COLUMNS: &str = "sealed_request, forecast, author, created_at, decided_by, event_id";
+
+pub async fn add(tx: &mut Transaction, row: &AnnouncementRow) -> Result<AnnouncementId> {
+    let row = values![row.sealed_request, row.forecast, row.author, row.created_at, row.decided_by, row.event];
+    tx.one(insert("announcements", COLUMNS, [row], "RETURNING id")).await
+}
+
+/// Answers whether it was still waiting for a decision.
+pub async fn decide(tx: &mut Transaction, row: &AnnouncementRow) -> Result<bool> {
+    let decide = "UPDATE announcements SET forecast = $2, decided_by = $3, event_id = $4
+                  WHERE id = $1 AND decided_by IS NULL AND event_id IS NULL";
+    Ok(tx.run(sql(decide, values![row.id, row.forecast, row.decided_by, row.event])).await? == 1)
+}
+
+pub async fn find(db: &mut Reader, id: AnnouncementId) -> Result<Option<AnnouncementRow>> {
+    db.optional(sql(format!("SELECT id, {COLUMNS} FROM announcements WHERE id = $1"), values![id])).await
+}
+
+/// Newest first.
+pub async fn before(db: &mut Reader, cursor: Option<AnnouncementId>, limit: u32) -> Result<Vec<AnnouncementRow>> {
+    let find = format!("SELECT id, {COLUMNS} FROM announcements WHERE id < $1 ORDER BY id DESC LIMIT $2");
+    db.all(sql(find, values![cursor.unwrap_or(AnnouncementId(i64::MAX)), limit])).await
+}
+
+pub async fn of_events(db: &mut Reader, events: &[EventId]) -> Result<Vec<(EventId, AnnouncementId)>> {
+    let find = "SELECT event_id, id FROM announcements WHERE event_id IN (SELECT wanted FROM batch)";
+    db.all(batch("wanted", events.iter().map(|event| values![event]), find)).await
+}
