@@ -25,6 +25,9 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     pub fn size(this: &Picked) -> f64;
 
+    #[wasm_bindgen(method, getter)]
+    pub fn name(this: &Picked) -> String;
+
     #[wasm_bindgen(constructor, js_class = "FileReader")]
     fn new() -> Reader;
 
@@ -39,8 +42,11 @@ extern "C" {
 }
 
 impl Picked {
-    pub fn by(input: &HtmlInputElement) -> Option<Self> {
-        input.unchecked_ref::<Picker>().files().item(0)
+    /// Empties the input, so that picking the same file again is still a change.
+    pub fn take(input: &HtmlInputElement) -> Option<Self> {
+        let file = input.unchecked_ref::<Picker>().files().item(0);
+        input.set_value("");
+        file
     }
 }
 
@@ -59,9 +65,7 @@ pub fn FileButton(
     let input = NodeRef::<leptos::html::Input>::new();
     let pick = move |_| {
         let Some(input) = input.get_untracked() else { return };
-        let Some(file) = Picked::by(&input) else { return };
-        // So that picking the same file again is still a change.
-        input.set_value("");
+        let Some(file) = Picked::take(&input) else { return };
         if file.size() > most_bytes as f64 {
             let fault = Phrase::new("fault-too-large").count("kilobytes", most_bytes >> 10);
             let refusal = Refusal(Problem::invalid_at(format!("/{name}"), fault));

@@ -22,6 +22,7 @@ pub fn read(row: &Row, columns: &[Option<RosterField>], width: Option<usize>) ->
             "" if field != RosterField::Id => Ok(()),
             _ if row.dates.contains(&column) => Err(Phrase::new("roster-date")),
             _ if ERROR_VALUES.contains(&text) => Err(Phrase::new("roster-error-value").with("value", text)),
+            _ if matches!(field, RosterField::Id | RosterField::Phone) => store(&mut entry.value, field, &narrow(text)),
             _ => store(&mut entry.value, field, text),
         };
         if let Err(fault) = stored {
@@ -54,6 +55,15 @@ fn unguarded(text: &str) -> &str {
     let after_mark =
         || text.strip_prefix('\'').filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit() || c == '+'));
     in_formula.or_else(after_mark).unwrap_or(text)
+}
+
+/// A Chinese input method may type digits and letters at full width.
+fn narrow(text: &str) -> String {
+    let narrow = |c: char| match c {
+        '０'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ' => char::from_u32(c as u32 - 0xfee0).unwrap_or(c),
+        _ => c,
+    };
+    text.chars().map(narrow).collect()
 }
 
 fn checked_id(text: &str) -> Result<&str, Phrase> {

@@ -126,6 +126,7 @@ fn what_a_spreadsheet_spoilt_is_a_fault_and_never_a_guess() {
         ("1,23457e+17;Li;", "/id roster-scientific"),
         ("1E+17;Li;", "/id roster-scientific"),
         ("12E5;Li;", "12E5|Li|"),
+        ("Ａ０７;Li;１３８", "A07|Li|138"),
         ("7;Li;1.38E+10", "/phone roster-scientific"),
         ("7.0;Li;", "/id roster-decimal"),
         ("7;#N/A;", "/name roster-error-value"),

@@ -55,7 +55,7 @@ pub fn edit_button(id: &PlatformId) -> AnyView {
     let form = move |recipient: Recipient| {
         let (submission, loads, toasts) = (Submission::default(), Loads::here(), Toasts::here());
         let (editable, held) = (&RosterField::ALL[1..], json!(recipient));
-        let controls = controls(editable, &held);
+        let shown = held.clone();
         let submit = move |fields: Fields| {
             submission.run(change_recipient(id.get_value(), changes(&fields, editable, &held)), move |()| {
                 open.try_set(false);
@@ -67,7 +67,7 @@ pub fn edit_button(id: &PlatformId) -> AnyView {
         view! {
             <Form submission on_submit=submit>
                 <p class="muted">{t!("recipient-edit-about")}</p>
-                {controls}
+                {controls(editable, &shown)}
                 <SubmitButton text=t!("recipient-save") />
             </Form>
         }

@@ -9,8 +9,8 @@ use leptos::prelude::*;
 use super::{PATH, group_path, mapping};
 use crate::api::Refusal;
 use crate::kit::{
-    Card, Choice, Fields, Form, LinkButton, Look, Note, PageHeader, Picked, Query, Select, Submission, SubmitButton,
-    Table, TextField, Tone, anew, browser, problem_note, upload,
+    Button, Card, Choice, Fields, Form, LinkButton, Look, Note, PageHeader, Picked, Query, Select, Submission,
+    SubmitButton, Table, TextField, Tone, anew, browser, problem_note, upload,
 };
 use crate::visit::may;
 use crate::words::say;
@@ -92,8 +92,10 @@ impl Import {
         let choose = move |name: &'static str, value: String| {
             self.options.set(self.options.get_untracked().with(name, value.trim()))
         };
+        let input = NodeRef::<leptos::html::Input>::new();
+        let open = move || _ = input.get_untracked().map(|input| input.click());
         let pick = move |event: leptos::ev::Event| {
-            if let Some(file) = Picked::by(&event_target(&event)) {
+            if let Some(file) = Picked::take(&event_target(&event)) {
                 self.options.update(|options| options.0.retain(|(name, _)| name == "encoding" || name == "region"));
                 self.preview.set(None);
                 self.file.set(Some(file));
@@ -115,7 +117,11 @@ impl Import {
                 <div class="roster-fields">
                     <div class="field">
                         <label for="roster-file">{t!("roster-choose")}</label>
-                        <input id="roster-file" type="file" accept=".csv,.tsv,.txt,.xlsx" on:change=pick />
+                        <input id="roster-file" type="file" accept=".csv,.tsv,.txt,.xlsx" hidden node_ref=input on:change=pick />
+                        <div class="row">
+                            <Button text=t!("roster-pick") on_click=open />
+                            {move || self.file.get().map(|file| file.name())}
+                        </div>
                         <div class="remarks"><p>{t!("roster-choose-hint", #megabytes = limits::IMPORT_BYTES >> 20)}</p></div>
                     </div>
                     <Select name="encoding" label=t!("roster-encoding") hint=t!("roster-encoding-hint") choices on_change=move |name| choose("encoding", name) />
