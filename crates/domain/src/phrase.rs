@@ -40,6 +40,17 @@ impl Phrase {
         self.argument(name, Argument::Phrase(Box::new(phrase)))
     }
 
+    /// Masks a text wherever an argument holds it.
+    pub fn hide(&mut self, secret: &str) {
+        for argument in self.args.values_mut() {
+            match argument {
+                Argument::Text(text) => *text = text.replace(secret, crate::mask::HIDDEN),
+                Argument::Phrase(inner) => inner.hide(secret),
+                Argument::Count(_) => {}
+            }
+        }
+    }
+
     fn argument(mut self, name: &'static str, argument: Argument) -> Self {
         self.args.insert(name.into(), argument);
         self

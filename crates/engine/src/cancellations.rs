@@ -7,6 +7,7 @@ mod sweep;
 
 use std::collections::BTreeSet;
 
+use domain::Phrase;
 use domain::access::{AuditAction, Permission};
 use domain::history::TaskStatus;
 use domain::id::{EventId, PlatformId, TaskId};
@@ -47,7 +48,11 @@ impl Engine {
 
     pub async fn cancel(&self, caller: &Caller, request: Loose<Cancellation>) -> Result<Cancelled> {
         caller.require(Permission::CancelEvents)?;
-        let request = request.checked()?;
+        let Loose { value: request, mut faults } = request;
+        if let Some(code) = request.scenario.as_ref().filter(|code| !self.catalogue().scenarios.contains_key(*code)) {
+            faults.add("/scenario", Phrase::new("fault-no-scenario").with("code", code));
+        }
+        faults.into_result()?;
         let mut sweep = Sweep::new(self, request.withdraw);
         match &request.recipients {
             Some(recipients) => self.cancel_for(&request, recipients, &mut sweep).await?,

@@ -44,18 +44,18 @@ impl Engine {
         Ok(Stored { value, created })
     }
 
-    /// A provider that is resumed is also tried at once, whatever its breaker says.
+    /// A provider is also tried at once, whatever its breaker says, so one that is only down can be resumed too.
     pub async fn resume(&self, caller: &Caller, subject: &PauseSubject) -> Result<()> {
         let (actor, now) = (caller.require(subject.permission())?, self.now());
         transact!(self, |tx| {
             store::catalogue::revise(tx).await?;
-            if !store::pauses::lift(tx, std::slice::from_ref(subject)).await? {
-                return Err(not_paused(subject));
-            }
+            let was_paused = store::pauses::lift(tx, std::slice::from_ref(subject)).await?;
             if let PauseSubject::Provider(name) = subject
                 && let Ok(provider) = self.find_provider(name)
             {
                 self.change_standing(tx, &provider, crate::providers::Standing::forgive).await?;
+            } else if !was_paused {
+                return Err(not_paused(subject));
             }
             audit(tx, now, actor, AuditAction::Resumed, subject).await
         })?;

@@ -8,6 +8,8 @@ use domain::wire::roster::RosterField;
 use crate::table::Row;
 
 const ERROR_VALUES: &[&str] = &["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"];
+/// What offices write for an address that somebody does not have.
+const NOTHING: &[&str] = &["无", "暂无", "没有", "無", "-", "--", "—", "/", "N/A", "n/a"];
 const TOTALS: &[&str] = &["total", "totals", "subtotal", "合计", "总计", "小计"];
 
 /// An empty cell keeps what is stored. A cell past `width` is a fault.
@@ -19,7 +21,7 @@ pub fn read(row: &Row, columns: &[Option<RosterField>], width: Option<usize>) ->
     for (column, field) in columns.iter().enumerate() {
         let (Some(field), text) = (*field, row.cells.get(column).map_or("", |cell| unguarded(cell))) else { continue };
         let stored = match text {
-            "" if field != RosterField::Id => Ok(()),
+            _ if field != RosterField::Id && (text.is_empty() || NOTHING.contains(&text)) => Ok(()),
             _ if row.dates.contains(&column) => Err(Phrase::new("roster-date")),
             _ if ERROR_VALUES.contains(&text) => Err(Phrase::new("roster-error-value").with("value", text)),
             _ if matches!(field, RosterField::Id | RosterField::Phone) => store(&mut entry.value, field, &narrow(text)),
@@ -29,7 +31,16 @@ pub fn read(row: &Row, columns: &[Option<RosterField>], width: Option<usize>) ->
             entry.faults.add(format!("/{field}"), fault);
         }
     }
+    if entry.faults.is_empty() && is_a_remark(&entry.value, columns) {
+        entry.faults.add("/id", Phrase::new("roster-not-an-id").with("value", &entry.value.id));
+    }
     entry
+}
+
+/// A heading or a footer has words where the id belongs, and none of a learner's other fields.
+fn is_a_remark(entry: &RecipientEntry, columns: &[Option<RosterField>]) -> bool {
+    let in_words = !entry.id.is_ascii() || entry.id.contains(' ');
+    in_words && entry.change == Default::default() && columns.iter().flatten().count() > 1
 }
 
 fn store(entry: &mut RecipientEntry, field: RosterField, text: &str) -> Result<(), Phrase> {

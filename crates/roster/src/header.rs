@@ -12,6 +12,9 @@ use crate::{Result, refusal};
 /// How many rows from the top may be the header, not counting empty ones.
 const HEAD_ROWS: usize = 30;
 
+/// A column with such a remark gives way to the learner's own.
+const SOMEBODY_ELSES: [&str; 4] = ["家长", "监护人", "parent", "guardian"];
+
 type Columns = Vec<Option<RosterField>>;
 
 /// Names without case, spaces or signs: the sure ones, and those that serve when no sure one is there.
@@ -30,7 +33,7 @@ fn names(field: RosterField) -> [&'static str; 2] {
             ["email emailaddress 邮箱 电子邮箱 电子邮件 邮箱地址 电邮 郵箱 電子郵件", "mail 邮件 邮件地址"]
         }
         RosterField::Phone => [
-            "mobile mobilephone mobilenumber mobileno cell cellphone 手机 手机号 手机号码 移动电话 手機 手機號碼",
+            "mobile mobilephone mobilenumber mobileno cell cellphone 手机 手机号 手机号码 本人手机 学生手机 移动电话 手機 手機號碼",
             "phone phonenumber phoneno telephone tel 电话 电话号码 联系电话 联系方式 電話",
         ],
         RosterField::WechatOpenid => ["openid wechatopenid 微信openid", ""],
@@ -46,7 +49,7 @@ fn meaning(header: &str) -> Option<(RosterField, bool)> {
     let name: String = name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
     RosterField::ALL.iter().find_map(|&field| {
         let rank = names(field).iter().position(|names| names.split_whitespace().any(|known| known == name))?;
-        Some((field, rank == 0))
+        Some((field, rank == 0 && !SOMEBODY_ELSES.iter().any(|word| header.to_lowercase().contains(word))))
     })
 }
 

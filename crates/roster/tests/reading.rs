@@ -132,6 +132,9 @@ fn what_a_spreadsheet_spoilt_is_a_fault_and_never_a_guess() {
         ("7;#N/A;", "/name roster-error-value"),
         (";Li;", "/id fault-empty"),
         ("合计：30人;;", "/id roster-not-an-id"),
+        ("高一1班;;", "/id roster-not-an-id"),
+        ("Checked by Li;;", "/id roster-not-an-id"),
+        ("甲7;Li;无", "甲7|Li|"),
         ("----;;", "/id roster-not-an-id"),
         ("7;Li;Ming;13800138000", " roster-too-many-cells"),
     ] {
@@ -153,6 +156,7 @@ fn a_file_that_cannot_be_trusted_is_refused_whole() {
 
 #[test]
 fn the_header_and_the_columns_can_be_chosen() {
+    assert_eq!(read("学号,手机(家长),本人手机\n7,139,138", "").unwrap(), ["2 7||138"]);
     assert_eq!(read("ID,学号\n1,007\n", "columns=,id").unwrap(), ["2 007||"]);
     assert_eq!(read("Liste\nNom;Matricule\nLi;7\n", "columns=name, id").unwrap(), ["3 7|Li|"]);
     assert_eq!(read("7\tLi\n8\tWu\n", "header_row=0&columns=id,name").unwrap(), ["1 7|Li|", "2 8|Wu|"]);

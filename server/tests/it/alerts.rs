@@ -30,7 +30,7 @@ async fn ten_thousand_failures_with_one_cause_give_one_alert(database: Database)
     assert!(alert.ends_with(&format!("{}/console/tasks?template=notice&channel=email", belfry.origin)), "{alert}");
 
     belfry.after("15m").await;
-    assert!(robot.texts()[1].contains("Recovered: 10000 Email deliveries"), "{:?}", robot.texts());
+    assert!(robot.texts()[1].contains("Recovered. The alert was: 10000 Email deliveries"), "{:?}", robot.texts());
     belfry.after("2h").await;
     assert_eq!(robot.count(), 2);
 }

@@ -99,6 +99,7 @@ async fn a_cancellation_can_name_a_scenario_and_recipients(database: Database) {
     let other = belfry.accept(later(other)).await;
     let elsewhere = belfry.accept(with(later(certificate(json!([1]))), json!({"biz_type": "exam"}))).await;
 
+    assert_eq!(belfry.post("/cancellations", keyed(json!({"scenario": "typo"}))).await.faults(), ["/scenario"]);
     let narrow = keyed(json!({"scenario": "certificate.issued", "recipients": [1, 404]}));
     assert_eq!(counts(belfry.post("/cancellations", narrow).await.ok()), (1, 0));
     assert_eq!(counts(belfry.post("/cancellations", keyed(json!({"recipients": []}))).await.ok()), (0, 0));

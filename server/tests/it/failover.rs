@@ -121,7 +121,7 @@ async fn sixty_hours_without_a_mail_server_lose_nothing(database: Database) {
         assert_eq!(belfry.tasks_that(event, "succeeded").await, 50);
     }
     belfry.after("10s").await;
-    assert!(robot.texts().last().unwrap().contains("Recovered: The Email provider two is down"));
+    assert!(robot.texts().last().unwrap().contains("Recovered. The alert was: The Email provider two is down"));
 }
 
 async fn a_misconfigured_provider_is_shut_at_once_and_opened_by_saving_it(database: Database) {
@@ -138,6 +138,13 @@ async fn a_misconfigured_provider_is_shut_at_once_and_opened_by_saving_it(databa
     belfry.provider("aliyun", "aliyun_sms", server.settings(), json!({})).await;
     belfry.drain().await;
     assert_eq!(belfry.outcomes(&event, "sms").await, ["provider_misconfigured", "sent"]);
+
+    server.fail_once_with("isv.AMOUNT_NOT_ENOUGH");
+    let topped_up = belfry.accept(notice("once", json!([1]))).await;
+    belfry.drain().await;
+    belfry.delete("/pauses/provider:aliyun").await.expect(204);
+    belfry.drain().await;
+    assert_eq!(belfry.outcomes(&topped_up, "sms").await, ["provider_misconfigured", "sent"]);
 }
 
 async fn a_throttled_provider_costs_no_attempt_and_raises_no_alert(database: Database) {

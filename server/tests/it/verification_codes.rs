@@ -16,6 +16,8 @@ testkit::on_both_databases!(
     one_phone_gets_one_code_a_minute_and_five_an_hour_whatever_the_id,
     a_code_that_failed_does_not_count,
     a_new_code_cancels_the_unsent_one,
+    a_code_that_a_vendor_quotes_is_hidden,
+    a_small_limit_over_a_long_window_keeps_a_place_for_a_code,
 );
 
 fn code() -> Value {
@@ -118,4 +120,25 @@ async fn a_new_code_cancels_the_unsent_one(database: Database) {
     belfry.drain().await;
     assert_eq!((&*belfry.state(&old, "sms").await, sms.count()), ("cancelled", 1));
     assert!(sms.received()[0].fields["Body"].as_str().unwrap().starts_with("111222"));
+}
+
+async fn a_code_that_a_vendor_quotes_is_hidden(database: Database) {
+    let (belfry, _sms, mail) = start(database).await;
+    mail.reply_at(testkit::smtp::Stage::Message, "554 5.7.1 Refused: your code is 482916");
+    belfry.accept(verification_code(json!({"email": "new@example.com"}))).await;
+    belfry.drain().await;
+    for shown in [belfry.tasks("").await, belfry.get("/alerts").await.ok()] {
+        assert!(shown.to_string().contains("your code is ••••••"), "{shown}");
+    }
+}
+
+async fn a_small_limit_over_a_long_window_keeps_a_place_for_a_code(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let mail = belfry.mail_server("main", json!({"rate": {"limit": 10, "per": "20s"}})).await;
+    let bulk = belfry.mail_scenario("bulk", json!({"priority": "bulk"})).await;
+    belfry.accept(bulk((1..=15).map(crate::harness::mailbox).collect())).await;
+    belfry.drain().await;
+    let code = belfry.accept(verification_code(json!({"email": "new@example.com"}))).await;
+    belfry.drain().await;
+    assert_eq!((&*belfry.state(&code, "email").await, mail.count()), ("sent", 10));
 }

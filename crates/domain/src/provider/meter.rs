@@ -48,7 +48,9 @@ impl Meter {
     }
 
     pub fn room_in_rate(&self, rate: Rate, in_flight: u32, priority: Priority) -> u32 {
-        let reserve = if priority == Priority::Bulk { rate.limit / RATE_RESERVE } else { 0 };
+        // Within a second, the next place comes soon enough.
+        let at_least = u32::from(rate.per > Period::seconds(1) && rate.limit > 1);
+        let reserve = if priority == Priority::Bulk { (rate.limit / RATE_RESERVE).max(at_least) } else { 0 };
         let held: u32 = self.held.iter().map(|(_, places)| places).sum();
         (rate.limit - reserve).saturating_sub(held + in_flight)
     }

@@ -24,7 +24,7 @@ impl Engine {
         if !matches!(problem.code, ProblemCode::ValidationFailed | ProblemCode::IdempotencyKeyReused) {
             return;
         }
-        let detail = match problem.faults.first() {
+        let detail = match problem.faults.iter().min_by_key(|fault| fault.pointer != "/scenario") {
             Some(fault) => {
                 Phrase::new("alert-fault").with("pointer", &fault.pointer).nest("fault", fault.detail.clone())
             }

@@ -27,16 +27,20 @@ impl Engine {
         if raised.0.is_empty() && open.iter().all(|alert| step(alert, &conditions, now).is_none()) {
             return Ok(false);
         }
-        transact!(self, |tx| {
+        let told = transact!(self, |tx| {
             self.raise(tx, &raised, Time::NEVER, now).await?;
             let alerts = store::alerts::lock_open(tx).await?;
             let steps: Vec<_> = alerts.iter().filter_map(|alert| step(alert, &conditions, now)).collect();
             let news: Vec<_> = steps.iter().filter_map(|(alert, stage)| Some((alert.id, (*stage)?))).collect();
-            let advanced: Vec<AlertRow> = steps.into_iter().map(|(alert, _)| alert).collect();
+            let advanced: Vec<AlertRow> = steps.iter().map(|(alert, _)| alert.clone()).collect();
             store::alerts::advance(tx, &advanced).await?;
             store::alerts::targets::tell_all(tx, &news, now).await?;
-            Ok(false)
-        })
+            Ok(steps)
+        })?;
+        for (alert, stage) in told.into_iter().filter_map(|(alert, stage)| Some((alert, stage?))) {
+            tracing::warn!(alert = %alert.id, %stage, cause = ?alert.cause.0, "an alert has news");
+        }
+        Ok(false)
     }
 }
 

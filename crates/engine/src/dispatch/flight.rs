@@ -8,7 +8,7 @@ use channels::{Asked, Outgoing, Reply};
 use domain::id::DeliveryId;
 use domain::message::Message;
 use domain::provider::Outcome;
-use domain::{Phrase, Time};
+use domain::{Phrase, Time, mask};
 use futures::FutureExt;
 use render::RenderError;
 
@@ -123,8 +123,21 @@ impl Flight {
         let (message_id, receipt_url) = (engine.message_id(self.id), self.provider.callback_url(engine));
         let outgoing =
             Outgoing { receipt_url: receipt_url.as_deref(), ..self.outgoing(&rendered.message, &message_id, at) };
-        let reply = self.provider.adapter.send(&outgoing).await;
+        let mut reply = self.provider.adapter.send(&outgoing).await;
+        reply.error.iter_mut().for_each(|error| self.hide_secrets(error));
         Ending::Attempted(Attempt { at, took: began.elapsed(), reply, shortened: rendered.shortened })
+    }
+
+    /// A vendor may quote what it refuses, and staff read its words.
+    fn hide_secrets(&self, error: &mut Phrase) {
+        let personal = self.target.personal.as_ref().map(|personal| &personal.given);
+        for variable in self.event.template.source().variables.iter().filter(|variable| variable.secret) {
+            for value in personal.into_iter().chain([&self.event.given]).filter_map(|given| given.get(&variable.name)) {
+                let secret = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                // The adapter has half masked a long one, as if it were a phone number.
+                [mask::text(&secret), secret].iter().filter(|text| !text.is_empty()).for_each(|text| error.hide(text));
+            }
+        }
     }
 
     async fn ask(&self, engine: &Engine, sent_at: Time) -> Option<Asked> {

@@ -1,6 +1,6 @@
 alert-began = Alert: { $title }
 alert-goes-on = Still going on, since { $since }: { $title }
-alert-ended = Recovered: { $title }
+alert-ended = Recovered. The alert was: { $title }
 alert-was-since = It began at { $since }, and is over.
 alert-dead-letters = { $count ->
     [one] 1 { $channel } delivery of { $template } was given up ({ $outcome })

@@ -133,5 +133,5 @@ roster-date = has been turned into a date by a spreadsheet: format the column as
 roster-error-value = holds the spreadsheet's error { $value }
 roster-scientific = has been turned into { $value } by a spreadsheet, which loses digits: format the column as text, and enter it again
 roster-decimal = has been written as the decimal { $value }: format the column as text
-roster-not-an-id = is “{ $value }”, which looks like a total or a rule and not like a learner
+roster-not-an-id = is “{ $value }”, which looks like a heading, a total or a remark and not like a learner
 roster-pick = Choose a file

@@ -1,6 +1,6 @@
 alert-began = 告警：{ $title }
 alert-goes-on = 告警仍在持续（自 { $since } 起）：{ $title }
-alert-ended = 已恢复：{ $title }
+alert-ended = 已恢复。原告警：{ $title }
 alert-was-since = 该问题始于 { $since }，现已结束。
 alert-dead-letters = { $template } 有 { $count } 条{ $channel }投递已放弃（{ $outcome }）
 alert-render-failed = { $template } 有 { $count } 条{ $channel }投递渲染失败

@@ -117,5 +117,5 @@ roster-date = 被电子表格转成了日期，请将该列设为文本格式后
 roster-error-value = 是电子表格的错误值 { $value }
 roster-scientific = 被电子表格转成了 { $value }，数字已丢失，请将该列设为文本格式后重新输入
 roster-decimal = 被写成了小数 { $value }，请将该列设为文本格式
-roster-not-an-id = 是“{ $value }”，看起来是合计或分隔线，而不是学员
+roster-not-an-id = 是“{ $value }”，看起来是标题、合计或备注，而不是学员
 roster-pick = 选择文件

@@ -14,6 +14,7 @@ const BUTTON_CHARS: usize = 40;
 /// The HTML and the plain text.
 pub fn write(markdown: &str, styles: &Styles) -> Result<(String, String), Phrase> {
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let markdown = &shield_chinese_signs(markdown);
     let events: Vec<Event> = Parser::new_ext(markdown, options).collect();
     let mut writer = Writer {
         styles,
@@ -31,6 +32,20 @@ pub fn write(markdown: &str, styles: &Styles) -> Result<(String, String), Phrase
         }
     }
     Ok((writer.html, plain::write(&events)))
+}
+
+/// CommonMark reads `**` between a letter and a sign as no emphasis, and Chinese has no spaces to set it apart.
+fn shield_chinese_signs(markdown: &str) -> String {
+    const SIGNS: &str = "《》「」『』【】（）“”‘’，。、：；！？…";
+    let (mut shielded, mut copied) = (String::with_capacity(markdown.len()), 0);
+    for (at, sign) in markdown.match_indices(|c: char| !c.is_ascii() && SIGNS.contains(c)) {
+        let end = at + sign.len();
+        if markdown[..at].ends_with('*') || markdown[end..].starts_with('*') {
+            shielded.extend([&markdown[copied..at], &shield::raise(sign)]);
+            copied = end;
+        }
+    }
+    shielded + &markdown[copied..]
 }
 
 /// Where a link leads, if a mail may lead there.

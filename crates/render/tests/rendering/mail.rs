@@ -19,6 +19,7 @@ fn in_markdown_a_value_is_text_wherever_it_stands() {
         ("`{{ x }}`", "a`*b\\", "<p><code>a`*b\\</code></p>"),
         ("```\n{{ x }}\n```", "```\n<b>", "<pre>```<br>&lt;b&gt;<br></pre>"),
         ("请看**{{ x }}**吧", "《高数》", "<p>请看<strong>《高数》</strong>吧</p>"),
+        ("还**《{{ x }}》**于**明天：**前", "a", "<p>还<strong>《a》</strong>于<strong>明天：</strong>前</p>"),
         ("&{{ x }};", "copy", "<p>&amp;copy;</p>"),
         ("|{{ x }}|\n|-:|", "a|b", "<table><tr><th align=\"right\">a|b</th></tr></table>"),
         ("See [a]({{ x }})", "https://b/c) \"d", "<p>See <a href=\"https://b/c)%20&quot;d\">a</a></p>"),
