@@ -112,7 +112,7 @@ test("an imported class gets what the forecast said", async ({ page, ownDemo }) 
   await expect(page.getByRole("checkbox")).toHaveCount(1);
   await page.getByRole("checkbox", { name: "高数一班" }).check();
   await page.getByRole("button", { name: "Show the forecast" }).click();
-  const cells = (table: string) => page.locator(`.table[aria-label=${table}] td`);
+  const cells = (table: string) => page.locator(`.table[aria-label^=${table}] td`);
   const missed = "The recipient has no address on this channel: 1";
   await expect(cells("Forecast")).toHaveText(["Inbox", "3", "0", "", "Email", "2", "1", missed]);
   await expectAccessible(page);

@@ -20,7 +20,7 @@ pub fn forecast_table(forecast: &Forecast) -> AnyView {
     let columns = vec![t!("console-channel"), t!("forecast-reached"), t!("forecast-missed"), t!("forecast-remarks")];
     view! {
         <p>{t!("forecast-people", #count = forecast.people)}</p>
-        <Table label=t!("forecast") columns>{rows}</Table>
+        <Table label=t!("forecast-by-channel") columns>{rows}</Table>
     }
     .into_any()
 }
@@ -44,7 +44,7 @@ pub fn result_table(deliveries: &[DeliveryCount]) -> AnyView {
         t!("forecast-waiting"),
         t!("forecast-remarks"),
     ];
-    view! { <Table label=t!("announcement-result") columns>{channels.into_iter().map(row).collect_view()}</Table> }
+    view! { <Table label=t!("announcement-result-by-channel") columns>{channels.into_iter().map(row).collect_view()}</Table> }
         .into_any()
 }
 

@@ -105,3 +105,5 @@ problem-own-announcement = You wrote this announcement, so somebody else must ap
 problem-announcement-decided = Somebody has already approved this announcement or turned it down.
 fault-no-group-chosen = needs at least one group to be ticked
 fault-secret-announcement = has a secret variable, so it cannot be announced
+forecast-by-channel = Forecast by channel
+announcement-result-by-channel = Result by channel

@@ -90,3 +90,5 @@ problem-own-announcement = 这条公告由你撰写，须由他人审批。单�
 problem-announcement-decided = 这条公告已被批准或驳回。
 fault-no-group-chosen = 请至少勾选一个分组
 fault-secret-announcement = 含有保密变量，不能用于公告
+forecast-by-channel = 各渠道触达预估
+announcement-result-by-channel = 各渠道发送结果
