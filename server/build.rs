@@ -12,13 +12,16 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 const WASM: &str = "wasm32-unknown-unknown";
-const SOURCES: [&str; 7] = ["app", "crates/domain", "crates/i18n", "frontend", "style", "Cargo.toml", "Cargo.lock"];
-const ASSETS: [(&str, &str); 5] = [
+const SOURCES: [&str; 8] =
+    ["app", "crates/domain", "crates/i18n", "frontend", "style", "widget", "Cargo.toml", "Cargo.lock"];
+const ASSETS: [(&str, &str); 7] = [
     ("console.css", "text/css; charset=utf-8"),
     ("console.js", "text/javascript; charset=utf-8"),
     ("console_bg.wasm", "application/wasm"),
     ("icon.svg", "image/svg+xml"),
+    ("inbox.js", "text/javascript; charset=utf-8"),
     ("learner.css", "text/css; charset=utf-8"),
+    ("widget.js", "text/javascript; charset=utf-8"),
 ];
 
 fn main() -> Result<()> {
@@ -43,6 +46,8 @@ fn main() -> Result<()> {
     for name in ["console", "learner"] {
         fs::write(out.join(format!("{name}.css")), stylesheet(name)?)?;
     }
+    fs::write(out.join("inbox.js"), script(&["follow", "page"])?)?;
+    fs::write(out.join("widget.js"), script(&["follow", "bell-look", "bell"])?)?;
     fs::copy("../style/icon.svg", out.join("icon.svg"))?;
     list_assets(&out, release)
 }
@@ -73,6 +78,12 @@ fn stylesheet(name: &str) -> Result<String> {
     files[1..].sort();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "css"));
     Ok(files.iter().map(fs::read_to_string).collect::<Result<_, _>>()?)
+}
+
+/// Files of `widget/` as they are written, in a scope of their own.
+fn script(parts: &[&str]) -> Result<String> {
+    let parts = parts.iter().map(|part| fs::read_to_string(format!("../widget/{part}.js")));
+    Ok(format!("(() => {{\n\"use strict\";\n{}}})();\n", parts.collect::<Result<String, _>>()?))
 }
 
 fn list_assets(out: &Path, release: bool) -> Result<()> {

@@ -7,6 +7,7 @@ mod brand;
 #[cfg(feature = "ssr")]
 mod document;
 mod editor;
+mod embedding;
 mod entrance;
 mod frame;
 mod keys;
@@ -69,6 +70,7 @@ fn screen(path: &str) -> Option<AnyView> {
         ["upcoming"] => upcoming::screen(),
         ["account"] => account::screen(),
         ["brand"] => brand::screen(),
+        ["embedding"] => embedding::screen(),
         ["keys"] => keys::screen(),
         ["alerts"] => alerts::screen(),
         ["providers"] => providers::list(),

@@ -1,14 +1,36 @@
-//! The learner's pages: plain HTML for a phone, with no script and none of the console's bundle.
+//! The learner's pages: plain HTML for a phone, which works without its one small script and has none of the
+//! console's bundle.
 
+mod course;
+mod frame;
 mod inbox;
+mod item;
+mod preferences;
+mod reach;
+mod unsubscribe;
 
+pub use course::sample_course;
 use domain::Language;
+use frame::Document;
 pub use inbox::inbox;
+pub use item::item;
 use leptos::prelude::*;
+pub use preferences::{preferences, read_preferences_form};
+pub use reach::reach;
+pub use unsubscribe::unsubscribe;
 
 use crate::kit::Icon;
 
 pub const INBOX: &str = "/inbox";
+pub const READ_ALL: &str = "/inbox/read-all";
+pub const PREFERENCES: &str = "/inbox/preferences";
+pub const REACH: &str = "/inbox/reach";
+pub const WECHAT_CODE: &str = "/inbox/wechat/code";
+pub const WECHAT_AUTHORIZE: &str = "/inbox/wechat/authorize";
+pub const WECHAT_UNBIND: &str = "/inbox/wechat/unbind";
+/// Followed by a colour's six hex digits.
+pub const THEMES: &str = "/themes/";
+pub const WIDGET: &str = "/widget.js";
 
 /// Says how to get back in.
 pub fn locked_out(assets: &str, language: Language) -> String {
@@ -24,37 +46,10 @@ pub fn trouble(assets: &str, language: Language) -> String {
 }
 
 fn notice(assets: &str, language: Language, words: fn() -> (String, String)) -> String {
-    document(assets, language, || {
+    Document { assets, language, brand: None, script: None }.write(|| {
         let (title, advice) = words();
         let heading = title.clone();
-        let body = view! {
-            <main class="notice">{Icon::BELL.view()}<h1>{heading}</h1><p>{advice}</p></main>
-        };
+        let body = view! { <main class="notice">{Icon::BELL.view()}<h1>{heading}</h1><p>{advice}</p></main> };
         (title, body.into_any())
     })
-}
-
-/// `page` gives the title and the body, and is worded in `language`.
-fn document(assets: &str, language: Language, page: impl FnOnce() -> (String, AnyView)) -> String {
-    let owner = Owner::new_root(None);
-    let html = owner.with(|| {
-        provide_context(language);
-        let (title, body) = page();
-        view! {
-            <!DOCTYPE html>
-            <html lang=language.tag()>
-                <head>
-                    <meta charset="utf-8" />
-                    <meta name="viewport" content="width=device-width, initial-scale=1" />
-                    <title>{title}</title>
-                    <link rel="icon" href=format!("{assets}/icon.svg") />
-                    <link rel="stylesheet" href=format!("{assets}/learner.css") />
-                </head>
-                <body>{body}</body>
-            </html>
-        }
-        .to_html()
-    });
-    owner.unset();
-    html
 }

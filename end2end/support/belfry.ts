@@ -16,20 +16,25 @@ export class Belfry {
   private readonly folder: string = mkdtempSync(join(tmpdir(), "belfry-"));
   // The developer's own settings must not point a test at real data.
   private readonly env: NodeJS.ProcessEnv = { BELFRY_DATA_DIR: this.folder };
-  private readonly server: ChildProcess;
+  private server: ChildProcess;
   private output = "";
   private log = "";
   private key?: string;
   private accounts = 0;
 
   private constructor(flags: string[]) {
-    this.server = spawn(BINARY, ["serve", "--listen", "127.0.0.1:0", ...flags], { env: this.env });
-    this.server.stdout?.on("data", (text: Buffer) => {
+    this.server = this.serve("127.0.0.1:0", flags);
+  }
+
+  private serve(address: string, flags: string[]): ChildProcess {
+    const server = spawn(BINARY, ["serve", "--listen", address, ...flags], { env: this.env });
+    server.stdout?.on("data", (text: Buffer) => {
       this.output += text;
     });
-    this.server.stderr?.on("data", (text: Buffer) => {
+    server.stderr?.on("data", (text: Buffer) => {
       this.log += text;
     });
+    return server;
   }
 
   static async start(kind: "demo" | "empty"): Promise<Belfry> {
@@ -47,6 +52,15 @@ export class Belfry {
   async stop(): Promise<void> {
     if (this.server.kill("SIGKILL")) await once(this.server, "exit");
     rmSync(this.folder, { recursive: true });
+  }
+
+  /** Ends the server with this signal, and starts another on the same port and data. */
+  async restart(signal: "SIGTERM" | "SIGKILL"): Promise<void> {
+    this.server.kill(signal);
+    await once(this.server, "exit");
+    const before = this.output.length;
+    this.server = this.serve(new URL(this.origin).host, []);
+    await expect.poll(() => this.output.slice(before), { timeout: 60_000 }).toContain("Console:");
   }
 
   /** The rest of the line of `serve`'s output that starts with `label`. */
@@ -108,6 +122,17 @@ export class Belfry {
       scenario: "exam.reminder",
       recipients: [recipient],
       variables: { exam_name: exam, at: "2099-01-15T09:00:00+08:00" },
+    });
+  }
+
+  /** Puts an announcement in one learner's inbox. */
+  announce(recipient: string, title: string, more: object = {}): Promise<string> {
+    const variables = { title, body: "Room changed." };
+    return this.send({
+      scenario: "system.announcement",
+      recipients: [recipient],
+      variables,
+      ...more,
     });
   }
 

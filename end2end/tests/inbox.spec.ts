@@ -9,11 +9,7 @@ for (const javaScriptEnabled of [true, false]) {
     test("the badge follows what is read, on every page", async ({ page, demo }) => {
       const id = `reader-${javaScriptEnabled}`;
       for (let number = 1; number <= 22; number++) {
-        await demo.send({
-          scenario: "system.announcement",
-          recipients: [{ id, locale: "en" }],
-          variables: { title: `Notice ${number}`, body: "Room changed." },
-        });
+        await demo.announce(id, `Notice ${number}`);
       }
       const fetched: string[] = [];
       page.on("request", (request) => fetched.push(request.url()));
@@ -34,8 +30,58 @@ for (const javaScriptEnabled of [true, false]) {
       await page.getByRole("button", { name: "Mark all as read" }).click();
       await expect(titles).toHaveCount(20);
       await expect(page.getByRole("status")).toHaveCount(0);
-      await expect(page.getByRole("button")).toHaveCount(0);
-      expect(fetched.filter((url) => /\.(js|wasm)$/.test(url))).toEqual([]);
+      await expect(page.getByRole("button", { name: /as read/ })).toHaveCount(0);
+      expect(fetched.filter((url) => /console|\.wasm$/.test(url))).toEqual([]);
+    });
+
+    test("items are filtered, opened, marked unread and archived", async ({ page, demo }) => {
+      const id = `sorter-${javaScriptEnabled}`;
+      await demo.announce(id, "Library hours");
+      await demo.remind({ id }, "Calculus II");
+      await page.goto(await demo.inboxLink(id));
+      const titles = page.getByRole("listitem").getByRole("heading");
+      const follow = (name: string) => page.getByRole("link", { name, exact: true }).click();
+
+      await follow("System");
+      await expect(titles).toHaveText(["Library hours"]);
+      await follow("Library hours");
+      await expect(page.getByRole("heading", { level: 1 })).toHaveText("Library hours");
+      await expect(page.getByRole("status")).toHaveText("1");
+      await page.getByRole("button", { name: "Mark as unread" }).click();
+      await expect(page.getByRole("status")).toHaveText("2");
+      await page.getByRole("button", { name: "Archive" }).click();
+      await expect(page.getByRole("heading", { name: "Nothing here" })).toBeVisible();
+      await follow("All kinds");
+      await follow("Unread");
+      await expect(titles).toHaveText([/Calculus II/]);
+      await follow("Archived");
+      await expect(titles).toHaveText(["Library hours"]);
+    });
+
+    test("preferences are saved, and what is mandatory is locked", async ({ page, demo }) => {
+      const id = `chooser-${javaScriptEnabled}`;
+      await page.goto(await demo.inboxLink(id));
+      await page.getByRole("link", { name: "Preferences" }).click();
+      await expect(page.getByText("They cannot be turned off")).toBeVisible();
+      await expect(page.getByRole("listitem").filter({ hasText: "Exam reminder" })).toBeVisible();
+      await page.getByRole("group", { name: "Course" }).getByLabel("WeChat").uncheck();
+      await page.getByLabel("As one daily summary").check();
+      await page.getByLabel("Quiet hours").check();
+      await page.getByLabel("Until").fill("22:00");
+      await page.getByLabel("Time zone").selectOption("Asia/Shanghai");
+      await page.getByLabel("Language", { exact: true }).selectOption("zh-CN");
+      await page.getByRole("button", { name: "Save" }).click();
+      await expect(page.getByRole("alert")).toContainText("cannot end when they begin");
+
+      await page.getByLabel("Until").fill("06:30");
+      await page.getByRole("button", { name: "Save" }).click();
+      await expect(page.getByRole("alert")).toHaveText("设置已保存。");
+      expect(await demo.api("GET", `/recipients/${id}/preferences`)).toMatchObject({
+        opt_outs: [{ category: "course", channel: "wechat" }],
+        digests: ["certificate"],
+        quiet_hours: { from: "22:00", to: "06:30" },
+        time_zone: "Asia/Shanghai",
+      });
     });
   });
 }
@@ -57,4 +103,56 @@ test("a wrong link says how to get back in, and shows nobody's inbox", async ({ 
   await expect(advice).toBeVisible();
   expect(page.url()).not.toContain("token");
   await expectAccessible(page);
+});
+
+test("a withdrawn or replaced item changes at once, and the focus stays", async ({
+  page,
+  demo,
+}) => {
+  const key = { biz_type: "room", biz_id: 1 };
+  await demo.announce("live", "Stays");
+  await demo.announce("live", "Room 1", key);
+  await page.goto(await demo.inboxLink("live"));
+  const titles = page.getByRole("listitem").getByRole("heading");
+  await page.getByRole("link", { name: "Stays" }).focus();
+
+  await demo.announce("live", "Room 2", { ...key, replace: true });
+  await expect(titles).toHaveText(["Room 2", "Stays"]);
+  await demo.api("POST", "/cancellations", { ...key, withdraw: true });
+  await expect(titles).toHaveText(["Stays"]);
+  await expect(page).toHaveTitle(/^\(1\) Inbox/);
+  await expect(page.getByRole("link", { name: "Stays" })).toBeFocused();
+});
+
+test("without a stream the badge is polled every 30 seconds", async ({ page, demo }) => {
+  await page.clock.install();
+  await page.route("**/inbox/stream", (route) => route.fulfill({ status: 403 }));
+  await page.goto(await demo.inboxLink("polled"));
+  await demo.announce("polled", "Found by polling");
+  await expect(page.getByRole("status")).toHaveCount(0);
+  await page.clock.fastForward(30_000);
+  await expect(page.getByRole("status")).toHaveText("1");
+  await expect(page.getByRole("link", { name: "Found by polling" })).toBeVisible();
+});
+
+test("the first load of a full page is under 50 KB, and the bell under 15", async ({
+  page,
+  demo,
+}) => {
+  for (let number = 1; number <= 21; number++)
+    await demo.remind({ id: "weighed" }, `Exam ${number}`);
+  const sizes: Promise<number>[] = [];
+  page.on("requestfinished", (request) =>
+    sizes.push(request.sizes().then((size) => size.responseHeadersSize + size.responseBodySize)),
+  );
+  await page.goto(await demo.inboxLink("weighed"));
+  const total = async () => (await Promise.all(sizes.splice(0))).reduce((sum, size) => sum + size);
+  await expect.poll(() => sizes.length).toBeGreaterThanOrEqual(4);
+  const first = await total();
+  await page.goto(`${demo.origin}/widget.js`);
+  await expect.poll(() => sizes.length).toBeGreaterThan(0);
+  const bell = await total();
+  test.info().annotations.push({ type: "bytes", description: `inbox ${first}, bell ${bell}` });
+  expect(first).toBeLessThan(50_000);
+  expect(bell).toBeLessThan(15_000);
 });

@@ -11,6 +11,8 @@ CREATE TABLE recipients (
     email_hash BYTEA,
     phone_hash BYTEA,
     wechat_hash BYTEA,
+    -- NULL until something is chosen.
+    preferences TEXT,
     created_at BIGINT NOT NULL,
     deleted BOOLEAN NOT NULL DEFAULT FALSE
 );
@@ -149,7 +151,9 @@ CREATE TABLE cap_uses (
 
 CREATE TABLE inboxes (
     recipient_id BIGINT PRIMARY KEY,
-    unread BIGINT NOT NULL
+    unread BIGINT NOT NULL,
+    -- Raised by every change, which is how open streams learn of it.
+    version BIGINT NOT NULL DEFAULT 1
 ) WITH (fillfactor = 50);
 
 CREATE TABLE inbox_items (
@@ -162,7 +166,9 @@ CREATE TABLE inbox_items (
     sealed_content BYTEA,
     wording TEXT,
     created_at BIGINT NOT NULL,
-    read_at BIGINT
+    read_at BIGINT,
+    -- An archived item is read.
+    archived BOOLEAN NOT NULL DEFAULT FALSE
 );
 CREATE INDEX inbox_items_in_order ON inbox_items (recipient_id, arrival, task_id);
 

@@ -11,6 +11,8 @@ CREATE TABLE recipients (
     email_hash BLOB,
     phone_hash BLOB,
     wechat_hash BLOB,
+    -- NULL until something is chosen.
+    preferences TEXT,
     created_at INTEGER NOT NULL,
     deleted BOOLEAN NOT NULL DEFAULT FALSE
 );
@@ -149,7 +151,9 @@ CREATE TABLE cap_uses (
 
 CREATE TABLE inboxes (
     recipient_id INTEGER PRIMARY KEY,
-    unread INTEGER NOT NULL
+    unread INTEGER NOT NULL,
+    -- Raised by every change, which is how open streams learn of it.
+    version INTEGER NOT NULL DEFAULT 1
 );
 
 CREATE TABLE inbox_items (
@@ -162,7 +166,9 @@ CREATE TABLE inbox_items (
     sealed_content BLOB,
     wording TEXT,
     created_at INTEGER NOT NULL,
-    read_at INTEGER
+    read_at INTEGER,
+    -- An archived item is read.
+    archived BOOLEAN NOT NULL DEFAULT FALSE
 );
 CREATE INDEX inbox_items_in_order ON inbox_items (recipient_id, arrival, task_id);
 

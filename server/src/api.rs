@@ -2,6 +2,7 @@
 
 mod alerts;
 mod callbacks;
+mod cross_origin;
 mod deadlines;
 mod document;
 mod events;
@@ -10,6 +11,7 @@ mod groups;
 mod guard;
 mod history;
 mod inbox;
+mod preferences;
 mod providers;
 mod recipients;
 mod scenarios;
@@ -39,6 +41,7 @@ pub fn router(engine: Engine) -> Router {
         .merge(recipients::routes())
         .merge(scenarios::routes())
         .merge(inbox::routes())
+        .merge(preferences::routes())
         .merge(templates::routes())
         .merge(providers::routes())
         .merge(sending::routes())
@@ -50,6 +53,7 @@ pub fn router(engine: Engine) -> Router {
         .method_not_allowed_fallback(wrong_method)
         // Around every route, so that a new one cannot forget it.
         .route_layer(axum::middleware::from_fn_with_state(engine.clone(), guard::authenticate))
+        .route_layer(axum::middleware::from_fn_with_state(engine.clone(), cross_origin::admit))
         .with_state(engine.clone())
         .merge(callbacks::router(engine))
         .merge(document::router(paths))

@@ -7,6 +7,7 @@ mod pages;
 mod secret_key;
 mod settings;
 mod sole_server;
+mod unread_events;
 mod upload;
 
 use axum::Router;

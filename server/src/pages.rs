@@ -2,18 +2,21 @@
 
 mod assets;
 mod console;
+mod course;
 mod guard;
 mod inbox;
 mod logos;
 mod rosters;
 mod sessions;
+mod unsubscribe;
 
 use axum::Router;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{from_fn_with_state, map_response};
-use axum::response::{Html, Redirect};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
-use domain::Language;
+pub use course::COURSE;
+use domain::{Language, Problem, ProblemCode};
 use engine::Engine;
 use tower_http::compression::CompressionLayer;
 
@@ -23,6 +26,8 @@ pub fn router(engine: Engine) -> Router {
         .merge(console::router(&engine))
         .merge(inbox::router(&engine))
         .route_layer(from_fn_with_state(engine.clone(), guard::refuse_cross_site))
+        .merge(unsubscribe::router())
+        .merge(course::router())
         .fallback(not_found)
         .layer(CompressionLayer::new())
         .merge(assets::router())
@@ -33,6 +38,20 @@ pub fn router(engine: Engine) -> Router {
 
 async fn not_found(headers: HeaderMap) -> (StatusCode, Html<String>) {
     (StatusCode::NOT_FOUND, Html(app::learner::not_found(assets::FOLDER, browser_language(&headers))))
+}
+
+/// Words a refusal as one of the learner's pages.
+fn learner_answer(language: Language, result: Result<impl IntoResponse, Problem>) -> Response {
+    let problem = match result {
+        Ok(response) => return response.into_response(),
+        Err(problem) => problem,
+    };
+    let (status, page): (_, fn(&str, Language) -> String) = match problem.code {
+        ProblemCode::Unauthorized | ProblemCode::Forbidden => (StatusCode::UNAUTHORIZED, app::learner::locked_out),
+        ProblemCode::NotFound | ProblemCode::ValidationFailed => (StatusCode::NOT_FOUND, app::learner::not_found),
+        _ => (app::api::status_of(&problem), app::learner::trouble),
+    };
+    (status, Html(page(assets::FOLDER, language))).into_response()
 }
 
 fn browser_language(headers: &HeaderMap) -> Language {

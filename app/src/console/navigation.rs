@@ -3,8 +3,8 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
 use super::{
-    HOME, alerts, announcements, brand, keys, providers, recipients, scenarios, sending, settings, staff, suppressions,
-    tasks, templates, upcoming,
+    HOME, alerts, announcements, brand, embedding, keys, providers, recipients, scenarios, sending, settings, staff,
+    suppressions, tasks, templates, upcoming,
 };
 use crate::kit::Icon;
 use crate::visit::may;
@@ -44,6 +44,7 @@ const ADMINISTRATION: &[Entry] = &[
     Entry { path: providers::PATH, name: || t!("providers"), icon: Icon::PLUG, needs: Permission::ManageProviders },
     Entry { path: staff::PATH, name: || t!("staff"), icon: Icon::PEOPLE, needs: Permission::ManageAccess },
     Entry { path: keys::PATH, name: || t!("keys"), icon: Icon::KEY, needs: Permission::ManageAccess },
+    Entry { path: embedding::PATH, name: || t!("embedding"), icon: Icon::BELL, needs: Permission::ManageSettings },
     Entry { path: settings::PATH, name: || t!("settings"), icon: Icon::SLIDERS, needs: Permission::ManageSettings },
 ];
 

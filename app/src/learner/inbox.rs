@@ -1,103 +1,97 @@
-use domain::view::inbox::InboxPage;
-use domain::wire::inbox::InboxItem;
-use jiff::tz::TimeZone;
+use domain::template::Category;
+use domain::view::inbox::{InboxPage, Surround};
+use domain::wire::inbox::{InboxItem, Mark};
 use leptos::prelude::*;
 
-use super::{INBOX, document};
+use super::frame::{Content, framed, post_button};
+use super::item::{about, mark_button, open_link};
+use super::{INBOX, REACH, READ_ALL};
 use crate::kit::{Icon, Query};
 use crate::words::word;
 
-/// `query` is the page's own, which its forms carry so that they come back to the same place.
-pub fn inbox(assets: &str, page: InboxPage, query: &Query) -> String {
-    let InboxPage { brand, name, language, zone, unread, items } = page;
-    document(assets, language, || {
-        let title = t!("learner-tab", school = brand.name, #unread = unread);
-        let logo = brand.logo_url.map(|logo| view! { <img src=logo alt="" /> });
-        let badge = (unread > 0).then(|| {
-            view! {
-                <span
-                    class="count"
-                    role="status"
-                    aria-label=t!("learner-unread-count", #count = unread)
-                >
-                    {unread}
-                </span>
-            }
+/// `place` is the page's own query, which its forms carry so that they come back to it.
+pub fn inbox(assets: &str, surround: &Surround, InboxPage { items, latest }: InboxPage, place: &Query) -> String {
+    framed(assets, surround, || {
+        let (first_page, archive) = (place.clone().with("cursor", ""), place.get("archived") == "true");
+        let has_unread = match place.get("category") {
+            "" => surround.inbox.unread > 0 && !archive,
+            _ => items.items.iter().any(|item| item.read_at.is_none()),
+        };
+        let read_all = has_unread.then(|| {
+            let action = first_page.clone().with("up_to", &latest.to_string()).at(READ_ALL);
+            post_button("read-all".to_owned(), action, "", t!("learner-read-all"))
         });
-        let read_all = (unread > 0).then(|| {
-            view! {
-                <form method="post" action=format!("{INBOX}/read-all")>
-                    <button>{t!("learner-read-all")}</button>
-                </form>
-            }
+        let prompt = surround.broken.map(|channel| {
+            view! { <a id="broken" class="prompt" href=REACH>{t!("learner-broken", channel = word(channel))}</a> }
         });
         let list = if items.items.is_empty() {
-            view! {
-                <div class="notice">
-                    {Icon::BELL.view()}<h2>{t!("learner-empty")}</h2>
-                    <p>{t!("learner-empty-advice")}</p>
-                </div>
-            }
-            .into_any()
+            nothing(place)
         } else {
-            let items = items.items.into_iter().map(|each| item(each, &zone, query));
-            view! { <ol class="items">{items.collect_view()}</ol> }.into_any()
+            let cards = items.items.into_iter().map(|item| card(item, archive, surround, place));
+            view! { <ol class="items">{cards.collect_view()}</ol> }.into_any()
         };
-        let link = |text: String, cursor: &str| {
-            let href = query.clone().with("cursor", cursor).at(INBOX);
-            view! { <a href=href>{text}</a> }
+        let link = |id: &'static str, text: String, cursor: &str| {
+            let href = place.clone().with("cursor", cursor).at(INBOX);
+            view! { <a id=id href=href>{text}</a> }
         };
-        let newest = (!query.get("cursor").is_empty()).then(|| link(t!("kit-newest"), ""));
-        let older = items.next.map(|cursor| link(t!("kit-older"), &cursor));
-        let body = view! {
-            <header class="school">
-                <strong>{logo}{brand.name}</strong>
-                <span>{name}</span>
-            </header>
-            <main>
-                <div class="heading">
-                    <h1>{t!("learner-inbox")}</h1>
-                    {badge}
-                    {read_all}
-                </div>
-                {list}
-                <div class="pager">{newest}{older}</div>
-            </main>
+        let newest = (!place.get("cursor").is_empty()).then(|| link("newest", t!("kit-newest"), ""));
+        let older = items.next.map(|cursor| link("older", t!("kit-older"), &cursor));
+        let main = view! {
+            <div class="heading"><h1>{t!("learner-inbox")}</h1>{read_all}</div>
+            {prompt}
+            {filters(&first_page)}
+            {list}
+            <div class="pager">{newest}{older}</div>
         };
-        (title, body.into_any())
+        Content { title: t!("learner-inbox"), tab: INBOX, redraw_from: Some(place.at(INBOX)), main: main.into_any() }
     })
 }
 
-fn item(item: InboxItem, zone: &TimeZone, query: &Query) -> AnyView {
-    let unread = item.read_at.is_none();
-    let when = zone.to_datetime(item.created_at.timestamp());
-    let when = when.strftime(&t!("learner-time-format")).to_string();
-    let link = item.link.filter(|link| is_web_address(link));
-    let open = link.map(|link| view! { <a href=link>{t!("learner-open")}</a> });
-    let mark = unread.then(|| {
-        let action = query.at(&format!("{INBOX}/{}/read", item.id));
-        view! {
-            <form method="post" action=action>
-                <button>{t!("learner-mark-read")}</button>
-            </form>
-        }
-    });
+fn filters(place: &Query) -> AnyView {
+    let chip = |id: &str, text: String, query: Query| {
+        let same = ["unread", "archived", "category"].iter().all(|name| query.get(name) == place.get(name));
+        view! { <a id=format!("filter-{id}") href=query.at(INBOX) aria-current=same.then_some("true")>{text}</a> }
+    };
+    let any_state = place.clone().with("unread", "").with("archived", "");
+    let states = [
+        chip("all", t!("learner-all"), any_state.clone()),
+        chip("unread", t!("learner-only-unread"), any_state.clone().with("unread", "true")),
+        chip("archived", t!("learner-archived"), any_state.with("archived", "true")),
+    ];
+    let any_category = chip("any", t!("learner-any-category"), place.clone().with("category", ""));
+    let category = |each: &Category| chip(each.as_str(), word(*each), place.clone().with("category", each.as_str()));
+    let categories: Vec<_> = Category::ALL.iter().map(category).collect();
     view! {
-        <li id=format!("item-{}", item.id) data-unread=unread>
-            <p class="about">
-                {unread.then(|| view! { <strong>{t!("learner-unread")}</strong> })}
-                <span>{word(item.category)}</span>
-                <time datetime=item.created_at.to_string()>{when}</time>
-            </p>
-            <h2>{item.title}</h2>
-            <p class="body">{item.body}</p>
-            <div class="actions">{open}{mark}</div>
-        </li>
+        <div class="segments" role="group" aria-label=t!("learner-show")>{states}</div>
+        <div class="chips" role="group" aria-label=t!("learner-category")>{any_category}{categories}</div>
     }
     .into_any()
 }
 
-fn is_web_address(link: &str) -> bool {
-    let scheme = link.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    matches!(scheme.as_deref(), Some("http" | "https"))
+fn nothing(place: &Query) -> AnyView {
+    let (title, advice) = match place.0.is_empty() {
+        true => (t!("learner-empty"), t!("learner-empty-advice")),
+        false => (t!("learner-none-here"), t!("learner-none-here-advice")),
+    };
+    view! { <div class="notice">{Icon::BELL.view()}<h2>{title}</h2><p>{advice}</p></div> }.into_any()
+}
+
+fn card(item: InboxItem, archived: bool, surround: &Surround, place: &Query) -> AnyView {
+    let (id, unread) = (item.id, item.read_at.is_none());
+    let marks: &[Mark] = match (archived, unread) {
+        (true, _) => &[Mark::Unarchive],
+        (false, true) => &[Mark::Read, Mark::Archive],
+        (false, false) => &[Mark::Unread, Mark::Archive],
+    };
+    let (about, open) = (about(&item, surround), open_link(&item, ""));
+    let marks = marks.iter().map(|mark| mark_button(id, *mark, place)).collect_view();
+    view! {
+        <li id=format!("item-{id}") data-unread=unread>
+            {about}
+            <h2><a id=format!("title-{id}") href=place.at(&format!("{INBOX}/{id}"))>{item.title}</a></h2>
+            <p class="body">{item.body}</p>
+            <div class="actions">{open}{marks}</div>
+        </li>
+    }
+    .into_any()
 }

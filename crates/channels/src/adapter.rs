@@ -9,7 +9,7 @@ use crate::smtp::Smtp;
 use crate::tencent::Tencent;
 use crate::twilio::Twilio;
 use crate::wechat::Wechat;
-use crate::{Asked, Callback, CallbackRequest, Refusal, Reply, WechatTemplate};
+use crate::{Asked, Callback, CallbackRequest, Refusal, Reply, WechatBinder, WechatTemplate};
 
 /// One message for one address.
 #[derive(Clone, Copy)]
@@ -135,6 +135,11 @@ impl Adapter {
             Vendor::Wechat(wechat) => wechat.templates(now).await.map_err(Reply::into_error),
             _ => Ok(Vec::new()),
         }
+    }
+
+    /// Only a WeChat account has one.
+    pub fn wechat_binder(&self) -> Option<WechatBinder<'_>> {
+        if let Vendor::Wechat(wechat) = &self.0 { Some(WechatBinder(wechat)) } else { None }
     }
 
     fn pair<'a>(&'a self, message: &'a Message) -> Option<Pair<'a>> {

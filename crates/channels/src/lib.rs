@@ -23,4 +23,4 @@ pub use http::http_client;
 pub use reply::Reply;
 pub use robot::Robot;
 pub use status::{Asked, Fate, Found, Receipt};
-pub use wechat::{WechatKeyword, WechatTemplate, read_forwarded_wechat_event};
+pub use wechat::{WechatBinder, WechatKeyword, WechatTemplate, read_forwarded_wechat_event};

@@ -1,11 +1,13 @@
 //! Template messages from a WeChat Service Account.
 
+mod binding;
 mod callback;
 mod codes;
 mod event;
 mod template;
 mod token;
 
+pub use binding::WechatBinder;
 use callback::Gate;
 use domain::message::WechatMessage;
 use domain::provider::Outcome;

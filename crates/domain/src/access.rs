@@ -79,6 +79,9 @@ words! {
     pub enum AuditAction {
         InstallSetUp,
         SettingsChanged,
+        OriginsChanged,
+        SigningSecretMade,
+        SigningSecretRemoved,
         BrandChanged,
         LogoUploaded,
         KeyCreated,

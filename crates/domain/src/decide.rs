@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 
 use crate::cap::CapVerdict;
 use crate::history::{DeliveryStatus, Reason};
+use crate::preferences::DigestClock;
 use crate::scenario::{ChannelStep, Priority, QuietHours, Scenario, When};
 use crate::{Channel, Period, Time};
 
@@ -37,6 +38,19 @@ pub struct Facts<'a> {
     /// The task's other deliveries.
     pub others: &'a [(Channel, DeliveryStatus)],
     pub inbox_item_read: bool,
+    /// The recipient's own, which hold as well as the scenario's.
+    pub quiet_hours: Option<&'a QuietHours>,
+    /// Set if the recipient takes this mail in their digest.
+    pub digest: Option<DigestClock<'a>>,
+}
+
+impl Facts<'_> {
+    /// The time of the digest that the delivery goes in. One that would be too late by then goes alone.
+    pub fn digest_time(&self, step: &ChannelStep) -> Option<Time> {
+        let start = if let CapVerdict::Delay(until) = self.cap { until } else { self.send_at };
+        let turn = start + step.after.filter(|_| step.when == When::Unread).unwrap_or_default();
+        Some(self.digest?.next_after(turn)).filter(|time| *time < self.expires_at.unwrap_or(Time::NEVER))
+    }
 }
 
 pub fn decide(scenario: &Scenario, step: &ChannelStep, facts: &Facts<'_>, now: Time) -> Decision {
@@ -74,12 +88,22 @@ pub fn decide(scenario: &Scenario, step: &ChannelStep, facts: &Facts<'_>, now: T
         return wait(turn, Reason::Scheduled);
     }
     let may_be_held = step.channel.is_outside() && scenario.priority != Priority::Urgent;
-    let morning = scenario.quiet_hours.as_ref().filter(|_| may_be_held).and_then(|quiet| quiet.end(facts.zone, now));
-    match morning {
-        // A message that would be too late by morning goes now.
-        Some(morning) if morning < expires_at => wait(morning, Reason::QuietHours),
+    let quiet_hours = [scenario.quiet_hours.as_ref(), facts.quiet_hours].map(|quiet| quiet.filter(|_| may_be_held));
+    match (facts.digest_time(step), morning(quiet_hours, facts.zone, now)) {
+        (Some(_), _) if facts.inbox_item_read => Decision::Skip(Reason::NotNeeded),
+        (Some(digest), _) if now < digest => wait(digest, Reason::Digest),
+        // A message that would be too late by morning goes now, and a digest at the hour that its reader chose.
+        (None, Some(morning)) if morning < expires_at => wait(morning, Reason::QuietHours),
         _ => facts.pause.map_or(Decision::Send, Decision::Hold),
     }
+}
+
+/// When neither of the quiet hours holds any more. If together they cover the day, the recipient's own count alone.
+fn morning([scenarios, own]: [Option<&QuietHours>; 2], zone: &TimeZone, now: Time) -> Option<Time> {
+    let end = |time: Time| scenarios.iter().chain(&own).filter_map(|quiet| quiet.end(zone, time)).max();
+    let first = end(now)?;
+    let second = end(first).unwrap_or(first);
+    if end(second).is_none() { Some(second) } else { own?.end(zone, now) }
 }
 
 /// How the outside channels before a fallback stand.
@@ -154,6 +178,8 @@ mod tests {
             cap: CapVerdict::Under,
             others: &[],
             inbox_item_read: false,
+            quiet_hours: None,
+            digest: None,
         }
     }
 
@@ -209,5 +235,19 @@ mod tests {
         let urgent = scenario("urgent");
         assert_eq!(decide(&urgent, &urgent.channels[1], &facts, night), Decision::Send);
         assert_eq!(on(Channel::Wechat, &Facts { expires_at: Some(morning), ..facts }, night), Decision::Send);
+    }
+
+    #[test]
+    fn the_recipients_quiet_hours_add_to_the_scenarios_and_never_hold_for_ever() {
+        let (night, utc) = (at("2027-01-15T23:00:00Z"), TimeZone::UTC);
+        let with_own = |from: &str, to: &str, now| {
+            let own = QuietHours { from: from.parse().unwrap(), to: to.parse().unwrap() };
+            on(Channel::Wechat, &Facts { quiet_hours: Some(&own), ..facts(&utc, night) }, now)
+        };
+        let until = |time| Decision::Wait { until: at(time), reason: Reason::QuietHours };
+        assert_eq!(with_own("06:00", "09:00", night), until("2027-01-16T09:00:00Z"));
+        assert_eq!(with_own("12:00", "14:00", night), until("2027-01-16T07:00:00Z"));
+        assert_eq!(with_own("06:00", "23:30", night), until("2027-01-15T23:30:00Z"));
+        assert_eq!(with_own("06:00", "23:30", at("2027-01-15T23:30:00Z")), Decision::Send);
     }
 }

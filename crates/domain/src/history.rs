@@ -61,6 +61,11 @@ impl DeliveryStatus {
         !matches!(self, Self::Queued | Self::Sending)
     }
 
+    /// It ended without failing, and nothing went out.
+    pub fn was_dropped(self) -> bool {
+        matches!(self, Self::Skipped | Self::Cancelled | Self::Expired)
+    }
+
     pub fn got_through(self) -> bool {
         matches!(self, Self::Sent | Self::Delivered)
     }

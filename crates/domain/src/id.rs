@@ -40,6 +40,8 @@ macro_rules! serial_ids {
 serial_ids! {
     /// Counts up in the order in which events are accepted.
     EventId up to i64::MAX >> TASK_NUMBER_BITS;
+    /// Counts up in the order in which items reach one inbox.
+    Arrival up to i64::MAX;
     StaffId up to i64::MAX;
     KeyId up to i64::MAX;
     AnnouncementId up to i64::MAX;

@@ -19,6 +19,7 @@ pub mod mask;
 pub mod message;
 pub mod pause;
 pub mod phrase;
+pub mod preferences;
 pub mod problem;
 pub mod provider;
 pub mod request;

@@ -1,5 +1,6 @@
 //! The only place where a key, a session or a token becomes a [`Caller`].
 
+mod jwt;
 mod keys;
 mod links;
 mod names;
@@ -47,7 +48,8 @@ enum Identity {
         roles: Vec<Role>,
         session: Hash,
     },
-    Recipient(RecipientRowId),
+    /// Until their token or session expires.
+    Recipient(RecipientRowId, Time),
 }
 
 impl Caller {
@@ -67,14 +69,18 @@ impl Caller {
             }
             Identity::Staff { id, roles, .. } if permission.granted_to_roles(roles) => Ok(Actor::Staff(*id)),
             Identity::Staff { .. } => Err(forbidden(Phrase::new("problem-role"))),
-            Identity::Recipient(_) => Err(forbidden(Phrase::new("problem-token-scope"))),
+            Identity::Recipient(..) => Err(forbidden(Phrase::new("problem-token-scope"))),
         }
     }
 
     /// Only a learner has an inbox.
     pub(crate) fn recipient(&self) -> Result<RecipientRowId> {
+        self.recipient_until().map(|(id, _)| id)
+    }
+
+    pub(crate) fn recipient_until(&self) -> Result<(RecipientRowId, Time)> {
         match self.identity {
-            Identity::Recipient(id) => Ok(id),
+            Identity::Recipient(id, until) => Ok((id, until)),
             _ => Err(forbidden(Phrase::new("problem-needs-token"))),
         }
     }
@@ -97,7 +103,9 @@ impl Engine {
         let catalogue = self.refresh_catalogue().await?;
         let identity = match credential {
             Credential::Bearer(key) if key.starts_with(keys::PREFIX) => self.key_identity(&catalogue.keys, key).await?,
-            Credential::Bearer(token) => Identity::Recipient(self.token_holder(token).await?),
+            Credential::Bearer(token) => {
+                self.token_holder(token).await.map(|(id, until)| Identity::Recipient(id, until))?
+            }
             Credential::Session(id) => self.session_identity(id).await?,
         };
         Ok(Caller { identity, language: language.unwrap_or_else(|| catalogue.install.locale.language()) })
@@ -133,6 +141,6 @@ fn unauthorized(detail: Phrase) -> Problem {
     Problem::new(ProblemCode::Unauthorized, detail)
 }
 
-fn unknown_credential() -> Problem {
+pub(crate) fn unknown_credential() -> Problem {
     unauthorized(Phrase::new("problem-credential-unknown"))
 }

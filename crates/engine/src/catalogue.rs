@@ -46,6 +46,11 @@ impl Catalogue {
         self.providers.iter().filter(move |provider| provider.channel == channel)
     }
 
+    /// Of the live version.
+    pub fn category_of(&self, template: &Code) -> Option<domain::template::Category> {
+        self.templates.get(template).map(|live| live.value.source().category)
+    }
+
     /// `None` while its template is disabled.
     pub fn template_of(&self, scenario: &Code) -> Option<&Arc<Template>> {
         Some(&self.templates.get(&self.scenarios.get(scenario)?.value.template)?.value)

@@ -3,6 +3,7 @@
 mod fallbacks;
 mod inbox_writer;
 mod receipts;
+mod riders;
 mod settle;
 
 use domain::alert::Cause;

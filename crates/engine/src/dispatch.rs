@@ -3,6 +3,7 @@
 //! There is no leader. Every node may run all of it, and the database keeps them out of each other's way.
 
 mod claim;
+mod digests;
 mod doubt;
 mod due;
 mod expander;

@@ -1,13 +1,17 @@
 //! A learner's own inbox. The caller is the only source of whose it is.
 
-use domain::id::TaskId;
+mod streams;
+
+use domain::id::{Arrival, TaskId};
 use domain::message::InAppMessage;
 use domain::request::Loose;
-use domain::view::inbox::InboxPage;
-use domain::wire::inbox::{InboxFilter, InboxItem, UnreadCount};
+use domain::view::inbox::{InboxPage, InboxState, ItemPage, Surround};
+use domain::wire::inbox::{InboxFilter, InboxItem, Mark, ReadAll, UnreadCount};
 use domain::wire::{Page, page_size};
 use domain::{Phrase, Problem};
 use store::inbox::ItemRow;
+pub use streams::InboxStream;
+pub(crate) use streams::Streams;
 
 use crate::access::Caller;
 use crate::vault::Purpose;
@@ -18,54 +22,72 @@ impl Engine {
         let recipient = caller.recipient()?;
         let Loose { value: filter, mut faults } = filter;
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
-        let before = filter.cursor.and_then(|cursor| faults.check("/cursor", read_cursor(&cursor)));
+        let before = filter.cursor.as_ref().and_then(|cursor| faults.check("/cursor", read_cursor(cursor)));
         faults.into_result()?;
 
-        let before = before.unwrap_or((i64::MAX, TaskId::default()));
-        let rows = store::inbox::page(&mut self.store.reader(), recipient, filter.unread, before, size + 1).await?;
+        let before = before.unwrap_or((Arrival(i64::MAX), TaskId::default()));
+        let rows = store::inbox::page(&mut self.store.reader(), recipient, &filter, before, size + 1).await?;
         let Page { items: rows, next } = Page::cut(rows, size, |row| format!("{}.{}", row.arrival, row.task));
-        let item = |ItemRow { task, category, sealed_content, created_at, read_at, .. }| {
-            let InAppMessage { title, body, link } = self.vault.unseal(Purpose::InboxContent, &sealed_content)?;
-            Ok(InboxItem { id: task, title, body, link, category, created_at, read_at })
-        };
-        Ok(Page { items: rows.into_iter().map(item).collect::<Result<_>>()?, next })
+        Ok(Page { items: rows.iter().map(|row| self.open_item(row)).collect::<Result<_>>()?, next })
     }
 
-    pub async fn unread_count(&self, caller: &Caller) -> Result<UnreadCount> {
-        Ok(UnreadCount { count: store::inbox::unread(&mut self.store.reader(), caller.recipient()?).await? })
+    pub async fn inbox_state(&self, caller: &Caller) -> Result<InboxState> {
+        Ok(store::inbox::state::of(&mut self.store.reader(), caller.recipient()?).await?)
     }
 
-    pub async fn read_inbox_item(&self, caller: &Caller, id: TaskId) -> Result<UnreadCount> {
+    pub async fn mark_inbox_item(&self, caller: &Caller, id: TaskId, mark: Mark) -> Result<UnreadCount> {
         let recipient = caller.recipient()?;
-        if !store::inbox::holds(&mut self.store.reader(), recipient, id).await? {
-            return Err(Problem::not_found(Phrase::new("problem-no-inbox-item")));
-        }
-        transact!(self, |tx| Ok(UnreadCount {
-            count: store::inbox::mark_read(tx, recipient, Some(id), self.now()).await?
-        }))
+        transact!(self, |tx| {
+            let count = store::inbox::marks::one(tx, recipient, id, mark, self.now()).await?;
+            Ok(UnreadCount { count: count.ok_or_else(no_item)? })
+        })
     }
 
-    pub async fn read_whole_inbox(&self, caller: &Caller) -> Result<UnreadCount> {
-        let recipient = caller.recipient()?;
-        transact!(self, |tx| Ok(UnreadCount { count: store::inbox::mark_read(tx, recipient, None, self.now()).await? }))
+    pub async fn read_whole_inbox(&self, caller: &Caller, which: Loose<ReadAll>) -> Result<UnreadCount> {
+        let (recipient, which) = (caller.recipient()?, which.checked()?);
+        let count = transact!(self, |tx| Ok(store::inbox::marks::read_all(tx, recipient, &which, self.now()).await?))?;
+        Ok(UnreadCount { count })
+    }
+
+    pub async fn surround(&self, caller: &Caller) -> Result<Surround> {
+        let (inbox, recipient) = (self.inbox_state(caller).await?, self.own_recipient(caller).await?);
+        let catalogue = self.catalogue();
+        let zone = recipient.time_zone.as_ref().and_then(|zone| time_zone(zone).ok());
+        let addresses = self.own_addresses(&recipient).await?;
+        Ok(Surround {
+            brand: catalogue.install.brand.clone(),
+            name: recipient.name.clone(),
+            language: recipient.locale.as_ref().map_or(caller.language(), |locale| locale.language()),
+            zone: zone.unwrap_or_else(|| catalogue.install.zone.clone()),
+            inbox,
+            broken: addresses.iter().find(|address| address.obstacle.is_some()).map(|address| address.channel),
+        })
     }
 
     pub async fn inbox_page(&self, caller: &Caller, filter: Loose<InboxFilter>) -> Result<InboxPage> {
-        let row = store::recipients::by_row_ids(&mut self.store.reader(), &[caller.recipient()?]).await?.pop();
-        let (name, locale, zone) = row.map(|row| (row.name, row.locale, row.time_zone)).unwrap_or_default();
-        let install = &self.catalogue().install;
-        Ok(InboxPage {
-            brand: install.brand.clone(),
-            name,
-            language: locale.map_or(caller.language(), |locale| locale.language()),
-            zone: zone.and_then(|zone| time_zone(&zone).ok()).unwrap_or_else(|| install.zone.clone()),
-            items: self.inbox(caller, filter).await?,
-            unread: self.unread_count(caller).await?.count,
-        })
+        let latest = store::inbox::latest_arrival(&mut self.store.reader(), caller.recipient()?).await?;
+        Ok(InboxPage { latest, items: self.inbox(caller, filter).await? })
+    }
+
+    pub async fn item_page(&self, caller: &Caller, id: TaskId) -> Result<ItemPage> {
+        let recipient = caller.recipient()?;
+        let row = store::inbox::item(&mut self.store.reader(), id).await?;
+        let row = row.filter(|row| row.recipient == recipient).ok_or_else(no_item)?;
+        Ok(ItemPage { item: self.open_item(&row)?, archived: row.archived })
+    }
+
+    fn open_item(&self, row: &ItemRow) -> Result<InboxItem> {
+        let &ItemRow { task, category, created_at, read_at, arrival, .. } = row;
+        let InAppMessage { title, body, link } = self.vault.unseal(Purpose::InboxContent, &row.sealed_content)?;
+        Ok(InboxItem { id: task, title, body, link, category, created_at, read_at, arrival })
     }
 }
 
-fn read_cursor(cursor: &str) -> std::result::Result<(i64, TaskId), Phrase> {
+fn no_item() -> Problem {
+    Problem::not_found(Phrase::new("problem-no-inbox-item"))
+}
+
+fn read_cursor(cursor: &str) -> std::result::Result<(Arrival, TaskId), Phrase> {
     let parts = cursor.split_once('.').and_then(|(arrival, task)| Some((arrival.parse().ok()?, task.parse().ok()?)));
     parts.ok_or_else(|| Phrase::new("fault-cursor"))
 }

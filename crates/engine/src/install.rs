@@ -1,6 +1,7 @@
 //! The install's own settings, and its first run.
 
 mod brand;
+mod embedding;
 mod logo;
 mod settings;
 
@@ -44,6 +45,7 @@ pub(crate) struct Install {
     pub self_approval: bool,
     pub brand: Brand,
     pub layout: Layout,
+    pub embedding: embedding::Embedding,
     pub demo: bool,
 }
 
@@ -59,6 +61,7 @@ impl Engine {
             self_approval: given.self_approval.unwrap_or(chosen.self_approval),
             layout: self.layout(&brand).map_err(|_| unusable("setting", BRAND))?,
             brand,
+            embedding: self.load_embedding(db).await?,
             demo: store::catalogue::setting(db, DEMO).await?.unwrap_or(false),
         })
     }
@@ -113,6 +116,12 @@ impl Engine {
         })?;
         self.refresh_catalogue().await?;
         Ok(SessionOwner::staff(id))
+    }
+
+    /// The brand, if this install holds sample data.
+    pub fn demo_brand(&self) -> Option<Brand> {
+        let install = &self.catalogue().install;
+        install.demo.then(|| install.brand.clone())
     }
 
     /// Gives an empty install over to sample data. Answers `false` if it already has been.

@@ -40,7 +40,9 @@ mod history;
 mod inbox;
 mod install;
 mod pauses;
+mod preferences;
 mod providers;
+mod reach;
 mod recipients;
 mod scenarios;
 mod suppressions;
@@ -54,11 +56,13 @@ mod wake;
 use std::sync::Arc;
 
 use domain::{Period, Problem, Time};
+pub use inbox::InboxStream;
 pub use install::Overrides;
 pub use phonenumber::country::Id as PhoneRegion;
 pub use providers::VendorRequest;
 pub use recipients::OpenRoster;
 pub use recipients::normalise::{phone_region, time_zone, time_zones};
+pub use render::page_theme;
 pub use store::Location;
 use store::Store;
 use url::Url;
@@ -104,6 +108,7 @@ pub struct Parts {
     intake: events::Intake,
     refusals: alerts::Refusals,
     wake: wake::Bells,
+    streams: inbox::Streams,
 }
 
 impl std::ops::Deref for Engine {
@@ -119,8 +124,8 @@ impl Engine {
     pub async fn open(config: Config) -> std::result::Result<Self, StartError> {
         let store = Store::open(&config.database).await?;
         let vault = vault::Vault::open(&store, &config.secret_key).await?;
-        let (catalogue, intake, refusals, wake) = Default::default();
-        let engine = Self(Arc::new(Parts { config, store, vault, catalogue, intake, refusals, wake }));
+        let (catalogue, intake, refusals, wake, streams) = Default::default();
+        let engine = Self(Arc::new(Parts { config, store, vault, catalogue, intake, refusals, wake, streams }));
         engine.install_built_ins().await?;
         engine.refresh_catalogue().await?;
         Ok(engine)

@@ -130,6 +130,6 @@ impl Engine {
     }
 }
 
-fn no_recipient(id: &PlatformId) -> Problem {
+pub(crate) fn no_recipient(id: &PlatformId) -> Problem {
     Problem::not_found(Phrase::new("problem-no-recipient").with("id", id))
 }

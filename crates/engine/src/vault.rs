@@ -69,6 +69,10 @@ pub(crate) enum Purpose {
     Suppression = 22,
     AlertTarget = 23,
     Alert = 24,
+    SigningSecret = 40,
+    Unsubscribe = 41,
+    WechatCode = 42,
+    WechatState = 43,
 }
 
 pub(crate) struct Vault {

@@ -19,7 +19,7 @@ pub use check::check;
 use domain::message::Message;
 use domain::template::{Finding, Severity};
 use domain::{Locale, Phrase};
-pub use mail::{Layout, text_as_html};
+pub use mail::{Layout, digest_entry, page_theme, text_as_html};
 pub use sms::{SmsEncoding, SmsParts, sms_parts};
 pub use template::Template;
 pub use variables::Variables;

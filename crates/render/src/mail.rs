@@ -1,6 +1,7 @@
 //! Mail: the author's Markdown or HTML inside the school's layout, with a plain-text part.
 
 mod colour;
+mod digest;
 mod frame;
 mod html;
 mod markdown;
@@ -16,11 +17,14 @@ use domain::template::MailFormat;
 use domain::{Language, Locale, Phrase};
 
 use self::colour::Colour;
+pub use self::colour::page_theme;
+pub use self::digest::digest_entry;
 use self::frame::{Frame, Slot};
 use self::styles::Styles;
 use crate::field::filled;
 use crate::{Input, text, variables};
 
+const BEFORE_FOOTER: &str = "\n\n-- \n";
 const FOOTER_CHARS: usize = 1_000;
 /// Far more than a mail client shows: Gmail clips at about 100 KB.
 const HTML_BYTES: usize = 1024 * 1024;
@@ -82,13 +86,24 @@ impl Layout {
         locale: &Locale,
         input: &Input<'_>,
     ) -> Result<EmailMessage, Phrase> {
-        let (content, mut text) = match format {
+        let parts = match format {
             MailFormat::Markdown => markdown::write(body, &self.styles)?,
             MailFormat::Html => html::write(body, &self.styles)?,
         };
+        Ok(self.around(subject, format, parts, locale, input.unsubscribe_url))
+    }
+
+    fn around(
+        &self,
+        subject: String,
+        format: MailFormat,
+        (content, mut text): (String, String),
+        locale: &Locale,
+        unsubscribe_url: Option<&str>,
+    ) -> EmailMessage {
         let footer = self.footer(locale);
         let label = self.unsubscribe.iter().find(|(language, _)| *language == locale.language());
-        let unsubscribe = label.map(|(_, label)| label.as_str()).zip(input.unsubscribe_url);
+        let unsubscribe = label.map(|(_, label)| label.as_str()).zip(unsubscribe_url);
         let html = self.frame.fill(content.len(), |slot, html| match slot {
             Slot::Language => html.push_str(locale.as_str()),
             // An author's own colours cannot be darkened safely.
@@ -106,11 +121,11 @@ impl Layout {
             }
         });
         text.truncate(text.trim_end().len());
-        text.extend(["\n\n-- \n", footer, "\n"]);
+        text.extend([BEFORE_FOOTER, footer, "\n"]);
         if let Some((label, url)) = unsubscribe {
             text.extend([label, ": ", url, "\n"]);
         }
-        Ok(EmailMessage { subject, html, text })
+        EmailMessage { subject, html, text }
     }
 
     /// Any footer is better than none: it may hold an address that the law asks for.

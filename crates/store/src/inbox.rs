@@ -1,11 +1,15 @@
 //! Inbox items, and the unread count that changes in the same transaction as they do.
 
+pub mod marks;
+pub mod state;
+
 use std::collections::BTreeMap;
 
 use domain::Time;
 use domain::history::Reason;
-use domain::id::{EventId, TaskId};
+use domain::id::{Arrival, EventId, TaskId};
 use domain::template::Category;
+use domain::wire::inbox::InboxFilter;
 
 use crate::recipients::RecipientRowId;
 use crate::sql::{batch, insert, sql};
@@ -40,7 +44,8 @@ pub async fn add(tx: &mut Transaction, items: &[NewItem], now: Time) -> Result<(
     let rows = wordings.iter().map(|((event, wording), content)| values![event, wording, content]);
     tx.run(insert("inbox_wordings", "event_id, wording, sealed_content", rows, "ON CONFLICT DO NOTHING")).await?;
 
-    let raise = "ON CONFLICT (recipient_id) DO UPDATE SET unread = inboxes.unread + excluded.unread";
+    let raise = "ON CONFLICT (recipient_id) DO UPDATE SET
+        unread = inboxes.unread + excluded.unread, version = inboxes.version + 1";
     tx.run(insert("inboxes", "recipient_id, unread", counts.iter().map(|(id, count)| values![id, count]), raise))
         .await?;
 
@@ -74,7 +79,11 @@ pub async fn withdraw(tx: &mut Transaction, tasks: &[TaskId], why: Reason) -> Re
     for (_, (recipient, read_at)) in &taken {
         *unread.entry(*recipient).or_default() += u32::from(read_at.is_none());
     }
-    let lower = "UPDATE inboxes SET unread = unread - b.taken FROM batch b WHERE recipient_id = b.whose";
+    if !taken.is_empty() {
+        state::stir(tx).await?;
+    }
+    let lower =
+        "UPDATE inboxes SET unread = unread - b.taken, version = version + 1 FROM batch b WHERE recipient_id = b.whose";
     tx.run(batch("whose, taken", unread.iter().map(|(whose, taken)| values![whose, taken]), lower)).await?;
     let note = "UPDATE deliveries SET reason = b.why FROM batch b WHERE task_id = b.task AND channel = 'in_app'";
     tx.run(batch("task, why", taken.iter().map(|(task, _)| values![task, why]), note)).await.map(drop)
@@ -83,36 +92,44 @@ pub async fn withdraw(tx: &mut Transaction, tasks: &[TaskId], why: Reason) -> Re
 record! {
     pub struct ItemRow {
         pub task: TaskId,
-        pub arrival: i64,
+        pub recipient: RecipientRowId,
+        pub arrival: Arrival,
         pub category: Category,
         pub sealed_content: Sealed,
         pub created_at: Time,
         pub read_at: Option<Time>,
+        pub archived: bool,
     }
 }
 
 const SELECT: &str = "
-    SELECT i.task_id, i.arrival, i.category, coalesce(i.sealed_content, w.sealed_content), i.created_at, i.read_at
+    SELECT i.task_id, i.recipient_id, i.arrival, i.category, coalesce(i.sealed_content, w.sealed_content), i.created_at,
+        i.read_at, i.archived
     FROM inbox_items i LEFT JOIN inbox_wordings w ON w.event_id = i.task_id >> 24 AND w.wording = i.wording";
 
 /// Newest first, from just before the item with this arrival and task.
 pub async fn page(
     db: &mut Reader,
     recipient: RecipientRowId,
-    unread: Option<bool>,
-    (arrival, task): (i64, TaskId),
+    filter: &InboxFilter,
+    (arrival, task): (Arrival, TaskId),
     limit: u32,
 ) -> Result<Vec<ItemRow>> {
-    let only = match unread {
+    let only = match filter.unread {
         Some(true) => "AND i.read_at IS NULL",
         Some(false) => "AND i.read_at IS NOT NULL",
         None => "",
     };
     let page = format!(
         "{SELECT} WHERE i.recipient_id = $1 AND (i.arrival, i.task_id) < ($2, $3) {only}
+            AND i.archived = $5 AND i.category = coalesce($6, i.category)
          ORDER BY i.arrival DESC, i.task_id DESC LIMIT $4 + 0"
     );
-    db.all(sql(page, values![recipient, arrival, task, limit])).await
+    db.all(sql(page, values![recipient, arrival, task, limit, filter.archived, filter.category])).await
+}
+
+pub async fn latest_arrival(db: &mut Reader, recipient: RecipientRowId) -> Result<Arrival> {
+    db.one(sql("SELECT coalesce(max(arrival), 0) FROM inbox_items WHERE recipient_id = $1", values![recipient])).await
 }
 
 pub async fn item(db: &mut Reader, task: TaskId) -> Result<Option<ItemRow>> {
@@ -124,35 +141,4 @@ pub async fn read_times(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<(TaskId
     let find =
         "SELECT task_id, read_at FROM batch CROSS JOIN inbox_items WHERE task_id = wanted AND read_at IS NOT NULL";
     db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
-}
-
-pub async fn unread(db: &mut Reader, recipient: RecipientRowId) -> Result<u64> {
-    let count = db.optional(sql("SELECT unread FROM inboxes WHERE recipient_id = $1", values![recipient])).await?;
-    Ok(count.unwrap_or(0))
-}
-
-pub async fn holds(db: &mut Reader, recipient: RecipientRowId, task: TaskId) -> Result<bool> {
-    let holds = "SELECT EXISTS (SELECT 1 FROM inbox_items WHERE task_id = $2 AND recipient_id = $1)";
-    db.one(sql(holds, values![recipient, task])).await
-}
-
-/// Marks one item, or all of them, as read. Answers the new unread count.
-pub async fn mark_read(
-    tx: &mut Transaction,
-    recipient: RecipientRowId,
-    task: Option<TaskId>,
-    now: Time,
-) -> Result<u64> {
-    let lock = format!("SELECT unread FROM inboxes WHERE recipient_id = $1 {}", tx.locking("FOR UPDATE"));
-    let Some(unread) = tx.optional::<u64>(sql(lock, values![recipient])).await? else {
-        return Ok(0);
-    };
-    let mark = "UPDATE inbox_items SET read_at = $2 WHERE recipient_id = $1 AND read_at IS NULL";
-    let marked = match task {
-        Some(task) => tx.run(sql(format!("{mark} AND task_id = $3"), values![recipient, now, task])).await?,
-        None => tx.run(sql(mark, values![recipient, now])).await?,
-    };
-    let lower = "UPDATE inboxes SET unread = unread - $2 WHERE recipient_id = $1";
-    tx.run(sql(lower, values![recipient, marked as i64])).await?;
-    Ok(unread - marked)
 }

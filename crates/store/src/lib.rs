@@ -15,6 +15,7 @@ pub mod catalogue;
 mod counter;
 pub mod deadlines;
 pub mod deliveries;
+pub mod digests;
 mod error;
 pub mod events;
 pub mod expansions;
@@ -32,6 +33,7 @@ pub mod scenarios;
 pub mod suppressions;
 pub mod tasks;
 pub mod templates;
+pub mod wechat_codes;
 
 pub use error::{Error, Result};
 pub use open::{Location, OpenError, Store};

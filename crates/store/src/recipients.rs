@@ -1,11 +1,12 @@
 pub mod search;
 
 use domain::id::PlatformId;
+use domain::preferences::Preferences;
 use domain::{Locale, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::sql::{Statement, batch, insert, sql};
-use crate::{Hash, Reader, Result, Sealed, Transaction};
+use crate::{Hash, Json, Reader, Result, Sealed, Transaction};
 
 /// Belfry's own number for a recipient. It keeps the hot indexes narrow, and never leaves the engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -23,12 +24,13 @@ record! {
         pub locale: Option<Locale>,
         pub time_zone: Option<String>,
         pub sealed_addresses: Option<Sealed>,
+        pub preferences: Option<Json<Preferences>>,
         pub created_at: Time,
         pub deleted: bool,
     }
 }
 
-const COLUMNS: &str = "id, platform_id, name, locale, time_zone, sealed_addresses, created_at, deleted";
+const COLUMNS: &str = "id, platform_id, name, locale, time_zone, sealed_addresses, preferences, created_at, deleted";
 
 /// A row to write, with the hashes by which its addresses are found.
 pub struct Indexed {
@@ -60,6 +62,12 @@ pub async fn by_row_ids(db: &mut Reader, ids: &[RecipientRowId]) -> Result<Vec<R
     db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
 }
 
+/// For changing one who has not been deleted.
+pub async fn lock_one(tx: &mut Transaction, id: RecipientRowId) -> Result<Option<RecipientRow>> {
+    let find = format!("SELECT {COLUMNS} FROM recipients WHERE id = $1 AND NOT deleted {}", tx.locking("FOR UPDATE"));
+    tx.optional(sql(find, values![id])).await
+}
+
 /// Several may share one WeChat account, as siblings do a parent's.
 pub async fn lock_by_openid(tx: &mut Transaction, hashes: &[Hash]) -> Result<Vec<RecipientRow>> {
     let find = format!(
@@ -88,14 +96,17 @@ pub async fn add(tx: &mut Transaction, new: &[Indexed]) -> Result<Vec<(PlatformI
 
 pub async fn update(tx: &mut Transaction, changed: &[Indexed]) -> Result<()> {
     let rows = changed.iter().map(|Indexed { row, email_hash, phone_hash, wechat_hash }| {
-        let RecipientRow { id, name, locale, time_zone, sealed_addresses, created_at, .. } = row;
-        values![id, name, locale, time_zone, sealed_addresses, email_hash, phone_hash, wechat_hash, created_at]
+        let RecipientRow { id, name, locale, time_zone: zone, sealed_addresses, preferences, created_at, .. } = row;
+        values![id, name, locale, zone, sealed_addresses, email_hash, phone_hash, wechat_hash, preferences, created_at]
     });
     let update = "
         UPDATE recipients SET name = b.name, locale = b.locale, time_zone = b.zone, sealed_addresses = b.addresses,
-            email_hash = b.email, phone_hash = b.phone, wechat_hash = b.wechat, created_at = b.created, deleted = FALSE
+            email_hash = b.email, phone_hash = b.phone, wechat_hash = b.wechat, preferences = b.chosen,
+            created_at = b.created, deleted = FALSE
         FROM batch b WHERE recipients.id = b.id";
-    tx.run(batch("id, name, locale, zone, addresses, email, phone, wechat, created", rows, update)).await.map(drop)
+    tx.run(batch("id, name, locale, zone, addresses, email, phone, wechat, chosen, created", rows, update))
+        .await
+        .map(drop)
 }
 
 /// Clears everything personal, and leaves the history's bare facts and the keys that stop repeats.
@@ -107,7 +118,7 @@ pub async fn erase(tx: &mut Transaction, id: RecipientRowId) -> Result<()> {
                 UNION SELECT address_hash FROM deliveries WHERE task_id IN ({their_tasks}))"
         ),
         "UPDATE recipients SET name = NULL, locale = NULL, time_zone = NULL, sealed_addresses = NULL, email_hash = NULL,
-            phone_hash = NULL, wechat_hash = NULL, deleted = TRUE WHERE id = $1"
+            phone_hash = NULL, wechat_hash = NULL, preferences = NULL, deleted = TRUE WHERE id = $1"
             .to_owned(),
         // The variables of an event for one recipient are about that recipient.
         "UPDATE events SET sealed_variables = NULL
@@ -120,10 +131,12 @@ pub async fn erase(tx: &mut Transaction, id: RecipientRowId) -> Result<()> {
         "DELETE FROM group_members WHERE recipient_id = $1".to_owned(),
         "DELETE FROM inboxes WHERE recipient_id = $1".to_owned(),
         "DELETE FROM inbox_items WHERE recipient_id = $1".to_owned(),
+        "DELETE FROM digest_items WHERE recipient_id = $1".to_owned(),
+        "DELETE FROM wechat_codes WHERE recipient_id = $1".to_owned(),
         "DELETE FROM sessions WHERE recipient_id = $1".to_owned(),
     ];
     for statement in statements {
         tx.run(sql(statement, values![id])).await?;
     }
-    Ok(())
+    crate::inbox::state::stir(tx).await
 }

@@ -71,6 +71,12 @@ pub async fn pending_for(db: &mut Reader, recipient: RecipientRowId) -> Result<V
     db.all(sql("SELECT id FROM tasks WHERE recipient_id = $1 AND status = 'pending'", values![recipient])).await
 }
 
+/// Newest first.
+pub async fn latest_for(db: &mut Reader, recipient: RecipientRowId, limit: u32) -> Result<Vec<TaskRow>> {
+    let find = format!("SELECT {COLUMNS} FROM tasks WHERE recipient_id = $1 ORDER BY id DESC LIMIT $2 + 0");
+    db.all(sql(find, values![recipient, limit])).await
+}
+
 /// The scenario's tasks before `newer` that still have a delivery queued for one of the addresses.
 pub async fn queued_to(db: &mut Reader, addresses: &[Hash], scenario: &Code, newer: TaskId) -> Result<Vec<TaskId>> {
     let find = "

@@ -2,6 +2,8 @@
 
 mod event;
 
+use std::collections::HashMap;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
@@ -28,6 +30,9 @@ pub type WechatServer = StandIn<Wechat>;
 pub struct Wechat {
     generation: AtomicUsize,
     token_requests: AtomicUsize,
+    scenes: Mutex<Vec<String>>,
+    /// The openid of each OAuth code that has not been used.
+    codes: Mutex<HashMap<String, String>>,
 }
 
 impl WechatServer {
@@ -51,6 +56,19 @@ impl WechatServer {
         self.vendor().generation.fetch_add(1, Relaxed);
     }
 
+    /// Of the QR codes that it has made, oldest first.
+    pub fn scenes(&self) -> Vec<String> {
+        self.vendor().scenes.lock().unwrap().clone()
+    }
+
+    /// The code that OAuth hands back for this user, which works once. An openid with `Stranger` in it does not
+    /// follow the account, and one with `Snapshot` is a preview's.
+    pub fn authorize(&self, openid: &str) -> String {
+        let code = format!("code-of-{openid}");
+        self.vendor().codes.lock().unwrap().insert(code.clone(), openid.to_owned());
+        code
+    }
+
     pub fn token_requests(&self) -> usize {
         self.vendor().token_requests.load(Relaxed)
     }
@@ -62,7 +80,12 @@ impl Protocol for Wechat {
         let fields = request.json();
         Step::Answer(match request.route() {
             ("POST", "/cgi-bin/stable_token") => self.grant(&fields, &token),
+            ("GET", "/sns/oauth2/access_token") => self.exchange(request),
             _ if request.parameter("access_token") != token => self.refuse("40001", "invalid credential"),
+            ("POST", "/cgi-bin/qrcode/create") => self.make_qr_code(&fields),
+            ("GET", "/cgi-bin/user/info") => {
+                ok(json!({"subscribe": u8::from(!request.parameter("openid").contains("Stranger"))}))
+            }
             ("POST", "/cgi-bin/message/template/send") => {
                 return Step::Send { to: text(&fields["touser"]), fields, dated: 0 };
             }
@@ -100,6 +123,27 @@ impl Protocol for Wechat {
 }
 
 impl Wechat {
+    fn make_qr_code(&self, asked: &Value) -> Response {
+        let (scene, life) = (text(&asked["action_info"]["scene"]["scene_str"]), &asked["expire_seconds"]);
+        if asked["action_name"] != "QR_STR_SCENE" || !(1..=64).contains(&scene.len()) || !life.is_u64() {
+            return self.refuse("40053", "invalid action info");
+        }
+        self.scenes.lock().unwrap().push(scene);
+        ok(json!({"ticket": "a-ticket", "expire_seconds": life, "url": "http://weixin.qq.com/q/02StandInCode"}))
+    }
+
+    fn exchange(&self, request: &Request) -> Response {
+        let given = ["appid", "secret", "grant_type"].map(|name| request.parameter(name));
+        if given != [APP_ID, APP_SECRET, "authorization_code"] {
+            return self.refuse("40001", "invalid credential");
+        }
+        match self.codes.lock().unwrap().remove(&request.parameter("code")) {
+            Some(openid) if openid.contains("Snapshot") => ok(json!({"openid": openid, "is_snapshotuser": 1})),
+            Some(openid) => ok(json!({"access_token": "for-this-user", "openid": openid, "scope": "snsapi_base"})),
+            None => self.refuse("40029", "invalid code"),
+        }
+    }
+
     fn grant(&self, asked: &Value, token: &str) -> Response {
         self.token_requests.fetch_add(1, Relaxed);
         if asked["grant_type"] != "client_credential" {

@@ -115,10 +115,15 @@ impl Api {
         until("every task to end", async || Ok((none("pending").await? && none("sending").await?).then_some(()))).await
     }
 
+    /// A caller with a learner's own token.
+    pub async fn as_learner(&self, learner: impl std::fmt::Display) -> Result<Self> {
+        let issued = self.post(&format!("/recipients/{learner}/token"), &json!({})).await?;
+        Ok(Self { bearer: issued["token"].as_str().context("a token is text")?.into(), ..self.clone() })
+    }
+
     /// A learner's unread items, read with their own token. Their badge must agree.
     pub async fn inbox(&self, learner: impl std::fmt::Display) -> Result<Vec<Value>> {
-        let issued = self.post(&format!("/recipients/{learner}/token"), &json!({})).await?;
-        let as_learner = Self { bearer: issued["token"].as_str().context("a token is text")?.into(), ..self.clone() };
+        let as_learner = self.as_learner(&learner).await?;
         let (unread, badge) =
             (as_learner.list("/inbox?unread=true").await?, as_learner.get("/inbox/unread-count").await?);
         ensure!(

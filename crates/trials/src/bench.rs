@@ -3,6 +3,7 @@
 mod broadcast;
 mod console;
 mod events;
+mod inbox;
 mod load;
 mod mail;
 mod reminders;
@@ -58,6 +59,10 @@ enum Workload {
     RosterMillion,
     /// A file past the limit, and a workbook that unpacks past it
     RosterRefusals,
+    /// 10,000 open streams, all told of one broadcast
+    Streams,
+    /// The count and the first page of an inbox of 10,000 items
+    Inbox,
     /// A template's preview, on all its channels
     Preview,
     /// The size of the console's WebAssembly, as a browser fetches it
@@ -76,6 +81,8 @@ impl Workload {
             Self::RosterXlsx => roster::xlsx(api, LEARNERS).await,
             Self::RosterMillion => roster::csv(api, 10 * LEARNERS).await,
             Self::RosterRefusals => roster::refusals(api).await,
+            Self::Streams => inbox::streams(api).await,
+            Self::Inbox => inbox::large(api).await,
             Self::Preview => console::preview(api).await,
             Self::Bundle => console::bundle(api).await,
         }
@@ -120,8 +127,9 @@ async fn measure(workload: Workload, binary: &Path, database: Database) -> Resul
     let mut node = install.serve().await?;
     let figures = workload.run(&node.api(&install.create_key("admin")?)).await;
     let mut figures = figures.with_context(|| format!("its log says:\n{}", node.log().unwrap_or_default()))?;
+    let most_memory = if matches!(workload, Workload::Streams) { 200 } else { 100 };
     let memory = node.peak_memory().map(|bytes| Figure::new("peak memory, MB", bytes as f64 / 1e6));
-    figures.extend(memory.map(|memory| memory.aiming(Target::Under(100))));
+    figures.extend(memory.map(|memory| memory.aiming(Target::Under(most_memory))));
     node.stop().await?;
     Ok(figures)
 }

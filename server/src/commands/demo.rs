@@ -27,11 +27,13 @@ pub async fn prepare(engine: &Engine, config: Config) -> anyhow::Result<String> 
     }
     let key = engine.create_key(&caller, "demo", &[Scope::Send, Scope::Read]).await?;
     let for_a_week = Loose::parse(json!({"expires_in": "7d"}));
-    let inbox = engine.issue_token(&caller, &LEARNER.parse().expect("a plain id"), for_a_week).await?.inbox_url;
+    let issued = engine.issue_token(&caller, &LEARNER.parse().expect("a plain id"), for_a_week).await?;
+    let (inbox, course) = (issued.inbox_url, engine.link(&format!("{}?token={}", crate::pages::COURSE, issued.token)));
     let variables = json!({"exam_name": "Linear Algebra", "at": on_the_hour(engine.now() + Period::days(7))});
     let event = json!({"scenario": "exam.reminder", "recipients": [LEARNER], "variables": variables});
     Ok(format!(
-        "Sign in: {ADMINISTRATOR} / {}\nInbox: {inbox}\n\nPost an event, then look at the inbox and the console:\n\
+        "Sign in: {ADMINISTRATOR} / {}\nInbox: {inbox}\nCourse page: {course}\n\n\
+         Post an event, then look at the inbox and the console:\n\
          curl {} -H 'Authorization: Bearer {}' -H 'Content-Type: application/json' -d '{event}'",
         password.expose(),
         engine.link("/api/v1/events"),

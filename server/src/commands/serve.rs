@@ -72,6 +72,7 @@ impl Serve {
         };
         let answering = async {
             stop.cancelled().await;
+            engine.end_streams();
             tokio::time::timeout(GRACE, serving).await.ok();
         };
         tokio::join!(dispatching, answering);

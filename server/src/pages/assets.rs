@@ -1,12 +1,16 @@
 //! The embedded styles and bundle. Their folder is named for their content, so they can be kept for ever.
 
+use app::learner::{THEMES, WIDGET};
 use axum::Router;
-use axum::http::{HeaderMap, header};
+use axum::extract::Path;
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use engine::Engine;
 
 pub const FOR_EVER: &str = "public, max-age=31536000, immutable";
+/// Other sites name the widget by one address, whatever the release.
+const FOR_AN_HOUR: &str = "public, max-age=3600";
 
 struct Asset {
     name: &'static str,
@@ -19,17 +23,26 @@ struct Asset {
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
 pub fn router() -> Router<Engine> {
-    ASSETS.iter().fold(Router::new(), |router, asset| {
-        let serve = move |request: HeaderMap| async move { asset.response(&request) };
-        router.route(&format!("{FOLDER}/{}", asset.name), get(serve))
+    ASSETS.iter().fold(Router::new().route(&format!("{THEMES}{{colour}}"), get(theme)), |router, asset| {
+        let (path, kept) = match format!("/{}", asset.name) {
+            path if path == WIDGET => (path, FOR_AN_HOUR),
+            path => (format!("{FOLDER}{path}"), FOR_EVER),
+        };
+        router.route(&path, get(move |request: HeaderMap| async move { asset.response(&request, kept) }))
     })
 }
 
+async fn theme(Path(colour): Path<String>) -> Result<impl IntoResponse, StatusCode> {
+    let styles = engine::page_theme(&format!("#{colour}")).ok_or(StatusCode::NOT_FOUND)?;
+    Ok(([(header::CONTENT_TYPE, "text/css; charset=utf-8"), (header::CACHE_CONTROL, FOR_AN_HOUR)], styles))
+}
+
 impl Asset {
-    fn response(&self, request: &HeaderMap) -> Response {
+    fn response(&self, request: &HeaderMap, kept: &'static str) -> Response {
         let headers = [
             (header::CONTENT_TYPE, self.media_type),
-            (header::CACHE_CONTROL, FOR_EVER),
+            (header::CACHE_CONTROL, kept),
+            (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
             (header::VARY, "accept-encoding"),
         ];
         let accepted = request.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok());

@@ -9,9 +9,9 @@ use engine::Engine;
 
 use super::browser_language;
 
-/// Allows no script. A school's logo may be anywhere.
-const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self' https: http:; \
-    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+/// Allows no inline script. A school's logo may be anywhere.
+const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; \
+    img-src 'self' https: http:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 const HEADERS: [(HeaderName, &str); 5] = [
     (header::CONTENT_SECURITY_POLICY, POLICY),

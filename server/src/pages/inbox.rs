@@ -1,88 +1,109 @@
 //! The learner's inbox, as plain pages and form posts.
 
+mod items;
+mod preferences;
+mod reach;
+
 use app::api::{Visitor, status_of};
 use app::kit::Query;
 use app::learner::{self, INBOX};
-use axum::Router;
-use axum::extract::{Path, RawQuery};
+use axum::extract::{FromRequestParts, RawQuery};
 use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use axum::routing::{get, post};
-use domain::id::TaskId;
-use domain::request::Loose;
-use domain::{Period, Problem, ProblemCode};
+use axum::routing::get;
+use axum::{Json, Router};
+use domain::view::inbox::Surround;
+use domain::wire::inbox::UnreadCount;
+use domain::{Period, Problem};
 use engine::Engine;
+use engine::access::Caller;
 
 use super::assets::FOLDER;
-use super::sessions;
+use super::{learner_answer, sessions};
+use crate::unread_events;
 
 /// Short, since learners share computers and the platform can always give a new link.
 const SESSION_LIFETIME: Period = Period::hours(12);
-const PAGE_SIZE: &str = "20";
 /// A link that fails leads here rather than to the inbox, which may be open as somebody else.
 const LOCKED_OUT: &str = "/inbox/expired";
 
 pub fn router(engine: &Engine) -> Router<Engine> {
     Router::new()
-        .route(INBOX, get(page))
-        .route(LOCKED_OUT, get(async |visitor: Visitor| locked_out(&visitor)))
-        .route("/inbox/{id}/read", post(read))
-        .route("/inbox/read-all", post(read_all))
+        .route(INBOX, get(arrive))
+        .route(LOCKED_OUT, get(locked_out))
+        .route("/inbox/stream", get(stream))
+        .route("/inbox/unread-count", get(unread_count))
+        .merge(items::router())
+        .merge(preferences::router())
+        .merge(reach::router())
         .route_layer(sessions::layer(engine, "belfry_inbox", INBOX, SESSION_LIFETIME))
 }
 
-async fn page(visitor: Visitor, RawQuery(query): RawQuery) -> Response {
-    let query = Query::parse(&query.unwrap_or_default());
-    match query.get("token") {
-        "" => answer(&visitor, list(&visitor, place(&query)).await),
-        token => answer(&visitor, enter(&visitor, token).await),
+/// A request in a session. The engine refuses a session that is not a learner's.
+struct Learner {
+    engine: Engine,
+    caller: Caller,
+    query: Query,
+}
+
+impl FromRequestParts<Engine> for Learner {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Response> {
+        let visitor = Visitor::from_request_parts(parts, engine).await.map_err(IntoResponse::into_response)?;
+        let learner = Self::of(&visitor, Query::parse(parts.uri.query().unwrap_or_default())).await;
+        learner.map_err(|problem| learner_answer(visitor.language, Err::<(), _>(problem)))
     }
 }
 
-/// Keeps the parameters that are ours: chat apps add their own to the links that they open.
-fn place(query: &Query) -> Query {
-    Query::default().with("cursor", query.get("cursor"))
+impl Learner {
+    async fn of(visitor: &Visitor, query: Query) -> Result<Self, Problem> {
+        Ok(Self { engine: visitor.engine.clone(), caller: visitor.caller().await?, query })
+    }
+
+    /// Read it before the page's content, so that the script sees any change that the page has missed.
+    async fn surround(&self) -> Result<Surround, Problem> {
+        self.engine.surround(&self.caller).await
+    }
+
+    fn answer(&self, result: Result<impl IntoResponse, Problem>) -> Response {
+        learner_answer(self.caller.language(), result)
+    }
 }
 
-async fn list(visitor: &Visitor, place: Query) -> Result<Html<String>, Problem> {
-    let filter = Loose::from_query(place.clone().with("limit", PAGE_SIZE).0);
-    let page = visitor.engine.inbox_page(&visitor.caller().await?, filter).await?;
-    Ok(Html(learner::inbox(FOLDER, page, &place)))
+async fn arrive(visitor: Visitor, RawQuery(query): RawQuery) -> Response {
+    let query = Query::parse(&query.unwrap_or_default());
+    if query.get("token").is_empty() {
+        let list = async { items::list(&Learner::of(&visitor, query).await?).await };
+        return learner_answer(visitor.language, list.await);
+    }
+    learner_answer(visitor.language, enter(&visitor, &query).await)
 }
 
 /// Trades a link's token for a session. Either way the token leaves the address bar.
-async fn enter(visitor: &Visitor, token: &str) -> Result<Redirect, Problem> {
-    match visitor.engine.open_inbox(token).await {
-        Ok(owner) => visitor.admit(owner).await.map(|()| Redirect::to(INBOX)),
+async fn enter(visitor: &Visitor, query: &Query) -> Result<Redirect, Problem> {
+    let page = match query.get("page") {
+        "preferences" => learner::PREFERENCES,
+        "reach" => learner::REACH,
+        _ => INBOX,
+    };
+    match visitor.engine.open_inbox(query.get("token")).await {
+        Ok(owner) => visitor.admit(owner).await.map(|()| Redirect::to(page)),
         Err(problem) if status_of(&problem).is_client_error() => Ok(Redirect::to(LOCKED_OUT)),
         Err(problem) => Err(problem),
     }
 }
 
-async fn read(visitor: Visitor, Path(id): Path<TaskId>, RawQuery(query): RawQuery) -> Response {
-    let back = place(&Query::parse(&query.unwrap_or_default())).at(INBOX);
-    let read = async { visitor.engine.read_inbox_item(&visitor.caller().await?, id).await };
-    answer(&visitor, read.await.map(|_| Redirect::to(&format!("{back}#item-{id}"))))
+async fn locked_out(visitor: Visitor) -> (StatusCode, Html<String>) {
+    (StatusCode::UNAUTHORIZED, Html(learner::locked_out(FOLDER, visitor.language)))
 }
 
-async fn read_all(visitor: Visitor) -> Response {
-    let read = async { visitor.engine.read_whole_inbox(&visitor.caller().await?).await };
-    answer(&visitor, read.await.map(|_| Redirect::to(INBOX)))
+async fn stream(learner: Learner) -> Response {
+    learner.answer(learner.engine.stream_inbox(&learner.caller).await.map(unread_events::response))
 }
 
-fn locked_out(visitor: &Visitor) -> Response {
-    (StatusCode::UNAUTHORIZED, Html(learner::locked_out(FOLDER, visitor.language))).into_response()
-}
-
-fn answer(visitor: &Visitor, result: Result<impl IntoResponse, Problem>) -> Response {
-    let problem = match result {
-        Ok(response) => return response.into_response(),
-        Err(problem) => problem,
-    };
-    let page = match problem.code {
-        ProblemCode::Unauthorized | ProblemCode::Forbidden => return locked_out(visitor),
-        ProblemCode::NotFound | ProblemCode::ValidationFailed => learner::not_found,
-        _ => learner::trouble,
-    };
-    (status_of(&problem), Html(page(FOLDER, visitor.language))).into_response()
+async fn unread_count(learner: Learner) -> Response {
+    let state = learner.engine.inbox_state(&learner.caller).await;
+    learner.answer(state.map(|state| Json(UnreadCount { count: state.unread })))
 }

@@ -1,8 +1,9 @@
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use testkit::database::Database;
 
-use crate::harness::{Belfry, Client, START, answer, certificate, column, with};
+use crate::harness::{Belfry, START, answer, certificate, column, with};
+use crate::learners::announcement;
 
 testkit::on_both_databases!(
     a_token_opens_an_inbox_until_it_expires,
@@ -10,20 +11,9 @@ testkit::on_both_databases!(
     items_are_listed_in_order_of_arrival,
     reading_lowers_the_count_once,
     one_learner_cannot_reach_anothers_items,
-    the_count_stays_right_while_items_come_and_are_read,
+    an_item_is_marked_unread_archived_and_brought_back,
+    read_all_keeps_to_what_was_shown,
 );
-
-fn notice(title: &str, recipients: Value) -> Value {
-    json!({"scenario": "system.announcement", "recipients": recipients, "variables": {"title": title, "body": "Read this"}})
-}
-
-async fn unread(learner: &Client) -> Value {
-    learner.get("/inbox/unread-count").await.ok()["count"].take()
-}
-
-async fn titles(learner: &Client, query: &str) -> Vec<String> {
-    column(&learner.get(&format!("/inbox?{query}")).await.ok()["items"], "title")
-}
 
 async fn a_token_opens_an_inbox_until_it_expires(database: Database) {
     let belfry = Belfry::start(database).await;
@@ -45,7 +35,7 @@ async fn a_token_opens_an_inbox_until_it_expires(database: Database) {
     }
     belfry.clock.advance("1s");
     assert!(learner.get("/inbox").await.expect(401)["detail"].as_str().unwrap().contains("expired"));
-    assert_eq!(unread(&belfry.bearing(for_a_month["token"].as_str().unwrap())).await, 0);
+    assert_eq!(belfry.bearing(for_a_month["token"].as_str().unwrap()).unread().await, 0);
 }
 
 async fn an_item_is_plain_text_with_its_link(database: Database) {
@@ -56,15 +46,16 @@ async fn an_item_is_plain_text_with_its_link(database: Database) {
         "id": format!("{id}-1"), "title": "Your certificate is ready: R&D <1> {{ 2 }}",
         "body": "Congratulations! You have earned the certificate R&D <1> {{ 2 }}.",
         "link": "https://learn.example.com/c?a=1&b=2", "category": "certificate", "created_at": START, "read_at": null,
+        "arrival": "1",
     });
     assert_eq!(belfry.learner("1").await.inbox().await, json!([item]));
 }
 
 async fn items_are_listed_in_order_of_arrival(database: Database) {
     let belfry = Belfry::start(database).await;
-    belfry.accept(with(notice("Scheduled", json!([1])), json!({"send_at": "2027-01-10T12:01:00Z"}))).await;
+    belfry.accept(with(announcement("Scheduled", json!([1])), json!({"send_at": "2027-01-10T12:01:00Z"}))).await;
     // These share a commit, so a page may end in the middle of one arrival.
-    let batch = ["A", "B", "C", "D"].map(|title| notice(title, json!([1])));
+    let batch = ["A", "B", "C", "D"].map(|title| announcement(title, json!([1])));
     belfry.post("/events/batch", json!({"events": batch})).await.ok();
     belfry.after("1m").await;
 
@@ -74,7 +65,7 @@ async fn items_are_listed_in_order_of_arrival(database: Database) {
         let page = learner.get(&format!("/inbox?limit=2&cursor={place}")).await.ok();
         pages.push(column(&page["items"], "title").join(" "));
         cursor = page["next"].as_str().map(str::to_owned);
-        belfry.accept(notice("Newer", json!([1]))).await;
+        belfry.accept(announcement("Newer", json!([1]))).await;
     }
     assert_eq!(pages, ["Scheduled D", "C B", "A"]);
     assert_eq!(learner.get("/inbox?unread=1&limit=0&cursor=x").await.faults(), ["/unread", "/limit", "/cursor"]);
@@ -82,61 +73,85 @@ async fn items_are_listed_in_order_of_arrival(database: Database) {
 
 async fn reading_lowers_the_count_once(database: Database) {
     let belfry = Belfry::start(database).await;
-    let first = belfry.accept(notice("A", json!([1]))).await;
+    let first = belfry.accept(announcement("A", json!([1]))).await;
     for title in ["B", "C"] {
-        belfry.accept(notice(title, json!([1]))).await;
+        belfry.accept(announcement(title, json!([1]))).await;
     }
     let (learner, read) = (belfry.learner("1").await, format!("/inbox/{first}-1/read"));
-    assert_eq!(unread(&learner).await, 3);
+    assert_eq!(learner.unread().await, 3);
     let (once, twice) = tokio::join!(learner.post(&read, json!({})), learner.post(&read, json!({})));
     assert_eq!([once.ok(), twice.ok()], [json!({"count": 2}), json!({"count": 2})]);
-    assert_eq!(titles(&learner, "unread=true").await, ["C", "B"]);
-    assert_eq!(titles(&learner, "unread=false").await, ["A"]);
+    assert_eq!(learner.titles("unread=true").await, ["C", "B"]);
+    assert_eq!(learner.titles("unread=false").await, ["A"]);
 
     belfry.clock.advance("1m");
     assert_eq!(learner.post("/inbox/read-all", json!({})).await.ok(), json!({"count": 0}));
     assert_eq!(column(&learner.inbox().await, "read_at"), ["2027-01-10T12:01:00Z", "2027-01-10T12:01:00Z", START]);
-    belfry.accept(notice("D", json!([1]))).await;
-    assert_eq!(unread(&learner).await, 1);
+    belfry.accept(announcement("D", json!([1]))).await;
+    assert_eq!(learner.unread().await, 1);
 }
 
 async fn one_learner_cannot_reach_anothers_items(database: Database) {
     let belfry = Belfry::start(database).await;
-    let shared = belfry.accept(notice("For both", json!([1, 2, {"id": 3, "variables": {"title": "For 3"}}]))).await;
-    let private = belfry.accept(notice("For 2", json!([2]))).await;
-    belfry.accept(notice("Also for 2", json!([2]))).await;
+    let shared =
+        belfry.accept(announcement("For both", json!([1, 2, {"id": 3, "variables": {"title": "For 3"}}]))).await;
+    let private = belfry.accept(announcement("For 2", json!([2]))).await;
+    belfry.accept(announcement("Also for 2", json!([2]))).await;
     let (one, two) = (belfry.learner("1").await, belfry.learner("2").await);
 
-    assert_eq!(titles(&one, "").await, ["For both"]);
+    assert_eq!(one.titles("").await, ["For both"]);
     let cursor = two.get("/inbox?limit=1").await.ok()["next"].take();
-    assert_eq!(titles(&one, &format!("cursor={}", cursor.as_str().unwrap())).await, ["For both"]);
+    assert_eq!(one.titles(&format!("cursor={}", cursor.as_str().unwrap())).await, ["For both"]);
     assert_eq!(one.get("/inbox?recipient=2").await.faults(), ["/recipient"]);
+    let phone = belfry.phone_of("1").await;
     let absent = one.post("/inbox/999-1/read", json!({})).await.expect(404);
     for theirs in [format!("{shared}-2"), format!("{private}-1")] {
-        assert_eq!(one.post(&format!("/inbox/{theirs}/read"), json!({})).await.expect(404), absent);
+        for mark in ["read", "unread", "archive", "unarchive"] {
+            assert_eq!(one.post(&format!("/inbox/{theirs}/{mark}"), json!({})).await.expect(404), absent);
+            phone.submit(&format!("/inbox/{theirs}/{mark}"), "").await.redirect();
+        }
+        assert!(!phone.open(&format!("/inbox/{theirs}")).await.expect(404).to_string().contains("For "));
+        assert_eq!(phone.open(&format!("/inbox/{theirs}/link")).await.redirect(), format!("/inbox/{theirs}"));
         one.get(&format!("/tasks/{theirs}")).await.expect(403);
     }
     one.post("/recipients/2/token", json!({})).await.expect(403);
     one.post("/inbox/read-all", json!({})).await.ok();
-    assert_eq!(json!([unread(&two).await, titles(&two, "unread=true").await.len()]), json!([3, 3]));
+    phone.submit("/inbox/read-all", "").await.redirect();
+    assert_eq!(json!([two.unread().await, two.titles("unread=true").await.len()]), json!([3, 3]));
 }
 
-async fn the_count_stays_right_while_items_come_and_are_read(database: Database) {
+async fn an_item_is_marked_unread_archived_and_brought_back(database: Database) {
     let belfry = Belfry::start(database).await;
+    let id = belfry.accept(announcement("A", json!([1]))).await;
+    belfry.accept(announcement("B", json!([1]))).await;
     let learner = belfry.learner("1").await;
-    let mut calls = tokio::task::JoinSet::new();
-    for number in 0..40 {
-        let (service, learner) = (belfry.clone(), learner.clone());
-        calls.spawn(async move {
-            let id = service.accept(notice("News", json!([1]))).await;
-            match number % 8 {
-                0 => drop(learner.post("/inbox/read-all", json!({})).await.ok()),
-                1..4 => drop(learner.post(&format!("/inbox/{id}-1/read"), json!({})).await.ok()),
-                _ => drop(service.accept(notice("More news", json!([1]))).await),
-            }
-        });
+    for (mark, count, listed, archived) in [
+        ("archive", 1, "B", "A"),
+        ("archive", 1, "B", "A"),
+        ("unarchive", 1, "B A", ""),
+        ("unread", 2, "B A", ""),
+        ("unread", 2, "B A", ""),
+        ("archive", 1, "B", "A"),
+        ("unread", 2, "B A", ""),
+    ] {
+        assert_eq!(learner.post(&format!("/inbox/{id}-1/{mark}"), json!({})).await.ok()["count"], count, "{mark}");
+        assert_eq!(learner.titles("").await.join(" "), listed, "{mark}");
+        assert_eq!(learner.titles("archived=true").await.join(" "), archived, "{mark}");
     }
-    calls.join_all().await;
-    assert_eq!(titles(&learner, "limit=100").await.len(), 60);
-    assert_eq!(unread(&learner).await, titles(&learner, "unread=true&limit=100").await.len());
+}
+
+async fn read_all_keeps_to_what_was_shown(database: Database) {
+    let belfry = Belfry::start(database).await;
+    belfry.accept(announcement("Shown", json!([1]))).await;
+    belfry.accept(certificate(json!([1]))).await;
+    let learner = belfry.learner("1").await;
+    let up_to = learner.inbox().await[0]["arrival"].take();
+    belfry.accept(announcement("Later", json!([1]))).await;
+    assert_eq!(learner.titles("category=system").await, ["Later", "Shown"]);
+
+    let read_all = async |which| learner.post("/inbox/read-all", which).await;
+    assert_eq!(read_all(json!({"up_to": up_to, "category": "system"})).await.ok()["count"], 2);
+    assert_eq!(read_all(json!({"up_to": up_to})).await.ok()["count"], 1);
+    assert_eq!(learner.titles("unread=true").await, ["Later"]);
+    assert_eq!(read_all(json!({"up_to": "x", "category": "y"})).await.faults(), ["/up_to", "/category"]);
 }

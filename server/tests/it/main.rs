@@ -2,6 +2,7 @@
 
 mod browser;
 mod harness;
+mod learners;
 mod vendors;
 
 mod access_rules;
@@ -15,19 +16,26 @@ mod caps;
 mod deadline_model;
 mod deadlines;
 mod decisions;
+mod digests;
 mod doubt;
+mod embedding;
 mod events;
 mod failover;
 mod groups;
 mod history;
 mod inbox;
+mod inbox_model;
+mod inbox_pages;
+mod inbox_streams;
 mod keys;
 mod lanes;
 mod limits;
 mod locales;
 mod mail;
 mod openapi;
+mod preferences;
 mod provider_settings;
+mod reach;
 mod recipients;
 mod rosters;
 mod scenarios;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use domain::id::TaskId;
+use domain::id::{Arrival, TaskId};
 use engine::Location;
 use serde_json::{Value, json};
 use testkit::database::Database;
@@ -85,8 +85,10 @@ async fn inbox_sizes(install: &Install, database: &Database) -> Result<HashMap<(
     let db = &mut store.snapshot().await?;
     let mut sizes = HashMap::new();
     for learner in store::recipients::after(db, Default::default(), u32::MAX).await? {
-        let items = store::inbox::page(db, learner.id, None, (i64::MAX, TaskId::default()), 2).await?.len();
-        *sizes.entry((items, store::inbox::unread(db, learner.id).await?)).or_default() += 1;
+        let items = store::inbox::page(db, learner.id, &Default::default(), (Arrival(i64::MAX), TaskId::default()), 2)
+            .await?
+            .len();
+        *sizes.entry((items, store::inbox::state::of(db, learner.id).await?.unread)).or_default() += 1;
     }
     Ok(sizes)
 }

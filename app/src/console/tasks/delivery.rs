@@ -11,6 +11,13 @@ pub fn delivery_card(delivery: Delivery, message: Option<Message>) -> AnyView {
     let address = delivery.address.map(|address| view! { <code class="muted">{address}</code> });
     let aside = view! { <div class="row">{address}{status_badge(status)}</div> }.into_any();
     let reason = delivery.reason.map(|reason| view! { <p>{word(reason)}</p> });
+    let digest = delivery.digest.map(|carrier| {
+        if carrier == delivery.id {
+            return view! { <p>{t!("console-carries-digest")}</p> }.into_any();
+        }
+        let href = format!("{}/{}", super::PATH, carrier.task);
+        view! { <p><a href=href>{t!("console-in-digest", task = carrier.task)}</a></p> }.into_any()
+    });
     let shortened = delivery.shortened.then(|| view! { <Note tone=Tone::Warning>{t!("console-shortened")}</Note> });
 
     let moment = |at: Time, title: String, tone: Tone| view! { <Moment at title tone /> }.into_any();
@@ -25,6 +32,7 @@ pub fn delivery_card(delivery: Delivery, message: Option<Message>) -> AnyView {
     view! {
         <Card title=word(channel) icon=Icon::of(channel) aside>
             {reason}
+            {digest}
             {timeline}
             {shortened}
             {message.map(message_view)}

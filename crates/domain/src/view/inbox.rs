@@ -1,15 +1,101 @@
-use crate::Language;
+//! What the learner's pages show.
+
+use jiff::tz::TimeZone;
+
 use crate::brand::Brand;
+use crate::history::Reason;
+use crate::id::Arrival;
+use crate::template::Category;
 use crate::wire::Page;
 use crate::wire::inbox::InboxItem;
+use crate::wire::preferences::RecipientPreferences;
+use crate::{Channel, Language, Time};
 
-/// Everything that the learner's inbox page shows.
-#[derive(Clone, Debug, PartialEq)]
-pub struct InboxPage {
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct InboxState {
+    pub unread: u64,
+    /// Rises with every change to the inbox.
+    pub version: u64,
+}
+
+/// What is around every page.
+#[derive(Clone, Debug)]
+pub struct Surround {
     pub brand: Brand,
     pub name: Option<String>,
     pub language: Language,
-    pub zone: jiff::tz::TimeZone,
-    pub unread: u64,
+    pub zone: TimeZone,
+    /// As it was before the rest of the page was read.
+    pub inbox: InboxState,
+    /// A channel that has stopped working for them.
+    pub broken: Option<Channel>,
+}
+
+#[derive(Clone, Debug)]
+pub struct InboxPage {
     pub items: Page<InboxItem>,
+    /// Of the whole inbox, no later than the items were read.
+    pub latest: Arrival,
+}
+
+#[derive(Clone, Debug)]
+pub struct ItemPage {
+    pub item: InboxItem,
+    pub archived: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct PreferencesPage {
+    pub chosen: RecipientPreferences,
+    /// The channels on which each category has something optional.
+    pub optional: Vec<(Category, Vec<Channel>)>,
+    pub school_zone: String,
+    pub time_zones: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct UnsubscribePage {
+    pub brand: Brand,
+    pub language: Language,
+    pub categories: Vec<Category>,
+    pub unsubscribed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ReachPage {
+    pub addresses: Vec<OwnAddress>,
+    pub can_bind_wechat: bool,
+    /// What the QR code that waits to be scanned holds, and when it expires.
+    pub wechat_code: Option<(String, Time)>,
+    /// The latest cause first.
+    pub misses: Vec<Misses>,
+}
+
+#[derive(Clone, Debug)]
+pub struct OwnAddress {
+    pub channel: Channel,
+    pub masked: Option<String>,
+    /// Why nothing can be sent to it.
+    pub obstacle: Option<Reason>,
+}
+
+/// What lately did not arrive on one channel, for one cause.
+#[derive(Clone, Debug)]
+pub struct Misses {
+    pub channel: Channel,
+    pub cause: MissCause,
+    pub count: u32,
+    /// The latest few, each with its title if it has one.
+    pub messages: Vec<(Time, Category, Option<String>)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MissCause {
+    NoAddress,
+    NotFollowing,
+    Refused,
+    OptedOut,
+    Capped,
+    /// The school's or its provider's, so there is nothing for the learner to mend.
+    Fault,
 }

@@ -32,6 +32,16 @@ answer! {
         pub time_zones: Vec<String>,
     }
 
+    pub struct EmbeddingPage {
+        pub public_url: String,
+        /// The sites whose pages may call the inbox's routes.
+        pub origins: Vec<String>,
+        /// When the secret that signs JWTs was made, if there is one.
+        pub secret_since: Option<crate::Time>,
+        /// Until when the secret before it still works.
+        pub previous_until: Option<crate::Time>,
+    }
+
     pub struct BrandPage {
         pub brand: Brand,
         /// Belfry's public address, if no other machine can reach it, nor so an uploaded logo.

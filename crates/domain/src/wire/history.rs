@@ -70,6 +70,8 @@ answer! {
         pub shortened: bool,
         /// When the learner read the inbox item.
         pub read_at: Option<Time>,
+        /// Set if it goes in a digest: the delivery that sends it, and has its attempts. That may be this one.
+        pub digest: Option<DeliveryId>,
         /// Oldest first.
         pub attempts: Vec<Attempt>,
     }

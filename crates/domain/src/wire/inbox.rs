@@ -1,5 +1,5 @@
 use crate::Time;
-use crate::id::TaskId;
+use crate::id::{Arrival, TaskId};
 use crate::template::Category;
 
 request! {
@@ -7,9 +7,23 @@ request! {
     pub struct InboxFilter {
         /// `true` gives only unread items, and `false` only read ones.
         pub unread: Option<bool> = default,
+        pub category: Option<Category> = default,
+        /// `true` gives the archive instead.
+        pub archived: bool = default,
         pub limit: Option<u32> = default,
         pub cursor: Option<String> = default,
     }
+
+    pub struct ReadAll {
+        /// The `arrival` of the newest item that the learner has been shown. Later ones stay unread.
+        pub up_to: Option<Arrival> = default,
+        pub category: Option<Category> = default,
+    }
+}
+
+words! {
+    /// What a learner can do to an item. An archived item is read, and an unread one is not archived.
+    pub enum Mark { Read, Unread, Archive, Unarchive }
 }
 
 answer! {
@@ -22,6 +36,7 @@ answer! {
         pub category: Category,
         pub created_at: Time,
         pub read_at: Option<Time>,
+        pub arrival: Arrival,
     }
 
     pub struct UnreadCount {

@@ -24,7 +24,8 @@ impl SessionOwner {
 
 impl Engine {
     pub async fn open_inbox(&self, token: &str) -> Result<SessionOwner> {
-        Ok(SessionOwner { staff: None, recipient: Some(self.token_holder(token).await?) })
+        self.refresh_catalogue().await?;
+        Ok(SessionOwner { staff: None, recipient: Some(self.token_holder(token).await?.0) })
     }
 
     pub async fn save_session(&self, id: &str, owner: &SessionOwner, expires_at: Time) -> Result<()> {
@@ -49,7 +50,7 @@ impl Engine {
                 let staff = staff.filter(|staff| staff.deactivated_at.is_none());
                 staff.map(|staff| Identity::Staff { id: staff.id, roles: staff.roles.0, session: digest(id) })
             }
-            Some((SessionOwner { recipient, .. }, _)) => recipient.map(Identity::Recipient),
+            Some((SessionOwner { recipient, .. }, until)) => recipient.map(|id| Identity::Recipient(id, until)),
             None => None,
         };
         identity.ok_or_else(|| unauthorized(Phrase::new("problem-session-ended")))

@@ -12,7 +12,7 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 const DEFAULT_LIFE: Period = Period::hours(1);
-const LONGEST_LIFE: Period = Period::days(30);
+pub(super) const LONGEST_LIFE: Period = Period::days(30);
 
 /// The recipient, when they were created, and the expiry. A recipient who is deleted and made again keeps the
 /// row id, so the time of creation is what ends the old tokens.
@@ -41,16 +41,20 @@ impl Engine {
         Ok(RecipientToken { inbox_url: self.link(&format!("/inbox?token={token}")), token, expires_at })
     }
 
-    pub(super) async fn token_holder(&self, token: &str) -> Result<RecipientRowId> {
+    /// Whose inbox a token or a JWT opens, and until when.
+    pub(super) async fn token_holder(&self, token: &str) -> Result<(RecipientRowId, Time)> {
+        if token.contains('.') {
+            let (id, expires_at) = self.read_jwt(token)?;
+            return Ok((self.find_or_create_recipient(&id).await?.id, expires_at));
+        }
         let (id, created_at, expires_at): Claims =
             self.vault.read_token(Purpose::RecipientToken, token).ok_or_else(unknown_credential)?;
-        if Time::from_millis(expires_at) <= self.now() {
+        let expires_at = Time::from_millis(expires_at);
+        if expires_at <= self.now() {
             return Err(unauthorized(Phrase::new("problem-token-expired")));
         }
         let rows = store::recipients::by_row_ids(&mut self.store.reader(), &[id]).await?;
-        rows.iter()
-            .any(|row| !row.deleted && row.created_at.millis() == created_at)
-            .then_some(id)
-            .ok_or_else(unknown_credential)
+        let is_theirs = rows.iter().any(|row| !row.deleted && row.created_at.millis() == created_at);
+        is_theirs.then_some((id, expires_at)).ok_or_else(unknown_credential)
     }
 }

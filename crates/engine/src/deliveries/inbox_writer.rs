@@ -40,6 +40,6 @@ impl<'a> InboxWriter<'a> {
             }
         };
         let recipient = situation.target.recipient.as_ref().expect("without a recipient the inbox is skipped").id;
-        Ok((NewItem { task, recipient, category: situation.event.template.source().category, content }, shortened))
+        Ok((NewItem { task, recipient, category: situation.category(), content }, shortened))
     }
 }

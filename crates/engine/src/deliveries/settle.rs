@@ -99,7 +99,8 @@ pub(super) type ByTask = BTreeMap<TaskId, Vec<DeliveryState>>;
 
 impl Engine {
     /// Answers the lanes to wake after the commit.
-    pub(crate) async fn settle(&self, tx: &mut Transaction, changes: Changes, now: Time) -> Result<Lanes> {
+    pub(crate) async fn settle(&self, tx: &mut Transaction, mut changes: Changes, now: Time) -> Result<Lanes> {
+        super::riders::follow_carriers(tx, &mut changes, now).await?;
         let tasks: BTreeSet<TaskId> = changes.states.iter().map(|state| state.id.task).collect();
         let tasks = Vec::from_iter(tasks);
         let mut lanes = Lanes::default();

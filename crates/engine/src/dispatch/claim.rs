@@ -43,7 +43,10 @@ impl Engine {
         changes: &mut Changes,
         now: Time,
     ) -> Result<Vec<Flight>> {
-        let due = self.lock_due(tx, channel, routes, now).await?;
+        let mut due = self.lock_due(tx, channel, routes, now).await?;
+        if channel == Channel::Email {
+            due = self.gather_digests(tx, catalogue, due, changes, now).await?;
+        }
         let (token, lease_until): (i64, _) = (rand::random(), now + self.config.lease);
         let mut claim = Claim { engine: self, catalogue, routes, changes, inbox: InboxWriter::new(&self.vault), now };
         let (mut flights, mut leased, mut readdressed) = (Vec::new(), Vec::new(), Vec::new());
@@ -54,7 +57,7 @@ impl Engine {
                 None => claim.decide_on(&due),
             };
             let Some((provider, errand, envelope)) = departure else { continue };
-            let Due { mut row, event, target, .. } = due;
+            let Due { mut row, event, target, digest, .. } = due;
             let id = row.id;
             if stored.as_ref() != Some(&envelope) {
                 let sealed = self.vault.seal(Purpose::Envelope, &envelope);
@@ -78,6 +81,7 @@ impl Engine {
                 event,
                 target,
                 envelope,
+                digest,
             });
         }
         store::queue::lease(tx, &leased, lease_until).await?;

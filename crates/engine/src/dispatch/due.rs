@@ -6,13 +6,14 @@ use std::sync::Arc;
 use domain::cap::CapVerdict;
 use domain::decide::Decision;
 use domain::id::{EventId, TaskId};
-use domain::scenario::When;
+use domain::scenario::{ChannelStep, When};
 use domain::{Channel, Time};
 use store::deliveries::DeliveryRow;
 use store::queue::QueueRow;
 use store::tasks::TaskRow;
 use store::{Reader, Transaction};
 
+use super::digests::Digest;
 use super::routes::Routes;
 use crate::events::PinnedEvent;
 use crate::tasks::{Envelope, Personal, Situation, Target};
@@ -23,6 +24,8 @@ pub(super) struct Due {
     pub row: QueueRow,
     pub event: Arc<PinnedEvent>,
     pub target: Target,
+    /// What it carries, if it sends a digest.
+    pub digest: Option<Digest>,
     task: TaskRow,
     deliveries: Vec<DeliveryRow>,
     inbox_item_read: bool,
@@ -30,10 +33,20 @@ pub(super) struct Due {
 
 impl Due {
     pub fn decide(&self, situation: &Situation<'_>, now: Time) -> Decision {
-        let step = self.event.scenario.step(self.row.id.channel).expect("a delivery is made from a step");
         let others: Vec<_> = self.deliveries.iter().map(|delivery| (delivery.id.channel, delivery.status)).collect();
-        let cap = self.task.held_until.map_or(CapVerdict::Under, CapVerdict::Delay);
-        situation.decide(step, cap, &others, self.inbox_item_read, now)
+        situation.decide(self.step(), self.cap(), &others, self.inbox_item_read, now)
+    }
+
+    pub fn is_for_a_digest(&self, situation: &Situation<'_>, now: Time) -> bool {
+        situation.digest_time(self.step(), self.cap(), now).is_some()
+    }
+
+    fn step(&self) -> &ChannelStep {
+        self.event.scenario.step(self.row.id.channel).expect("a delivery is made from a step")
+    }
+
+    fn cap(&self) -> CapVerdict {
+        self.task.held_until.map_or(CapVerdict::Under, CapVerdict::Delay)
     }
 
     pub fn stored_envelope(&self, vault: &Vault) -> Result<Option<Envelope>> {
@@ -65,14 +78,11 @@ impl Engine {
         rows.retain(|row| seen.insert(row.id));
 
         let mut due = self.look_into(tx, rows).await?;
-        if channel == Channel::Email {
-            self.mark_suppressed(tx, due.iter_mut().map(|due| &mut due.target).collect()).await?;
-        }
         due.sort_by_key(|due| due.event.scenario.priority.rank());
         Ok(due)
     }
 
-    async fn look_into(&self, db: &mut Reader, rows: Vec<QueueRow>) -> Result<Vec<Due>> {
+    pub(super) async fn look_into(&self, db: &mut Reader, rows: Vec<QueueRow>) -> Result<Vec<Due>> {
         let ids: Vec<TaskId> = rows.iter().map(|row| row.id.task).collect();
         let events: HashMap<EventId, _> = self.load_events(db, ids.iter().map(|id| id.event()).collect()).await?;
         let mut tasks: HashMap<TaskId, _> =
@@ -84,8 +94,12 @@ impl Engine {
             deliveries.entry(delivery.id.task).or_default().push(delivery);
         }
         let escalates = |id: &TaskId| events[&id.event()].steps().any(|step| step.when == When::Unread);
-        let escalating: Vec<TaskId> = ids.into_iter().filter(escalates).collect();
-        let read: HashMap<TaskId, Time> = store::inbox::read_times(db, &escalating).await?.into_iter().collect();
+        let takes_digests = |id: &TaskId| {
+            let recipient = tasks[id].recipient.and_then(|id| recipients.get(&id));
+            recipient.is_some_and(|recipient| !recipient.preferences.digests.is_empty())
+        };
+        let unless_read: Vec<TaskId> = ids.into_iter().filter(|id| escalates(id) || takes_digests(id)).collect();
+        let read: HashMap<TaskId, Time> = store::inbox::read_times(db, &unless_read).await?.into_iter().collect();
 
         let due = |row: QueueRow| {
             let (id, event) = (row.id.task, events[&row.id.task.event()].clone());
@@ -93,8 +107,12 @@ impl Engine {
             let recipient = task.recipient.and_then(|id| recipients.get(&id).cloned());
             let target = Target::new(recipient, Personal::of_task(&self.vault, &event.template, &task)?);
             let deliveries = deliveries.remove(&id).unwrap_or_default();
-            Ok(Due { row, event, task, target, deliveries, inbox_item_read: read.contains_key(&id) })
+            Ok(Due { row, event, task, target, digest: None, deliveries, inbox_item_read: read.contains_key(&id) })
         };
-        rows.into_iter().map(due).collect()
+        let mut due = rows.into_iter().map(due).collect::<Result<Vec<Due>>>()?;
+        let is_mail = |due: &&mut Due| due.row.id.channel == Channel::Email;
+        let mailed: Vec<&mut Target> = due.iter_mut().filter(is_mail).map(|due| &mut due.target).collect();
+        self.mark_suppressed(db, mailed).await?;
+        Ok(due)
     }
 }

@@ -8,10 +8,11 @@ use channels::{Asked, Outgoing, Reply};
 use domain::id::DeliveryId;
 use domain::message::Message;
 use domain::provider::Outcome;
-use domain::{Phrase, Time, mask};
+use domain::{Channel, Phrase, Time, mask};
 use futures::FutureExt;
 use render::RenderError;
 
+use super::digests::Digest;
 use crate::Engine;
 use crate::catalogue::Catalogue;
 use crate::events::PinnedEvent;
@@ -35,6 +36,7 @@ pub(super) struct Flight {
     pub event: Arc<PinnedEvent>,
     pub target: Target,
     pub envelope: Envelope,
+    pub digest: Option<Digest>,
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +112,10 @@ impl Flight {
     }
 
     async fn send(&self, engine: &Engine) -> Ending {
-        let rendered = match self.situation().render(self.id.channel) {
+        let unsubscribe_url = self.unsubscribe_url(engine);
+        let situation = self.situation().unsubscribing_at(unsubscribe_url.as_deref());
+        let digest = self.digest.as_ref().map(|digest| situation.render_digest(&digest.entries));
+        let rendered = match digest.map_or_else(|| situation.render(self.id.channel), Ok) {
             Ok(rendered) => rendered,
             Err(error) => return Ending::Unrenderable(error),
         };
@@ -121,11 +126,24 @@ impl Flight {
             return Ending::GivenBack;
         }
         let (message_id, receipt_url) = (engine.message_id(self.id), self.provider.callback_url(engine));
-        let outgoing =
-            Outgoing { receipt_url: receipt_url.as_deref(), ..self.outgoing(&rendered.message, &message_id, at) };
+        let outgoing = Outgoing {
+            receipt_url: receipt_url.as_deref(),
+            unsubscribe_url: unsubscribe_url.as_deref(),
+            ..self.outgoing(&rendered.message, &message_id, at)
+        };
         let mut reply = self.provider.adapter.send(&outgoing).await;
         reply.error.iter_mut().for_each(|error| self.hide_secrets(error));
         Ending::Attempted(Attempt { at, took: began.elapsed(), reply, shortened: rendered.shortened })
+    }
+
+    fn unsubscribe_url(&self, engine: &Engine) -> Option<String> {
+        let is_optional_mail = self.id.channel == Channel::Email && !self.event.scenario.mandatory;
+        let recipient = self.target.recipient.as_ref().filter(|_| is_optional_mail)?;
+        let categories = match &self.digest {
+            Some(digest) => digest.categories.iter().copied().collect(),
+            None => vec![self.situation().category()],
+        };
+        Some(engine.unsubscribe_url(recipient, categories))
     }
 
     /// A vendor may quote what it refuses, and staff read its words.

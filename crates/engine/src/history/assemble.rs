@@ -67,6 +67,7 @@ impl Engine {
         let queue: HashMap<DeliveryId, _> =
             store::queue::of_tasks(db, ids).await?.into_iter().map(|row| (row.id, row)).collect();
         let read: HashMap<TaskId, Time> = store::inbox::read_times(db, ids).await?.into_iter().collect();
+        let carriers: HashMap<TaskId, TaskId> = store::digests::carriers(db, ids).await?.into_iter().collect();
         let mut attempts = self.assemble_attempts(db, ids, language).await?;
         let mut deliveries = HashMap::new();
         for row in store::deliveries::of_tasks(db, ids).await? {
@@ -78,6 +79,7 @@ impl Engine {
             if channel == Channel::InApp && row.status == DeliveryStatus::Sent {
                 attempts.push(inbox_attempt(row.updated_at));
             }
+            let carrier = carriers.get(&id.task).filter(|_| channel == Channel::Email && !row.status.was_dropped());
             let delivery = Delivery {
                 id,
                 channel,
@@ -87,6 +89,7 @@ impl Engine {
                 next_attempt_at: timed.map(|entry| entry.due_at).filter(|due| *due != Time::NEVER),
                 shortened: row.shortened,
                 read_at: read.get(&id.task).copied().filter(|_| channel == Channel::InApp),
+                digest: carrier.map(|task| task.on(channel)),
                 attempts,
             };
             deliveries.insert(id, delivery);

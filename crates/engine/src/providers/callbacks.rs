@@ -60,6 +60,11 @@ impl Engine {
     async fn take_events(&self, tx: &mut Transaction, name: &Code, events: &[CallbackEvent], now: Time) -> Result<()> {
         let (mut receipts, mut following) = (Vec::new(), Vec::new());
         for event in events {
+            if let CallbackEvent::Follow { openid, scene: Some(scene), .. }
+            | CallbackEvent::Scan { openid, scene, .. } = event
+            {
+                self.take_scan(tx, openid, scene, now).await?;
+            }
             match event {
                 CallbackEvent::Receipt(receipt) => receipts.extend(self.receipt_row(Some(name), receipt, now)),
                 CallbackEvent::Follow { openid, at, .. } | CallbackEvent::Scan { openid, at, .. } => {

@@ -2,13 +2,15 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use domain::id::PlatformId;
+use domain::preferences::Preferences;
 use domain::request::Patch;
 use domain::wire::recipient::{self as wire, RecipientChange};
 use domain::{Channel, Locale, Period, Time, mask};
 use serde::{Deserialize, Serialize};
-use store::Reader;
 use store::recipients::{Indexed, RecipientRow, RecipientRowId};
+use store::{Json, Reader, Transaction};
 
+use crate::access::{Caller, unknown_credential};
 use crate::vault::{Purpose, Vault};
 use crate::{Engine, Result};
 
@@ -24,6 +26,7 @@ pub(crate) struct Recipient {
     pub locale: Option<Locale>,
     pub time_zone: Option<String>,
     addresses: Addresses,
+    pub preferences: Preferences,
     pub created_at: Time,
 }
 
@@ -48,12 +51,13 @@ impl Recipient {
 
     pub fn unseal(vault: &Vault, row: RecipientRow) -> Result<Self> {
         let addresses = vault.unseal_optional(Purpose::Addresses, &row.sealed_addresses)?.unwrap_or_default();
-        let RecipientRow { id, platform_id, name, locale, time_zone, created_at, .. } = row;
-        Ok(Self { id, platform_id, name, locale, time_zone, addresses, created_at })
+        let RecipientRow { id, platform_id, name, locale, time_zone, preferences, created_at, .. } = row;
+        let Json(preferences) = preferences.unwrap_or_default();
+        Ok(Self { id, platform_id, name, locale, time_zone, addresses, preferences, created_at })
     }
 
-    pub(super) fn seal(&self, vault: &Vault) -> Indexed {
-        let Self { id, platform_id, name, locale, time_zone, addresses, created_at } = self.clone();
+    pub fn seal(&self, vault: &Vault) -> Indexed {
+        let Self { id, platform_id, name, locale, time_zone, addresses, preferences, created_at } = self.clone();
         let sealed_addresses = (addresses != Addresses::default()).then(|| vault.seal(Purpose::Addresses, &addresses));
         let hash = |channel| self.address(channel).map(|address| vault.hash_address(address));
         Indexed {
@@ -64,6 +68,7 @@ impl Recipient {
                 locale,
                 time_zone,
                 sealed_addresses,
+                preferences: (preferences != Preferences::default()).then_some(Json(preferences)),
                 created_at,
                 deleted: false,
             },
@@ -74,7 +79,7 @@ impl Recipient {
     }
 
     /// `change` has been normalised.
-    pub(super) fn apply(&mut self, change: &RecipientChange, now: Time) {
+    pub fn apply(&mut self, change: &RecipientChange, now: Time) {
         change.name.apply(&mut self.name);
         change.locale.apply(&mut self.locale);
         change.time_zone.apply(&mut self.time_zone);
@@ -136,6 +141,17 @@ impl Recipient {
 }
 
 impl Engine {
+    /// For changing the recipient whom a credential names.
+    pub(crate) async fn lock_recipient(&self, tx: &mut Transaction, id: RecipientRowId) -> Result<Recipient> {
+        Recipient::unseal(&self.vault, store::recipients::lock_one(tx, id).await?.ok_or_else(unknown_credential)?)
+    }
+
+    /// The learner who is calling.
+    pub(crate) async fn own_recipient(&self, caller: &Caller) -> Result<Arc<Recipient>> {
+        let found = self.load_recipients(&mut self.store.reader(), &[caller.recipient()?]).await?;
+        found.into_values().next().ok_or_else(unknown_credential)
+    }
+
     /// Leaves out those who were deleted.
     pub(crate) async fn load_recipients(
         &self,

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use domain::cap::CapVerdict;
 use domain::decide::{Decision, Facts, decide};
 use domain::history::{DeliveryStatus, Reason};
-use domain::message::Message;
-use domain::scenario::ChannelStep;
+use domain::message::{InAppMessage, Message};
+use domain::preferences::{DigestClock, OptOut, Preferences};
+use domain::scenario::{ChannelStep, Priority};
+use domain::template::Category;
 use domain::{Channel, Locale, Time};
 use jiff::tz::TimeZone;
 use render::{RenderError, Rendered, Template, Variables};
@@ -25,6 +27,7 @@ pub(crate) struct Situation<'a> {
     name: Option<&'a str>,
     locale: &'a Locale,
     zone: TimeZone,
+    unsubscribe_url: Option<&'a str>,
 }
 
 /// Whom an outside message was made for. With the pinned version and variables it gives the same words again,
@@ -48,6 +51,7 @@ impl<'a> Situation<'a> {
             name: recipient.and_then(|recipient| recipient.name.as_deref()),
             locale: recipient.and_then(|recipient| recipient.locale.as_ref()).unwrap_or(&install.locale),
             zone: zone.unwrap_or_else(|| install.zone.clone()),
+            unsubscribe_url: None,
         }
     }
 
@@ -55,6 +59,31 @@ impl<'a> Situation<'a> {
     pub fn back_to(self, envelope: &'a Envelope) -> Self {
         let zone = time_zone(&envelope.zone).unwrap_or(self.zone);
         Self { name: envelope.name.as_deref(), locale: &envelope.locale, zone, ..self }
+    }
+
+    pub fn unsubscribing_at(self, unsubscribe_url: Option<&'a str>) -> Self {
+        Self { unsubscribe_url, ..self }
+    }
+
+    /// A deadline's notice counts under its scenario's own template.
+    pub fn category(&self) -> Category {
+        let scenarios = self.event.is_notice().then(|| self.catalogue.category_of(&self.event.scenario.template));
+        scenarios.flatten().unwrap_or(self.event.template.source().category)
+    }
+
+    /// The recipient's choices, if they have a say in this scenario.
+    fn choices(&self) -> Option<&'a Preferences> {
+        Some(&self.target.recipient.as_ref()?.preferences).filter(|_| !self.event.scenario.mandatory)
+    }
+
+    /// Set if the recipient takes this in their digest. What is urgent, secret or for another address goes alone.
+    pub fn digest_clock(&self, channel: Channel) -> Option<DigestClock<'_>> {
+        let chosen = self.choices().filter(|_| channel == Channel::Email)?;
+        let digested = chosen.digests.contains(&self.category())
+            && self.event.scenario.priority != Priority::Urgent
+            && !self.event.template.source().variables.iter().any(|variable| variable.secret)
+            && self.target.address(channel) == self.target.recipient.as_ref()?.address(channel);
+        digested.then_some(DigestClock { at: chosen.digest_at, zone: &self.zone })
     }
 
     pub fn envelope(&self, channel: Channel) -> Option<Envelope> {
@@ -88,17 +117,31 @@ impl<'a> Situation<'a> {
         inbox_item_read: bool,
         now: Time,
     ) -> Decision {
-        let facts = Facts {
+        decide(&self.event.scenario, step, &Facts { others, inbox_item_read, ..self.facts(step, cap, now) }, now)
+    }
+
+    pub fn digest_time(&self, step: &ChannelStep, cap: CapVerdict, now: Time) -> Option<Time> {
+        self.digest_clock(step.channel)?;
+        self.facts(step, cap, now).digest_time(step)
+    }
+
+    fn facts(&self, step: &ChannelStep, cap: CapVerdict, now: Time) -> Facts<'_> {
+        Facts {
             send_at: self.event.row.send_at,
             expires_at: self.expires_at(),
             zone: &self.zone,
             obstacle: self.obstacle(step.channel, now),
             pause: self.catalogue.pause_of(&self.event.row, step.channel),
             cap,
-            others,
-            inbox_item_read,
-        };
-        decide(&self.event.scenario, step, &facts, now)
+            others: &[],
+            inbox_item_read: false,
+            quiet_hours: self
+                .target
+                .recipient
+                .as_ref()
+                .and_then(|recipient| recipient.preferences.quiet_hours.as_ref()),
+            digest: self.digest_clock(step.channel),
+        }
     }
 
     pub fn obstacle(&self, channel: Channel, now: Time) -> Option<Reason> {
@@ -112,6 +155,11 @@ impl<'a> Situation<'a> {
             Some(Reason::NotFollowing)
         } else if channel == Channel::Email && self.target.suppressed {
             Some(Reason::Suppressed)
+        } else if self
+            .choices()
+            .is_some_and(|own| own.opt_outs.contains(&OptOut { category: self.category(), channel }))
+        {
+            Some(Reason::OptedOut)
         } else {
             None
         }
@@ -137,6 +185,21 @@ impl<'a> Situation<'a> {
 
     pub fn render(&self, channel: Channel) -> Result<Rendered, RenderError> {
         self.render_as(channel, false)
+    }
+
+    /// The message in short, as the inbox words it if it can. Secret variables are hidden.
+    pub fn summary(&self) -> Result<InAppMessage, RenderError> {
+        let channel = if self.has_wording(Channel::InApp) { Channel::InApp } else { Channel::Email };
+        match self.render_for_staff(channel)?.message {
+            Message::InApp(item) => Ok(item),
+            Message::Email(mail) => Ok(render::digest_entry(mail)),
+            Message::Wechat(_) | Message::Sms(_) => unreachable!("it was rendered for the inbox or for mail"),
+        }
+    }
+
+    pub fn render_digest(&self, entries: &[InAppMessage]) -> Rendered {
+        let mail = self.catalogue.install.layout.digest(entries, self.locale, self.unsubscribe_url);
+        Rendered { message: Message::Email(mail), shortened: false }
     }
 
     /// With secret variables hidden.
@@ -182,9 +245,8 @@ impl<'a> Situation<'a> {
     ) -> Result<Rendered, RenderError> {
         let id = self.target.recipient.as_ref().map(|recipient| &*recipient.platform_id);
         let reader = render::Reader { id, name: self.name, locale: self.locale, zone: &self.zone };
-        let layout = &self.catalogue.install.layout;
-        template
-            .render(channel, &render::Input { shared, personal, reader, layout, unsubscribe_url: None, hide_secrets })
+        let (layout, unsubscribe_url) = (&self.catalogue.install.layout, self.unsubscribe_url);
+        template.render(channel, &render::Input { shared, personal, reader, layout, unsubscribe_url, hide_secrets })
     }
 
     fn newer_binding(&self, channel: Channel) -> Option<&Template> {

@@ -57,3 +57,8 @@ render-sms-parts = With the examples this SMS has { $parts } parts, and each is 
 render-sms-link = Aliyun and Tencent refuse a web address inside a variable.
 render-sms-tencent = With the examples this is longer than { $max } characters, which newer Tencent accounts refuse. Check your account's limit.
 render-too-intricate = This is too intricate: one tag is too long, too much is nested, or “set” is used too often. Split it into simpler parts.
+render-digest = Your daily summary
+render-digest-subject = { $count ->
+    [one] Your daily summary from { $school }: 1 message
+    *[other] Your daily summary from { $school }: { $count } messages
+    }

@@ -57,3 +57,5 @@ render-sms-parts = 填入示例值后，这条短信将拆分为 { $parts } 条�
 render-sms-link = 阿里云和腾讯云不允许短信变量中包含网址。
 render-sms-tencent = 填入示例值后超过 { $max } 个字符，较新的腾讯云账号会拒绝发送。请确认账号的变量长度上限。
 render-too-intricate = 这里过于复杂：单个标记过长、嵌套过深，或“set”使用次数过多。请拆分得简单一些。
+render-digest = 每日摘要
+render-digest-subject = { $school }每日摘要：{ $count } 条消息

@@ -20,10 +20,9 @@ impl Colour {
 
     /// Puts the shades in place of the variables of a stylesheet, which mail clients do not support.
     pub fn paint(self, css: &str) -> String {
-        let on_accent = if self.reads_on(Self::WHITE) { Self::WHITE } else { Self::BLACK };
         [
             ("var(--accent)", self),
-            ("var(--on-accent)", on_accent),
+            ("var(--on-accent)", self.ink()),
             ("var(--link)", self.shade_for(Self::WHITE, Self::BLACK)),
             ("var(--night-link)", self.shade_for(Self::NIGHT, Self::WHITE)),
         ]
@@ -32,12 +31,17 @@ impl Colour {
     }
 
     fn shade_for(self, background: Self, towards: Self) -> Self {
-        let mix = |tenths: u16| {
-            Self(std::array::from_fn(|i| {
-                ((u16::from(self.0[i]) * (10 - tenths) + u16::from(towards.0[i]) * tenths) / 10) as u8
-            }))
-        };
-        (0..10).map(mix).find(|shade| shade.reads_on(background)).unwrap_or(towards)
+        (0..10).map(|tenths| self.mixed(towards, tenths)).find(|shade| shade.reads_on(background)).unwrap_or(towards)
+    }
+
+    fn mixed(self, other: Self, tenths: u16) -> Self {
+        Self(std::array::from_fn(|i| {
+            ((u16::from(self.0[i]) * (10 - tenths) + u16::from(other.0[i]) * tenths) / 10) as u8
+        }))
+    }
+
+    fn ink(self) -> Self {
+        if self.reads_on(Self::WHITE) { Self::WHITE } else { Self::BLACK }
     }
 
     fn reads_on(self, background: Self) -> bool {
@@ -52,6 +56,19 @@ impl Colour {
         });
         0.2126 * red + 0.7152 * green + 0.0722 * blue
     }
+}
+
+/// A stylesheet that gives the learner's pages this accent, such as `#0a7d55`.
+pub fn page_theme(accent: &str) -> Option<String> {
+    let accent: Colour = accent.parse().ok()?;
+    let shades = |page: Colour, far: Colour| {
+        // The tint is never further from the text than the page is, so what reads on it reads on both.
+        let soft = accent.mixed(page, 9).mixed(far, 1).mixed(accent.mixed(page, 9), 5);
+        format!("--accent-soft:{soft};--accent-text:{}", accent.shade_for(soft, far))
+    };
+    let (light, dark) = (shades(Colour::WHITE, Colour::BLACK), shades(Colour::NIGHT, Colour::WHITE));
+    let both = format!("--accent:{accent};--on-accent:{}", accent.ink());
+    Some(format!(":root{{{both};{light}}}@media(prefers-color-scheme:dark){{:root{{{dark}}}}}"))
 }
 
 impl FromStr for Colour {

@@ -98,7 +98,8 @@ macro_rules! stored {
 
 stored! {
     as integers: domain::id::EventId, domain::id::KeyId, domain::id::StaffId, domain::id::TaskId,
-        domain::id::AlertId, domain::id::AnnouncementId, domain::id::SuppressionId, crate::recipients::RecipientRowId,
+        domain::id::AlertId, domain::id::AnnouncementId, domain::id::Arrival, domain::id::SuppressionId,
+        crate::recipients::RecipientRowId,
         crate::deadlines::DeadlineRowId, crate::groups::GroupRowId;
     as text: domain::Channel, domain::Locale, domain::access::Actor, domain::access::AuditAction,
         domain::history::DeliveryStatus, domain::history::Reason, domain::history::TaskStatus, domain::id::Code,

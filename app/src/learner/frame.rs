@@ -1,0 +1,109 @@
+//! What is around the learner's pages, and the parts that they share.
+
+use domain::brand::Brand;
+use domain::view::inbox::Surround;
+use domain::{Language, Time};
+use jiff::tz::TimeZone;
+use leptos::prelude::*;
+
+use super::{INBOX, PREFERENCES, REACH, THEMES};
+
+pub(super) struct Document<'a> {
+    pub assets: &'a str,
+    pub language: Language,
+    pub brand: Option<&'a Brand>,
+    pub script: Option<String>,
+}
+
+impl Document<'_> {
+    /// `page` gives the title and the body, and is worded in the document's language.
+    pub fn write(self, page: impl FnOnce() -> (String, AnyView)) -> String {
+        let Self { assets, language, brand, script } = self;
+        let colour = brand.and_then(|brand| brand.colour.as_deref()?.trim().strip_prefix('#'));
+        let owner = Owner::new_root(None);
+        let html = owner.with(|| {
+            provide_context(language);
+            let (title, body) = page();
+            let theme = colour.map(|colour| view! { <link rel="stylesheet" href=format!("{THEMES}{colour}") /> });
+            let script = script.map(|source| view! { <script defer=true src=source></script> });
+            view! {
+                <!DOCTYPE html>
+                <html lang=language.tag()>
+                    <head>
+                        <meta charset="utf-8" />
+                        <meta name="viewport" content="width=device-width, initial-scale=1" />
+                        <title>{title}</title>
+                        <link rel="icon" href=format!("{assets}/icon.svg") />
+                        <link rel="stylesheet" href=format!("{assets}/learner.css") />
+                        {theme}
+                        {script}
+                    </head>
+                    <body>{body}</body>
+                </html>
+            }
+            .to_html()
+        });
+        owner.unset();
+        html
+    }
+}
+
+pub(super) struct Content {
+    pub title: String,
+    /// The path of the tab that it is under.
+    pub tab: &'static str,
+    /// Where the script fetches it again when the inbox changes.
+    pub redraw_from: Option<String>,
+    pub main: AnyView,
+}
+
+/// A page for a learner who is signed in.
+pub(super) fn framed(assets: &str, surround: &Surround, content: impl FnOnce() -> Content) -> String {
+    let Surround { brand, name, language, inbox, .. } = surround;
+    let script = Some(format!("{assets}/inbox.js"));
+    Document { assets, language: *language, brand: Some(brand), script }.write(|| {
+        let Content { title, tab, redraw_from, main } = content();
+        let count = if inbox.unread > 0 { format!("({}) ", inbox.unread) } else { String::new() };
+        let current = |path: &str| (path == tab).then_some("page");
+        let body = view! {
+            {school(brand, view! { <span>{name.clone()}</span> }.into_any())}
+            <nav class="tabs" aria-label=t!("learner-pages")>
+                <a href=INBOX aria-current=current(INBOX)>{t!("learner-inbox")}{badge(inbox.unread)}</a>
+                <a href=PREFERENCES aria-current=current(PREFERENCES)>{t!("learner-preferences")}</a>
+                <a href=REACH aria-current=current(REACH)>{t!("learner-reach")}</a>
+            </nav>
+            <main data-version=inbox.version.to_string() data-source=redraw_from>{main}</main>
+        };
+        (format!("{count}{title} · {}", brand.name), body.into_any())
+    })
+}
+
+fn badge(unread: u64) -> AnyView {
+    view! {
+        <span
+            class="count"
+            role="status"
+            aria-label=t!("learner-unread-count", count = unread)
+            data-label=t!("learner-unread-count", count = "#")
+            hidden=unread == 0
+        >
+            {unread}
+        </span>
+    }
+    .into_any()
+}
+
+pub(super) fn school(brand: &Brand, beside: AnyView) -> AnyView {
+    let logo = brand.logo_url.clone().map(|logo| view! { <img src=logo alt="" /> });
+    view! { <header class="school"><strong>{logo}{brand.name.clone()}</strong>{beside}</header> }.into_any()
+}
+
+pub(super) fn moment(time: Time, zone: &TimeZone) -> AnyView {
+    let local = zone.to_datetime(time.timestamp()).strftime(&t!("learner-time-format")).to_string();
+    view! { <time datetime=time.to_string()>{local}</time> }.into_any()
+}
+
+/// A form that is one button. Its `id` lets the script keep the focus on it.
+pub(super) fn post_button(id: String, action: String, class: &'static str, text: String) -> AnyView {
+    view! { <form method="post" action=action><button id=id class=class>{text}</button></form> }.into_any()
+}

@@ -1,0 +1,67 @@
+use domain::id::TaskId;
+use domain::view::inbox::{ItemPage, Surround};
+use domain::wire::inbox::{InboxItem, Mark};
+use leptos::prelude::*;
+
+use super::INBOX;
+use super::frame::{Content, framed, moment, post_button};
+use crate::kit::{Icon, Query};
+use crate::words::word;
+
+/// `page` is `None` for an item that is not in this inbox. `place` is the list that led here.
+pub fn item(assets: &str, surround: &Surround, page: Option<ItemPage>, place: &Query) -> String {
+    framed(assets, surround, || {
+        let back = view! { <a id="back" class="back" href=place.at(INBOX)>{Icon::BACK.view()}{t!("learner-back")}</a> };
+        let Some(ItemPage { item, archived }) = page else {
+            let main = view! {
+                {back}
+                <div class="notice">
+                    {Icon::BELL.view()}<h1>{t!("learner-gone")}</h1><p>{t!("learner-gone-advice")}</p>
+                </div>
+            };
+            return Content { title: t!("learner-gone"), tab: INBOX, redraw_from: None, main: main.into_any() };
+        };
+        let (id, title) = (item.id, item.title.clone());
+        let marks = [
+            if item.read_at.is_some() { Mark::Unread } else { Mark::Read },
+            if archived { Mark::Unarchive } else { Mark::Archive },
+        ];
+        let (about, open) = (about(&item, surround), open_link(&item, "primary"));
+        let marks = marks.map(|mark| mark_button(id, mark, place));
+        let main = view! {
+            {back}
+            <article class="card">
+                {about}
+                <h1>{item.title}</h1>
+                <p class="body">{item.body}</p>
+                {open}
+                <div class="actions">{marks}</div>
+            </article>
+        };
+        let redraw_from = Some(place.clone().with("peek", "true").at(&format!("{INBOX}/{id}")));
+        Content { title, tab: INBOX, redraw_from, main: main.into_any() }
+    })
+}
+
+pub(super) fn about(item: &InboxItem, surround: &Surround) -> AnyView {
+    let new = item.read_at.is_none().then(|| view! { <strong>{t!("learner-unread")}</strong> });
+    view! { <p class="about">{new}<span>{word(item.category)}</span>{moment(item.created_at, &surround.zone)}</p> }
+        .into_any()
+}
+
+/// It goes by way of the inbox, which marks the item as read.
+pub(super) fn open_link(item: &InboxItem, class: &'static str) -> Option<AnyView> {
+    let id = item.link.as_ref().map(|_| item.id)?;
+    let href = format!("{INBOX}/{id}/link");
+    Some(view! { <a id=format!("open-{id}") class=class href=href>{t!("learner-open")}</a> }.into_any())
+}
+
+pub(super) fn mark_button(id: TaskId, mark: Mark, place: &Query) -> AnyView {
+    let (kind, text) = match mark {
+        Mark::Read => ("reading", t!("learner-mark-read")),
+        Mark::Unread => ("reading", t!("learner-mark-unread")),
+        Mark::Archive => ("archiving", t!("learner-archive")),
+        Mark::Unarchive => ("archiving", t!("learner-unarchive")),
+    };
+    post_button(format!("{kind}-{id}"), place.at(&format!("{INBOX}/{id}/{mark}")), "quiet", text)
+}

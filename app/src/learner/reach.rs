@@ -1,0 +1,139 @@
+use domain::history::Reason;
+use domain::view::inbox::{MissCause, Misses, OwnAddress, ReachPage, Surround};
+use domain::{Channel, Phrase};
+use leptos::prelude::*;
+use qrcode::{Color, QrCode};
+
+use super::frame::{Content, framed, moment, post_button};
+use super::{PREFERENCES, REACH, WECHAT_AUTHORIZE, WECHAT_CODE, WECHAT_UNBIND};
+use crate::kit::Icon;
+use crate::words::{say, word};
+
+/// The blank border that a scanner needs, in modules.
+const QUIET_ZONE: usize = 4;
+
+/// `failure` says why the step of a binding that led here did not work.
+pub fn reach(assets: &str, surround: &Surround, page: ReachPage, in_wechat: bool, failure: Option<Phrase>) -> String {
+    framed(assets, surround, || {
+        let failure = failure.map(|why| view! { <p class="news bad" role="alert">{say(&why)}</p> });
+        let card = |own: &OwnAddress| {
+            let steps = (own.channel == Channel::Wechat).then(|| wechat(own, &page, surround, in_wechat));
+            address(own, page.can_bind_wechat, steps)
+        };
+        let addresses = page.addresses.iter().map(card).collect_view();
+        let inbox_only = page.addresses.is_empty().then(|| view! { <p class="hint">{t!("learner-inbox-only")}</p> });
+        let none = page.misses.is_empty().then(|| view! { <p class="hint">{t!("learner-no-misses")}</p> });
+        let misses = page.misses.iter().map(|each| misses(each, page.can_bind_wechat, surround)).collect_view();
+        let main = view! {
+            <div class="heading"><h1>{t!("learner-reach")}</h1></div>
+            {failure}
+            <div class="cards">
+                {addresses}
+                {inbox_only}
+                <h2 class="part">{t!("learner-misses")}</h2>
+                {none}
+                {misses}
+            </div>
+        };
+        Content { title: t!("learner-reach"), tab: REACH, redraw_from: Some(REACH.to_owned()), main: main.into_any() }
+    })
+}
+
+fn address(own: &OwnAddress, can_bind: bool, steps: Option<AnyView>) -> AnyView {
+    let (tone, state, cause) = match (&own.masked, own.obstacle) {
+        (None, _) => ("state", t!("learner-not-set"), Some(MissCause::NoAddress)),
+        (_, Some(Reason::NotFollowing)) => ("state bad", t!("learner-not-following"), Some(MissCause::NotFollowing)),
+        (_, Some(_)) => ("state bad", t!("learner-blocked"), Some(MissCause::Refused)),
+        (_, None) => ("state good", t!("learner-in-use"), None),
+    };
+    view! {
+        <section class="card" aria-label=word(own.channel)>
+            <div class="line">
+                <h2>{Icon::of(own.channel).view()}{word(own.channel)}</h2>
+                <span class=tone>{state}</span>
+            </div>
+            {own.masked.clone().map(|masked| view! { <p class="address">{masked}</p> })}
+            {cause.map(|cause| view! { <p class="hint">{fix(own.channel, cause, can_bind)}</p> })}
+            {steps}
+        </section>
+    }
+    .into_any()
+}
+
+fn wechat(own: &OwnAddress, page: &ReachPage, surround: &Surround, in_wechat: bool) -> AnyView {
+    let wanted = page.can_bind_wechat && (own.masked.is_none() || own.obstacle.is_some());
+    let bind = wanted.then(|| match &page.wechat_code {
+        Some((url, until)) => {
+            let until = surround.zone.to_datetime(until.timestamp()).strftime("%H:%M").to_string();
+            view! {
+                <div class="scan">
+                    {qr_code(url)}
+                    <p class="hint">{t!("learner-scan", until = until)}</p>
+                    <a id="scanned" href=REACH>{t!("learner-scanned")}</a>
+                </div>
+            }
+            .into_any()
+        }
+        // OAuth binds without following, so whoever is bound already needs the code.
+        None if in_wechat && own.masked.is_none() => {
+            view! { <a id="bind" class="primary" href=WECHAT_AUTHORIZE>{t!("learner-bind-here")}</a> }.into_any()
+        }
+        None => post_button("bind".to_owned(), WECHAT_CODE.to_owned(), "primary", t!("learner-show-code")),
+    });
+    let unbind = own.masked.is_some().then(|| {
+        let button = post_button("unbind".to_owned(), WECHAT_UNBIND.to_owned(), "quiet", t!("learner-unbind"));
+        view! { <div class="actions">{button}</div> }
+    });
+    view! { {bind}{unbind} }.into_any()
+}
+
+fn qr_code(text: &str) -> Option<AnyView> {
+    let code = QrCode::new(text).ok()?;
+    let (width, modules) = (code.width(), code.to_colors().into_iter().enumerate());
+    let dark = modules.filter(|(_, colour)| *colour == Color::Dark);
+    let square = |(at, _): (usize, Color)| format!("M{} {}h1v1h-1z", at % width + QUIET_ZONE, at / width + QUIET_ZONE);
+    let (path, side) = (dark.map(square).collect::<String>(), width + 2 * QUIET_ZONE);
+    let frame = format!("0 0 {side} {side}");
+    Some(
+        view! { <svg class="qr" viewBox=frame role="img" aria-label=t!("learner-qr-code")><path d=path /></svg> }
+            .into_any(),
+    )
+}
+
+fn misses(Misses { channel, cause, count, messages }: &Misses, can_bind: bool, surround: &Surround) -> AnyView {
+    let why = match cause {
+        MissCause::NoAddress => t!("learner-miss-no-address"),
+        MissCause::NotFollowing => t!("learner-miss-not-following"),
+        MissCause::Refused => t!("learner-miss-refused"),
+        MissCause::OptedOut => t!("learner-miss-opted-out"),
+        MissCause::Capped => t!("learner-miss-capped"),
+        MissCause::Fault => t!("learner-miss-fault"),
+    };
+    let messages = messages.iter().map(|(at, category, title)| {
+        let title = title.clone().unwrap_or_else(|| word(*category));
+        view! { <li class="line"><span>{title}<small>{moment(*at, &surround.zone)}</small></span></li> }
+    });
+    let (messages, fix) = (messages.collect_view(), fix(*channel, *cause, can_bind));
+    let change = (*cause == MissCause::OptedOut).then(|| view! { <a href=PREFERENCES>{t!("learner-change")}</a> });
+    view! {
+        <article class="card">
+            <h3>{t!("learner-missed", channel = word(*channel), #count = *count)}</h3>
+            <p>{why}</p>
+            <p class="hint">{fix}</p>
+            {change}
+            <ul>{messages}</ul>
+        </article>
+    }
+    .into_any()
+}
+
+fn fix(channel: Channel, cause: MissCause, can_bind: bool) -> String {
+    match (cause, channel) {
+        (MissCause::NoAddress, Channel::Wechat) if can_bind => t!("learner-fix-bind"),
+        (MissCause::NoAddress, _) => t!("learner-fix-add"),
+        (MissCause::NotFollowing, _) | (MissCause::Refused, Channel::Wechat) => t!("learner-fix-follow"),
+        (MissCause::Refused, _) => t!("learner-fix-correct"),
+        (MissCause::OptedOut, _) => t!("learner-fix-turn-on"),
+        (MissCause::Capped | MissCause::Fault, _) => t!("learner-fix-nothing"),
+    }
+}

@@ -1,0 +1,143 @@
+//! Tells a node's open streams when their inboxes change, whichever node changed them.
+//!
+//! Writers tell nobody. One watcher feels the database's pulse, and when that has moved it reads the versions of
+//! the inboxes that are open here.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use domain::Time;
+use domain::view::inbox::InboxState;
+use store::recipients::RecipientRowId;
+use tokio::sync::watch;
+
+use crate::access::Caller;
+use crate::{Engine, Result};
+
+const LOOK_EVERY: Duration = Duration::from_millis(100);
+/// The watcher rests this many times as long as it worked, which bounds its share of a core.
+const REST_FOR_WORK: u32 = 4;
+const LONGEST_REST: Duration = Duration::from_secs(1);
+const INBOXES_IN_A_READ: usize = 2_048;
+
+#[derive(Default)]
+pub(crate) struct Streams(Mutex<Open>);
+
+#[derive(Default)]
+struct Open {
+    /// Dropping a sender ends its streams.
+    inboxes: HashMap<RecipientRowId, watch::Sender<InboxState>>,
+    watched: bool,
+    ended: bool,
+}
+
+impl Streams {
+    fn open(&self) -> MutexGuard<'_, Open> {
+        self.0.lock().expect("no holder panics")
+    }
+}
+
+impl Open {
+    /// Two reads may cross, so the later version wins.
+    fn offer(&self, recipient: RecipientRowId, state: InboxState) {
+        if let Some(sender) = self.inboxes.get(&recipient).filter(|sender| sender.borrow().version < state.version) {
+            sender.send_replace(state);
+        }
+    }
+}
+
+pub struct InboxStream {
+    engine: Engine,
+    states: watch::Receiver<InboxState>,
+    until: Time,
+}
+
+impl InboxStream {
+    /// The state at once, and then after each change. `None` when the stream is over.
+    pub async fn next(&mut self) -> Option<InboxState> {
+        self.states.changed().await.ok().filter(|()| !self.has_expired())?;
+        Some(*self.states.borrow_and_update())
+    }
+
+    /// It lasts no longer than the token or session that opened it.
+    pub fn has_expired(&self) -> bool {
+        self.engine.now() >= self.until
+    }
+}
+
+impl Engine {
+    pub async fn stream_inbox(&self, caller: &Caller) -> Result<InboxStream> {
+        let (recipient, until) = caller.recipient_until()?;
+        // Listed before it is read, so that a change falls either to this read or to the watcher.
+        let mut states = self.listen_to(recipient);
+        let state = self.inbox_state(caller).await?;
+        self.streams.open().offer(recipient, state);
+        states.mark_changed();
+        Ok(InboxStream { engine: self.clone(), states, until })
+    }
+
+    /// For a node that is stopping, whose streams would otherwise hold it up.
+    pub fn end_streams(&self) {
+        let mut open = self.streams.open();
+        open.ended = true;
+        open.inboxes.clear();
+    }
+
+    fn listen_to(&self, recipient: RecipientRowId) -> watch::Receiver<InboxState> {
+        let mut open = self.streams.open();
+        if open.ended {
+            return watch::Sender::default().subscribe();
+        }
+        if !std::mem::replace(&mut open.watched, true) {
+            tokio::spawn(self.clone().watch_inboxes());
+        }
+        open.inboxes.entry(recipient).or_default().subscribe()
+    }
+
+    /// Ends with the last stream.
+    async fn watch_inboxes(self) {
+        let (mut pulse, mut rest) = (String::new(), LOOK_EVERY);
+        loop {
+            tokio::time::sleep(rest).await;
+            {
+                let mut open = self.streams.open();
+                open.inboxes.retain(|_, sender| !sender.is_closed());
+                if open.inboxes.is_empty() {
+                    open.watched = false;
+                    return;
+                }
+            }
+            let began = Instant::now();
+            rest = match self.tell_streams(&mut pulse).await {
+                Ok(()) => (began.elapsed() * REST_FOR_WORK).clamp(LOOK_EVERY, LONGEST_REST),
+                Err(_) => LONGEST_REST,
+            };
+        }
+    }
+
+    async fn tell_streams(&self, last_pulse: &mut String) -> Result<()> {
+        let db = &mut self.store.reader();
+        let pulse = store::inbox::state::pulse(db).await?;
+        if pulse == *last_pulse {
+            return Ok(());
+        }
+        let mut told: Vec<(RecipientRowId, u64)> =
+            self.streams.open().inboxes.iter().map(|(id, sender)| (*id, sender.borrow().version)).collect();
+        told.sort_unstable();
+        for told in told.chunks(INBOXES_IN_A_READ) {
+            let ids: Vec<RecipientRowId> = told.iter().map(|(id, _)| *id).collect();
+            let states: HashMap<_, _> = store::inbox::state::of_many(db, &ids).await?.into_iter().collect();
+            let mut open = self.streams.open();
+            for (id, version) in told {
+                match states.get(id).copied().unwrap_or_default() {
+                    // Only erasure takes a version back.
+                    state if state.version < *version => drop(open.inboxes.remove(id)),
+                    state => open.offer(*id, state),
+                }
+            }
+        }
+        *last_pulse = pulse;
+        Ok(())
+    }
+}

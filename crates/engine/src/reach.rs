@@ -1,0 +1,104 @@
+//! Shows a learner how they can be reached, and what lately did not reach them.
+
+mod wechat;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use domain::history::{DeliveryStatus, Reason};
+use domain::id::TaskId;
+use domain::view::inbox::{MissCause, Misses, OwnAddress, ReachPage};
+use domain::{Channel, Period, mask};
+use store::deliveries::DeliveryRow;
+use store::tasks::TaskRow;
+
+use crate::access::Caller;
+use crate::recipients::Recipient;
+use crate::tasks::{Personal, Situation, Target};
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+const LATELY: Period = Period::days(30);
+const TASKS_LOOKED_AT: u32 = 200;
+const MESSAGES_NAMED: usize = 3;
+
+impl Engine {
+    pub async fn reach_page(&self, caller: &Caller) -> Result<ReachPage> {
+        let recipient = self.own_recipient(caller).await?;
+        let code = store::wechat_codes::find(&mut self.store.reader(), recipient.id, self.now()).await?;
+        let code = code.map(|(url, until)| self.vault.unseal(Purpose::WechatCode, &url).map(|url| (url, until)));
+        Ok(ReachPage {
+            wechat_code: code.transpose()?,
+            can_bind_wechat: wechat::binder(&self.catalogue()).is_ok(),
+            addresses: self.own_addresses(&recipient).await?,
+            misses: self.misses(&recipient).await?,
+        })
+    }
+
+    /// On the channels that the school uses, and any other for which it holds an address.
+    pub(crate) async fn own_addresses(&self, recipient: &Arc<Recipient>) -> Result<Vec<OwnAddress>> {
+        let (catalogue, mut target) = (self.catalogue(), Target::new(Some(recipient.clone()), None));
+        self.mark_suppressed(&mut self.store.reader(), vec![&mut target]).await?;
+        let address = |&channel: &Channel| {
+            let masked = recipient.address(channel).map(|address| mask::address(channel, address));
+            let obstacle = match channel {
+                Channel::Email if target.suppressed => Some(Reason::Suppressed),
+                Channel::Wechat if masked.is_some() && recipient.is_not_following(self.now()) => {
+                    Some(Reason::NotFollowing)
+                }
+                _ => None,
+            };
+            let shown = masked.is_some() || catalogue.providers_on(channel).next().is_some();
+            shown.then_some(OwnAddress { channel, masked, obstacle })
+        };
+        Ok(Channel::OUTSIDE.iter().filter_map(address).collect())
+    }
+
+    async fn misses(&self, recipient: &Arc<Recipient>) -> Result<Vec<Misses>> {
+        let (db, catalogue) = (&mut self.store.reader(), self.catalogue());
+        let tasks = store::tasks::latest_for(db, recipient.id, TASKS_LOOKED_AT).await?;
+        let tasks: HashMap<TaskId, TaskRow> = tasks.into_iter().map(|task| (task.id, task)).collect();
+        let since = recipient.created_at.max(self.now() - LATELY);
+        let mut missed = store::deliveries::of_tasks(db, &Vec::from_iter(tasks.keys().copied())).await?;
+        missed.retain(|delivery| {
+            let in_use = catalogue.providers_on(delivery.id.channel).next().is_some();
+            in_use && delivery.updated_at >= since && cause_of(delivery).is_some()
+        });
+        missed.sort_by_key(|delivery| Reverse((delivery.updated_at, delivery.id)));
+        let events = self.load_events(db, missed.iter().map(|delivery| delivery.id.task.event()).collect()).await?;
+
+        let mut all = Vec::<Misses>::new();
+        for (delivery, cause) in missed.iter().filter_map(|delivery| Some((delivery, cause_of(delivery)?))) {
+            let (channel, task) = (delivery.id.channel, &tasks[&delivery.id.task]);
+            let index = all.iter().position(|misses| (misses.channel, misses.cause) == (channel, cause));
+            let index = index.unwrap_or_else(|| {
+                all.push(Misses { channel, cause, count: 0, messages: Vec::new() });
+                all.len() - 1
+            });
+            all[index].count += 1;
+            if all[index].messages.len() < MESSAGES_NAMED {
+                let event = &events[&task.id.event()];
+                let personal = Personal::of_task(&self.vault, &event.template, task)?;
+                let target = Target::new(Some(recipient.clone()), personal);
+                let situation = Situation::new(&catalogue, event, &target);
+                let title = situation.summary().ok().map(|summary| summary.title);
+                all[index].messages.push((delivery.updated_at, situation.category(), title));
+            }
+        }
+        Ok(all)
+    }
+}
+
+fn cause_of(delivery: &DeliveryRow) -> Option<MissCause> {
+    match (delivery.status, delivery.reason) {
+        (DeliveryStatus::Queued, _) => None,
+        (_, Some(Reason::NoAddress)) => Some(MissCause::NoAddress),
+        (_, Some(Reason::NotFollowing)) => Some(MissCause::NotFollowing),
+        (_, Some(Reason::Unreachable | Reason::Suppressed | Reason::Undelivered)) => Some(MissCause::Refused),
+        (_, Some(Reason::OptedOut)) => Some(MissCause::OptedOut),
+        (_, Some(Reason::Capped)) => Some(MissCause::Capped),
+        (DeliveryStatus::Failed | DeliveryStatus::Dead | DeliveryStatus::Expired, _) => Some(MissCause::Fault),
+        _ => None,
+    }
+}

@@ -1,0 +1,107 @@
+//! A learner binds their own WeChat to the school's account, or unbinds it.
+
+use channels::WechatBinder;
+use domain::id::check_name;
+use domain::wire::recipient::RecipientChange;
+use domain::{Period, Phrase, Problem, ProblemCode, Time};
+use store::Transaction;
+
+use crate::access::Caller;
+use crate::catalogue::Catalogue;
+use crate::recipients::Recipient;
+use crate::vault::{Purpose, random_token};
+use crate::{Engine, Result};
+
+/// Short, since whoever scans the code gets the learner's messages.
+const BINDING_TAKES: Period = Period::minutes(10);
+
+impl Engine {
+    /// One that is still good is kept, since the account may make only so many in a day.
+    pub async fn make_wechat_code(&self, caller: &Caller) -> Result<()> {
+        let (recipient, catalogue, now) = (caller.recipient()?, self.catalogue(), self.now());
+        if store::wechat_codes::find(&mut self.store.reader(), recipient, now).await?.is_some() {
+            return Ok(());
+        }
+        let scene = random_token();
+        let url = binder(&catalogue)?.qr_code(&scene, BINDING_TAKES, now).await.map_err(refused)?;
+        let (hash, url) = (self.vault.hash(Purpose::WechatCode, &scene), self.vault.seal(Purpose::WechatCode, &url));
+        transact!(self, |tx| Ok(store::wechat_codes::save(tx, recipient, (&hash, &url), now + BINDING_TAKES).await?))
+    }
+
+    /// A scene that is not one of ours, or has been used, binds nobody.
+    pub(crate) async fn take_scan(&self, tx: &mut Transaction, openid: &str, scene: &str, now: Time) -> Result<()> {
+        let hash = self.vault.hash(Purpose::WechatCode, scene);
+        let Some(id) = store::wechat_codes::holder(tx, &hash, now).await? else { return Ok(()) };
+        let Some(row) = store::recipients::lock_one(tx, id).await? else { return Ok(()) };
+        // Another scan may have had the lock first.
+        if check_name(openid).is_ok() && store::wechat_codes::holder(tx, &hash, now).await?.is_some() {
+            self.set_openid(tx, Recipient::unseal(&self.vault, row)?, Some(openid), Some(true)).await?;
+        }
+        Ok(())
+    }
+
+    /// Where to send WeChat's browser, which comes `back` with a code and a state.
+    pub fn wechat_authorize_url(&self, caller: &Caller, back: &str) -> Result<String> {
+        let state = self.oauth_state(caller, (self.now() + BINDING_TAKES).millis())?;
+        Ok(binder(&self.catalogue())?.authorize_url(&self.link(back), &state))
+    }
+
+    pub async fn bind_wechat(&self, caller: &Caller, code: &str, state: &str) -> Result<()> {
+        let (recipient, catalogue, now) = (caller.recipient()?, self.catalogue(), self.now());
+        let until = state.split('x').next().and_then(|until| until.parse().ok()).unwrap_or(0);
+        // Comparing keyed hashes gives away nothing by its timing.
+        let hashed = |state: &str| self.vault.hash(Purpose::WechatState, state);
+        let start_again = || Problem::conflict(Phrase::new("problem-binding-stale"));
+        if until <= now.millis() || hashed(state) != hashed(&self.oauth_state(caller, until)?) {
+            return Err(start_again());
+        }
+        let binder = binder(&catalogue)?;
+        let openid = binder.openid(code).await.map_err(refused)?;
+        let openid = openid.filter(|openid| check_name(openid).is_ok()).ok_or_else(start_again)?;
+        let follows = binder.follows(&openid, now).await.ok();
+        transact!(self, |tx| {
+            let recipient = self.lock_recipient(tx, recipient).await?;
+            self.set_openid(tx, recipient, Some(&openid), follows).await
+        })
+    }
+
+    pub async fn unbind_wechat(&self, caller: &Caller) -> Result<()> {
+        let recipient = caller.recipient()?;
+        transact!(self, |tx| {
+            let recipient = self.lock_recipient(tx, recipient).await?;
+            self.set_openid(tx, recipient, None, None).await
+        })
+    }
+
+    /// Good for this learner alone, so that nobody can hand them a link that binds another's WeChat.
+    fn oauth_state(&self, caller: &Caller, until: i64) -> Result<String> {
+        let proof = self.vault.hash(Purpose::WechatState, &format!("{} {until}", caller.recipient()?.0));
+        Ok(format!("{until}x{}", hex::encode(proof)))
+    }
+
+    /// The transaction must have locked the recipient.
+    async fn set_openid(
+        &self,
+        tx: &mut Transaction,
+        mut recipient: Recipient,
+        openid: Option<&str>,
+        follows: Option<bool>,
+    ) -> Result<()> {
+        let (wechat_openid, wechat_following) = (openid.map(str::to_owned).into(), follows.into());
+        recipient.apply(&RecipientChange { wechat_openid, wechat_following, ..Default::default() }, self.now());
+        store::recipients::update(tx, &[recipient.seal(&self.vault)]).await?;
+        store::wechat_codes::remove(tx, recipient.id).await?;
+        Ok(store::inbox::state::touch(tx, recipient.id).await?)
+    }
+}
+
+/// An openid belongs to one account, so only the first binds.
+pub(super) fn binder(catalogue: &Catalogue) -> Result<WechatBinder<'_>> {
+    let first = catalogue.providers.iter().find_map(|provider| provider.adapter.wechat_binder());
+    first.ok_or_else(|| Problem::conflict(Phrase::new("problem-no-wechat")))
+}
+
+fn refused(error: Phrase) -> Problem {
+    tracing::warn!(error = i18n::say(domain::Language::English, &error), "WeChat refused a step of a binding");
+    Problem::new(ProblemCode::Unavailable, Phrase::new("problem-binding-failed"))
+}

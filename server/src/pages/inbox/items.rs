@@ -1,0 +1,102 @@
+use app::kit::Query;
+use app::learner::{self, INBOX, READ_ALL};
+use axum::Router;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use axum::response::{Html, Redirect, Response};
+use axum::routing::{get, post};
+use domain::id::TaskId;
+use domain::request::Loose;
+use domain::wire::inbox::Mark;
+use domain::{Phrase, Problem, ProblemCode};
+use engine::Engine;
+use url::Url;
+
+use super::{FOLDER, Learner};
+
+const PAGE_SIZE: &str = "20";
+
+pub fn router() -> Router<Engine> {
+    Router::new()
+        .route(READ_ALL, post(read_all))
+        .route("/inbox/{id}", get(item))
+        .route("/inbox/{id}/link", get(follow_link))
+        .route("/inbox/{id}/{mark}", post(mark))
+}
+
+impl Learner {
+    /// Keeps the parameters that are ours: chat apps add their own to the links that they open.
+    fn only(&self, names: &[&str]) -> Query {
+        names.iter().fold(Query::default(), |kept, name| kept.with(name, self.query.get(name)))
+    }
+
+    /// Where in the list they are.
+    fn place(&self) -> Query {
+        self.only(&["unread", "archived", "category", "cursor"])
+    }
+
+    async fn mark(&self, id: TaskId, mark: Mark) -> Result<(), Problem> {
+        unless_gone(self.engine.mark_inbox_item(&self.caller, id, mark).await).map(drop)
+    }
+}
+
+/// An item may have been withdrawn since its page was drawn.
+fn unless_gone<T>(result: Result<T, Problem>) -> Result<Option<T>, Problem> {
+    match result {
+        Err(problem) if problem.code == ProblemCode::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+fn named<T: std::str::FromStr>(text: &str) -> Result<T, Problem> {
+    text.parse().map_err(|_| Problem::not_found(Phrase::new("problem-nothing-named")))
+}
+
+pub async fn list(learner: &Learner) -> Result<Html<String>, Problem> {
+    let (surround, place) = (learner.surround().await?, learner.place());
+    let filter = Loose::from_query(place.clone().with("limit", PAGE_SIZE).0);
+    let page = learner.engine.inbox_page(&learner.caller, filter).await?;
+    Ok(Html(learner::inbox(FOLDER, &surround, page, &place)))
+}
+
+/// Opening it reads it. The script only peeks, or one tab would undo another's "unread".
+async fn item(learner: Learner, Path(id): Path<String>) -> Response {
+    let page = async {
+        let id = named(&id)?;
+        if learner.query.get("peek").is_empty() {
+            learner.mark(id, Mark::Read).await?;
+        }
+        let surround = learner.surround().await?;
+        let page = unless_gone(learner.engine.item_page(&learner.caller, id).await)?;
+        let status = if page.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
+        Ok((status, Html(learner::item(FOLDER, &surround, page, &learner.place()))))
+    };
+    learner.answer(page.await)
+}
+
+async fn follow_link(learner: Learner, Path(id): Path<String>) -> Response {
+    let onward = async {
+        let id = named(&id)?;
+        learner.mark(id, Mark::Read).await?;
+        let page = unless_gone(learner.engine.item_page(&learner.caller, id).await)?;
+        let link = page.and_then(|page| Url::parse(&page.item.link?).ok());
+        let link = link.filter(|link| ["http", "https"].contains(&link.scheme()));
+        Ok(Redirect::to(&link.map_or_else(|| format!("{INBOX}/{id}"), String::from)))
+    };
+    learner.answer(onward.await)
+}
+
+async fn mark(learner: Learner, Path((id, mark)): Path<(String, String)>) -> Response {
+    let back = async {
+        let id: TaskId = named(&id)?;
+        learner.mark(id, named(&mark)?).await?;
+        Ok(Redirect::to(&format!("{}#item-{id}", learner.place().at(INBOX))))
+    };
+    learner.answer(back.await)
+}
+
+async fn read_all(learner: Learner) -> Response {
+    let which = Loose::from_query(learner.only(&["up_to", "category"]).0);
+    let read = learner.engine.read_whole_inbox(&learner.caller, which).await;
+    learner.answer(read.map(|_| Redirect::to(&learner.place().at(INBOX))))
+}

@@ -1,0 +1,30 @@
+//! The link in optional mail. Scanners open links, so only a POST changes anything. A mail service sends that
+//! itself (RFC 8058), from no page of ours, so the token alone is the check.
+
+use axum::Router;
+use axum::extract::{Path, State};
+use axum::http::HeaderMap;
+use axum::response::{Html, Response};
+use axum::routing::{get, post};
+use engine::Engine;
+
+use super::assets::FOLDER;
+use super::{browser_language, learner_answer};
+
+pub fn router() -> Router<Engine> {
+    let doing = |unsubscribe: Option<bool>| {
+        move |State(engine): State<Engine>, Path(token): Path<String>, headers: HeaderMap| {
+            follow(engine, token, headers, unsubscribe)
+        }
+    };
+    Router::new()
+        .route("/unsubscribe/{token}", get(doing(None)).post(doing(Some(true))))
+        .route("/unsubscribe/{token}/undo", post(doing(Some(false))))
+}
+
+async fn follow(engine: Engine, token: String, headers: HeaderMap, unsubscribe: Option<bool>) -> Response {
+    let language = browser_language(&headers);
+    let page = engine.follow_unsubscribe_link(&token, unsubscribe, language).await;
+    let path = format!("/unsubscribe/{token}");
+    learner_answer(language, page.map(|page| Html(app::learner::unsubscribe(FOLDER, page, &path))))
+}
