@@ -3,7 +3,10 @@
 mod account;
 mod alerts;
 mod announcements;
+mod audit;
 mod brand;
+mod calls;
+mod dead_letters;
 #[cfg(feature = "ssr")]
 mod document;
 mod editor;
@@ -13,6 +16,7 @@ mod frame;
 mod keys;
 mod navigation;
 mod not_found;
+mod overview;
 mod password_link;
 mod providers;
 mod recipients;
@@ -22,6 +26,7 @@ mod set_up;
 mod settings;
 mod sign_in;
 mod staff;
+mod support;
 mod suppressions;
 mod tasks;
 mod templates;
@@ -43,6 +48,8 @@ pub const SIGN_IN: &str = "/console/sign-in";
 pub const SIGN_OUT: &str = "/console/sign-out";
 pub const SET_UP: &str = "/console/setup";
 pub const PASSWORD_LINK: &str = "/console/password";
+pub const TASKS_EXPORT: &str = "/console/tasks.csv";
+pub const RECIPIENT_EXPORT: &str = "/console/recipient.json";
 pub const LANGUAGE: &str = "/console/language";
 
 /// A plain match, since the router's own tables add a type, and code, for every route.
@@ -51,6 +58,13 @@ fn screen(path: &str) -> Option<AnyView> {
     Some(match segments[..] {
         [] | ["tasks"] => tasks::list(),
         ["tasks", id] => tasks::task(id.parse().ok()?),
+        ["support"] => support::search(),
+        ["explain"] => support::learner(),
+        ["object"] => support::object(),
+        ["overview"] => overview::screen(),
+        ["dead-letters"] => dead_letters::screen(),
+        ["calls"] => calls::screen(),
+        ["audit"] => audit::screen(),
         ["templates"] => templates::list(),
         ["templates", code] => templates::template(code.parse().ok()?),
         ["templates", code, "versions", number] => templates::version(code.parse().ok()?, number.parse().ok()?),

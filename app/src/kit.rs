@@ -31,7 +31,7 @@ mod upload;
 
 pub use afresh::afresh;
 pub use badge::{Badge, Tone, Toned, status_badge};
-pub use button::{Button, LinkButton, Look, SubmitButton};
+pub use button::{Button, DownloadButton, LinkButton, Look, SubmitButton};
 pub use choice::{Checkbox, Checkboxes, Choice, Radios, Select, choices};
 pub use confirm::Confirm;
 pub use copy::{Copyable, ShownOnce};

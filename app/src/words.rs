@@ -46,3 +46,20 @@ pub fn listed(items: impl IntoIterator<Item = String>) -> String {
         None => last,
     }
 }
+
+/// `12,345`, as both languages write it.
+pub fn grouped(number: u64) -> String {
+    match number / 1_000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1_000),
+    }
+}
+
+/// To a tenth of a per cent, and never rounded up to the whole.
+pub fn share(part: u64, whole: u64) -> String {
+    match (part.min(whole) * 1_000).checked_div(whole) {
+        None => "–".to_owned(),
+        Some(thousandths) if thousandths % 10 == 0 => format!("{}%", thousandths / 10),
+        Some(thousandths) => format!("{}.{}%", thousandths / 10, thousandths % 10),
+    }
+}

@@ -10,6 +10,10 @@ export class MailServer {
   port = 0;
   password = "the mail password";
   mails = 0;
+  /** Replies to RCPT, by the address. */
+  readonly refusals: Map<string, string> = new Map();
+  /** While it is set, the refusal of every mail's content. */
+  verdict?: string;
 
   readonly server: Server = createServer((socket) => {
     const say = (reply: string) => socket.write(`${reply}\r\n`);
@@ -23,14 +27,15 @@ export class MailServer {
         say(inData ? "354 Go on" : this.reply(line));
       } else if (line === ".") {
         inData = false;
-        this.mails++;
-        say("250 Taken");
+        if (!this.verdict) this.mails++;
+        say(this.verdict ?? "250 Taken");
       }
     });
   });
 
   private reply(command: string): string {
     if (command.startsWith("EHLO")) return "250-stand-in\r\n250 AUTH PLAIN";
+    if (command.startsWith("RCPT")) return this.refusals.get(command.split(/[<>]/)[1]) ?? "250 OK";
     if (!command.startsWith("AUTH")) return "250 OK";
     const isRight = atob(command.split(" ")[2]).endsWith(`\0${this.password}`);
     return isRight ? "235 Welcome" : "535 5.7.8 Wrong password";

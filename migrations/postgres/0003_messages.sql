@@ -51,6 +51,10 @@ CREATE INDEX events_by_business_object ON events (biz_id, id) WHERE biz_id IS NO
 CREATE INDEX events_scheduled ON events (send_at, id) WHERE send_at > created_at;
 CREATE INDEX events_by_scenario ON events (scenario, id);
 CREATE INDEX events_by_template ON events (template, id);
+CREATE INDEX events_by_version ON events (template, template_version, id);
+-- A statement that also knows the `biz_id` says `biz_type || ''`, so that this index is not taken for it.
+CREATE INDEX events_by_business_type ON events (biz_type, id) WHERE biz_type IS NOT NULL;
+CREATE INDEX events_by_time ON events (created_at, id);
 
 -- The events whose audience is still being turned into tasks.
 CREATE TABLE expansions (
@@ -98,6 +102,8 @@ CREATE TABLE deliveries (
     PRIMARY KEY (task_id, channel)
 );
 CREATE INDEX deliveries_by_address ON deliveries (address_hash, task_id) WHERE address_hash IS NOT NULL;
+CREATE INDEX deliveries_outside ON deliveries (channel, task_id) WHERE channel <> 'in_app';
+CREATE INDEX deliveries_failed ON deliveries (task_id) WHERE status IN ('failed', 'dead', 'unknown', 'expired');
 
 -- An inbox delivery that was sent has no row here: it has one attempt, at its `updated_at`.
 CREATE TABLE attempts (
@@ -131,6 +137,8 @@ CREATE TABLE queue (
     doubt TEXT,
     -- A cancellation found it in flight or in doubt, so it gets no further try.
     cancelled BOOLEAN NOT NULL DEFAULT FALSE,
+    -- Set when somebody has asked for it to be sent again: how often it had gone out by then.
+    resend BIGINT,
     leased_at BIGINT,
     lease_token BIGINT,
     lease_until BIGINT,
@@ -148,6 +156,7 @@ CREATE TABLE cap_uses (
     task_id BIGINT NOT NULL,
     PRIMARY KEY (subject, at, task_id)
 );
+CREATE INDEX cap_uses_by_task ON cap_uses (task_id);
 
 CREATE TABLE inboxes (
     recipient_id BIGINT PRIMARY KEY,

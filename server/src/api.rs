@@ -1,6 +1,7 @@
 //! `/api/v1`. A handler reads the request, calls one operation of the engine, and shapes its answer.
 
 mod alerts;
+mod call_log;
 mod callbacks;
 mod cross_origin;
 mod deadlines;
@@ -9,8 +10,9 @@ mod events;
 mod extract;
 mod groups;
 mod guard;
-mod history;
+pub mod history;
 mod inbox;
+pub mod metrics;
 mod preferences;
 mod providers;
 mod recipients;
@@ -53,6 +55,7 @@ pub fn router(engine: Engine) -> Router {
         .method_not_allowed_fallback(wrong_method)
         // Around every route, so that a new one cannot forget it.
         .route_layer(axum::middleware::from_fn_with_state(engine.clone(), guard::authenticate))
+        .route_layer(axum::middleware::from_fn_with_state(engine.clone(), call_log::note))
         .route_layer(axum::middleware::from_fn_with_state(engine.clone(), cross_origin::admit))
         .with_state(engine.clone())
         .merge(callbacks::router(engine))

@@ -15,7 +15,7 @@ use clap::{Parser, Subcommand};
 use domain::{Language, Problem};
 use tracing_subscriber::EnvFilter;
 
-use crate::settings::Settings;
+use crate::settings::{LogFormat, Settings};
 
 /// A self-hosted notification centre for learning platforms
 #[derive(Parser)]
@@ -51,7 +51,10 @@ impl CommandLine {
         let filter = EnvFilter::try_new(&self.settings.log).context("BELFRY_LOG is not a log filter")?;
         // Standard output is kept for what a command answers.
         let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-        log.with_ansi(std::io::stderr().is_terminal()).init();
+        match self.settings.log_format {
+            LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
+            LogFormat::Json => log.json().flatten_event(true).with_span_list(false).init(),
+        }
         let done = match self.command {
             Command::Serve(serve) => serve.run(&self.settings).await,
             Command::Key(key) => key.run(&self.settings).await,

@@ -1,4 +1,4 @@
-//! What a load balancer asks.
+//! What a load balancer and Prometheus ask.
 
 use axum::Router;
 use axum::extract::State;
@@ -7,7 +7,8 @@ use axum::routing::get;
 use engine::Engine;
 
 pub fn router(engine: Engine) -> Router {
-    Router::new().route("/healthz", get("ok")).route("/readyz", get(ready)).with_state(engine)
+    let metrics = crate::api::metrics::router(engine.clone());
+    Router::new().route("/healthz", get("ok")).route("/readyz", get(ready)).with_state(engine).merge(metrics)
 }
 
 async fn ready(State(engine): State<Engine>) -> (StatusCode, &'static str) {

@@ -4,6 +4,7 @@ mod api;
 mod commands;
 mod health;
 mod pages;
+mod request_id;
 mod secret_key;
 mod settings;
 mod sole_server;
@@ -18,5 +19,5 @@ use tower_http::catch_panic::CatchPanicLayer;
 /// Serve it with `ConnectInfo<SocketAddr>`.
 pub fn router(engine: Engine) -> Router {
     let routes = Router::new().merge(api::router(engine.clone())).merge(health::router(engine.clone()));
-    routes.merge(pages::router(engine)).layer(CatchPanicLayer::new())
+    routes.merge(pages::router(engine)).layer(CatchPanicLayer::new()).layer(axum::middleware::from_fn(request_id::tag))
 }

@@ -3,6 +3,7 @@
 mod assets;
 mod console;
 mod course;
+mod downloads;
 mod guard;
 mod inbox;
 mod logos;

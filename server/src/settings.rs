@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use domain::{Language, Locale, Period, Phrase, Secret};
 use engine::{Config, Engine, Location, Overrides, StartError};
 use jiff::tz::TimeZone;
@@ -13,6 +13,8 @@ use url::Url;
 use crate::secret_key;
 
 const SHORTEST_LEASE: Period = Period::from_millis(300);
+/// As long as an idempotency key is promised to hold.
+const SHORTEST_RETENTION: Period = Period::days(7);
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
@@ -55,9 +57,24 @@ pub struct Settings {
     #[arg(num_args = 0..=1, default_missing_value = "true")]
     self_approval: Option<bool>,
 
+    /// How long the history is kept, in days, such as 90d [default: 400d]
+    #[arg(long, global = true, env = "BELFRY_RETENTION", value_parser = retention, value_name = "DURATION")]
+    retention: Option<Period>,
+
+    /// How log lines are written
+    #[arg(long, global = true, env = "BELFRY_LOG_FORMAT", value_enum, default_value = "text", value_name = "FORMAT")]
+    pub log_format: LogFormat,
+
     /// Which log lines to write, such as warn or info,engine=debug
     #[arg(long, global = true, env = "BELFRY_LOG", default_value = "info,sqlx=warn", value_name = "FILTER")]
     pub log: String,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    /// One object a line
+    Json,
 }
 
 pub fn worded<T>(checked: Result<T, Phrase>) -> Result<T, String> {
@@ -67,6 +84,12 @@ pub fn worded<T>(checked: Result<T, Phrase>) -> Result<T, String> {
 fn lease(text: &str) -> Result<Period, String> {
     let lease = worded(text.parse())?;
     if lease >= SHORTEST_LEASE { Ok(lease) } else { Err(format!("it must be at least {SHORTEST_LEASE}")) }
+}
+
+/// `13m` is minutes, and whoever meant months must not lose their history by it.
+fn retention(text: &str) -> Result<Period, String> {
+    let kept_for = worded(text.parse())?;
+    if kept_for >= SHORTEST_RETENTION { Ok(kept_for) } else { Err(format!("it must be at least {SHORTEST_RETENTION}")) }
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {
@@ -90,6 +113,7 @@ impl Settings {
             time_zone: self.time_zone.clone(),
             phone_region: self.phone_region,
             self_approval: self.self_approval,
+            retention: self.retention,
         };
         let clock = Arc::new(|| jiff::Timestamp::now().into());
         let config = Config { database, secret_key, public_url, lease: self.lease, overrides, clock };

@@ -3,8 +3,8 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
 use super::{
-    HOME, alerts, announcements, brand, embedding, keys, providers, recipients, scenarios, sending, settings, staff,
-    suppressions, tasks, templates, upcoming,
+    HOME, alerts, announcements, audit, brand, calls, dead_letters, embedding, keys, overview, providers, recipients,
+    scenarios, sending, settings, staff, support, suppressions, tasks, templates, upcoming,
 };
 use crate::kit::Icon;
 use crate::visit::may;
@@ -19,6 +19,8 @@ struct Entry {
 /// The first is the screen that the console opens on.
 const ENTRIES: &[Entry] = &[
     Entry { path: tasks::PATH, name: || t!("console-tasks"), icon: Icon::HISTORY, needs: Permission::ReadHistory },
+    Entry { path: support::PATH, name: || t!("support"), icon: Icon::SEARCH, needs: Permission::ReadHistory },
+    Entry { path: overview::PATH, name: || t!("overview"), icon: Icon::BARS, needs: Permission::ReadHistory },
     Entry { path: announcements::PATH, name: || t!("announcements"), icon: Icon::HORN, needs: Permission::ReadHistory },
     Entry { path: upcoming::PATH, name: || t!("upcoming"), icon: Icon::CALENDAR, needs: Permission::ReadHistory },
     Entry { path: templates::PATH, name: || t!("templates"), icon: Icon::PAGE, needs: Permission::ReadContent },
@@ -31,6 +33,8 @@ const ENTRIES: &[Entry] = &[
 
 const OPERATIONS: &[Entry] = &[
     Entry { path: sending::PATH, name: || t!("sending"), icon: Icon::PULSE, needs: Permission::ReadHistory },
+    Entry { path: dead_letters::PATH, name: || t!("dead-letters"), icon: Icon::TRAY, needs: Permission::ReadHistory },
+    Entry { path: calls::PATH, name: || t!("calls"), icon: Icon::EXCHANGE, needs: Permission::ReadHistory },
     Entry { path: alerts::PATH, name: || t!("alerts"), icon: Icon::WARNING, needs: Permission::ReadHistory },
     Entry {
         path: suppressions::PATH,
@@ -45,6 +49,7 @@ const ADMINISTRATION: &[Entry] = &[
     Entry { path: staff::PATH, name: || t!("staff"), icon: Icon::PEOPLE, needs: Permission::ManageAccess },
     Entry { path: keys::PATH, name: || t!("keys"), icon: Icon::KEY, needs: Permission::ManageAccess },
     Entry { path: embedding::PATH, name: || t!("embedding"), icon: Icon::BELL, needs: Permission::ManageSettings },
+    Entry { path: audit::PATH, name: || t!("audit"), icon: Icon::EYE, needs: Permission::ReadAudit },
     Entry { path: settings::PATH, name: || t!("settings"), icon: Icon::SLIDERS, needs: Permission::ManageSettings },
 ];
 

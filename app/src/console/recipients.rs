@@ -13,7 +13,7 @@ use domain::wire::recipient::Recipient;
 pub use groups::groups;
 pub use import::{IMPORT_ROSTER, PREVIEW_ROSTER, import};
 pub use list::list;
-pub use recipient::recipient;
+pub use recipient::{erase_recipient, recipient};
 
 use crate::kit::Query;
 

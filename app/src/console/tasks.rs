@@ -6,10 +6,22 @@ mod policy;
 mod task;
 
 use domain::wire::history::Task;
-pub use list::list;
+use leptos::prelude::*;
+pub use list::{list, task_table};
 pub use task::task;
 
+use crate::kit::Query;
+use crate::words::grouped;
+
 pub const PATH: &str = "/console/tasks";
+
+/// A number that leads to the tasks that it counts.
+pub fn count_link(count: u64, filters: Query) -> AnyView {
+    match count {
+        0 => view! { <span class="muted">"0"</span> }.into_any(),
+        _ => view! { <a href=filters.at(PATH)>{grouped(count)}</a> }.into_any(),
+    }
+}
 
 /// The best that is known of who a task is for.
 fn addressee(task: &Task) -> String {

@@ -1,4 +1,4 @@
-use domain::history::{DeliveryStatus, TaskStatus};
+use domain::history::{DeliveryStatus, Reach, TaskStatus, Verdict};
 use domain::provider::{Outcome, ProviderState};
 use domain::view::access::StaffStatus;
 use i18n::Label;
@@ -69,6 +69,23 @@ impl Toned for DeliveryStatus {
             Self::Failed | Self::Dead => Tone::Bad,
             Self::Skipped | Self::Cancelled => Tone::Neutral,
         }
+    }
+}
+
+impl Toned for Verdict {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Reached => Tone::Good,
+            Self::Waiting => Tone::Info,
+            Self::NotReached | Self::EventRefused => Tone::Bad,
+            Self::NotInAudience | Self::NoEvent | Self::UnknownRecipient => Tone::Warning,
+        }
+    }
+}
+
+impl Toned for Reach {
+    fn tone(&self) -> Tone {
+        Verdict::from(*self).tone()
     }
 }
 

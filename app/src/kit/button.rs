@@ -53,6 +53,17 @@ pub fn LinkButton(#[prop(into)] text: String, #[prop(into)] href: String, #[prop
     .into_any()
 }
 
+/// Fetches a file, and leaves the page as it is.
+#[component]
+pub fn DownloadButton(#[prop(into)] text: String, #[prop(into)] href: Signal<String>) -> AnyView {
+    view! {
+        <a class="button" href=href rel="external" download>
+            {text}
+        </a>
+    }
+    .into_any()
+}
+
 fn button(
     kind: &'static str,
     text: String,

@@ -31,6 +31,11 @@ impl Icon {
     pub const DROP: Self = Self("M8 2c2.7 3 4.3 5.2 4.3 7.6a4.3 4.3 0 0 1-8.6 0C3.7 7.2 5.3 5 8 2");
     pub const SEARCH: Self = Self("M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9m3.3 7.8 3.2 3.2");
     pub const SIGN_OUT: Self = Self("M6.5 2.5H3v11h3.5m4-8.5 3 3-3 3m3-3h-7");
+    pub const BARS: Self = Self("M3.5 13.5v-5M8 13.5v-11m4.5 11V6");
+    pub const TRAY: Self = Self("M2 9.5 4 3h8l2 6.5V13H2zm0 0h3.5l1 1.5h3l1-1.5H14");
+    pub const EXCHANGE: Self = Self("M2.5 5.5h11L11 3m2.5 7.5h-11L5 13");
+    pub const EYE: Self =
+        Self("M1.8 8c3-5.5 9.4-5.5 12.4 0-3 5.5-9.4 5.5-12.4 0M8 6.3a1.7 1.7 0 1 0 0 3.4 1.7 1.7 0 0 0 0-3.4");
     pub const PAGE: Self = Self("M3.5 2h6l3 3v9h-9zM6 8h4m-4 3h4");
     pub const TICK: Self = Self("m3 8.5 3.2 3.2L13 4.5");
     pub const FORK: Self = Self("M2 8h3c3 0 2-4 5-4h3.5M5 8c3 0 2 4 5 4h3.5m-2-10 2 2-2 2m0 4 2 2-2 2");

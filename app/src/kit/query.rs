@@ -19,6 +19,10 @@ impl Query {
         Self(pairs.into_owned().filter(|(_, value)| !value.is_empty()).collect())
     }
 
+    pub fn of(pairs: &[(&str, &str)]) -> Self {
+        pairs.iter().fold(Self::default(), |query, (name, value)| query.with(name, value))
+    }
+
     /// Empty for a parameter that is absent.
     pub fn get(&self, name: &str) -> &str {
         self.0.iter().find(|(key, _)| key == name).map_or("", |(_, value)| value)

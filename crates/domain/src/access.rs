@@ -26,8 +26,11 @@ words! {
         EditGroups,
         ReadEvents,
         ReadHistory,
+        /// Resending, and dismissing dead letters.
+        MendDeliveries,
         ReadRecipients,
         WriteRecipients,
+        /// Exporting all of a recipient's data, too.
         DeleteRecipients,
         RevealAddresses,
         IssueInboxTokens,
@@ -43,6 +46,7 @@ words! {
         ManageProviders,
         ManageAccess,
         ManageSettings,
+        ReadAudit,
     }
 }
 
@@ -55,6 +59,8 @@ impl Permission {
             Self::PostEvents | Self::IssueInboxTokens | Self::ForwardReports => (&[Send], &[]),
             Self::CancelEvents | Self::EditGroups => (&[Send], &[Operator]),
             Self::ReadEvents => (&[Send, Read], &[Support, Operator, Approver]),
+            Self::MendDeliveries => (&[Send], &[Support, Operator]),
+            Self::ReadAudit => (&[], &[]),
             Self::EditContent | Self::Announce => (&[], &[Operator]),
             Self::ApproveVersions | Self::ApproveAnnouncements => (&[], &[Approver]),
             Self::SendTests | Self::SwitchVersions => (&[], &[Operator, Approver]),
@@ -127,6 +133,12 @@ words! {
         RecipientSaved,
         RecipientDeleted,
         AddressesRevealed,
+        AddressCorrected,
+        DeliveryResent,
+        DeadLettersRetried,
+        DeadLettersDismissed,
+        HistoryExported,
+        RecipientExported,
     }
 }
 

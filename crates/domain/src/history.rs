@@ -56,7 +56,56 @@ words! {
     }
 }
 
+words! {
+    /// Whether a learner got what was posted about something, and if not, at which step it stopped.
+    pub enum Verdict { Reached, Waiting, NotReached, NotInAudience, EventRefused, NoEvent, UnknownRecipient }
+}
+
+words! {
+    /// How a task stands for its recipient: a delivery got through, one still may, or none will.
+    pub enum Reach { Reached, Waiting, NotReached }
+}
+
+words! {
+    /// Deliveries as the overview counts them.
+    pub enum DeliveryResult {
+        /// Sent or delivered.
+        Sent,
+        /// Failed, dead, unknown or expired.
+        Failed,
+        Skipped,
+        /// Due, and waiting for its turn, a provider or the end of a pause.
+        Backlog,
+    }
+}
+
+impl Reach {
+    pub fn of(deliveries: impl Iterator<Item = DeliveryStatus>) -> Self {
+        let reach = |status: DeliveryStatus| match (status.got_through(), status.is_final()) {
+            (true, _) => Self::Reached,
+            (false, false) => Self::Waiting,
+            (false, true) => Self::NotReached,
+        };
+        deliveries.map(reach).min().unwrap_or(Self::NotReached)
+    }
+}
+
+impl From<Reach> for Verdict {
+    fn from(reach: Reach) -> Self {
+        match reach {
+            Reach::Reached => Self::Reached,
+            Reach::Waiting => Self::Waiting,
+            Reach::NotReached => Self::NotReached,
+        }
+    }
+}
+
 impl DeliveryStatus {
+    /// Whether it is listed for somebody to retry or dismiss, if it is on an outside channel.
+    pub fn is_dead_letter(self) -> bool {
+        matches!(self, Self::Failed | Self::Dead | Self::Unknown)
+    }
+
     pub fn is_final(self) -> bool {
         !matches!(self, Self::Queued | Self::Sending)
     }

@@ -47,6 +47,8 @@ serial_ids! {
     AnnouncementId up to i64::MAX;
     AlertId up to i64::MAX;
     SuppressionId up to i64::MAX;
+    CallId up to i64::MAX;
+    AuditId up to i64::MAX;
 }
 
 /// Leaves room for 16 million recipients of one event, and 549 billion events.

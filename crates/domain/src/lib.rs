@@ -25,6 +25,7 @@ pub mod provider;
 pub mod request;
 pub mod scenario;
 pub mod secret;
+pub mod statistics;
 pub mod template;
 pub mod time;
 pub mod view;

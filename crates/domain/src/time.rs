@@ -26,6 +26,11 @@ impl Time {
         self.0
     }
 
+    /// The start of the whole `period` that it lies in, counted from the epoch.
+    pub const fn floor(self, period: Period) -> Self {
+        Self(self.0 - self.0.rem_euclid(period.0))
+    }
+
     pub fn timestamp(self) -> Timestamp {
         Timestamp::from_millisecond(self.0).unwrap_or(Timestamp::MAX)
     }

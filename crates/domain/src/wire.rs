@@ -38,7 +38,7 @@ impl<T> Page<T> {
     }
 }
 
-const DEFAULT_PAGE_SIZE: u32 = 50;
+pub const DEFAULT_PAGE_SIZE: u32 = 50;
 
 pub fn page_size(limit: Option<u32>) -> Result<u32, Phrase> {
     match limit.unwrap_or(DEFAULT_PAGE_SIZE) {

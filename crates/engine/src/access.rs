@@ -1,5 +1,6 @@
 //! The only place where a key, a session or a token becomes a [`Caller`].
 
+mod audit_log;
 mod jwt;
 mod keys;
 mod links;
@@ -71,6 +72,10 @@ impl Caller {
             Identity::Staff { .. } => Err(forbidden(Phrase::new("problem-role"))),
             Identity::Recipient(..) => Err(forbidden(Phrase::new("problem-token-scope"))),
         }
+    }
+
+    pub fn key(&self) -> Option<KeyId> {
+        if let Identity::Key(id, _) = self.identity { Some(id) } else { None }
     }
 
     /// Only a learner has an inbox.

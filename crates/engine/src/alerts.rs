@@ -5,7 +5,6 @@
 mod backlog;
 mod conditions;
 mod destination;
-mod refusals;
 mod targets;
 mod teller;
 mod watcher;
@@ -21,7 +20,6 @@ use domain::request::Loose;
 use domain::wire::alert::{Alert, AlertFilter};
 use domain::wire::{Page, page_size};
 use domain::{Period, Phrase, Time};
-pub(crate) use refusals::Refusals;
 use store::Transaction;
 use store::alerts::Raised;
 
@@ -31,7 +29,7 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 /// Trouble that has not happened again for this long is over.
-const QUIET_FOR: Period = Period::minutes(15);
+pub(crate) const QUIET_FOR: Period = Period::minutes(15);
 
 pub(crate) struct Trouble {
     pub cause: Cause,
@@ -47,10 +45,10 @@ impl Trouble {
 
 /// How often each cause has happened, with its latest detail.
 #[derive(Default)]
-struct Tally(BTreeMap<Cause, (u32, Phrase)>);
+pub(crate) struct Tally(BTreeMap<Cause, (u32, Phrase)>);
 
 impl Tally {
-    fn add(&mut self, Trouble { cause, detail }: &Trouble) {
+    pub fn add(&mut self, Trouble { cause, detail }: &Trouble) {
         let count = self.0.get(cause).map_or(0, |(count, _)| *count);
         self.0.insert(cause.clone(), (count.saturating_add(1), detail.clone()));
     }
@@ -74,7 +72,7 @@ impl Engine {
         self.raise(tx, &tally, now + QUIET_FOR, now).await
     }
 
-    async fn raise(&self, tx: &mut Transaction, tally: &Tally, ends_at: Time, now: Time) -> Result<()> {
+    pub(crate) async fn raise(&self, tx: &mut Transaction, tally: &Tally, ends_at: Time, now: Time) -> Result<()> {
         let mut raised = Vec::new();
         for (cause, (occurrences, detail)) in &tally.0 {
             let sealed_detail = self.vault.seal(Purpose::Alert, detail);

@@ -12,23 +12,23 @@ mod reminders;
 
 pub(crate) use audience::concerned;
 use domain::access::{Actor, Permission};
-use domain::id::{EventId, PlatformId};
+use domain::id::EventId;
 use domain::request::{Faults, Loose};
 use domain::wire::Stored;
 use domain::wire::deadline::{Deadline, DeadlineCancellation, DeadlineRequest};
 use domain::wire::event::{Addressee, EventRequest};
 use domain::{Period, Phrase, Problem, Time, limits};
 use store::deadlines::{DeadlineRow, DeadlineRowId, Tidings};
+use store::history::objects::Object;
 use store::{Json, Transaction};
 
 use crate::access::Caller;
 use crate::cancellations::Sweep;
+use crate::events::About;
 use crate::recipients::Mention;
+use crate::timeline::Change;
 use crate::vault::Purpose;
 use crate::{Engine, Result};
-
-/// A `biz_type` and a `biz_id`.
-type Object<'a> = (&'a PlatformId, &'a PlatformId);
 
 impl Engine {
     pub async fn save_deadline(
@@ -38,9 +38,11 @@ impl Engine {
         request: Loose<DeadlineRequest>,
     ) -> Result<Stored<Deadline>> {
         let actor = caller.require(Permission::PostEvents)?;
-        let (notify, scenario) = (request.value.notify != Some(false), request.value.scenario.clone());
+        let DeadlineRequest { scenario, recipients, groups, everyone, notify, .. } = &request.value;
+        let about = About::new(scenario, Some(object), recipients, *everyone || !groups.is_empty());
+        let notify = *notify != Some(false);
         let new = self.check_deadline(actor, object, request).await;
-        let new = new.inspect_err(|problem| self.note_refusal(&scenario, problem))?;
+        let new = new.inspect_err(|problem| self.note_refusal(about, problem))?;
         let (row, created) = transact!(self, |tx| {
             let now = self.now();
             let mut row = DeadlineRow { updated_at: now, remind_at: Some(now), ..new.clone() };
@@ -68,6 +70,7 @@ impl Engine {
         let row = transact!(self, |tx| {
             let (now, mut row) = (self.now(), lock_in_force(tx, object).await?);
             (row.cancelled, row.caller, row.updated_at, row.remind_at) = (true, actor, now, Some(now));
+            self.note_changes(tx, [Change::of_deadline(&row)], now).await?;
             if stop_events(tx, &mut row, |_| true).await? && notify {
                 self.tell_the_reminded(tx, &row, Tidings::Cancelled, now).await?;
             }
@@ -144,6 +147,7 @@ impl Engine {
         }
         store::deadlines::exceptions::look_again(tx, old.id, new.at, now).await?;
         if old.cancelled || old.at != new.at {
+            self.note_changes(tx, [Change::of_deadline(new)], now).await?;
             // What tells of an extension that still holds is still true.
             let at = new.at;
             let is_stale = |told: Time| old.cancelled || told == old.at || told < at;

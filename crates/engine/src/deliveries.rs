@@ -1,5 +1,6 @@
 //! What happens to a delivery after it is made.
 
+mod books;
 mod fallbacks;
 mod inbox_writer;
 mod receipts;

@@ -34,6 +34,7 @@ const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 const WATCH_EVERY: Duration = Duration::from_secs(1);
 /// Often enough that no minute goes without its sample.
 const SAMPLE_EVERY: Duration = Duration::from_secs(20);
+const PRUNE_EVERY: Duration = Duration::from_secs(60);
 const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 impl Engine {
@@ -46,7 +47,10 @@ impl Engine {
         macro_rules! keep_up {
             ($round:ident, every $pause:expr, $bell:expr) => {{
                 let (engine, stop) = (self.clone(), stop.clone());
-                loops.spawn(async move { repeat(|| engine.$round(), $pause, $bell(&engine), &stop).await });
+                loops.spawn(async move {
+                    let round = || engine.metrics.time_chore(stringify!($round), engine.$round());
+                    repeat(round, $pause, $bell(&engine), &stop).await
+                });
             }};
         }
         keep_up!(expand_chunk, every POLL, expander_bell);
@@ -58,6 +62,7 @@ impl Engine {
         keep_up!(watch_alerts, every WATCH_EVERY, no_bell);
         keep_up!(start_telling_targets, every WATCH_EVERY, no_bell);
         keep_up!(sweep, every SWEEP_EVERY, no_bell);
+        keep_up!(prune, every PRUNE_EVERY, no_bell);
         // A loop only ends early by a panic, and a node that has stopped sending must not look alive.
         loops.join_all().await;
     }
@@ -74,12 +79,13 @@ impl Engine {
                 break;
             }
         }
+        while self.prune().await? {}
         self.watch().await
     }
 
     /// Raises and sends the alerts that are due, and sends nothing else.
     pub async fn watch(&self) -> Result<()> {
-        self.store_refusals().await?;
+        self.store_journal().await;
         self.sample_backlogs().await?;
         self.watch_alerts().await?;
         self.tell_targets().await

@@ -7,6 +7,7 @@ mod forecast;
 mod idempotency;
 mod intake;
 mod pinned;
+mod refusals;
 
 use std::collections::BTreeMap;
 
@@ -19,6 +20,7 @@ use domain::wire::event::{Accepted, Event, EventAnswer, EventBatch, EventRequest
 use domain::{Phrase, Problem};
 pub(crate) use intake::Intake;
 pub(crate) use pinned::PinnedEvent;
+pub(crate) use refusals::{About, Refusals, causes};
 
 use crate::access::Caller;
 use crate::{Engine, Result, off_thread};
@@ -39,10 +41,14 @@ impl Engine {
     }
 
     async fn post(&self, actor: Actor, request: Loose<EventRequest>) -> Result<EventAnswer> {
-        let (scenario, dry_run) = (request.value.scenario.clone(), request.value.dry_run);
+        let EventRequest { scenario, biz_type, biz_id, recipients, groups, everyone, dry_run, .. } = &request.value;
+        let (object, crowd) = (biz_type.as_ref().zip(biz_id.as_ref()), *everyone || !groups.is_empty());
+        let about = (!dry_run).then(|| About::new(scenario, object, recipients, crowd));
         let answer = self.answer(actor, request).await;
-        if let Some(problem) = answer.as_ref().err().filter(|_| !dry_run) {
-            self.note_refusal(&scenario, problem);
+        match (&answer, about) {
+            (Ok(EventAnswer::Accepted(accepted)), _) => tracing::debug!(event = %accepted.id, "an event was accepted"),
+            (Err(problem), Some(about)) => self.note_refusal(about, problem),
+            _ => {}
         }
         answer
     }

@@ -42,7 +42,7 @@ impl Engine {
                 }
             };
             let added = store::groups::add_members(tx, group, &joiners, now).await?;
-            let removed = store::groups::remove_members(tx, group, &leavers).await?;
+            let removed = store::groups::remove_members(tx, group, &leavers, now).await?;
             // A platform's own syncing would drown the log.
             if matches!(actor, Actor::Staff(_)) {
                 audit(tx, now, actor, AuditAction::MembersChanged, key).await?;

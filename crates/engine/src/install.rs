@@ -11,7 +11,7 @@ use domain::id::check_name;
 use domain::request::Faults;
 use domain::view::access::{SetUp, Welcome};
 use domain::view::install::Choices;
-use domain::{Language, Locale, Phrase, Problem, ProblemCode};
+use domain::{Language, Locale, Period, Phrase, Problem, ProblemCode};
 use jiff::tz::TimeZone;
 use phonenumber::country;
 use render::Layout;
@@ -33,6 +33,8 @@ pub struct Overrides {
     pub time_zone: Option<TimeZone>,
     pub phone_region: Option<country::Id>,
     pub self_approval: Option<bool>,
+    /// How long the history is kept.
+    pub retention: Option<Period>,
 }
 
 pub(crate) struct Install {

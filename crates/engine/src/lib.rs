@@ -15,7 +15,7 @@ macro_rules! transact {
                 let $tx = &mut transaction;
                 let result: $crate::Result<_> = async { $body }.await;
                 let value = result?;
-                transaction.commit().await?;
+                $engine.count(transaction.commit().await?);
                 Ok(value)
             }
             .await;
@@ -29,25 +29,33 @@ macro_rules! transact {
 pub mod access;
 mod alerts;
 mod announcements;
+pub mod calls;
 mod cancellations;
 mod catalogue;
 mod deadlines;
 mod deliveries;
 mod dispatch;
 mod events;
+mod explanations;
 mod groups;
 mod history;
 mod inbox;
 mod install;
+mod journal;
+mod mending;
+mod metrics;
 mod pauses;
 mod preferences;
 mod providers;
 mod reach;
 mod recipients;
+mod retention;
 mod scenarios;
+mod statistics;
 mod suppressions;
 mod tasks;
 mod templates;
+mod timeline;
 pub mod transfer;
 mod upcoming;
 mod vault;
@@ -106,7 +114,8 @@ pub struct Parts {
     vault: vault::Vault,
     catalogue: catalogue::Keeper,
     intake: events::Intake,
-    refusals: alerts::Refusals,
+    journal: journal::Journal,
+    metrics: metrics::Metrics,
     wake: wake::Bells,
     streams: inbox::Streams,
 }
@@ -124,14 +133,15 @@ impl Engine {
     pub async fn open(config: Config) -> std::result::Result<Self, StartError> {
         let store = Store::open(&config.database).await?;
         let vault = vault::Vault::open(&store, &config.secret_key).await?;
-        let (catalogue, intake, refusals, wake, streams) = Default::default();
-        let engine = Self(Arc::new(Parts { config, store, vault, catalogue, intake, refusals, wake, streams }));
+        let (catalogue, intake, journal, metrics, wake, streams) = Default::default();
+        let engine = Self(Arc::new(Parts { config, store, vault, catalogue, intake, journal, metrics, wake, streams }));
         engine.install_built_ins().await?;
         engine.refresh_catalogue().await?;
         Ok(engine)
     }
 
     pub async fn close(&self) {
+        self.store_journal().await;
         self.store.close().await;
     }
 

@@ -18,6 +18,7 @@ use store::recipients::RecipientRowId;
 use crate::access::Caller;
 use crate::deliveries::{Changes, Next};
 use crate::recipients::{Recipient, no_recipient};
+use crate::timeline::Change;
 use crate::wake::Lanes;
 use crate::{Engine, Result, time_zone, time_zones};
 
@@ -90,6 +91,7 @@ impl Engine {
                 return Ok((recipient, Lanes::default()));
             }
             store::recipients::update(tx, &[recipient.seal(&self.vault)]).await?;
+            self.note_changes(tx, Change::of_preferences(&before, &recipient), self.now()).await?;
             Ok((recipient, self.reconsider(tx, id, self.now()).await?))
         })?;
         self.wake.ring(lanes);

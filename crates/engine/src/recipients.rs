@@ -3,6 +3,7 @@
 mod following;
 mod import;
 pub(crate) mod normalise;
+mod personal_data;
 mod profile;
 mod search;
 mod upsert;
@@ -97,19 +98,6 @@ impl Engine {
         let recipient = self.known_recipient(id).await?;
         transact!(self, |tx| audit(tx, self.now(), actor, AuditAction::AddressesRevealed, id).await)?;
         Ok(recipient.to_wire(true))
-    }
-
-    /// Erases what is personal and cancels what is unsent. The history keeps its bare facts.
-    pub async fn delete_recipient(&self, caller: &Caller, id: &PlatformId) -> Result<()> {
-        let (actor, now) = (caller.require(Permission::DeleteRecipients)?, self.now());
-        transact!(self, |tx| {
-            let row = store::recipients::lock(tx, &[id]).await?.pop().filter(|row| !row.deleted);
-            let row = row.ok_or_else(|| no_recipient(id))?;
-            let pending = store::tasks::pending_for(tx, row.id).await?;
-            self.cancel_unsent(tx, &pending, now).await?;
-            store::recipients::erase(tx, row.id).await?;
-            audit(tx, now, actor, AuditAction::RecipientDeleted, id).await
-        })
     }
 
     pub(crate) async fn find_or_create_recipient(&self, id: &PlatformId) -> Result<Arc<Recipient>> {

@@ -11,7 +11,7 @@ pub(crate) mod unique_key;
 pub(crate) use crowd::{Memberships, RECIPIENTS_IN_A_CHUNK};
 pub(crate) use plan::Planner;
 pub(crate) use situation::{Envelope, Situation};
-pub(crate) use target::{Personal, Target};
+pub(crate) use target::{Personal, Target, is_erased};
 
 use crate::events::PinnedEvent;
 

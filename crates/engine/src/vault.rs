@@ -73,6 +73,9 @@ pub(crate) enum Purpose {
     Unsubscribe = 41,
     WechatCode = 42,
     WechatState = 43,
+    Call = 50,
+    Refusal = 51,
+    Change = 52,
 }
 
 pub(crate) struct Vault {

@@ -1,11 +1,13 @@
-use domain::access::{Role, Scope};
+use domain::access::{AuditAction, Role, Scope};
 use domain::alert::AlertKind;
-use domain::history::{DeliveryStatus, Reason, TaskStatus};
+use domain::history::{DeliveryResult, DeliveryStatus, Reach, Reason, TaskStatus, Verdict};
 use domain::provider::settings::SmtpTls;
 use domain::provider::{AlertTargetKind, Outcome, ProviderKind, ProviderState};
 use domain::scenario::{CapSubject, OnUnknown, OverCap, Priority, When};
 use domain::template::{Category, VariableType, VersionStatus};
 use domain::view::access::StaffStatus;
+use domain::view::logs::CallResult;
+use domain::view::overview::Span;
 use domain::wire::roster::RosterField;
 use domain::wire::suppression::SuppressionCause;
 use domain::{Channel, Phrase, ProblemCode};
@@ -32,11 +34,14 @@ macro_rules! labels {
 
 labels! {
     "announcement-status" => domain::view::announcement::AnnouncementStatus,
-    "cap-subject" => CapSubject,
     "alert-kind" => AlertKind,
     "alert-target-kind" => AlertTargetKind,
+    "audit-action" => AuditAction,
+    "call-result" => CallResult,
+    "cap-subject" => CapSubject,
     "category" => Category,
     "channel" => Channel,
+    "delivery-result" => DeliveryResult,
     "delivery-status" => DeliveryStatus,
     "on-unknown" => OnUnknown,
     "outcome" => Outcome,
@@ -45,15 +50,18 @@ labels! {
     "problem-title" => ProblemCode,
     "provider-kind" => ProviderKind,
     "provider-state" => ProviderState,
+    "reach" => Reach,
     "reason" => Reason,
     "role" => Role,
     "roster-field" => RosterField,
     "scope" => Scope,
     "smtp-tls" => SmtpTls,
+    "span" => Span,
     "staff-status" => StaffStatus,
     "suppression-cause" => SuppressionCause,
     "task-status" => TaskStatus,
     "variable-type" => VariableType,
+    "verdict" => Verdict,
     "version-status" => VersionStatus,
     "when" => When,
 }

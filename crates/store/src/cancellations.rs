@@ -18,7 +18,8 @@ pub async fn events_about(
     after: EventId,
     limit: u32,
 ) -> Result<Vec<EventId>> {
-    let find = "SELECT id FROM events WHERE biz_id = $2 AND biz_type = $1 AND coalesce(scenario = $3, TRUE) AND id > $4
+    let find =
+        "SELECT id FROM events WHERE biz_id = $2 AND biz_type || '' = $1 AND coalesce(scenario = $3, TRUE) AND id > $4
                 ORDER BY id LIMIT $5 + 0";
     db.all(sql(find, values![biz_type, biz_id, scenario, after, limit])).await
 }
@@ -39,7 +40,7 @@ pub async fn tasks_about(
 ) -> Result<Vec<TaskAbout>> {
     let find = "
         SELECT t.id, who, e.scenario, e.deadline_at FROM batch CROSS JOIN tasks t CROSS JOIN events e
-        WHERE t.recipient_id = who AND e.id = t.id >> 24 AND e.biz_type = kind AND e.biz_id = object
+        WHERE t.recipient_id = who AND e.id = t.id >> 24 AND e.biz_type || '' = kind AND e.biz_id = object
             AND t.id >= (SELECT min(id) << 24 FROM events WHERE biz_id = object)";
     db.all(batch("who, kind, object", recipients.iter().map(|who| values![who, biz_type, biz_id]), find)).await
 }

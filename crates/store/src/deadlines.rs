@@ -133,6 +133,7 @@ pub async fn upcoming(db: &mut Reader, (at, id): (Time, DeadlineRowId), limit: u
 
 /// The reminders and notices that it has made, each with the time that it told of.
 pub async fn events(db: &mut Reader, deadline: &DeadlineRow) -> Result<Vec<(EventId, Time)>> {
-    let find = "SELECT id, deadline_at FROM events WHERE biz_id = $2 AND biz_type = $1 AND deadline_at IS NOT NULL";
+    let find =
+        "SELECT id, deadline_at FROM events WHERE biz_id = $2 AND biz_type || '' = $1 AND deadline_at IS NOT NULL";
     db.all(sql(find, values![deadline.biz_type, deadline.biz_id])).await
 }

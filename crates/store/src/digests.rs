@@ -1,6 +1,7 @@
 //! Which mail deliveries go together in a digest, and which of them carries the others.
 
-use domain::id::TaskId;
+use domain::Channel;
+use domain::id::{DeliveryId, TaskId};
 
 use crate::recipients::RecipientRowId;
 use crate::sql::{Statement, batch, insert};
@@ -28,6 +29,12 @@ pub async fn join(tx: &mut Transaction, members: &[Member]) -> Result<()> {
 pub async fn leave(tx: &mut Transaction, tasks: &[TaskId]) -> Result<()> {
     let leave = "DELETE FROM digest_items WHERE member IN (SELECT wanted FROM batch) AND carrier <> member";
     tx.run(about(tasks, leave)).await.map(drop)
+}
+
+/// For deliveries whose digest has ended, and which now go alone.
+pub async fn take_out(tx: &mut Transaction, deliveries: &[DeliveryId]) -> Result<()> {
+    let tasks: Vec<TaskId> = deliveries.iter().filter(|id| id.channel == Channel::Email).map(|id| id.task).collect();
+    tx.run(about(&tasks, "DELETE FROM digest_items WHERE member IN (SELECT wanted FROM batch)")).await.map(drop)
 }
 
 /// Those of the tasks that are members, each with its carrier.

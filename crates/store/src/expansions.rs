@@ -47,7 +47,9 @@ pub async fn add(tx: &mut Transaction, expansion: &ExpansionRow, rank: u8, due_a
     let ExpansionRow { event, crowd, passed_over, deadline, last_recipient } = expansion;
     let row = values![event, crowd, passed_over, deadline, last_recipient, rank, due_at];
     let columns = "event_id, crowd, passed_over, deadline, last_recipient_id, rank, due_at";
-    tx.run(insert("expansions", columns, [row], "")).await.map(drop)
+    tx.run(insert("expansions", columns, [row], "")).await?;
+    let audience = Json(Crowd { listed: BTreeSet::new(), ..crowd.0.clone() });
+    tx.run(insert("audiences", "event_id, crowd", [values![event, audience]], "")).await.map(drop)
 }
 
 pub async fn of_events(db: &mut Reader, events: &[EventId]) -> Result<Vec<ExpansionRow>> {
@@ -61,7 +63,7 @@ pub async fn lock_of_business_object(
     (biz_type, biz_id): (&PlatformId, &PlatformId),
 ) -> Result<Vec<ExpansionRow>> {
     let find = format!(
-        "SELECT {COLUMNS} FROM expansions CROSS JOIN events WHERE id = event_id AND biz_type = $1 AND biz_id = $2
+        "SELECT {COLUMNS} FROM expansions CROSS JOIN events WHERE id = event_id AND biz_type || '' = $1 AND biz_id = $2
          ORDER BY event_id {}",
         tx.locking("FOR UPDATE OF expansions")
     );

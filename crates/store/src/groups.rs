@@ -35,8 +35,7 @@ pub async fn page(db: &mut Reader, part: Option<&str>, last: Option<&PlatformId>
     let mut search = Conditions::default();
     search.given(&containing(["key", "name"]), &part);
     search.given("id < (SELECT id FROM groups WHERE key = ?)", &last);
-    let find = format!("SELECT {COLUMNS} FROM groups WHERE TRUE{} ORDER BY id DESC LIMIT {limit}", search.clause());
-    db.all(sql(find, search.values)).await
+    db.all(search.between(&format!("SELECT {COLUMNS} FROM groups"), &format!("ORDER BY id DESC LIMIT {limit}"))).await
 }
 
 pub async fn rename(tx: &mut Transaction, group: GroupRowId, name: Option<&str>) -> Result<()> {
@@ -67,9 +66,38 @@ pub async fn add_members(tx: &mut Transaction, group: GroupRowId, new: &[Recipie
 }
 
 /// Answers how many were members.
-pub async fn remove_members(tx: &mut Transaction, group: GroupRowId, leavers: &[RecipientRowId]) -> Result<u64> {
+pub async fn remove_members(
+    tx: &mut Transaction,
+    group: GroupRowId,
+    leavers: &[RecipientRowId],
+    now: Time,
+) -> Result<u64> {
+    let remember = "
+        INSERT INTO past_members (recipient_id, group_id, added_at, removed_at)
+        SELECT who, whose, added_at, at FROM batch CROSS JOIN group_members WHERE group_id = whose AND recipient_id = who";
+    tx.run(batch("whose, who, at", leavers.iter().map(|recipient| values![group, recipient, now]), remember)).await?;
     let remove = "DELETE FROM group_members WHERE (group_id, recipient_id) IN (SELECT whose, who FROM batch)";
     tx.run(batch("whose, who", leavers.iter().map(|recipient| values![group, recipient]), remove)).await
+}
+
+record! {
+    /// One recipient's time in one group.
+    pub struct Stay {
+        pub group: GroupRowId,
+        pub key: PlatformId,
+        pub name: Option<String>,
+        pub added_at: Time,
+        pub removed_at: Option<Time>,
+    }
+}
+
+pub async fn stays(db: &mut Reader, recipient: RecipientRowId) -> Result<Vec<Stay>> {
+    let find = "
+        SELECT id, key, name, added_at, removed_at FROM (
+            SELECT group_id, added_at, NULL AS removed_at FROM group_members WHERE recipient_id = $1
+            UNION ALL SELECT group_id, added_at, removed_at FROM past_members WHERE recipient_id = $1
+        ) stays CROSS JOIN groups WHERE id = group_id ORDER BY added_at, id";
+    db.all(sql(find, values![recipient])).await
 }
 
 pub async fn count_members(db: &mut Reader, group: GroupRowId) -> Result<u64> {

@@ -63,6 +63,13 @@ pub async fn add(tx: &mut Transaction, items: &[NewItem], now: Time) -> Result<(
 
 /// Takes the tasks' items out of their inboxes, and notes why on their deliveries.
 pub async fn withdraw(tx: &mut Transaction, tasks: &[TaskId], why: Reason) -> Result<()> {
+    let taken = remove(tx, tasks).await?;
+    let note = "UPDATE deliveries SET reason = b.why FROM batch b WHERE task_id = b.task AND channel = 'in_app'";
+    tx.run(batch("task, why", taken.iter().map(|task| values![task, why]), note)).await.map(drop)
+}
+
+/// Answers those of the tasks that had an item.
+pub(crate) async fn remove(tx: &mut Transaction, tasks: &[TaskId]) -> Result<Vec<TaskId>> {
     let wanted = || tasks.iter().map(|task| values![task]);
     if tx.is_postgres() {
         // The inbox before its items, as everybody locks them.
@@ -85,8 +92,7 @@ pub async fn withdraw(tx: &mut Transaction, tasks: &[TaskId], why: Reason) -> Re
     let lower =
         "UPDATE inboxes SET unread = unread - b.taken, version = version + 1 FROM batch b WHERE recipient_id = b.whose";
     tx.run(batch("whose, taken", unread.iter().map(|(whose, taken)| values![whose, taken]), lower)).await?;
-    let note = "UPDATE deliveries SET reason = b.why FROM batch b WHERE task_id = b.task AND channel = 'in_app'";
-    tx.run(batch("task, why", taken.iter().map(|(task, _)| values![task, why]), note)).await.map(drop)
+    Ok(taken.into_iter().map(|(task, _)| task).collect())
 }
 
 record! {
@@ -141,4 +147,16 @@ pub async fn read_times(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<(TaskId
     let find =
         "SELECT task_id, read_at FROM batch CROSS JOIN inbox_items WHERE task_id = wanted AND read_at IS NOT NULL";
     db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
+}
+
+/// Newest first: the items that were read at or after `from`, and before `to`.
+pub async fn reads(
+    db: &mut Reader,
+    recipient: RecipientRowId,
+    (from, to): (Time, Time),
+    limit: u32,
+) -> Result<Vec<(TaskId, Time)>> {
+    let find = "SELECT task_id, read_at FROM inbox_items WHERE recipient_id = $1 AND read_at >= $2 AND read_at < $3
+                ORDER BY read_at DESC, task_id DESC LIMIT $4 + 0";
+    db.all(sql(find, values![recipient, from, to, limit])).await
 }

@@ -92,10 +92,11 @@ impl Store {
 
     /// SQLite has one writer, served in order of arrival, so never begin a second while holding one.
     pub async fn begin(&self) -> Result<Transaction> {
-        Ok(Transaction(Reader(match &self.0 {
+        let connection = match &self.0 {
             Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
             Pools::Postgres { writers, .. } => Connection::Postgres(writers.begin().await?),
-        })))
+        };
+        Ok(Transaction(Reader(connection), Vec::new()))
     }
 
     pub async fn close(&self) {
@@ -131,6 +132,8 @@ async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
         .pragma("cache_size", "-16000")
+        // What is erased is overwritten too, wherever that costs no extra write.
+        .pragma("secure_delete", "fast")
         // A busy page is written to the log many times, and copied out of it once.
         .pragma("wal_autocheckpoint", "4000")
         .pragma("journal_size_limit", "67108864");

@@ -1,6 +1,7 @@
 //! The deliveries that are not final. A row may be changed only by a transaction that has locked it, and
 //! a leased row only with its lease's token.
 
+pub mod census;
 pub mod gates;
 
 use domain::id::{Code, DeliveryId, EventId, TaskId};
@@ -26,13 +27,16 @@ record! {
         pub doubt: Option<Json<Doubt>>,
         /// A cancellation found it in flight or in doubt, so it gets no further try.
         pub cancelled: bool,
+        /// Set when somebody has asked for it to be sent again: how often it had gone out by then.
+        pub resend: Option<u32>,
         pub leased_at: Option<Time>,
         pub lease_token: Option<i64>,
         pub lease_provider: Option<Code>,
     }
 }
 
-const COLUMNS: &str = "task_id, channel, due_at, attempts, retries, tried, gate, doubt, cancelled, leased_at, lease_token, lease_provider";
+const COLUMNS: &str = "task_id, channel, due_at, attempts, retries, tried, gate, doubt, cancelled, resend, \
+    leased_at, lease_token, lease_provider";
 
 /// The last attempt got no answer, and its vendor is being asked whether it took the message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,6 +65,14 @@ pub async fn add_again(tx: &mut Transaction, entries: &[Entry]) -> Result<()> {
         SELECT b.*, (SELECT coalesce(max(number), 0) FROM attempts WHERE task_id = b.task AND channel = b.lane)
         FROM batch b";
     tx.run(batch("task, lane, place, due", rows, add)).await.map(drop)
+}
+
+pub async fn mark_resent(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()> {
+    let mark = "
+        UPDATE queue SET resend =
+            (SELECT count(*) FROM attempts a WHERE a.task_id = queue.task_id AND a.channel = queue.channel AND outcome = 'sent')
+        WHERE (task_id, channel) IN (SELECT task, lane FROM batch)";
+    tx.run(batch("task, lane", ids.iter().map(|id| values![id.task, id.channel]), mark)).await.map(drop)
 }
 
 /// When the channel's next delivery is due, which may be in the past.

@@ -108,35 +108,3 @@ pub async fn update(tx: &mut Transaction, changed: &[Indexed]) -> Result<()> {
         .await
         .map(drop)
 }
-
-/// Clears everything personal, and leaves the history's bare facts and the keys that stop repeats.
-pub async fn erase(tx: &mut Transaction, id: RecipientRowId) -> Result<()> {
-    let their_tasks = "SELECT id FROM tasks WHERE recipient_id = $1";
-    let statements = [
-        format!(
-            "DELETE FROM suppressions WHERE address_hash IN (SELECT email_hash FROM recipients WHERE id = $1
-                UNION SELECT address_hash FROM deliveries WHERE task_id IN ({their_tasks}))"
-        ),
-        "UPDATE recipients SET name = NULL, locale = NULL, time_zone = NULL, sealed_addresses = NULL, email_hash = NULL,
-            phone_hash = NULL, wechat_hash = NULL, preferences = NULL, deleted = TRUE WHERE id = $1"
-            .to_owned(),
-        // The variables of an event for one recipient are about that recipient.
-        "UPDATE events SET sealed_variables = NULL
-         WHERE reached = 1 AND id IN (SELECT id >> 24 FROM tasks WHERE recipient_id = $1)
-            AND NOT EXISTS (SELECT 1 FROM expansions WHERE event_id = events.id)"
-            .to_owned(),
-        "UPDATE tasks SET sealed_personal = NULL WHERE recipient_id = $1 AND sealed_personal IS NOT NULL".to_owned(),
-        format!("UPDATE deliveries SET sealed_envelope = NULL, address_hash = NULL WHERE task_id IN ({their_tasks})"),
-        format!("UPDATE attempts SET sealed_error = NULL WHERE task_id IN ({their_tasks})"),
-        "DELETE FROM group_members WHERE recipient_id = $1".to_owned(),
-        "DELETE FROM inboxes WHERE recipient_id = $1".to_owned(),
-        "DELETE FROM inbox_items WHERE recipient_id = $1".to_owned(),
-        "DELETE FROM digest_items WHERE recipient_id = $1".to_owned(),
-        "DELETE FROM wechat_codes WHERE recipient_id = $1".to_owned(),
-        "DELETE FROM sessions WHERE recipient_id = $1".to_owned(),
-    ];
-    for statement in statements {
-        tx.run(sql(statement, values![id])).await?;
-    }
-    crate::inbox::state::stir(tx).await
-}

@@ -10,6 +10,7 @@ mod statement;
 use std::ops::{Deref, DerefMut};
 
 pub(crate) use conditions::{Conditions, containing};
+use domain::statistics::Observation;
 pub(crate) use row::{Column, Columns, FromRow};
 use sqlx::{AssertSqlSafe, Either, PgPool, Postgres, Sqlite, SqlitePool};
 pub(crate) use statement::{Statement, batch, insert, sql};
@@ -28,7 +29,7 @@ pub(crate) enum Connection {
 pub struct Reader(pub(crate) Connection);
 
 /// Rolls back unless it is committed. It can stand wherever a [`Reader`] can.
-pub struct Transaction(pub(crate) Reader);
+pub struct Transaction(pub(crate) Reader, pub(crate) Vec<Observation>);
 
 /// Evaluates `$body` with `$pool` or `$transaction` for the reader's own kind of database.
 macro_rules! on_connection {
@@ -102,15 +103,21 @@ impl Transaction {
         if self.is_postgres() { clause } else { "" }
     }
 
+    /// Writes nothing: the commit hands them back, and a rollback forgets them.
+    pub fn observe(&mut self, observations: impl IntoIterator<Item = Observation>) {
+        self.1.extend(observations);
+    }
+
     /// Returns once the commit is on disk.
-    pub async fn commit(self) -> Result<()> {
+    pub async fn commit(self) -> Result<Vec<Observation>> {
         match self.0.0 {
-            Connection::Sqlite(transaction) => Ok(transaction.commit().await?),
-            Connection::Postgres(transaction) => Ok(transaction.commit().await?),
+            Connection::Sqlite(transaction) => transaction.commit().await?,
+            Connection::Postgres(transaction) => transaction.commit().await?,
             Connection::SqlitePool(_) | Connection::PostgresPool(_) => {
                 unreachable!("a pool is only lent for reading")
             }
         }
+        Ok(self.1)
     }
 }
 

@@ -1,10 +1,11 @@
 //! A database of its own for each test, of either kind.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{Connection, PgConnection, SqliteConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection};
 use tempfile::TempDir;
 
 use crate::postgres::Postgres;
@@ -40,20 +41,53 @@ impl Database {
 
     /// The audit log, oldest first, as `staff:1 key_revoked 2`.
     pub async fn audit_log(&self) -> Vec<String> {
-        let query = "SELECT TRIM(actor || ' ' || action || ' ' || subject) FROM audit_log ORDER BY id";
-        let rows = match self.postgres_url() {
-            Some(url) => {
-                let mut connection = PgConnection::connect(url).await.expect("a connection");
-                sqlx::query_scalar(query).fetch_all(&mut connection).await
-            }
-            None => {
-                let file = SqliteConnectOptions::new().filename(self.sqlite_file());
-                let mut connection = SqliteConnection::connect_with(&file).await.expect("a connection");
-                sqlx::query_scalar(query).fetch_all(&mut connection).await
-            }
-        };
-        rows.expect("the audit log")
+        self.texts("SELECT TRIM(actor || ' ' || action || ' ' || subject) FROM audit_log ORDER BY id").await
     }
+
+    /// Every table's name, with how many rows it has.
+    pub async fn row_counts(&self) -> BTreeMap<String, u64> {
+        let tables = match self.postgres_url {
+            Some(_) => "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'",
+            None => "SELECT name FROM sqlite_schema WHERE type = 'table'",
+        };
+        let mut counts = BTreeMap::new();
+        for table in self.texts(tables).await {
+            counts.insert(table.clone(), self.count(&table).await);
+        }
+        counts
+    }
+
+    /// `rows` is a table, perhaps with a `WHERE`.
+    pub async fn count(&self, rows: &str) -> u64 {
+        self.texts(&format!("SELECT CAST(count(*) AS TEXT) FROM {rows}")).await[0].parse().expect("a count")
+    }
+
+    async fn texts(&self, query: &str) -> Vec<String> {
+        texts(self.postgres_url(), &self.sqlite_file(), query).await
+    }
+}
+
+async fn texts(postgres_url: Option<&str>, sqlite_file: &Path, query: &str) -> Vec<String> {
+    let query = AssertSqlSafe(query.to_owned());
+    let rows = match postgres_url {
+        Some(url) => {
+            let mut connection = PgConnection::connect(url).await.expect("a connection");
+            sqlx::query_scalar(query).fetch_all(&mut connection).await
+        }
+        None => {
+            let file = SqliteConnectOptions::new().filename(sqlite_file);
+            let mut connection = SqliteConnection::connect_with(&file).await.expect("a connection");
+            sqlx::query_scalar(query).fetch_all(&mut connection).await
+        }
+    };
+    rows.expect("the query's rows")
+}
+
+/// For a process that runs on the real clock: makes the events up to `last` a thousand days older.
+pub async fn age_events(postgres_url: Option<&str>, sqlite_file: &Path, last: i64) {
+    let earlier = |column| format!("{column} = {column} - 86400000000");
+    let age = format!("UPDATE events SET {}, {} WHERE id <= {last}", earlier("created_at"), earlier("send_at"));
+    texts(postgres_url, sqlite_file, &age).await;
 }
 
 /// Turns each `async fn name(database: Database)` into the tests `name::sqlite` and `name::postgres`.

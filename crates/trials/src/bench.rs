@@ -3,6 +3,7 @@
 mod broadcast;
 mod console;
 mod events;
+mod history;
 mod inbox;
 mod load;
 mod mail;
@@ -17,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use report::{Figure, Target};
 use testkit::postgres::Postgres;
-use trials::{Api, Install};
+use trials::{Install, Node};
 
 /// How many learners an install holds, in the workloads that are about size.
 const LEARNERS: usize = 100_000;
@@ -34,6 +35,9 @@ pub struct Bench {
     /// How often to run each workload
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     runs: u8,
+    /// How many tasks the history holds, in that workload
+    #[arg(long, default_value_t = 5_000_000, value_parser = clap::value_parser!(u32).range(1_000..))]
+    tasks: u32,
     /// The belfry to measure [default: the one beside this program]
     #[arg(long, value_name = "FILE")]
     binary: Option<PathBuf>,
@@ -59,6 +63,8 @@ enum Workload {
     RosterMillion,
     /// A file past the limit, and a workbook that unpacks past it
     RosterRefusals,
+    /// Searches, filters, the overview, an export and a prune, on a full history
+    History,
     /// 10,000 open streams, all told of one broadcast
     Streams,
     /// The count and the first page of an inbox of 10,000 items
@@ -69,8 +75,16 @@ enum Workload {
     Bundle,
 }
 
+/// What a workload runs on.
+struct Site<'a> {
+    install: Install,
+    node: Node,
+    postgres_url: Option<&'a str>,
+}
+
 impl Workload {
-    async fn run(self, api: &Api) -> Result<Vec<Figure>> {
+    async fn run(self, site: &mut Site<'_>, tasks: usize) -> Result<Vec<Figure>> {
+        let api = &site.node.api(&site.install.create_key("admin")?);
         match self {
             Self::Events => events::in_turn(api).await,
             Self::ScatteredEvents => events::scattered(api).await,
@@ -81,6 +95,7 @@ impl Workload {
             Self::RosterXlsx => roster::xlsx(api, LEARNERS).await,
             Self::RosterMillion => roster::csv(api, 10 * LEARNERS).await,
             Self::RosterRefusals => roster::refusals(api).await,
+            Self::History => history::at_size(site, api, tasks).await,
             Self::Streams => inbox::streams(api).await,
             Self::Inbox => inbox::large(api).await,
             Self::Preview => console::preview(api).await,
@@ -106,7 +121,7 @@ impl Bench {
             for &workload in workloads {
                 let mut runs = Vec::new();
                 for _ in 0..self.runs {
-                    let figures = measure(workload, &binary, database).await;
+                    let figures = measure(workload, &binary, database, self.tasks as usize).await;
                     runs.push(figures.with_context(|| format!("{} failed on {}", name(workload), name(database)))?);
                 }
                 report::print(&name(workload), &runs);
@@ -116,7 +131,7 @@ impl Bench {
     }
 }
 
-async fn measure(workload: Workload, binary: &Path, database: Database) -> Result<Vec<Figure>> {
+async fn measure(workload: Workload, binary: &Path, database: Database, tasks: usize) -> Result<Vec<Figure>> {
     // A cluster for each run, so that none pays for cleaning up after the one before.
     let cluster = (database == Database::Postgres).then(|| Postgres::start(true));
     let url = match &cluster {
@@ -124,8 +139,9 @@ async fn measure(workload: Workload, binary: &Path, database: Database) -> Resul
         None => None,
     };
     let install = Install::new(binary, url.as_deref())?;
-    let mut node = install.serve().await?;
-    let figures = workload.run(&node.api(&install.create_key("admin")?)).await;
+    let mut site = Site { node: install.serve().await?, install, postgres_url: url.as_deref() };
+    let figures = workload.run(&mut site, tasks).await;
+    let node = &mut site.node;
     let mut figures = figures.with_context(|| format!("its log says:\n{}", node.log().unwrap_or_default()))?;
     let most_memory = if matches!(workload, Workload::Streams) { 200 } else { 100 };
     let memory = node.peak_memory().map(|bytes| Figure::new("peak memory, MB", bytes as f64 / 1e6));

@@ -17,7 +17,7 @@ const DOCUMENT: &str = "/api/openapi.json";
     ),
     security(("bearer" = [])),
     // The schemas of query parameters are not collected from the handlers.
-    components(schemas(ProblemDetails, domain::history::TaskStatus))
+    components(schemas(ProblemDetails, domain::history::TaskStatus, domain::history::Reach, domain::history::DeliveryResult))
 )]
 struct Frame;
 

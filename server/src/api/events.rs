@@ -1,5 +1,5 @@
-use axum::Json;
 use axum::http::{HeaderMap, StatusCode};
+use axum::{Extension, Json};
 use domain::id::EventId;
 use domain::wire::event::{
     Accepted, BatchResult, BatchResults, Cancellation, Cancelled, DryRun, Event, EventAnswer, EventBatch,
@@ -7,10 +7,12 @@ use domain::wire::event::{
 };
 use domain::{Phrase, Problem};
 use engine::Engine;
+use engine::calls::FAULTS_KEPT;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use super::Answer;
+use super::call_log::Problems;
 use super::extract::{Body, Call, Named};
 
 pub fn routes() -> OpenApiRouter<Engine> {
@@ -52,7 +54,7 @@ async fn post_events(
     Call(engine, caller): Call,
     headers: HeaderMap,
     Body(mut batch): Body<EventBatch>,
-) -> Answer<Json<BatchResults>> {
+) -> Answer<(Extension<Problems>, Json<BatchResults>)> {
     if let Some(key) = idempotency_key(&headers)? {
         for (index, event) in batch.value.events.iter_mut().enumerate() {
             if event.is_object() && event["idempotency_key"].is_null() {
@@ -71,7 +73,9 @@ async fn post_events(
         }
         result
     };
-    Ok(Json(BatchResults { results: engine.post_events(&caller, batch).await?.into_iter().map(result).collect() }))
+    let answers = engine.post_events(&caller, batch).await?;
+    let problems = answers.iter().filter_map(|answer| answer.as_ref().err()).take(FAULTS_KEPT).cloned().collect();
+    Ok((Extension(Problems(problems)), Json(BatchResults { results: answers.into_iter().map(result).collect() })))
 }
 
 /// See how far an event has got

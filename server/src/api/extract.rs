@@ -1,6 +1,7 @@
 //! Reads the parts of a request, refusing as a problem rather than in axum's plain text.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Request};
@@ -12,6 +13,7 @@ use engine::Engine;
 use engine::access::Caller;
 
 use super::Refusal;
+use super::call_log::Learned;
 
 /// The engine, and who is calling it.
 pub struct Call(pub Engine, pub Caller);
@@ -31,12 +33,16 @@ impl<const LIMIT: usize> FromRequest<Engine> for RawBody<LIMIT> {
 
     async fn from_request(mut request: Request, engine: &Engine) -> Result<Self, Refusal> {
         DefaultBodyLimit::max(LIMIT).apply(&mut request);
+        let learned = request.extensions().get::<Arc<Learned>>().cloned();
         let bytes = Bytes::from_request(request, engine).await.map_err(|rejection| match rejection.status() {
             StatusCode::PAYLOAD_TOO_LARGE => {
                 Problem::new(ProblemCode::TooLarge, Phrase::new("problem-too-large").count("megabytes", LIMIT >> 20))
             }
             _ => Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-body-cut-off")),
         })?;
+        if let Some(learned) = learned {
+            learned.body.get_or_init(|| bytes.clone());
+        }
         Ok(Self(bytes))
     }
 }

@@ -1,5 +1,7 @@
 //! Finds out who is calling before any handler runs, and words refusals in their language.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
@@ -8,6 +10,8 @@ use axum::response::{IntoResponse, Response};
 use domain::{Language, Phrase, Problem, ProblemCode};
 use engine::Engine;
 use engine::access::Credential;
+
+use super::call_log::{Learned, Problems};
 
 /// A problem on its way out. [`word_refusal`] gives it its body.
 #[derive(Clone)]
@@ -39,6 +43,9 @@ pub async fn authenticate(State(engine): State<Engine>, mut request: Request, ne
     };
     let response = match caller {
         Ok(caller) => {
+            if let Some(learned) = request.extensions().get::<Arc<Learned>>() {
+                learned.key.get_or_init(|| caller.key());
+            }
             request.extensions_mut().insert(caller);
             next.run(request).await
         }
@@ -49,7 +56,10 @@ pub async fn authenticate(State(engine): State<Engine>, mut request: Request, ne
 
 pub fn word_refusal(mut response: Response, language: Language) -> Response {
     match response.extensions_mut().remove::<Refusal>() {
-        Some(Refusal(problem)) => explain(&problem, language),
+        Some(Refusal(problem)) => {
+            let explained = explain(&problem, language);
+            (axum::Extension(Problems(vec![problem])), explained).into_response()
+        }
         None => response,
     }
 }

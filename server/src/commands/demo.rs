@@ -135,5 +135,5 @@ fn history(now: Time) -> Vec<(i64, Value)> {
 }
 
 fn on_the_hour(time: Time) -> Time {
-    time - Period::from_millis(time.millis() % Period::hours(1).millis())
+    time.floor(Period::hours(1))
 }

@@ -32,7 +32,7 @@ enum NodeRole {
     All,
     /// Takes requests, and leaves the queue to other nodes
     Web,
-    /// Works the queue, and answers only /healthz and /readyz
+    /// Works the queue, and answers only /healthz, /readyz and /metrics
     Worker,
 }
 

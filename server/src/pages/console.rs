@@ -18,7 +18,7 @@ use serde::Deserialize;
 use tower_sessions::cookie::time::Duration;
 use tower_sessions::cookie::{Cookie, SameSite};
 
-use super::{assets, guard, rosters, sessions};
+use super::{assets, downloads, guard, rosters, sessions};
 
 /// A working week.
 const SESSION_LIFETIME: Period = Period::days(7);
@@ -32,6 +32,7 @@ pub fn router(engine: &Engine) -> Router<Engine> {
         .route(HOME, get(page))
         .route("/console/", get(Redirect::to(HOME)))
         .route("/console/{*path}", get(page))
+        .merge(downloads::router())
         .merge(rosters::router())
         .route(SIGN_OUT, post(sign_out))
         .route(LANGUAGE, post(choose_language))

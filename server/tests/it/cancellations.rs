@@ -153,8 +153,8 @@ async fn replacing_cancels_what_is_unsent_and_replaces_the_item(database: Databa
     assert!(titles(&belfry, "2").await.0[0].ends_with("First aid"));
     assert_eq!([belfry.state(&old, "in_app").await, belfry.state(&old, "email").await], ["sent replaced", "cancelled"]);
     assert!(matches!(&server.received()[..], [mail] if mail.subject().ends_with("Corrected")));
-    let holder = belfry.tasks("idempotency_key=course:7:certificate.issued:user:1").await;
-    assert_eq!(column(&holder, "event"), [new]);
+    let holders = belfry.tasks("idempotency_key=course:7:certificate.issued:user:1").await;
+    assert_eq!(column(&holders, "event"), [new, old]);
 
     let keyless = with(certificate(json!([1])), json!({"replace": true}));
     assert_eq!(belfry.post("/events", keyless).await.faults(), ["/biz_type", "/biz_id"]);

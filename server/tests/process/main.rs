@@ -2,6 +2,7 @@
 
 mod command_line;
 mod crashes;
+mod logs;
 mod mail;
 mod secrecy;
 mod stopping;

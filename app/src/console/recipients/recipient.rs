@@ -22,7 +22,7 @@ staff_fn! {
     }
 
     #[at = "erase-recipient"]
-    async fn erase_recipient(engine, caller, id: PlatformId) -> () {
+    pub async fn erase_recipient(engine, caller, id: PlatformId) -> () {
         engine.delete_recipient(caller, &id).await
     }
 }

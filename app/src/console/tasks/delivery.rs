@@ -1,16 +1,40 @@
+use domain::access::Permission;
+use domain::id::DeliveryId;
 use domain::message::Message;
+use domain::view::support::Account;
 use domain::wire::history::{Attempt, Delivery};
 use domain::{Channel, Time};
 use leptos::prelude::*;
 
-use crate::kit::{Badge, Card, Copyable, Icon, Moment, Note, Timeline, Tone, Toned, message_view, status_badge};
+use crate::console::support;
+use crate::kit::{
+    Badge, Button, Card, Copyable, Icon, Look, Moment, Note, Submission, Timeline, Tone, Toned, message_view,
+    status_badge,
+};
+use crate::visit::may;
 use crate::words::word;
 
-pub fn delivery_card(delivery: Delivery, message: Option<Message>) -> AnyView {
-    let Delivery { channel, status, attempts, .. } = delivery;
-    let address = delivery.address.map(|address| view! { <code class="muted">{address}</code> });
+staff_fn! {
+    #[at = "reveal-address"]
+    async fn reveal_address(engine, caller, id: DeliveryId) -> String {
+        engine.reveal_address(caller, id).await
+    }
+}
+
+pub fn delivery_card(delivery: Delivery, account: Option<Account>, message: Option<Message>) -> AnyView {
+    let Delivery { id, channel, status, attempts, .. } = delivery;
+    let address = delivery.address.map(|masked| address(id, masked));
     let aside = view! { <div class="row">{address}{status_badge(status)}</div> }.into_any();
-    let reason = delivery.reason.map(|reason| view! { <p>{word(reason)}</p> });
+    let account = account.map(|account| {
+        let step = account.next_step.clone().map(|step| view! { <p class="muted">{step}</p> });
+        view! {
+            <div>
+                <p>{account.sentence.clone()}</p>
+                {step}
+            </div>
+            {support::remedies(&account)}
+        }
+    });
     let digest = delivery.digest.map(|carrier| {
         if carrier == delivery.id {
             return view! { <p>{t!("console-carries-digest")}</p> }.into_any();
@@ -31,12 +55,27 @@ pub fn delivery_card(delivery: Delivery, message: Option<Message>) -> AnyView {
     let timeline = (!moments.is_empty()).then(|| view! { <Timeline>{moments}</Timeline> });
     view! {
         <Card title=word(channel) icon=Icon::of(channel) aside>
-            {reason}
+            {account}
             {digest}
             {timeline}
             {shortened}
             {message.map(message_view)}
         </Card>
+    }
+    .into_any()
+}
+
+fn address(id: DeliveryId, masked: String) -> AnyView {
+    let (submission, shown) = (Submission::default(), RwSignal::new(masked));
+    let reveal = move || submission.run(reveal_address(id), move |whole| _ = shown.try_set(whole));
+    let button = may(Permission::RevealAddresses)
+        .then(|| view! { <Button text=t!("support-reveal") look=Look::Quiet submission on_click=reveal /> });
+    view! {
+        <code class="muted" aria-live="polite">
+            {move || shown.get()}
+        </code>
+        {button}
+        {submission.note()}
     }
     .into_any()
 }

@@ -1,13 +1,14 @@
 use domain::Channel;
-use domain::history::TaskStatus;
+use domain::history::{DeliveryResult, DeliveryStatus, Reach, Reason, TaskStatus};
 use domain::wire::Page;
 use domain::wire::history::{Delivery, Task};
 use leptos::prelude::*;
 
 use super::{PATH, addressee, business_key};
+use crate::console::TASKS_EXPORT;
 use crate::kit::{
-    Button, EmptyState, Filter, Filtered, Icon, LinkButton, Loads, PageHeader, Pager, Query, Table, Toned, choices,
-    load, local_time, status_badge,
+    Button, Choice, DownloadButton, EmptyState, Filter, Filtered, Icon, LinkButton, Loads, PageHeader, Pager, Query,
+    Table, Toned, choices, load, local_time, status_badge,
 };
 use crate::words::word;
 
@@ -26,6 +27,8 @@ pub fn list() -> AnyView {
         Filter::choice("status", t!("console-status"), choices(TaskStatus::ALL)),
         Filter::choice("channel", t!("console-channel"), choices(Channel::ALL)),
     ];
+    let read = [("true", t!("console-is-read")), ("false", t!("console-is-unread"))];
+    let read = read.map(|(value, label)| Choice { value: value.into(), label });
     let more = vec![
         Filter::time("from", t!("console-from")),
         Filter::time("to", t!("console-to")),
@@ -33,17 +36,27 @@ pub fn list() -> AnyView {
         Filter::text("phone", t!("console-phone")),
         Filter::text("biz_type", t!("console-biz-type")),
         Filter::text("biz_id", t!("console-biz-id")),
+        Filter::text("occasion", t!("console-occasion")),
         Filter::text("event", t!("console-event")),
         Filter::text("template", t!("console-template")),
         Filter::text("template_version", t!("console-template-version")),
         Filter::text("idempotency_key", t!("console-idempotency-key")),
         Filter::text("provider_message_id", t!("console-provider-message-id")),
+        Filter::choice("reach", t!("console-reach"), choices(Reach::ALL)),
+        Filter::choice("read", t!("console-inbox-item"), read.into()),
+        Filter::choice("result", t!("console-result"), choices(DeliveryResult::ALL)),
+        Filter::choice("delivery_status", t!("console-delivery-is"), choices(DeliveryStatus::ALL)),
+        Filter::choice("reason", t!("console-reason"), choices(Reason::ALL)),
+        Filter::text("provider", t!("console-tried-at")),
+        Filter::text("slower_than", t!("console-slower-than")),
     ];
+    let export = Signal::derive(move || query.get().with("cursor", "").at(TASKS_EXPORT));
     let show = move |page: Page<Task>| {
         if page.items.is_empty() { nothing(query.get().0.is_empty()) } else { table(page) }
     };
     view! {
         <PageHeader title=t!("console-tasks") about=t!("console-tasks-about")>
+            <DownloadButton text=t!("console-export") href=export />
             <Button text=t!("console-refresh") on_click=move || loads.refresh() />
         </PageHeader>
         <Filtered common more>
@@ -82,6 +95,14 @@ fn nothing(unfiltered: bool) -> AnyView {
 }
 
 fn table(Page { items, next }: Page<Task>) -> AnyView {
+    view! {
+        {task_table(items)}
+        <Pager next />
+    }
+    .into_any()
+}
+
+pub fn task_table(items: Vec<Task>) -> AnyView {
     let columns = vec![
         t!("console-recipient"),
         t!("console-status"),
@@ -93,7 +114,6 @@ fn table(Page { items, next }: Page<Task>) -> AnyView {
         <Table label=t!("console-tasks") columns>
             {items.iter().map(row).collect_view()}
         </Table>
-        <Pager next />
     }
     .into_any()
 }

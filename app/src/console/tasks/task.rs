@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use super::delivery::delivery_card;
 use super::policy::policy;
 use super::{PATH, addressee, business_key};
+use crate::console::{support, templates};
 use crate::kit::{
     Button, Card, Copyable, Dialog, Fact, Facts, Loads, PageHeader, Query, load, local_time, status_badge, tab_title,
 };
@@ -25,14 +26,16 @@ pub fn task(id: TaskId) -> AnyView {
     .into_any()
 }
 
-fn page(TaskPage { task, scenario, messages }: TaskPage) -> AnyView {
+fn page(TaskPage { task, scenario, messages, accounts, time_zone }: TaskPage) -> AnyView {
     let (loads, policy_open) = (Loads::here(), RwSignal::new(false));
     let name = scenario.name.clone().unwrap_or_else(|| task.scenario.to_string());
     let title = t!("console-task-title", scenario = name, recipient = addressee(&task));
     let deliveries = task.deliveries.iter().map(|delivery| {
         let message = messages.iter().find(|message| message.channel() == delivery.channel);
-        delivery_card(delivery.clone(), message.cloned())
+        let account = accounts.iter().find(|account| account.delivery == delivery.id);
+        delivery_card(delivery.clone(), account.cloned(), message.cloned())
     });
+    support::follow(&task);
     let (deliveries, badge) = (deliveries.collect_view(), status_badge(task.status));
     view! {
         <PageHeader title badge back=(PATH, t!("console-tasks"))>
@@ -40,7 +43,7 @@ fn page(TaskPage { task, scenario, messages }: TaskPage) -> AnyView {
             <Button text=t!("console-refresh") on_click=move || loads.refresh() />
         </PageHeader>
         <div class="columns">
-            <div class="stack">{deliveries}</div>
+            <div class="stack">{deliveries} <p class="muted">{t!("support-zone", zone = time_zone)}</p></div>
             <Card title=t!("console-details")>
                 <Facts>{facts(task)}</Facts>
             </Card>
@@ -53,24 +56,25 @@ fn page(TaskPage { task, scenario, messages }: TaskPage) -> AnyView {
 }
 
 fn facts(task: Task) -> AnyView {
-    let others = |text: String, filters: &[(&str, &str)]| {
-        let query = filters.iter().fold(Query::default(), |query, (name, value)| query.with(name, value));
-        view! { <a href=query.at(PATH)>{text}</a> }.into_any()
-    };
-    let same = |name: &str, value: &str| others(value.to_owned(), &[(name, value)]);
+    let link = |text: String, href: String| view! { <a href=href>{text}</a> }.into_any();
+    let same = |name: &str, value: &str| link(value.to_owned(), Query::of(&[(name, value)]).at(PATH));
     let copyable = |text: String| view! { <Copyable text /> }.into_any();
-    let business = [
-        ("biz_type", task.biz_type.as_deref().unwrap_or_default()),
-        ("biz_id", task.biz_id.as_deref().unwrap_or_default()),
-    ];
+    let object = task.biz_type.as_deref().zip(task.biz_id.as_deref());
+    let version = templates::version_path(&task.template, task.template_version);
     let template = t!("console-template-at", template = task.template, version = task.template_version);
     let facts = [
         (t!("console-task-id"), Some(copyable(task.id.to_string()))),
-        (t!("console-recipient-id"), task.recipient.as_ref().map(|id| same("recipient", id))),
+        (
+            t!("console-recipient-id"),
+            task.recipient.as_ref().map(|id| link(id.to_string(), support::learner_path(id, object))),
+        ),
         (t!("console-event"), Some(same("event", &task.event.to_string()))),
         (t!("console-scenario"), Some(same("scenario", &task.scenario))),
-        (t!("console-template"), Some(template.into_any())),
-        (t!("console-business-key"), business_key(&task).map(|key| others(key, &business))),
+        (t!("console-template"), Some(link(template, version))),
+        (
+            t!("console-business-key"),
+            business_key(&task).zip(object).map(|(key, object)| link(key, support::object_path(object))),
+        ),
         (t!("console-occasion"), task.occasion.clone().map(IntoAny::into_any)),
         (t!("console-idempotency-key"), task.idempotency_key.clone().map(copyable)),
         (t!("console-accepted"), Some(local_time(task.created_at))),

@@ -1,5 +1,6 @@
 use serde::{Deserialize, Serialize};
 
+use super::support::Account;
 use crate::message::Message;
 use crate::scenario::Scenario;
 use crate::wire::history::Task;
@@ -12,4 +13,7 @@ pub struct TaskPage {
     pub scenario: Scenario,
     /// The words of each delivery that was not skipped, with secret variables hidden.
     pub messages: Vec<Message>,
+    pub accounts: Vec<Account>,
+    /// The zone of the times in the accounts.
+    pub time_zone: String,
 }

@@ -1,7 +1,10 @@
-use crate::history::{DeliveryStatus, Reason, TaskStatus};
+use super::preferences::RecipientPreferences;
+use super::recipient::Recipient;
+use crate::history::{DeliveryResult, DeliveryStatus, Reach, Reason, TaskStatus, Verdict};
 use crate::id::{Code, DeliveryId, EventId, PlatformId, TaskId};
+use crate::message::Message;
 use crate::provider::Outcome;
-use crate::{Channel, Time};
+use crate::{Channel, Period, Time};
 
 request! {
     /// Every filter that is given must hold.
@@ -15,11 +18,24 @@ request! {
         pub phone: Option<String> = default,
         pub biz_type: Option<PlatformId> = default,
         pub biz_id: Option<PlatformId> = default,
+        pub occasion: Option<String> = default,
         pub scenario: Option<Code> = default,
         pub template: Option<Code> = default,
         pub template_version: Option<u32> = default,
-        pub channel: Option<Channel> = default,
         pub status: Option<TaskStatus> = default,
+        pub reach: Option<Reach> = default,
+        /// Whether the inbox item has been read. A task without one matches neither way.
+        pub read: Option<bool> = default,
+        /// This and the next five filters must hold of one and the same delivery.
+        pub channel: Option<Channel> = default,
+        pub delivery_status: Option<DeliveryStatus> = default,
+        pub reason: Option<Reason> = default,
+        /// With `provider`, `sent` and `failed` are said of an attempt there, not of the delivery.
+        pub result: Option<DeliveryResult> = default,
+        /// It was tried at this provider.
+        pub provider: Option<Code> = default,
+        /// It got through, and later than this after it was due.
+        pub slower_than: Option<Period> = default,
         /// A task's own key, or the `Idempotency-Key` that its event was posted with.
         pub idempotency_key: Option<String> = default,
         pub provider_message_id: Option<String> = default,
@@ -30,9 +46,54 @@ request! {
         pub limit: Option<u32> = default,
         pub cursor: Option<TaskId> = default,
     }
+
+    /// Without a business object, it is about the recipient's latest message.
+    #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+    pub struct Question {
+        pub recipient: PlatformId,
+        pub biz_type: Option<PlatformId> = default,
+        pub biz_id: Option<PlatformId> = default,
+    }
 }
 
 answer! {
+    pub struct Explanation {
+        pub verdict: Verdict,
+        /// Fit to read out to the learner, in the `Accept-Language`.
+        pub summary: String,
+        /// What staff can do about it.
+        pub next_step: Option<String>,
+        /// The zone of the times in those sentences: the learner's.
+        pub time_zone: String,
+        /// The task that the verdict is about: the latest that has fallen due.
+        pub task: Option<TaskId>,
+        /// Newest first.
+        pub tasks: Vec<Task>,
+    }
+
+    /// Everything that Belfry holds on one recipient, but for secret variables.
+    pub struct RecipientData {
+        pub recipient: Recipient,
+        pub preferences: RecipientPreferences,
+        pub groups: Vec<PlatformId>,
+        /// Newest first, as are the tasks.
+        pub changes: Vec<RecipientNote>,
+        pub tasks: Vec<Correspondence>,
+    }
+
+    /// A change of address, group, preference or deadline.
+    pub struct RecipientNote {
+        pub at: Time,
+        /// In the `Accept-Language`.
+        pub text: String,
+    }
+
+    /// A task with its whole addresses, and the words that were sent.
+    pub struct Correspondence {
+        pub task: Task,
+        pub messages: Vec<Message>,
+    }
+
     /// One event for one recipient.
     pub struct Task {
         pub id: TaskId,
@@ -88,5 +149,11 @@ answer! {
         /// In the `Accept-Language`, with the vendor's own words masked.
         pub error: Option<String>,
         pub duration_ms: u32,
+    }
+}
+
+impl Task {
+    pub fn reach(&self) -> Reach {
+        Reach::of(self.deliveries.iter().map(|delivery| delivery.status))
     }
 }

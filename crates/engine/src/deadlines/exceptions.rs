@@ -18,6 +18,7 @@ use super::{Object, in_force, lock_in_force};
 use crate::access::Caller;
 use crate::recipients::Recipient;
 use crate::tasks::{Memberships, Target};
+use crate::timeline::{Change, name_of};
 use crate::wake::Lanes;
 use crate::{Engine, Result};
 
@@ -49,6 +50,12 @@ impl Engine {
             if was != is && !done && request.notify != Some(false) {
                 lanes = self.tell_one(tx, &deadline, &recipient, (was, is), now).await?;
             }
+            let changes = [
+                (old.at != new.at).then(|| Change::Extension { object: name_of(object), until: new.at }),
+                (old.done != done).then(|| Change::Done { object: name_of(object), done }),
+            ];
+            let changes: Vec<_> = changes.into_iter().flatten().map(|change| (recipient.id, change)).collect();
+            self.note_changes(tx, changes, now).await?;
             exceptions::save(tx, std::slice::from_ref(&new)).await?;
             Ok((Exception { recipient: id.clone(), at: new.at, done, effective_at: is }, lanes))
         })?;

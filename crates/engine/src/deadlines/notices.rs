@@ -6,7 +6,7 @@ use store::deadlines::{DeadlineRow, Tidings};
 
 use super::audience::times;
 use super::own_events::Whom;
-use crate::events::PinnedEvent;
+use crate::events::{About, PinnedEvent};
 use crate::{Engine, Result};
 
 impl Engine {
@@ -38,7 +38,7 @@ impl Engine {
         request.variables.remove("previous_at");
         request.variables.extend(times(at, previous_at));
         let event = self.pin_own(deadline.caller, request, Some(template));
-        let mut event = event.inspect_err(|problem| self.note_refusal(&deadline.scenario, problem)).ok();
+        let mut event = event.inspect_err(|problem| self.note_refusal(About::of_deadline(deadline), problem)).ok();
         event.iter_mut().for_each(|event| event.row.deadline_at = Some(at));
         Ok(event)
     }

@@ -13,7 +13,7 @@ use store::recipients::RecipientRowId;
 
 use super::audience::Exceptions;
 use super::own_events::Whom;
-use crate::events::PinnedEvent;
+use crate::events::{About, PinnedEvent};
 use crate::tasks::{Memberships, RECIPIENTS_IN_A_CHUNK, Target};
 use crate::{Engine, Result};
 
@@ -74,7 +74,7 @@ impl Engine {
                 Ok((Some(event), next))
             }
             Err(problem) => {
-                self.note_refusal(&deadline.scenario, &problem);
+                self.note_refusal(About::of_deadline(deadline), &problem);
                 Ok((None, Some(reminder.expires_at.min(now + TRY_AGAIN_AFTER))))
             }
         }

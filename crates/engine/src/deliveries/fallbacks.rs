@@ -33,14 +33,15 @@ impl Engine {
                 && by_task[&row.id.task]
                     .iter()
                     .any(|state| state.id == row.id && state.reason == Some(Reason::Scheduled));
-            match earlier(row.id).filter(|_| row.doubt.is_none()) {
+            match earlier(row.id).filter(|_| row.doubt.is_none() && row.resend.is_none()) {
                 Some(Earlier::GotThrough) => changes.end(row.id, DeliveryStatus::Skipped, Some(Reason::NotNeeded)),
                 Some(Earlier::AllEnded) if awaits_its_turn => changes.add(row, Next::Wait(now, None), false),
                 _ => {}
             }
         }
         // A receipt can take back a send that had seemed to get through.
-        for dropped in tasks.iter().flat_map(|task| &by_task[task]).filter(|state| was_not_needed(state)) {
+        let taken_back = tasks.iter().map(|task| &by_task[task]).filter(|states| any_taken_back(states));
+        for dropped in taken_back.flatten().filter(|state| was_not_needed(state)) {
             if earlier(dropped.id).is_some_and(|earlier| earlier != Earlier::GotThrough) {
                 let rank = events[&dropped.id.task.event()].scenario.priority.rank();
                 changes.revive(Entry { id: dropped.id, rank, due_at: now });
@@ -53,8 +54,11 @@ impl Engine {
 /// Spares most tasks the loading of their events.
 fn may_concern_a_fallback(states: &[DeliveryState]) -> bool {
     let outside = |ended: bool| states.iter().any(|s| s.id.channel.is_outside() && s.status.is_final() == ended);
-    let taken_back = states.iter().any(|state| state.reason == Some(Reason::Undelivered));
-    outside(true) && (outside(false) || taken_back)
+    outside(true) && (outside(false) || any_taken_back(states))
+}
+
+fn any_taken_back(states: &[DeliveryState]) -> bool {
+    states.iter().any(|state| state.reason == Some(Reason::Undelivered))
 }
 
 fn was_not_needed(state: &DeliveryState) -> bool {

@@ -31,7 +31,8 @@ pub(crate) enum Next {
 pub(crate) struct Changes {
     pub(super) states: Vec<DeliveryState>,
     waiting: Vec<QueueRow>,
-    revived: Vec<Entry>,
+    pub(super) revived: Vec<Entry>,
+    resent: Vec<DeliveryId>,
     pub attempts: Vec<AttemptRow>,
     pub confirmations: Vec<Confirmation>,
     pub inbox: Vec<NewItem>,
@@ -69,6 +70,12 @@ impl Changes {
         self.revived.push(entry);
     }
 
+    /// As [`Self::revive`], because somebody asked: it goes whatever the other channels did.
+    pub fn resend(&mut self, entry: Entry) {
+        self.resent.push(entry.id);
+        self.revive(entry);
+    }
+
     pub fn fail_to_render(&mut self, vault: &Vault, template: &Code, row: &QueueRow, error: RenderError, now: Time) {
         let (attempt, trouble) = render_failure(vault, template, (row.id, row.attempts + 1), error, now);
         self.attempts.push(attempt);
@@ -82,13 +89,17 @@ impl Changes {
 
     async fn write(&self, tx: &mut Transaction, lanes: &mut Lanes, now: Time) -> Result<()> {
         let ended: Vec<_> = self.states.iter().filter(|state| state.status.is_final()).map(|state| state.id).collect();
+        let reopened = self.reopened(tx).await?;
         store::queue::remove(tx, &ended).await?;
         store::queue::put_back(tx, &self.waiting).await?;
         store::queue::add_again(tx, &self.revived).await?;
+        store::queue::mark_resent(tx, &self.resent).await?;
+        store::digests::take_out(tx, &self.resent).await?;
         store::deliveries::change(tx, &self.states, now).await?;
         store::deliveries::add_attempts(tx, &self.attempts).await?;
         store::deliveries::confirm_attempts(tx, &self.confirmations).await?;
         store::inbox::add(tx, &self.inbox, now).await?;
+        self.keep_books(tx, &reopened, now).await?;
         let may_go = self.waiting.iter().filter(|row| row.due_at <= now || row.gate.is_some()).map(|row| row.id);
         may_go.chain(self.revived.iter().map(|entry| entry.id)).for_each(|id| lanes.add(id.channel));
         Ok(())
@@ -111,7 +122,10 @@ impl Engine {
         for state in store::deliveries::states(tx, &tasks).await? {
             by_task.entry(state.id.task).or_default().push(state);
         }
-        let fallbacks = self.follow_fallbacks(tx, &by_task, now).await?;
+        let fallbacks = match changes.resent.is_empty() {
+            true => self.follow_fallbacks(tx, &by_task, now).await?,
+            false => Changes::default(),
+        };
         fallbacks.write(tx, &mut lanes, now).await?;
         for changed in fallbacks.states {
             let states = by_task.entry(changed.id.task).or_default();

@@ -58,7 +58,7 @@ impl Engine {
             };
             let Some((provider, errand, envelope)) = departure else { continue };
             let Due { mut row, event, target, digest, .. } = due;
-            let id = row.id;
+            let (id, message_id) = (row.id, self.message_id(&row));
             if stored.as_ref() != Some(&envelope) {
                 let sealed = self.vault.seal(Purpose::Envelope, &envelope);
                 readdressed.push((id, sealed, self.vault.hash_address(&envelope.address)));
@@ -72,6 +72,7 @@ impl Engine {
             let (catalogue, claimed_at) = (catalogue.clone(), Instant::now());
             flights.push(Flight {
                 id,
+                message_id,
                 token,
                 lease_until,
                 claimed_at,
@@ -95,7 +96,7 @@ impl Claim<'_> {
         let situation = Situation::new(self.catalogue, &due.event, &due.target);
         let (row, priority) = (&due.row, due.event.scenario.priority);
         let next = match due.decide(&situation, self.now) {
-            _ if due.event.row.cancelled => Next::End(DeliveryStatus::Cancelled, None),
+            _ if due.event.row.cancelled && row.resend.is_none() => Next::End(DeliveryStatus::Cancelled, None),
             Decision::Wait { until, reason } => Next::Wait(until, Some(reason)),
             Decision::Skip(reason) => Next::End(DeliveryStatus::Skipped, Some(reason)),
             Decision::Expire => Next::End(DeliveryStatus::Expired, None),

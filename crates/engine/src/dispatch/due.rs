@@ -34,15 +34,16 @@ pub(super) struct Due {
 impl Due {
     pub fn decide(&self, situation: &Situation<'_>, now: Time) -> Decision {
         let others: Vec<_> = self.deliveries.iter().map(|delivery| (delivery.id.channel, delivery.status)).collect();
-        situation.decide(self.step(), self.cap(), &others, self.inbox_item_read, now)
+        situation.decide(&self.step(), self.cap(), &others, self.inbox_item_read, now)
     }
 
     pub fn is_for_a_digest(&self, situation: &Situation<'_>, now: Time) -> bool {
-        situation.digest_time(self.step(), self.cap(), now).is_some()
+        situation.digest_time(&self.step(), self.cap(), now).is_some()
     }
 
-    fn step(&self) -> &ChannelStep {
-        self.event.scenario.step(self.row.id.channel).expect("a delivery is made from a step")
+    fn step(&self) -> ChannelStep {
+        let step = self.event.scenario.step(self.row.id.channel).expect("a delivery is made from a step");
+        ChannelStep { when: if self.row.resend.is_some() { When::Always } else { step.when }, ..step.clone() }
     }
 
     fn cap(&self) -> CapVerdict {
@@ -105,7 +106,8 @@ impl Engine {
             let (id, event) = (row.id.task, events[&row.id.task.event()].clone());
             let task = tasks.remove(&id).expect("a lane has one delivery of a task, and it has its task");
             let recipient = task.recipient.and_then(|id| recipients.get(&id).cloned());
-            let target = Target::new(recipient, Personal::of_task(&self.vault, &event.template, &task)?);
+            let personal = Personal::of_task(&self.vault, &event.template, &task)?;
+            let target = Target { resent: row.resend.is_some(), ..Target::new(recipient, personal) };
             let deliveries = deliveries.remove(&id).unwrap_or_default();
             Ok(Due { row, event, task, target, digest: None, deliveries, inbox_item_read: read.contains_key(&id) })
         };

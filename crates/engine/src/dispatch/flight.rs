@@ -11,6 +11,7 @@ use domain::provider::Outcome;
 use domain::{Channel, Phrase, Time, mask};
 use futures::FutureExt;
 use render::RenderError;
+use store::queue::QueueRow;
 
 use super::digests::Digest;
 use crate::Engine;
@@ -27,6 +28,7 @@ const QUICK: Duration = Duration::from_millis(50);
 
 pub(super) struct Flight {
     pub id: DeliveryId,
+    pub message_id: String,
     pub token: i64,
     pub lease_until: Time,
     pub claimed_at: Instant,
@@ -125,11 +127,11 @@ impl Flight {
         if slot.is_err() || at >= self.lease_until.min(self.situation().expires_at().unwrap_or(Time::NEVER)) {
             return Ending::GivenBack;
         }
-        let (message_id, receipt_url) = (engine.message_id(self.id), self.provider.callback_url(engine));
+        let receipt_url = self.provider.callback_url(engine);
         let outgoing = Outgoing {
             receipt_url: receipt_url.as_deref(),
             unsubscribe_url: unsubscribe_url.as_deref(),
-            ..self.outgoing(&rendered.message, &message_id, at)
+            ..self.outgoing(&rendered.message, &self.message_id, at)
         };
         let mut reply = self.provider.adapter.send(&outgoing).await;
         reply.error.iter_mut().for_each(|error| self.hide_secrets(error));
@@ -159,8 +161,8 @@ impl Flight {
     }
 
     async fn ask(&self, engine: &Engine, sent_at: Time) -> Option<Asked> {
-        let (rendered, message_id) = (self.situation().render(self.id.channel).ok()?, engine.message_id(self.id));
-        self.provider.adapter.ask(&self.outgoing(&rendered.message, &message_id, engine.now()), sent_at).await.ok()
+        let rendered = self.situation().render(self.id.channel).ok()?;
+        self.provider.adapter.ask(&self.outgoing(&rendered.message, &self.message_id, engine.now()), sent_at).await.ok()
     }
 
     fn outgoing<'a>(&'a self, message: &'a Message, message_id: &'a str, now: Time) -> Outgoing<'a> {
@@ -173,8 +175,13 @@ impl Flight {
 }
 
 impl Engine {
-    /// The same on every try, so that a repeat can be recognised.
-    pub(super) fn message_id(&self, delivery: DeliveryId) -> String {
-        hex::encode(self.vault.hash(Purpose::MessageId, &delivery.to_string()))
+    /// The same on every try, so that a repeat can be recognised. What had gone out and is resent on request gets
+    /// a new one, or WeChat and mailboxes would drop it as such a repeat.
+    pub(super) fn message_id(&self, row: &QueueRow) -> String {
+        let name = match row.resend {
+            None | Some(0) => row.id.to_string(),
+            Some(sends) => format!("{} {sends}", row.id),
+        };
+        hex::encode(self.vault.hash(Purpose::MessageId, &name))
     }
 }

@@ -87,6 +87,15 @@ fn count(landing: &Landing, routes: &mut Routes, now: Time) {
     }
 }
 
+fn log(landing: &Landing, outcome: Outcome) {
+    let (task, channel, provider) = (landing.id.task, landing.id.channel, landing.provider.name());
+    if outcome == Outcome::Sent {
+        tracing::debug!(event = %task.event(), %task, %channel, %provider, "a message was sent");
+    } else {
+        tracing::info!(event = %task.event(), %task, %channel, %provider, %outcome, "an attempt did not get through");
+    }
+}
+
 /// What follows one attempt.
 struct Sequel<'a> {
     engine: &'a Engine,
@@ -102,6 +111,7 @@ struct Sequel<'a> {
 impl Sequel<'_> {
     fn follow(mut self, attempt: &Attempt) {
         let (reply, provider) = (&attempt.reply, &self.landing.provider);
+        log(self.landing, reply.outcome);
         if !matches!(reply.outcome, Outcome::Throttled | Outcome::QuotaSpent) {
             self.row.attempts += 1;
             self.keep(attempt);
@@ -139,7 +149,7 @@ impl Sequel<'_> {
         }
         // The vendor's own id was lost with its reply, and its receipt also carries ours.
         let in_doubt = reply.outcome == Outcome::Unknown && landing.provider.adapter.can_be_asked();
-        let own_id = || in_doubt.then(|| engine.message_id(row.id));
+        let own_id = || in_doubt.then(|| landing.message_id.clone());
         self.changes.attempts.push(AttemptRow {
             delivery: row.id,
             number: row.attempts,

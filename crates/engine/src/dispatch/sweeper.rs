@@ -1,11 +1,14 @@
 //! Clears away what has lapsed by itself.
 
 use domain::Period;
+use domain::statistics::Grain;
 
 use crate::{Engine, Result};
 
 /// How long after an alert has ended a target that was failing is still told of it.
 const NEWS_KEPT_FOR: Period = Period::days(1);
+/// The overview looks back further only by the day.
+const HOURS_KEPT_FOR: Period = Period::days(2);
 const SESSIONS_AT_ONCE: u32 = 1_000;
 
 impl Engine {
@@ -16,6 +19,8 @@ impl Engine {
             store::access::staff::forget_old_tries(tx, now).await?;
             store::receipts::forget_nonces(tx, now).await?;
             store::alerts::targets::forget_news(tx, now - NEWS_KEPT_FOR).await?;
+            store::statistics::forget(tx, Grain::Hour, now - HOURS_KEPT_FOR).await?;
+            store::statistics::forget(tx, Grain::Day, now - self.retention()).await?;
             Ok(store::access::sessions::end_expired(tx, now, SESSIONS_AT_ONCE).await? == u64::from(SESSIONS_AT_ONCE))
         })
     }

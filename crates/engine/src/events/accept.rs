@@ -4,6 +4,7 @@ use domain::id::EventId;
 use domain::{Phrase, Problem, ProblemCode, Time};
 use store::events::EventRow;
 use store::expansions::{Crowd, ExpansionRow};
+use store::notes::NoteRow;
 use store::recipients::RecipientRowId;
 use store::{Json, Transaction};
 
@@ -63,6 +64,7 @@ impl Engine {
             lanes |= more_lanes;
         }
 
+        let mut repeats = Vec::new();
         for ((index, audience), tally) in new.into_iter().zip(&audiences).zip(tallies) {
             let row = &audience.event.row;
             if let Some(until) = tally.rejected_until {
@@ -74,11 +76,14 @@ impl Engine {
                     .for_each(|answer| *answer = Err(over_cap(until, now)));
             } else if tally.duplicates > 0 {
                 store::events::count(tx, row.id, 0, tally.duplicates).await?;
+                let note = |recipient| NoteRow { recipient, at: now, repeat: Some(row.id), sealed_change: None };
+                repeats.extend(tally.repeated.into_iter().map(note));
             }
             if !submissions[index].crowd.is_empty() {
                 leave_to_the_expander(tx, audience, &submissions[index].crowd, now).await?;
             }
         }
+        store::notes::add(tx, &repeats).await?;
         Ok((answers, lanes))
     }
 }

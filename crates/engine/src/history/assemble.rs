@@ -15,7 +15,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// In the order of `ids`, leaving out those that do not exist.
-    pub(super) async fn assemble(&self, db: &mut Reader, ids: &[TaskId], language: Language) -> Result<Vec<Task>> {
+    pub(crate) async fn assemble(&self, db: &mut Reader, ids: &[TaskId], language: Language) -> Result<Vec<Task>> {
         let rows: HashMap<TaskId, _> =
             store::tasks::find(db, ids).await?.into_iter().map(|row| (row.id, row)).collect();
         let events: BTreeSet<EventId> = ids.iter().map(|id| id.event()).collect();

@@ -9,6 +9,7 @@ use store::Transaction;
 use crate::access::Caller;
 use crate::catalogue::Catalogue;
 use crate::recipients::Recipient;
+use crate::timeline::Change;
 use crate::vault::{Purpose, random_token};
 use crate::{Engine, Result};
 
@@ -88,8 +89,11 @@ impl Engine {
         follows: Option<bool>,
     ) -> Result<()> {
         let (wechat_openid, wechat_following) = (openid.map(str::to_owned).into(), follows.into());
+        let before = recipient.clone();
         recipient.apply(&RecipientChange { wechat_openid, wechat_following, ..Default::default() }, self.now());
         store::recipients::update(tx, &[recipient.seal(&self.vault)]).await?;
+        let changes: Vec<_> = Change::of_addresses(&before, &recipient).collect();
+        self.note_changes(tx, changes, self.now()).await?;
         store::wechat_codes::remove(tx, recipient.id).await?;
         Ok(store::inbox::state::touch(tx, recipient.id).await?)
     }

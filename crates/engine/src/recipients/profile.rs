@@ -118,7 +118,7 @@ impl Recipient {
         matches!(self.addresses.following, Some((false, since)) if now < since + NOT_FOLLOWING_HOLDS_FOR)
     }
 
-    pub(super) fn to_wire(&self, whole: bool) -> wire::Recipient {
+    pub fn to_wire(&self, whole: bool) -> wire::Recipient {
         let shown = |channel| {
             self.address(channel).map(
                 |address| {

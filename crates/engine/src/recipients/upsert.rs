@@ -10,6 +10,7 @@ use store::recipients::{Indexed, RecipientRow, RecipientRowId};
 use store::{Reader, Transaction};
 
 use super::Recipient;
+use crate::timeline::Change;
 use crate::{Engine, Result};
 
 /// An id, and perhaps a normalised change to it.
@@ -47,15 +48,19 @@ impl Engine {
             } else {
                 store::recipients::lock(tx, &ids).await?
             };
-            let mut changed: Vec<Indexed> = Vec::new();
+            let (mut changed, mut noted): (Vec<Indexed>, _) = (Vec::new(), Vec::new());
             for row in rows {
                 saved.created += u32::from(row.deleted);
                 let changes = wanted.remove(&row.platform_id).unwrap_or_default();
-                let (recipient, differs) = self.changed(row, &changes, now)?;
-                changed.extend(differs.then(|| recipient.seal(&self.vault)));
+                let (recipient, before) = self.changed(row, &changes, now)?;
+                if let Some(before) = before {
+                    changed.push(recipient.seal(&self.vault));
+                    noted.extend(Change::of_addresses(&before, &recipient));
+                }
                 saved.keep(recipient);
             }
             store::recipients::update(tx, &changed).await?;
+            self.note_changes(tx, noted, now).await?;
 
             let mut new: BTreeMap<&PlatformId, Recipient> = wanted
                 .iter()
@@ -94,16 +99,21 @@ impl Engine {
         Ok(saved)
     }
 
-    /// The recipient after the changes, and whether the row must be written.
-    fn changed(&self, row: RecipientRow, changes: &[&RecipientChange], now: Time) -> Result<(Recipient, bool)> {
+    /// The recipient after the changes, and as they were before, if the row must be written.
+    fn changed(
+        &self,
+        row: RecipientRow,
+        changes: &[&RecipientChange],
+        now: Time,
+    ) -> Result<(Recipient, Option<Recipient>)> {
         if row.deleted {
-            return Ok((created(&row.platform_id, row.id, changes, now), true));
+            return Ok((created(&row.platform_id, row.id, changes, now), Some(Recipient::default())));
         }
         let mut recipient = Recipient::unseal(&self.vault, row)?;
         let before = (!changes.is_empty()).then(|| recipient.clone());
         changes.iter().for_each(|change| recipient.apply(change, now));
-        let differs = before.is_some_and(|before| before != recipient);
-        Ok((recipient, differs))
+        let before = before.filter(|before| *before != recipient);
+        Ok((recipient, before))
     }
 }
 

@@ -11,12 +11,14 @@ use store::Transaction;
 use store::deliveries::{AttemptRow, DeliveryRow};
 use store::inbox::NewItem;
 use store::queue::Entry;
+use store::recipients::RecipientRowId;
 use store::tasks::TaskRow;
 
 use super::plan::Plan;
 use super::{Audience, Planner, Situation};
 use crate::alerts::Trouble;
 use crate::deliveries::{InboxWriter, render_failure};
+use crate::statistics::Births;
 use crate::vault::Purpose;
 use crate::wake::Lanes;
 use crate::{Engine, Result};
@@ -24,8 +26,17 @@ use crate::{Engine, Result};
 #[derive(Clone, Default)]
 pub(crate) struct Tally {
     pub duplicates: u32,
+    /// Those of the duplicates that have an id.
+    pub repeated: Vec<RecipientRowId>,
     /// A cap refused the event, and has room again from then on.
     pub rejected_until: Option<Time>,
+}
+
+impl Tally {
+    fn add_duplicate(&mut self, recipient: Option<RecipientRowId>) {
+        self.duplicates += 1;
+        self.repeated.extend(recipient);
+    }
 }
 
 /// One task's rows. They are written only if its unique key turns out to be free.
@@ -62,14 +73,17 @@ impl Engine {
         let duplicates = self.add_tasks(tx, &tasks, audiences, now).await?;
         tasks.retain(|task| {
             let added = !duplicates.contains(&task.row.id);
-            tallies[task.audience].duplicates += u32::from(!added);
+            if !added {
+                tallies[task.audience].add_duplicate(task.row.recipient);
+            }
             added
         });
 
         let mut all = Rest::default();
-        let mut latest = Vec::new();
+        let (mut latest, mut births) = (Vec::new(), Births::default());
         for NewTask { audience, row, rest } in tasks {
             let event = audiences[audience].event;
+            births.add(&event.row, &rest.deliveries, now);
             if event.scenario.latest_only && !rest.queue.is_empty() {
                 let addresses: Vec<_> =
                     rest.deliveries.iter().filter_map(|delivery| delivery.address_hash.clone()).collect();
@@ -82,6 +96,7 @@ impl Engine {
             all.inbox.extend(rest.inbox);
             all.cap_uses.extend(rest.cap_uses);
         }
+        tx.observe(births.into_observations());
         store::deliveries::add(tx, &all.deliveries).await?;
         store::deliveries::add_attempts(tx, &all.attempts).await?;
         store::queue::add(tx, &all.queue).await?;
@@ -152,7 +167,7 @@ impl Engine {
                 let id = TaskId::new(audience.event.row.id, number).ok_or_else(too_many)?;
                 let situation = Situation::new(&catalogue, audience.event, target);
                 match planner.plan(&situation) {
-                    None => tallies[index].duplicates += 1,
+                    None => tallies[index].add_duplicate(target.recipient.as_ref().map(|known| known.id)),
                     Some(Plan { cap: CapVerdict::Reject(until), .. }) if audience.alone => {
                         tallies[index].rejected_until = Some(until);
                     }

@@ -76,11 +76,13 @@ impl<'a> Situation<'a> {
         Some(&self.target.recipient.as_ref()?.preferences).filter(|_| !self.event.scenario.mandatory)
     }
 
-    /// Set if the recipient takes this in their digest. What is urgent, secret or for another address goes alone.
+    /// Set if the recipient takes this in their digest. What is urgent, resent, secret or for another address
+    /// goes alone.
     pub fn digest_clock(&self, channel: Channel) -> Option<DigestClock<'_>> {
         let chosen = self.choices().filter(|_| channel == Channel::Email)?;
         let digested = chosen.digests.contains(&self.category())
             && self.event.scenario.priority != Priority::Urgent
+            && !self.target.resent
             && !self.event.template.source().variables.iter().any(|variable| variable.secret)
             && self.target.address(channel) == self.target.recipient.as_ref()?.address(channel);
         digested.then_some(DigestClock { at: chosen.digest_at, zone: &self.zone })

@@ -5,6 +5,7 @@ use domain::wire::event::OneOffAddresses;
 use domain::{Channel, Object, Time};
 use render::{Template, Variables};
 use store::Sealed;
+use store::events::EventRow;
 use store::tasks::TaskRow;
 
 use crate::Result;
@@ -19,6 +20,8 @@ pub(crate) struct Target {
     pub personal: Option<Arc<Personal>>,
     /// Their mail address is on the suppression list. It is looked up only just before a send, and for dry runs.
     pub suppressed: bool,
+    /// Somebody asked for the delivery in hand to be sent again.
+    pub resent: bool,
 }
 
 /// What an event gave for one recipient alone.
@@ -52,7 +55,7 @@ impl Personal {
 
 impl Target {
     pub fn new(recipient: Option<Arc<Recipient>>, personal: Option<Arc<Personal>>) -> Self {
-        Self { recipient, personal, suppressed: false }
+        Self { recipient, personal, ..Self::default() }
     }
 
     /// An event that gives one-off addresses goes to no stored one: a code that proves a new phone must not
@@ -67,4 +70,10 @@ impl Target {
             None => self.recipient.as_ref()?.address(channel),
         }
     }
+}
+
+/// Whether what the task's words were made from is gone. `recipient` is `None` for one who was deleted.
+pub(crate) fn is_erased(task: &TaskRow, recipient: Option<&Recipient>, event: &EventRow) -> bool {
+    let has_somebody = if task.recipient.is_some() { recipient.is_some() } else { task.sealed_personal.is_some() };
+    !has_somebody || event.sealed_variables.is_none()
 }

@@ -49,14 +49,8 @@ pub(crate) fn shown(event: &EventRow, recipient: &PlatformId) -> Option<String> 
 /// One way to read a shown key. There may be several, since ids may hold colons.
 pub(crate) struct Reading<'a> {
     pub recipient: PlatformId,
-    parts: [&'a str; 4],
-}
-
-impl Reading<'_> {
-    pub fn stored(&self, id: RecipientRowId) -> String {
-        let [biz_type, biz_id, scenario, occasion] = self.parts;
-        join(biz_type, biz_id, scenario, occasion, &recipient(id))
-    }
+    /// The business type and id, the scenario and the occasion.
+    pub parts: [&'a str; 4],
 }
 
 pub(crate) fn readings(shown: &str) -> Vec<Reading<'_>> {

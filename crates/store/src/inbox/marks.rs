@@ -2,12 +2,13 @@
 
 use domain::Time;
 use domain::id::{Arrival, TaskId};
+use domain::statistics::Observed;
 use domain::wire::inbox::{Mark, ReadAll};
 
 use super::state;
 use crate::recipients::RecipientRowId;
 use crate::sql::sql;
-use crate::{Result, Transaction};
+use crate::{Result, Transaction, statistics};
 
 /// Answers the new unread count, or `None` if the recipient has no such item.
 pub async fn one(
@@ -33,6 +34,10 @@ pub async fn one(
         tx.run(sql(change, values![task, read_at, archived])).await?;
         set_unread(tx, recipient, unread).await?;
     }
+    if read_at.is_some() != was_read.is_some() {
+        statistics::observe_each(tx, &[task], if read_at.is_some() { Observed::Read } else { Observed::MarkedUnread })
+            .await?;
+    }
     Ok(Some(unread))
 }
 
@@ -43,9 +48,12 @@ pub async fn read_all(tx: &mut Transaction, recipient: RecipientRowId, which: &R
         return Ok(0);
     }
     let mark = "UPDATE inbox_items SET read_at = $2
-                WHERE recipient_id = $1 AND read_at IS NULL AND arrival <= $3 AND category = coalesce($4, category)";
+                WHERE recipient_id = $1 AND read_at IS NULL AND arrival <= $3 AND category = coalesce($4, category)
+                RETURNING task_id";
     let up_to = which.up_to.unwrap_or(Arrival(i64::MAX));
-    let marked = tx.run(sql(mark, values![recipient, now, up_to, which.category])).await?;
+    let tasks: Vec<TaskId> = tx.all(sql(mark, values![recipient, now, up_to, which.category])).await?;
+    statistics::observe_each(tx, &tasks, Observed::Read).await?;
+    let marked = tasks.len() as u64;
     if marked > 0 {
         set_unread(tx, recipient, unread - marked).await?;
     }

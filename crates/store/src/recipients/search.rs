@@ -1,7 +1,7 @@
 use domain::id::PlatformId;
 
 use super::{COLUMNS, RecipientRow};
-use crate::sql::{Conditions, containing, sql};
+use crate::sql::{Conditions, containing};
 use crate::{Hash, Reader, Result};
 
 pub enum Match<'a> {
@@ -33,17 +33,15 @@ pub async fn page(
     match wanted {
         Match::All => {}
         Match::Whole { id, address } => {
-            let (id, address) = (search.parameter(id), search.parameter(address));
+            let (id, address) = (search.bind(id), search.bind(address));
             let by =
                 [("platform_id", &id), ("email_hash", &address), ("phone_hash", &address), ("wechat_hash", &address)];
             let each = by.map(|(column, value)| format!("SELECT id FROM recipients WHERE {column} = {value}"));
-            search.sql.push(format!("{order} IN ({})", each.join(" UNION ")));
+            search.add(format!("{order} IN ({})", each.join(" UNION ")));
         }
         Match::Part(text) => search.given(&containing(["platform_id", "name"]), &Some(text)),
     }
-    let find = format!(
-        "SELECT {COLUMNS} FROM {tables} WHERE NOT deleted{} ORDER BY {order} DESC LIMIT {limit}",
-        search.clause()
-    );
-    db.all(sql(find, search.values)).await
+    search.add("NOT deleted");
+    let select = format!("SELECT {COLUMNS} FROM {tables}");
+    db.all(search.between(&select, &format!("ORDER BY {order} DESC LIMIT {limit}"))).await
 }

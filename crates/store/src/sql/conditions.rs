@@ -1,31 +1,46 @@
-//! The `WHERE` of a search, made of the filters that were given.
+//! Puts a `WHERE` clause together from the filters that were given.
 
-use super::{ToValue, Value};
+use super::{Statement, ToValue, Value, sql};
 
 #[derive(Default)]
 pub(crate) struct Conditions {
-    pub sql: Vec<String>,
-    pub values: Vec<Value>,
+    clauses: Vec<String>,
+    values: Vec<Value>,
 }
 
 impl Conditions {
-    /// Adds the condition if there is a value for its `?`.
-    pub fn given(&mut self, condition: &str, value: &Option<impl ToValue>) {
-        if let Some(value) = value {
-            let parameter = self.parameter(value);
-            self.sql.push(condition.replace('?', &parameter));
-        }
-    }
-
-    /// Answers what stands for the value in the text.
-    pub fn parameter(&mut self, value: impl ToValue) -> String {
+    /// Answers the value's placeholder.
+    pub fn bind(&mut self, value: impl ToValue) -> String {
         self.values.push(value.value());
         format!("${}", self.values.len())
     }
 
-    /// Each condition follows an `AND`.
-    pub fn clause(&self) -> String {
-        self.sql.iter().flat_map(|condition| [" AND ", condition]).collect()
+    pub fn add(&mut self, clause: impl Into<String>) {
+        self.clauses.push(clause.into());
+    }
+
+    /// Adds the clause if there is a value for its `?`.
+    pub fn given(&mut self, clause: &str, value: &Option<impl ToValue>) {
+        if let Some(value) = value {
+            let placeholder = self.bind(value);
+            self.add(clause.replace('?', &placeholder));
+        }
+    }
+
+    /// The clauses added since it was last called, if there are any.
+    pub fn take(&mut self) -> Option<String> {
+        let clauses = std::mem::take(&mut self.clauses);
+        (!clauses.is_empty()).then(|| clauses.join(" AND "))
+    }
+
+    /// `text` holds every clause that was taken.
+    pub fn into_statement(self, text: String) -> Statement {
+        sql(text, self.values)
+    }
+
+    pub fn between(mut self, before: &str, after: &str) -> Statement {
+        let clauses = self.take().unwrap_or_else(|| "TRUE".to_owned());
+        self.into_statement(format!("{before} WHERE {clauses} {after}"))
     }
 }
 

@@ -98,12 +98,13 @@ macro_rules! stored {
 
 stored! {
     as integers: domain::id::EventId, domain::id::KeyId, domain::id::StaffId, domain::id::TaskId,
-        domain::id::AlertId, domain::id::AnnouncementId, domain::id::Arrival, domain::id::SuppressionId,
-        crate::recipients::RecipientRowId,
-        crate::deadlines::DeadlineRowId, crate::groups::GroupRowId;
+        domain::id::AlertId, domain::id::AnnouncementId, domain::id::Arrival, domain::id::AuditId, domain::id::CallId,
+        domain::id::SuppressionId, crate::recipients::RecipientRowId, crate::deadlines::DeadlineRowId,
+        crate::groups::GroupRowId;
     as text: domain::Channel, domain::Locale, domain::access::Actor, domain::access::AuditAction,
         domain::history::DeliveryStatus, domain::history::Reason, domain::history::TaskStatus, domain::id::Code,
         domain::id::PlatformId, domain::provider::Outcome, domain::template::Category,
         domain::template::VersionStatus, domain::alert::AlertStage, domain::pause::PauseSubject,
-        domain::wire::suppression::SuppressionCause,
+        domain::wire::suppression::SuppressionCause, domain::statistics::Grain, domain::statistics::Measure,
+        domain::view::logs::CallResult,
 }

@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 pub struct Figure {
-    what: &'static str,
+    what: String,
     value: f64,
     target: Option<Target>,
 }
@@ -13,16 +13,16 @@ pub enum Target {
 }
 
 impl Figure {
-    pub fn new(what: &'static str, value: f64) -> Self {
-        Self { what, value, target: None }
+    pub fn new(what: &str, value: f64) -> Self {
+        Self { what: what.to_owned(), value, target: None }
     }
 
-    pub fn rate(what: &'static str, count: usize, took: Duration) -> Self {
+    pub fn rate(what: &str, count: usize, took: Duration) -> Self {
         Self::new(what, count as f64 / took.as_secs_f64())
     }
 
     /// In milliseconds, by nearest rank.
-    pub fn percentile(what: &'static str, percent: usize, times: &mut [Duration]) -> Self {
+    pub fn percentile(what: &str, percent: usize, times: &mut [Duration]) -> Self {
         times.sort();
         Self::new(what, times[(times.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1e3)
     }
@@ -51,10 +51,10 @@ pub fn print(workload: &str, runs: &[Vec<Figure>]) {
         });
         let decimals = usize::from(median < 100.0);
         let values = [median, values[0], values[last]].map(|value| format!("{value:.decimals$}"));
-        print_row(if index == 0 { workload } else { "" }, figure.what, values, &target.unwrap_or_default());
+        print_row(if index == 0 { workload } else { "" }, &figure.what, values, &target.unwrap_or_default());
     }
 }
 
 fn print_row(workload: &str, what: &str, [median, lowest, highest]: [String; 3], target: &str) {
-    println!("{}", format!("{workload:<20}{what:<24}{median:>9}{lowest:>9}{highest:>9}   {target}").trim_end());
+    println!("{}", format!("{workload:<20}{what:<44}{median:>9}{lowest:>9}{highest:>9}   {target}").trim_end());
 }

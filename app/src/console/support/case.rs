@@ -1,0 +1,77 @@
+//! The sentence to read out, and the learner that it is about.
+
+use domain::view::support::{Account, Case};
+use domain::wire::history::Explanation;
+use domain::wire::recipient::Recipient;
+use leptos::prelude::*;
+
+use super::{follow, remedies};
+use crate::console::tasks;
+use crate::kit::{Card, Fact, Facts, Note, Tone, status_badge};
+
+/// `offers` go under the learner's details.
+pub fn case(Case { recipient, explanation, accounts }: Case, offers: AnyView) -> AnyView {
+    view! {
+        <div class="columns">
+            {answer(explanation, &accounts)} {recipient.map(|recipient| profile(recipient, offers))}
+        </div>
+    }
+    .into_any()
+}
+
+pub fn name_of(recipient: &Recipient) -> String {
+    recipient.name.clone().unwrap_or_else(|| recipient.id.to_string())
+}
+
+fn answer(explanation: Explanation, accounts: &[Account]) -> AnyView {
+    let Explanation { verdict, summary, next_step, time_zone, task, tasks: all } = explanation;
+    all.iter().filter(|each| Some(each.id) == task).for_each(follow);
+    let step = next_step.map(|step| {
+        view! {
+            <Note tone=Tone::Info>
+                <p>
+                    <strong>{t!("support-next-step")}</strong>
+                    " "
+                    {step}
+                </p>
+            </Note>
+        }
+    });
+    let buttons: Vec<AnyView> = accounts.iter().filter_map(remedies).collect();
+    let buttons = (!buttons.is_empty()).then(|| view! { <div class="row">{buttons}</div> });
+    let details = task.map(|id| view! { <a href=format!("{}/{id}", tasks::PATH)>{t!("support-open-task")}</a> });
+    view! {
+        <Card title=t!("support-answer") aside=status_badge(verdict)>
+            <p class="answer">{summary}</p>
+            {step}
+            {buttons}
+            <p class="offer">
+                <span class="muted">{t!("support-zone", zone = time_zone)}</span>
+                {details}
+            </p>
+        </Card>
+    }
+    .into_any()
+}
+
+fn profile(recipient: Recipient, offers: AnyView) -> AnyView {
+    let title = name_of(&recipient);
+    let wechat = match recipient.wechat_following {
+        Some(false) => Some(t!("support-not-following")),
+        _ => recipient.wechat_openid,
+    };
+    let facts = [
+        (t!("console-recipient-id"), Some(recipient.id.to_string())),
+        (t!("console-email"), recipient.email),
+        (t!("console-phone"), recipient.phone),
+        (crate::words::word(domain::Channel::Wechat), wechat),
+    ];
+    let facts = facts.map(|(label, value)| view! { <Fact label>{value.unwrap_or_else(|| t!("support-none"))}</Fact> });
+    view! {
+        <Card title>
+            <Facts>{facts}</Facts>
+            {offers}
+        </Card>
+    }
+    .into_any()
+}

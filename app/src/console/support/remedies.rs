@@ -1,0 +1,85 @@
+use std::time::Duration;
+
+use domain::Channel;
+use domain::access::Permission;
+use domain::id::DeliveryId;
+use domain::view::support::Account;
+use domain::wire::history::Task;
+use leptos::prelude::*;
+
+use crate::kit::{Button, Dialog, Fields, Form, Loads, Submission, SubmitButton, TextField, Toasts};
+use crate::visit::may;
+use crate::words::word;
+
+const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(1);
+
+staff_fn! {
+    #[at = "resend"]
+    async fn resend(engine, caller, id: DeliveryId) -> () {
+        engine.resend(caller, id).await.map(drop)
+    }
+
+    #[at = "correct-and-resend"]
+    async fn correct_and_resend(engine, caller, id: DeliveryId, address: String) -> () {
+        engine.correct_and_resend(caller, id, address).await
+    }
+}
+
+/// Fetches the page again while something is on its way, so that its arrival is seen.
+pub fn follow(task: &Task) {
+    if task.deliveries.iter().any(|delivery| !delivery.status.is_final() && delivery.reason.is_none()) {
+        Loads::here().refresh_every(LOOK_AGAIN_AFTER);
+    }
+}
+
+/// The buttons that mend one delivery, if it can be mended, and by this viewer.
+pub fn remedies(account: &Account) -> Option<AnyView> {
+    if !(account.can_be_resent && may(Permission::MendDeliveries)) {
+        return None;
+    }
+    let (id, submission, loads, toasts) = (account.delivery, Submission::default(), Loads::here(), Toasts::here());
+    let resent = Callback::new(move |()| {
+        toasts.show(t!("support-resent", channel = word(id.channel)));
+        loads.refresh();
+    });
+    let correction = (account.can_be_corrected && may(Permission::WriteRecipients)).then(|| correction(id, resent));
+    let again = move || submission.run(resend(id), move |()| resent.run(()));
+    let buttons = view! {
+        <div class="row">
+            {correction} <Button text=t!("support-resend", channel = word(id.channel)) submission on_click=again />
+            {submission.note()}
+        </div>
+    };
+    Some(buttons.into_any())
+}
+
+fn correction(id: DeliveryId, resent: Callback<()>) -> AnyView {
+    let open = RwSignal::new(false);
+    let (name, title) = match id.channel {
+        Channel::Sms => ("phone", t!("support-correct-phone")),
+        _ => ("email", t!("support-correct-email")),
+    };
+    let form = move || {
+        let submission = Submission::default();
+        let submit = move |fields: Fields| {
+            submission.run(correct_and_resend(id, fields.text(name)), move |()| {
+                open.try_set(false);
+                resent.run(());
+            });
+        };
+        view! {
+            <Form submission on_submit=submit>
+                <TextField name label=t!("support-right-address") hint=t!("support-right-address-hint") required=true />
+                <SubmitButton text=t!("support-save-and-resend") />
+            </Form>
+        }
+    };
+    let text = title.clone();
+    view! {
+        <Button text on_click=move || open.set(true) />
+        <Dialog open title>
+            {form()}
+        </Dialog>
+    }
+    .into_any()
+}

@@ -1,0 +1,229 @@
+//! Why a learner has no task, or no further one: what was refused, who the audience was, and their own deadline.
+
+use domain::deadline::{Reminder, effective};
+use domain::history::Verdict;
+use domain::wire::history::{Question, Task};
+use domain::{Phrase, Time};
+use store::Reader;
+use store::deadlines::DeadlineRow;
+use store::deadlines::exceptions::{self, ExceptionRow};
+use store::expansions::{Crowd, ExpansionRow};
+use store::groups::Stay;
+use store::history::objects::{self, Broadcast, Object};
+
+use super::{BROADCASTS_LOOKED_AT, Finding, Voice};
+use crate::recipients::Recipient;
+use crate::timeline::{group_name, name_of, was_in};
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+const NOTES_LOOKED_AT: u32 = 200;
+
+pub(super) struct Circumstances<'a> {
+    question: &'a Question,
+    recipient: Option<&'a Recipient>,
+    voice: &'a Voice,
+    /// When, whether it named the learner, and why.
+    refusal: Option<(Time, bool, Phrase)>,
+    known: Known,
+}
+
+/// What there is about the business object.
+#[derive(Default)]
+struct Known {
+    last_posted: Option<Time>,
+    broadcasts: Vec<Broadcast>,
+    expansions: Vec<ExpansionRow>,
+    deadline: Option<(DeadlineRow, ExceptionRow)>,
+    stays: Vec<Stay>,
+    /// When the latest event came that named the learner and made no task.
+    repeated_at: Option<Time>,
+}
+
+pub(super) struct Refused {
+    pub sentence: Phrase,
+    pub next_step: Phrase,
+}
+
+impl Known {
+    async fn of(db: &mut Reader, recipient: &Recipient, object: Object<'_>) -> Result<Self> {
+        let broadcasts = objects::broadcasts(db, object, BROADCASTS_LOOKED_AT).await?;
+        let events: Vec<_> = broadcasts.iter().map(|broadcast| broadcast.event).collect();
+        let deadline = store::deadlines::find(db, object).await?;
+        let wanted = deadline.as_ref().map(|deadline| (deadline.id, recipient.id));
+        let exception = exceptions::find(db, wanted.as_slice()).await?.pop().unwrap_or_default();
+        let notes = store::notes::of(db, recipient.id, (Time::default(), Time::NEVER), NOTES_LOOKED_AT).await?;
+        let repeats: Vec<_> = notes.iter().filter_map(|note| note.repeat).collect();
+        let repeats = store::events::find(db, &repeats).await?.into_iter();
+        let repeats = repeats.filter(|event| event.biz_type.as_ref().zip(event.biz_id.as_ref()) == Some(object));
+        Ok(Self {
+            repeated_at: repeats.map(|event| event.created_at).max(),
+            last_posted: objects::last_posted(db, object).await?,
+            expansions: store::expansions::of_events(db, &events).await?,
+            broadcasts,
+            deadline: deadline.map(|deadline| (deadline, exception)),
+            stays: store::groups::stays(db, recipient.id).await?,
+        })
+    }
+}
+
+impl<'a> Circumstances<'a> {
+    pub async fn of(
+        engine: &Engine,
+        db: &mut Reader,
+        question: &'a Question,
+        recipient: Option<&'a Recipient>,
+        voice: &'a Voice,
+    ) -> Result<Self> {
+        let object = question.biz_type.as_ref().zip(question.biz_id.as_ref());
+        let refusal = match store::refusals::latest_for(db, &question.recipient, object).await? {
+            Some(row) => Some((row.at, row.named, engine.vault.unseal(Purpose::Refusal, &row.sealed_cause)?)),
+            None => None,
+        };
+        let known = match recipient.zip(object) {
+            Some((recipient, object)) => Known::of(db, recipient, object).await?,
+            None => Known::default(),
+        };
+        Ok(Self { question, recipient, voice, refusal, known })
+    }
+
+    /// What else the learner should hear, besides what became of `task`.
+    pub fn besides(&self, task: &Task, next_task_at: Option<Time>) -> Vec<Phrase> {
+        let repeats = self.known.broadcasts.iter().filter(|one| one.event > task.event && one.duplicates > 0);
+        let repeats = repeats.filter(|one| self.is_in(&one.crowd.0, one.send_at)).map(|one| one.created_at);
+        let repeated_at = repeats.chain(self.known.repeated_at).max();
+        let next = [next_task_at, self.awaited(), self.next_reminder()].into_iter().flatten().min();
+        let sentences = [
+            repeated_at.map(|at| self.at(Phrase::new("explain-repeated"), at)),
+            self.own_deadline(),
+            next.map(|at| self.at(Phrase::new("explain-next"), at.max(self.voice.now))),
+        ];
+        sentences.into_iter().flatten().collect()
+    }
+
+    pub fn refused_since(&self, since: Time) -> Option<Refused> {
+        let (at, named, cause) = self.refusal.as_ref().filter(|(at, ..)| *at > since)?;
+        // One for a group has presumably been mended, if an event was accepted after it.
+        (*named || self.known.last_posted.is_none_or(|posted| posted < *at)).then(|| Refused {
+            sentence: self.at(Phrase::new("explain-refused"), *at),
+            next_step: Phrase::new("step-refused").nest("cause", cause.clone()),
+        })
+    }
+
+    /// `had_tasks` is for a learner who is gone, and whose tasks are not.
+    pub fn without_a_task(&self, had_tasks: bool) -> Finding {
+        let refused = self.refused_since(Time::default());
+        let refused = refused.map(|refused| Finding::new(Verdict::EventRefused, refused.sentence, refused.next_step));
+        if self.recipient.is_none() {
+            let named = self.refusal.as_ref().is_some_and(|(_, named, _)| *named);
+            let unknown =
+                if had_tasks { Phrase::new("explain-erased") } else { Phrase::new("explain-unknown-recipient") };
+            let unknown = unknown.with("id", &self.question.recipient);
+            let unknown = Finding::new(Verdict::UnknownRecipient, unknown, Phrase::new("step-check-id"));
+            return refused.filter(|_| named).unwrap_or(unknown);
+        }
+        self.still_to_come().or(refused).or_else(|| self.cancelled()).unwrap_or_else(|| self.left_out())
+    }
+
+    fn still_to_come(&self) -> Option<Finding> {
+        let sentence = match (self.awaited(), self.next_reminder()) {
+            (_, Some(at)) => self.at(Phrase::new("explain-first-reminder"), at),
+            (Some(at), None) if at > self.voice.now => self.at(Phrase::new("explain-scheduled"), at),
+            (Some(_), None) => Phrase::new("explain-expanding"),
+            (None, None) => return None,
+        };
+        let sentences = self.own_deadline().into_iter().chain([sentence]).collect();
+        Some(Finding { verdict: Verdict::Waiting, sentences, next_step: None })
+    }
+
+    fn cancelled(&self) -> Option<Finding> {
+        let was_meant = |one: &Broadcast| one.cancelled && self.is_in(&one.crowd.0, one.send_at.min(self.voice.now));
+        let sentence = match &self.known.deadline {
+            Some((deadline, _)) if deadline.cancelled && self.is_in(&deadline.crowd.0, deadline.updated_at) => {
+                self.at(Phrase::new("explain-deadline-cancelled"), deadline.updated_at)
+            }
+            None if self.known.broadcasts.iter().any(was_meant) => Phrase::new("explain-cancelled-first"),
+            _ => return None,
+        };
+        Some(Finding { verdict: Verdict::NotReached, sentences: vec![sentence], next_step: None })
+    }
+
+    fn left_out(&self) -> Finding {
+        let Known { last_posted, broadcasts, deadline, .. } = &self.known;
+        let Some(object) = self.question.biz_type.as_ref().zip(self.question.biz_id.as_ref()).map(name_of) else {
+            return Finding::new(Verdict::NoEvent, Phrase::new("explain-nothing-ever"), Phrase::new("step-no-event"));
+        };
+        if last_posted.is_none() && deadline.is_none() {
+            let sentence = Phrase::new("explain-no-event").with("object", object);
+            return Finding::new(Verdict::NoEvent, sentence, Phrase::new("step-no-event"));
+        }
+        if let Some(done) = self.own_deadline().filter(|_| deadline.as_ref().is_some_and(|(_, own)| own.done)) {
+            return Finding::new(Verdict::NotInAudience, done, Phrase::new("step-done"));
+        }
+        let sentence = broadcasts.iter().find_map(|broadcast| self.near_miss(broadcast));
+        let sentence = sentence.unwrap_or_else(|| Phrase::new("explain-not-in-audience").with("object", object));
+        Finding::new(Verdict::NotInAudience, sentence, Phrase::new("step-post-again"))
+    }
+
+    /// They were in its audience, but at another time.
+    fn near_miss(&self, Broadcast { crowd, send_at, .. }: &Broadcast) -> Option<Phrase> {
+        let stay = self.known.stays.iter().rfind(|stay| crowd.0.groups.contains(&stay.group));
+        let (sentence, at) = match (stay, self.recipient?.created_at) {
+            (Some(stay), _) if stay.added_at >= *send_at => {
+                (Phrase::new("explain-joined-later").with("group", group_name(stay)), stay.added_at)
+            }
+            (Some(stay), _) => (Phrase::new("explain-left-before").with("group", group_name(stay)), stay.removed_at?),
+            (None, created_at) if crowd.0.everyone && created_at >= *send_at => {
+                (Phrase::new("explain-added-later"), created_at)
+            }
+            (None, _) => return None,
+        };
+        Some(self.at(sentence, at).with("sent", self.voice.when(*send_at)))
+    }
+
+    /// When the event falls due that has yet to reach the learner's place in its audience.
+    fn awaited(&self) -> Option<Time> {
+        let id = self.recipient?.id;
+        let comes = |one: &&ExpansionRow| {
+            // Whom a deadline's event is for is told by the deadline.
+            one.deadline.is_none()
+                && one.last_recipient < id
+                && !one.passed_over.0.contains(&id)
+                && self.is_in(&one.crowd.0, self.voice.now)
+        };
+        let coming: Vec<_> = self.known.expansions.iter().filter(comes).map(|one| one.event).collect();
+        let coming = self.known.broadcasts.iter().filter(|one| !one.cancelled && coming.contains(&one.event));
+        coming.map(|one| one.send_at).min()
+    }
+
+    fn deadline_in_force(&self) -> Option<&(DeadlineRow, ExceptionRow)> {
+        let theirs =
+            |(deadline, _): &&(DeadlineRow, _)| !deadline.cancelled && self.is_in(&deadline.crowd.0, self.voice.now);
+        self.known.deadline.as_ref().filter(theirs)
+    }
+
+    fn next_reminder(&self) -> Option<Time> {
+        let (deadline, own) = self.deadline_in_force().filter(|(_, own)| !own.done)?;
+        let (now, id) = (self.voice.now, self.recipient?.id);
+        let (current, next) = Reminder::at_the_moment(effective(deadline.at, own.at), &deadline.remind_before.0, now);
+        let being_made = [deadline.remind_at, own.remind_at].into_iter().flatten().any(|at| at <= now)
+            || self.known.expansions.iter().any(|one| one.deadline.is_some() && one.last_recipient < id);
+        current.filter(|_| being_made).map(|_| now).or(next)
+    }
+
+    fn own_deadline(&self) -> Option<Phrase> {
+        let (deadline, own) = self.deadline_in_force()?;
+        match own.at.filter(|at| *at > deadline.at) {
+            _ if own.done => Some(self.at(Phrase::new("explain-done"), own.updated_at)),
+            extension => extension.map(|at| self.at(Phrase::new("explain-extension"), at)),
+        }
+    }
+
+    fn is_in(&self, crowd: &Crowd, at: Time) -> bool {
+        self.recipient.is_some_and(|recipient| was_in(crowd, recipient, &self.known.stays, at))
+    }
+
+    fn at(&self, sentence: Phrase, time: Time) -> Phrase {
+        sentence.with("when", self.voice.when(time))
+    }
+}

@@ -1,0 +1,121 @@
+//! One delivery in a sentence. The matches name every status and reason, so a new one does not compile without its own.
+
+use domain::history::{DeliveryStatus, Reason};
+use domain::provider::Outcome;
+use domain::wire::history::{Delivery, Task};
+use domain::{Channel, Phrase, mask};
+use i18n::Label;
+
+use super::Voice;
+
+pub(crate) struct Told {
+    pub sentence: Phrase,
+    pub next_step: Option<Phrase>,
+    pub urgency: Urgency,
+}
+
+/// Decides whose next step is given for the whole task.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Urgency {
+    WentWrong,
+    Waits,
+    WasLeftOut,
+    GotThrough,
+}
+
+pub(crate) fn tell(task: &Task, delivery: &Delivery, voice: &Voice) -> Told {
+    let (cause, remedy) = delivery.reason.map(because).unzip();
+    let (sentence, own_step) = frame(task, delivery, voice);
+    let channel = match delivery.channel {
+        Channel::InApp => Phrase::new("explain-inbox-message"),
+        outside => outside.label(),
+    };
+    let sentence =
+        sentence.nest("channel", channel).with("address", delivery.address.as_deref().unwrap_or(mask::HIDDEN));
+    let bad_address = matches!(delivery.reason, Some(Reason::Unreachable | Reason::Suppressed));
+    let urgency = match delivery.status {
+        status if status.is_dead_letter() || bad_address => Urgency::WentWrong,
+        status if status.got_through() => Urgency::GotThrough,
+        status if status.is_final() => Urgency::WasLeftOut,
+        _ => Urgency::Waits,
+    };
+    let too_late = task.expires_at.is_some_and(|expiry| expiry <= voice.now) && urgency == Urgency::WentWrong;
+    Told {
+        sentence: sentence.nest("because", cause.unwrap_or_else(|| Phrase::new("because-its-turn"))),
+        next_step: if too_late { Some(Phrase::new("step-too-late")) } else { remedy.unwrap_or(own_step) },
+        urgency,
+    }
+}
+
+/// The sentence for the status, and the next step where no reason gives a better one.
+fn frame(task: &Task, delivery: &Delivery, voice: &Voice) -> (Phrase, Option<Phrase>) {
+    let sent = delivery.attempts.iter().rev().find(|attempt| attempt.outcome == Outcome::Sent);
+    let when = voice.when(sent.or(delivery.attempts.last()).map_or(task.send_at, |attempt| attempt.at));
+    // Only the delivery that carried a digest has its attempts and their times.
+    let rode_along = delivery.digest.is_some_and(|carrier| carrier != delivery.id);
+    let (sentence, step) = match delivery.status {
+        status if rode_along && status.got_through() => {
+            (Phrase::new("explain-in-digest"), Some(Phrase::new("step-check-address")))
+        }
+        status if rode_along && status.is_dead_letter() => {
+            (Phrase::new("explain-digest-failed"), Some(Phrase::new("step-resend")))
+        }
+        DeliveryStatus::Sent if delivery.channel == Channel::InApp => match (delivery.reason, delivery.read_at) {
+            (Some(_), _) => (Phrase::new("explain-inbox-gone"), None),
+            (None, Some(at)) => (Phrase::new("explain-inbox-read").with("read", voice.when(at)), None),
+            (None, None) => (Phrase::new("explain-inbox-unread"), Some(Phrase::new("step-open-inbox"))),
+        },
+        DeliveryStatus::Sent if sent.is_some_and(|attempt| attempt.sandbox) => {
+            (Phrase::new("explain-sandbox"), Some(Phrase::new("step-real-provider")))
+        }
+        DeliveryStatus::Sent => (Phrase::new("explain-sent"), Some(Phrase::new("step-check-address"))),
+        DeliveryStatus::Delivered => (Phrase::new("explain-delivered"), Some(Phrase::new("step-check-address"))),
+        DeliveryStatus::Sending => (Phrase::new("explain-sending"), None),
+        DeliveryStatus::Queued => match delivery.next_attempt_at.filter(|at| *at > voice.now) {
+            Some(at) if Some(at) == task.expires_at => {
+                (Phrase::new("explain-waiting-to-expire").with("expiry", voice.when(at)), None)
+            }
+            Some(at) => (Phrase::new("explain-waiting-until").with("next", voice.when(at)), None),
+            None => (Phrase::new("explain-waiting"), None),
+        },
+        DeliveryStatus::Skipped => (Phrase::new("explain-skipped"), None),
+        DeliveryStatus::Failed => (Phrase::new("explain-failed"), None),
+        DeliveryStatus::Dead => {
+            (Phrase::new("explain-dead").count("tries", delivery.attempts.len()), Some(Phrase::new("step-resend")))
+        }
+        DeliveryStatus::Unknown => (Phrase::new("explain-unknown"), Some(Phrase::new("step-ask-then-resend"))),
+        DeliveryStatus::Cancelled => (Phrase::new("explain-cancelled"), None),
+        DeliveryStatus::Expired => {
+            let expiry = voice.when(task.expires_at.unwrap_or(task.send_at));
+            (Phrase::new("explain-expired").with("expiry", expiry), Some(Phrase::new("step-too-late")))
+        }
+    };
+    (sentence.with("when", when), step)
+}
+
+/// The clause that gives a reason, and what staff can do about it.
+fn because(reason: Reason) -> (Phrase, Option<Phrase>) {
+    match reason {
+        Reason::Scheduled => (Phrase::new("because-scheduled"), None),
+        Reason::Retry => (Phrase::new("because-retry"), None),
+        Reason::RateLimited => (Phrase::new("because-rate-limited"), None),
+        Reason::QuietHours => (Phrase::new("because-quiet-hours"), None),
+        Reason::Capped => (Phrase::new("because-capped"), Some(Phrase::new("step-capped"))),
+        Reason::Digest => (Phrase::new("because-digest"), Some(Phrase::new("step-digest"))),
+        Reason::TemplatePaused => (Phrase::new("because-template-paused"), Some(Phrase::new("step-template-paused"))),
+        Reason::ProviderDown => (Phrase::new("because-provider-down"), Some(Phrase::new("step-provider-down"))),
+        Reason::Paused => (Phrase::new("because-paused"), Some(Phrase::new("step-paused"))),
+        Reason::NoAddress => (Phrase::new("because-no-address"), Some(Phrase::new("step-add-address"))),
+        Reason::NotConfigured => (Phrase::new("because-not-configured"), Some(Phrase::new("step-configure"))),
+        Reason::NotFollowing => (Phrase::new("because-not-following"), Some(Phrase::new("step-follow"))),
+        Reason::Unreachable => (Phrase::new("because-unreachable"), Some(Phrase::new("step-correct-address"))),
+        Reason::Suppressed => (Phrase::new("because-suppressed"), Some(Phrase::new("step-lift-suppression"))),
+        Reason::OptedOut => (Phrase::new("because-opted-out"), Some(Phrase::new("step-opt-in"))),
+        Reason::NotNeeded => (Phrase::new("because-not-needed"), None),
+        Reason::RenderFailed => (Phrase::new("because-render-failed"), Some(Phrase::new("step-mend-template"))),
+        Reason::ContentRefused => (Phrase::new("because-content-refused"), Some(Phrase::new("step-mend-template"))),
+        Reason::Undelivered => (Phrase::new("because-undelivered"), Some(Phrase::new("step-correct-address"))),
+        Reason::Withdrawn => (Phrase::new("because-withdrawn"), None),
+        Reason::Replaced => (Phrase::new("because-replaced"), None),
+    }
+}

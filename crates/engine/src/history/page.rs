@@ -1,0 +1,95 @@
+//! One task in full: its words, its policy and its whole addresses.
+
+use std::collections::HashMap;
+
+use domain::access::{AuditAction, Permission};
+use domain::history::DeliveryStatus;
+use domain::id::{DeliveryId, TaskId};
+use domain::message::Message;
+use domain::view::history::TaskPage;
+use domain::{Channel, Phrase, Problem};
+use store::Reader;
+
+use super::no_task;
+use crate::access::{Caller, audit};
+use crate::explanations::Voice;
+use crate::tasks::{Envelope, Personal, Situation, Target, is_erased};
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+impl Engine {
+    pub async fn task_page(&self, caller: &Caller, id: TaskId) -> Result<TaskPage> {
+        let task = self.task(caller, id).await?;
+        let db = &mut self.store.reader();
+        let event = store::events::find(db, &[id.event()]).await?.pop().ok_or_else(|| no_task(id))?;
+        let recipient = match &task.recipient {
+            Some(id) => self.find_recipient(db, id).await?,
+            None => None,
+        };
+        let voice = Voice::new(self, caller, recipient.as_ref());
+        Ok(TaskPage {
+            scenario: (*self.pinned_scenario(db, &event.scenario, event.scenario_revision).await?).clone(),
+            messages: self.messages_of(db, id).await?,
+            accounts: self.accounts(db, &task, &voice).await?,
+            time_zone: voice.zone_name(),
+            task,
+        })
+    }
+
+    /// The address that a delivery went to.
+    pub async fn reveal_address(&self, caller: &Caller, id: DeliveryId) -> Result<String> {
+        let actor = caller.require(Permission::RevealAddresses)?;
+        let address = self.whole_addresses(&mut self.store.reader(), &[id.task]).await?.remove(&id);
+        let address = address.ok_or_else(|| Problem::not_found(Phrase::new("problem-no-address")))?;
+        transact!(self, |tx| audit(tx, self.now(), actor, AuditAction::AddressesRevealed, id).await)?;
+        Ok(address)
+    }
+
+    pub(crate) async fn whole_addresses(
+        &self,
+        db: &mut Reader,
+        tasks: &[TaskId],
+    ) -> Result<HashMap<DeliveryId, String>> {
+        let mut addresses = HashMap::new();
+        for delivery in store::deliveries::of_tasks(db, tasks).await? {
+            let envelope: Option<Envelope> =
+                self.vault.unseal_optional(Purpose::Envelope, &delivery.sealed_envelope)?;
+            addresses.extend(envelope.map(|envelope| (delivery.id, envelope.address)));
+        }
+        Ok(addresses)
+    }
+
+    /// The words of each delivery that was not skipped, with secret variables hidden.
+    pub(crate) async fn messages_of(&self, db: &mut Reader, id: TaskId) -> Result<Vec<Message>> {
+        let row = store::tasks::find(db, &[id]).await?.pop().ok_or_else(|| no_task(id))?;
+        let event = self.load_events(db, [id.event()].into()).await?.remove(&id.event()).ok_or_else(|| no_task(id))?;
+        let recipient = self.load_recipients(db, row.recipient.as_slice()).await?.into_values().next();
+        if is_erased(&row, recipient.as_deref(), &event.row) {
+            return Ok(Vec::new());
+        }
+        let target = Target::new(recipient, Personal::of_task(&self.vault, &event.template, &row)?);
+        let has_secrets = event.template.source().variables.iter().any(|variable| variable.secret);
+
+        let (mut messages, catalogue) = (Vec::new(), self.catalogue());
+        let mut deliveries = store::deliveries::of_tasks(db, &[id]).await?;
+        deliveries.sort_by_key(|delivery| event.steps().position(|step| step.channel == delivery.id.channel));
+        for delivery in deliveries.iter().filter(|delivery| delivery.status != DeliveryStatus::Skipped) {
+            let channel = delivery.id.channel;
+            if channel == Channel::InApp
+                && !has_secrets
+                && let Some(item) = store::inbox::item(db, id).await?
+            {
+                messages.push(Message::InApp(self.vault.unseal(Purpose::InboxContent, &item.sealed_content)?));
+                continue;
+            }
+            let envelope: Option<Envelope> =
+                self.vault.unseal_optional(Purpose::Envelope, &delivery.sealed_envelope)?;
+            let mut situation = Situation::new(&catalogue, &event, &target);
+            if let Some(envelope) = &envelope {
+                situation = situation.back_to(envelope);
+            }
+            messages.extend(situation.render_for_staff(channel).ok().map(|rendered| rendered.message));
+        }
+        Ok(messages)
+    }
+}

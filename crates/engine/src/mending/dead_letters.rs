@@ -1,0 +1,76 @@
+//! Dead letters by cause, and retrying or dismissing all of one cause.
+
+use domain::access::{AuditAction, Permission};
+use domain::id::{DeliveryId, TaskId};
+use domain::view::support::{DeadLetterCause, DeadLetters, Mended, Remedy};
+use store::dead_letters::CauseRow;
+use store::queue::Entry;
+
+use crate::access::{Caller, audit};
+use crate::deliveries::Changes;
+use crate::tasks::RECIPIENTS_IN_A_CHUNK;
+use crate::wake::Lanes;
+use crate::{Engine, Result};
+
+impl Engine {
+    pub async fn dead_letters(&self, caller: &Caller) -> Result<Vec<DeadLetters>> {
+        caller.require(Permission::ReadHistory)?;
+        let db = &mut self.store.snapshot().await?;
+        let causes = store::dead_letters::by_cause(db, self.now()).await?;
+        let latest: Vec<TaskId> = causes.iter().map(|cause| cause.latest).collect();
+        let tasks = self.assemble(db, &latest, caller.language()).await?;
+        let described = |CauseRow { cause, count, expired, latest, latest_at }| {
+            let cause: DeadLetterCause = cause.0;
+            let mut deliveries = tasks.iter().flat_map(|task| &task.deliveries);
+            let delivery = deliveries.find(|delivery| delivery.id == latest.on(cause.channel));
+            let error = delivery.and_then(|delivery| delivery.attempts.last()?.error.clone());
+            DeadLetters { cause, count, expired, latest, latest_at, error }
+        };
+        Ok(causes.into_iter().map(described).collect())
+    }
+
+    /// One short step, from the task `from` down. The caller goes on from where it ends, and so sees the progress,
+    /// and never meets a letter twice that dies again meanwhile.
+    pub async fn mend_dead_letters(
+        &self,
+        caller: &Caller,
+        cause: &DeadLetterCause,
+        remedy: Remedy,
+        from: TaskId,
+    ) -> Result<Mended> {
+        let actor = caller.require(Permission::MendDeliveries)?;
+        let (mended, lanes) = transact!(self, |tx| {
+            let (now, step) = (self.now(), RECIPIENTS_IN_A_CHUNK);
+            let mut tasks = store::dead_letters::of_cause(tx, cause, from, step as u32 + 1).await?;
+            let next = tasks.get(step).copied();
+            tasks.truncate(step);
+            store::tasks::lock(tx, &tasks).await?;
+            // Somebody else may have mended some before the locks were ours.
+            let ids: Vec<DeliveryId> = tasks.iter().map(|task| task.on(cause.channel)).collect();
+            let ids = store::dead_letters::among(tx, &ids).await?;
+            let (done, action, lanes) = match remedy {
+                Remedy::Dismiss => {
+                    (store::dead_letters::remove(tx, &ids).await?, AuditAction::DeadLettersDismissed, Lanes::default())
+                }
+                Remedy::Retry => {
+                    let (prospects, mut changes, mut done) =
+                        (self.prospects(tx, &tasks, now).await?, Changes::default(), 0);
+                    for &id in &ids {
+                        if let Some(prospect) = prospects.get(&id.task).filter(|one| one.hindrance.is_none()) {
+                            changes.resend(Entry { id, rank: prospect.rank, due_at: now });
+                            done += 1;
+                        }
+                    }
+                    (done, AuditAction::DeadLettersRetried, self.settle(tx, changes, now).await?)
+                }
+            };
+            if done > 0 {
+                audit(tx, now, actor, action, format!("{} {} {} ×{done}", cause.template, cause.channel, cause.status))
+                    .await?;
+            }
+            Ok((Mended { done, left_out: ids.len() as u64 - done, next }, lanes))
+        })?;
+        self.wake.ring(lanes);
+        Ok(mended)
+    }
+}

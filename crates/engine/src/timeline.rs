@@ -1,0 +1,74 @@
+//! Everything that happened to one learner, in order.
+
+mod changes;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+pub(crate) use changes::{Change, group_name, name_of, was_in};
+use domain::access::Permission;
+use domain::id::{EventId, PlatformId, TaskId};
+use domain::view::support::{BusinessObject, TimelineEntry, TimelineMessage};
+use domain::wire::Page;
+use domain::wire::history::{Task, TaskFilter};
+use domain::{Phrase, Time};
+
+use crate::access::Caller;
+use crate::explanations::{Voice, tell};
+use crate::{Engine, Result};
+
+const TASKS_ON_A_PAGE: u32 = 20;
+/// Of each other kind, in the time that a page's tasks span.
+const MOST_ENTRIES: u32 = 200;
+
+impl Engine {
+    /// Newest first. A page is so many tasks, with whatever else happened in their time.
+    pub async fn timeline(
+        &self,
+        caller: &Caller,
+        id: &PlatformId,
+        cursor: Option<TaskId>,
+    ) -> Result<Page<TimelineEntry>> {
+        caller.require(Permission::ReadHistory)?;
+        let db = &mut self.store.snapshot().await?;
+        let Some(recipient) = self.find_recipient(db, id).await? else {
+            return Ok(Page { items: Vec::new(), next: None });
+        };
+        let voice = Voice::new(self, caller, Some(&recipient));
+        let filter =
+            TaskFilter { recipient: Some(id.clone()), cursor, limit: Some(TASKS_ON_A_PAGE), ..Default::default() };
+        let Page { items: tasks, next } = self.find_tasks(db, filter.into(), caller.language()).await?;
+        let from = tasks.last().filter(|_| next.is_some()).map(|task| task.created_at).unwrap_or_default();
+        let to = store::events::find(db, cursor.map(TaskId::event).as_slice()).await?.pop();
+        let span = (from, to.map_or(Time::NEVER, |event| event.created_at));
+
+        let reads = store::inbox::reads(db, recipient.id, span, MOST_ENTRIES).await?;
+        let read_events: Vec<EventId> = reads.iter().map(|(task, _)| task.event()).collect();
+        let scenarios = store::events::find(db, &read_events).await?.into_iter();
+        let scenarios: HashMap<EventId, _> = scenarios.map(|event| (event.id, event.scenario)).collect();
+        let read = |(task, at): (TaskId, Time)| {
+            let title = Phrase::new("timeline-read").with("name", self.scenario_name(&scenarios[&task.event()]));
+            TimelineEntry { at, title: voice.say(&title), message: None }
+        };
+        let mut items: Vec<TimelineEntry> = reads.into_iter().map(read).collect();
+        items.extend(tasks.iter().map(|task| self.message_entry(task, &voice)));
+        let stays = store::groups::stays(db, recipient.id).await?;
+        let changes = self.changes(db, (&recipient, &stays), span, MOST_ENTRIES, &voice).await?;
+        items.extend(changes.into_iter().map(|note| TimelineEntry { at: note.at, title: note.text, message: None }));
+        items.sort_by_key(|entry| Reverse(entry.at));
+        Ok(Page { items, next })
+    }
+
+    fn message_entry(&self, task: &Task, voice: &Voice) -> TimelineEntry {
+        let sentences: Vec<Phrase> =
+            task.deliveries.iter().map(|delivery| tell(task, delivery, voice).sentence).collect();
+        let object = task.biz_type.clone().zip(task.biz_id.clone());
+        let message = TimelineMessage {
+            task: task.id,
+            object: object.map(|(biz_type, biz_id)| BusinessObject { biz_type, biz_id }),
+            reach: task.reach(),
+            summary: voice.paragraph(&sentences),
+        };
+        TimelineEntry { at: task.created_at, title: self.scenario_name(&task.scenario), message: Some(message) }
+    }
+}

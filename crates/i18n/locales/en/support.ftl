@@ -1,0 +1,74 @@
+support = Support
+support-about = Type what you have, and read out the answer.
+support-history = Filter the history
+support-what = Name, phone, email or any id
+support-search = Search
+support-begin = Who is asking?
+support-begin-advice = A learner's id, name, phone or email will do, however it is written. So will a business id, a task id, an idempotency key or a vendor's message id.
+support-nothing = Nothing matches
+support-nothing-advice = The stored address may be the wrong one, so try the learner's name or id. A phone or an email must be whole.
+support-learners = Learners
+support-which-learner = Ask which of these they are.
+support-too-many = These are the closest. Type more of the name, or a phone or an email.
+support-objects = Business objects
+support-tasks-about = With that id or key, or sent to that address.
+support-answer = What to tell the learner
+support-next-step = Next step:
+support-zone = Times in these sentences are the learner's: { $zone }.
+support-open-task = Open the task
+support-other-messages = Timeline and other messages
+support-none = None
+support-not-following = Does not follow the account
+support-reveal = Reveal
+support-resend = Resend by { $channel }
+support-resent = Resending by { $channel }
+support-correct-email = Correct the email
+support-correct-phone = Correct the phone
+support-right-address = The right address
+support-right-address-hint = It replaces the stored one. Only this channel is sent again. Have it corrected on the platform too, or the next sync may undo it.
+support-save-and-resend = Save and resend
+support-explain = Explain
+support-explain-about = Name a business object to ask about it. Without one, this is about the learner's latest message.
+support-explain-object = Explain { $object }
+support-which = Which learner?
+support-which-advice = Give their id above, or find them by name, phone or email.
+support-export = Export their data
+support-erase = Erase
+support-erase-question = Erase the learner { $id }?
+support-erase-consequence = Their name, addresses, inbox and the words of their messages go for good, and what is unsent is cancelled. The history keeps only bare facts.
+support-erased = The learner's data is erased
+support-object-about = Who was reached, who has read it, and who was missed and why.
+support-ask-about-one = Ask about one learner
+support-all-its-tasks = All its tasks
+support-object-refused = An event about it was refused: { $cause }
+support-object-expanding = Part of its audience has no task yet, so these numbers will grow.
+support-object-empty = Nobody has a message about it yet
+support-object-empty-advice = It may be scheduled for later. Ask about one learner to see what is planned for them.
+support-rounds = Messages
+support-rounds-about = A row for each scenario and occasion. A learner is reached when any channel gets through.
+support-due = Due
+support-misses = Missed, by cause
+support-misses-about = Deliveries that ended without getting through.
+support-by-no-channel = Reached by no channel
+dead-letters = Dead letters
+dead-letters-about = Deliveries that failed for good or are in doubt, by cause.
+dead-letters-none = There are no dead letters
+dead-letters-none-advice = A delivery appears here when its retries are used up, a vendor refuses it, or nobody knows whether it went.
+dead-letters-cause = Cause
+dead-letters-latest = Latest
+dead-letters-retry = Retry
+dead-letters-retry-question = Retry { $count ->
+    [one] one delivery
+    *[other] { $count } deliveries
+    }?
+dead-letters-retry-about = Each goes to the learner's present address, if they still consent. What has expired is left out. Mend the cause first.
+dead-letters-retry-doubt = These may have gone out already, so some learners may get the message twice. What has expired is left out.
+dead-letters-retried = Queued again: { $count }. Left out as expired: { $left }.
+dead-letters-dismiss = Dismiss
+dead-letters-dismiss-question = Dismiss { $count ->
+    [one] one delivery
+    *[other] { $count } deliveries
+    }?
+dead-letters-dismiss-about = They leave this list and stay in the history, where each can still be resent.
+dead-letters-dismissed = Dismissed: { $count }.
+dead-letters-progress = Progress

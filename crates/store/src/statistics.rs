@@ -1,0 +1,70 @@
+//! Sums by the hour and the day, from which the overview is drawn.
+
+use std::collections::{BTreeSet, HashMap};
+
+use domain::id::{Code, EventId, TaskId};
+use domain::statistics::{Grain, Measure, Observation, Observed};
+use domain::{Channel, Time};
+
+use crate::sql::{batch, insert, sql};
+use crate::{Reader, Result, Transaction};
+
+record! {
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    pub struct Key {
+        pub start: Time,
+        pub template: Code,
+        pub channel: Option<Channel>,
+        pub provider: Option<Code>,
+        pub measure: Measure,
+    }
+
+    /// What an event's tasks are counted under.
+    pub struct Origin {
+        pub template: Code,
+        pub created_at: Time,
+        pub send_at: Time,
+        pub expires_at: Option<Time>,
+    }
+}
+
+impl Origin {
+    pub fn observation(&self, what: Observed) -> Observation {
+        Observation { template: self.template.clone(), accepted_at: self.created_at, what, times: 1 }
+    }
+}
+
+pub async fn origins(db: &mut Reader, events: BTreeSet<EventId>) -> Result<HashMap<EventId, Origin>> {
+    let find = "SELECT id, template, created_at, send_at, expires_at FROM batch CROSS JOIN events WHERE id = wanted";
+    let origins: Vec<(EventId, Origin)> = db.all(batch("wanted", events.iter().map(|id| values![id]), find)).await?;
+    Ok(origins.into_iter().collect())
+}
+
+pub(crate) async fn observe_each(tx: &mut Transaction, tasks: &[TaskId], what: Observed) -> Result<()> {
+    let origins = origins(tx, tasks.iter().map(|task| task.event()).collect()).await?;
+    tx.observe(tasks.iter().filter_map(|task| Some(origins.get(&task.event())?.observation(what.clone()))));
+    Ok(())
+}
+
+/// Give each key once, and in order.
+pub async fn add(tx: &mut Transaction, counts: &[(&(Grain, Key), &i64)]) -> Result<()> {
+    let rows = counts.iter().map(|((grain, key), count)| {
+        let (channel, provider) = (key.channel.map_or("", Channel::as_str), key.provider.as_deref().unwrap_or(""));
+        values![grain, key.start, key.template, channel, provider, key.measure, count]
+    });
+    let add_up = "ON CONFLICT (grain, start, template, channel, provider, measure)
+                  DO UPDATE SET count = statistics.count + excluded.count";
+    tx.run(insert("statistics", "grain, start, template, channel, provider, measure, count", rows, add_up))
+        .await
+        .map(drop)
+}
+
+pub async fn since(db: &mut Reader, grain: Grain, start: Time) -> Result<Vec<(Key, i64)>> {
+    let find = "SELECT start, template, nullif(channel, ''), nullif(provider, ''), measure, count FROM statistics
+                WHERE grain = $1 AND start >= $2";
+    db.all(sql(find, values![grain, start])).await
+}
+
+pub async fn forget(tx: &mut Transaction, grain: Grain, before: Time) -> Result<()> {
+    tx.run(sql("DELETE FROM statistics WHERE grain = $1 AND start < $2", values![grain, before])).await.map(drop)
+}

@@ -1,0 +1,161 @@
+//! Resending one delivery, and dead letters in bulk.
+
+use domain::access::Role;
+use serde_json::{Value, json};
+use testkit::database::Database;
+
+use crate::browser::Browser;
+use crate::harness::{Answer, Belfry, certificate, mailbox, with};
+use crate::vendors::{PHONE, notice, reachable, verification_code};
+
+testkit::on_both_databases!(
+    a_resend_goes_to_the_present_address_on_that_channel_alone,
+    whatever_has_ended_can_be_resent_and_nothing_else,
+    a_resend_checks_consent_again,
+    a_correction_and_its_resend_are_one_audited_step,
+    dead_letters_are_grouped_and_mended_in_steps_without_the_expired,
+);
+
+impl Belfry {
+    pub async fn resend(&self, event: &str, channel: &str) -> Answer {
+        let answer = self.post(&format!("/deliveries/{event}-1-{channel}/retry"), json!({})).await;
+        self.drain().await;
+        answer
+    }
+}
+
+async fn a_resend_goes_to_the_present_address_on_that_channel_alone(database: Database) {
+    let belfry = Belfry::with_notice(database).await;
+    let (mail, sms) = (belfry.mail_server("mail", json!({})).await, belfry.aliyun(json!({})).await);
+    let channels =
+        json!([{"channel": "in_app"}, {"channel": "email"}, {"channel": "sms", "when": "fallback", "after": "1s"}]);
+    belfry.notice_scenario("all", json!({"channels": channels})).await;
+    let event = belfry.accept(notice("all", json!([reachable(1)]))).await;
+    belfry.drain().await;
+    belfry.after("1h").await;
+
+    belfry.put("/recipients/1", json!({"email": "right@example.com"})).await.ok();
+    assert_eq!(belfry.resend(&event, "email").await.expect(202)["status"], "queued");
+    let [first, second] = &mail.received()[..] else { panic!("{} mails", mail.count()) };
+    assert_eq!(second.to, "right@example.com");
+    assert_ne!(first.message_id(), second.message_id(), "a mailbox would drop it as a repeat");
+    assert_eq!(belfry.outcomes(&event, "email").await, ["sent", "sent"]);
+    assert_eq!((sms.count(), belfry.learner("1").await.inbox().await.as_array().unwrap().len()), (0, 1));
+
+    assert_eq!(belfry.state(&event, "sms").await, "skipped not_needed");
+    belfry.resend(&event, "sms").await.expect(202);
+    assert_eq!((sms.count(), mail.count()), (1, 2));
+}
+
+async fn whatever_has_ended_can_be_resent_and_nothing_else(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let mail = belfry.mail_server("mail", json!({})).await;
+    let cancelled =
+        belfry.accept(with(certificate(json!([mailbox(1)])), json!({"expires_at": "2027-01-11T00:00:00Z"}))).await;
+    belfry.post(&format!("/deliveries/{cancelled}-1-email/retry"), json!({})).await.expect(409);
+    belfry.post(&format!("/events/{cancelled}/cancel"), json!({})).await.ok();
+    belfry.resend(&cancelled, "email").await.expect(202);
+    assert_eq!(mail.count(), 1);
+    belfry.resend(&cancelled, "in_app").await.expect(409);
+    belfry.resend(&cancelled, "sms").await.expect(404);
+    belfry.resend("999", "email").await.expect(404);
+
+    let skipped = belfry.accept(certificate(json!([2]))).await;
+    belfry.put("/recipients/2", json!({"email": "late@example.com"})).await.ok();
+    belfry.resend(&skipped, "email").await.expect(202);
+    assert_eq!(mail.received()[1].to, "late@example.com");
+
+    belfry.clock.advance("24h");
+    belfry.delete("/recipients/2").await.ok();
+    belfry.put("/recipients/2", json!({"email": "another@example.com"})).await.ok();
+    for (event, cause) in [(cancelled, "expired"), (skipped, "erased")] {
+        let refusal = belfry.resend(&event, "email").await.expect(409);
+        assert!(refusal["detail"].as_str().unwrap().contains(cause), "{refusal}");
+    }
+}
+
+async fn a_resend_checks_consent_again(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let mail = belfry.mail_server("mail", json!({})).await;
+    let event = belfry.accept(certificate(json!([mailbox(1)]))).await;
+    belfry.drain().await;
+    let opt_out = json!({"opt_outs": [{"category": "certificate", "channel": "email"}]});
+    belfry.learner("1").await.put("/inbox/preferences", opt_out).await.ok();
+    belfry.resend(&event, "email").await.expect(202);
+    assert_eq!((&*belfry.state(&event, "email").await, mail.count()), ("skipped opted_out", 1));
+}
+
+async fn a_correction_and_its_resend_are_one_audited_step(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let (mail, support) = (belfry.mail_server("mail", json!({})).await, belfry.staff("support", Role::Support).await);
+    let correct =
+        async |id: &str, address: &str| support.call("correct-and-resend", json!({"id": id, "address": address})).await;
+    mail.reply_for("learner1@example.com", "550 5.1.1 no such user");
+    belfry.accept(certificate(json!([mailbox(1)]))).await;
+    assert_eq!(correct("1-1-email", "early@example.com").await.refusal(409), ["problem-resend-unfinished"]);
+    belfry.drain().await;
+    assert_eq!(correct("1-1-email", "not an address").await.refusal(422), ["/email fault-email"]);
+    assert_eq!(support.call("reveal-address", json!({"id": "1-1-email"})).await.ok(), "learner1@example.com");
+
+    correct("1-1-email", "right@example.com").await.ok();
+    belfry.drain().await;
+    assert_eq!(mail.received()[0].to, "right@example.com");
+    let log = belfry.database.audit_log().await;
+    let done =
+        ["staff:1 addresses_revealed 1-1-email", "staff:1 address_corrected 1", "staff:1 delivery_resent 1-1-email"];
+    assert_eq!(log[log.len() - 3..], done);
+    let admin = belfry.staff("admin", Role::Admin).await;
+    let shown =
+        admin.call("audit", json!({"query": [["action", "addresses_revealed"], ["actor", "staff:1"]]})).await.ok();
+    assert_eq!(crate::harness::column(&shown["items"], "actor_name"), ["support@example.com"]);
+
+    belfry.accept(verification_code(json!({"phone": PHONE}))).await;
+    assert_eq!(correct("2-1-sms", "+8613900001234").await.refusal(409), ["problem-resend-one-off"]);
+}
+
+/// Answers each step's `[done, left_out]`.
+async fn mend(staff: &Browser, letters: &Value, remedy: &str) -> Vec<Value> {
+    let (mut steps, mut from) = (Vec::new(), letters["latest"].clone());
+    while !from.is_null() {
+        let step = staff
+            .call("mend-dead-letters", json!({"cause": letters["cause"], "remedy": remedy, "from": from}))
+            .await
+            .ok();
+        steps.push(json!([step["done"], step["left_out"]]));
+        from = step["next"].clone();
+    }
+    steps
+}
+
+async fn dead_letters_are_grouped_and_mended_in_steps_without_the_expired(database: Database) {
+    let belfry = Belfry::with_notice(database).await;
+    let (sms, support) = (belfry.aliyun(json!({})).await, belfry.staff("support", Role::Support).await);
+    let listed = async || support.call("dead-letters", json!({})).await.ok();
+    belfry.notice_scenario("careful", json!({"on_unknown": "hold"})).await;
+    sms.fail_with("isv.BLACK_KEY_CONTROL_LIMIT");
+    belfry
+        .accept(with(notice("sms", (1..=3).map(reachable).collect()), json!({"expires_at": "2027-01-10T12:01:00Z"})))
+        .await;
+    let refused = belfry.accept(notice("sms", (1..=520).map(reachable).collect())).await;
+    belfry.drain().await;
+    sms.behave();
+    sms.answer_with(504, "Gateway Timeout");
+    let doubtful = belfry.accept(notice("careful", json!([1]))).await;
+    belfry.drain().await;
+    belfry.after("2m").await;
+    sms.behave();
+
+    let letters = listed().await;
+    let brief = |one: &Value| json!([one["cause"]["status"], one["cause"]["provider"], one["count"], one["expired"]]);
+    let briefs: Value = letters.as_array().unwrap().iter().map(brief).collect();
+    assert_eq!(briefs, json!([["failed", "aliyun", 523, 3], ["unknown", "aliyun", 1, 0]]));
+    assert!(letters[0]["error"].as_str().unwrap().contains("BLACK_KEY"));
+
+    assert_eq!(mend(&support, &letters[0], "retry").await, [json!([512, 0]), json!([8, 3])]);
+    assert_eq!(mend(&support, &letters[0], "retry").await, [json!([0, 3])], "a second click sends nothing twice");
+    belfry.drain().await;
+    assert_eq!((sms.count(), belfry.tasks_that(&refused, "succeeded").await), (520, 520));
+    assert_eq!(mend(&support, &letters[0], "dismiss").await, [json!([3, 0])]);
+    mend(&support, &letters[1], "dismiss").await;
+    assert_eq!((listed().await, &*belfry.state(&doubtful, "sms").await), (json!([]), "unknown"));
+}

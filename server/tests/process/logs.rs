@@ -1,0 +1,35 @@
+//! Log lines as a machine reads them.
+
+use anyhow::Result;
+use serde_json::Value;
+use testkit::database::Database;
+use testkit::smtp::MailServer;
+
+use crate::{exam_reminder, install};
+
+#[tokio::test]
+async fn json_lines_carry_the_ids_of_the_request_the_event_and_the_task() -> Result<()> {
+    let database = Database::sqlite().await;
+    let install = install(&database)?.with("BELFRY_LOG_FORMAT", "json").with("BELFRY_LOG", "info,engine=debug");
+    let (mut node, mail) = (install.serve().await?, MailServer::start().await);
+    let api = node.api(&install.create_key("admin")?);
+    api.add_learners(1).await?;
+    api.send_mail_to(mail.settings(), 1).await?;
+    let event = api.accept(&exam_reminder()).await?;
+    api.done(&event).await?;
+    node.stop().await?;
+
+    let lines: Vec<Value> = node.log()?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+    let line = |message: &str| lines.iter().find(|line| line["message"] == message).unwrap();
+    assert_eq!(line("an event was accepted")["event"], event);
+    assert!(line("an event was accepted")["span"]["request"].is_string());
+    assert_eq!(line("a message was sent")["task"], format!("{event}-1"));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_retention_in_minutes_is_refused() -> Result<()> {
+    let install = install(&Database::sqlite().await)?.with("BELFRY_RETENTION", "13m");
+    assert!(install.create_key("read").unwrap_err().to_string().contains("it must be at least 7d"));
+    Ok(())
+}
