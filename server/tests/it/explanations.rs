@@ -324,7 +324,6 @@ async fn a_timeline_has_messages_reads_and_changes_in_order(database: Database) 
             "Certificate issued",
             "Email address set to n***@example.com",
             "Joined the group class",
-            "Added to Belfry",
         ]
     );
 }

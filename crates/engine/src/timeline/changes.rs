@@ -169,7 +169,6 @@ impl Engine {
                 .extend(stay.removed_at.map(|at| (at, Phrase::new("timeline-left").with("group", group_name(stay)))));
             phrases.push((stay.added_at, Phrase::new("timeline-joined").with("group", group_name(stay))));
         }
-        phrases.push((recipient.created_at, Phrase::new("timeline-created")));
         phrases.retain(|(at, _)| (span.0..span.1).contains(at));
         phrases.sort_by_key(|(at, _)| Reverse(*at));
         Ok(phrases.into_iter().map(|(at, phrase)| RecipientNote { at, text: voice.say(&phrase) }).collect())

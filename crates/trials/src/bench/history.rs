@@ -5,6 +5,7 @@ mod reading;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
+use testkit::smtp::MailServer;
 use trials::Api;
 
 use super::Site;
@@ -12,6 +13,7 @@ use super::report::Figure;
 
 /// Each gives every learner one task.
 const ROUNDS: usize = 50;
+const MAIL_CONNECTIONS: usize = 32;
 const PHONE: &str = "+8613800001234";
 
 /// What the history was filled with.
@@ -39,7 +41,8 @@ pub async fn at_size(site: &mut Site<'_>, api: &Api, tasks: usize) -> Result<Vec
 async fn fill(api: &Api, learners: usize) -> Result<Filled> {
     api.add_learners(learners).await?;
     api.put("/recipients/7", &json!({"phone": PHONE})).await?;
-    api.put("/providers/sandbox", &json!({"kind": "capture", "settings": {"channel": "email"}})).await?;
+    let sink = MailServer::start_counting().await;
+    api.send_mail_to(sink.settings(), MAIL_CONNECTIONS).await?;
     let mut rounds = Vec::new();
     for round in 0..ROUNDS {
         let (scenario, biz_type, variables) = match round {

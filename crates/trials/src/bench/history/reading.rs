@@ -49,7 +49,7 @@ pub async fn filters(api: &Api, filled: &Filled) -> Result<Vec<Figure>> {
         ("status", "expired"),
         ("status", "succeeded"),
         ("result", "failed"),
-        ("provider", "sandbox"),
+        ("provider", "mail"),
         ("from", newest),
         ("to", filled.of_round(2, "created_at")),
     ];
