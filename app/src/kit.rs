@@ -35,7 +35,7 @@ pub use button::{Button, DownloadButton, LinkButton, Look, SubmitButton};
 pub use choice::{Checkbox, Checkboxes, Choice, Radios, Select, choices};
 pub use confirm::Confirm;
 pub use copy::{Copyable, ShownOnce};
-pub use dialog::Dialog;
+pub use dialog::{Dialog, ending};
 pub use field::{TextArea, TextField};
 pub use file::{FileButton, Picked};
 pub use filter::{Filter, Filtered};

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use super::{Button, Dialog, Look, Submission};
+use super::{Button, Dialog, Look, Submission, ending};
 use crate::api::Refusal;
 
 /// A button that asks before doing what is hard to undo.
@@ -37,11 +37,7 @@ impl Confirm {
             let (submission, act) = (Submission::default(), act.clone());
             view! {
                 <p>{consequence.clone()}</p>
-                {submission.note()}
-                <div class="row ending">
-                    <Button text=t!("kit-cancel") on_click=move || open.set(false) />
-                    <Button text=button.clone() look=Look::Danger submission on_click=move || act(submission) />
-                </div>
+                {ending(open, submission, button.clone(), Look::Danger, Callback::new(move |()| act(submission)))}
             }
         };
         view! {

@@ -1,6 +1,6 @@
 use leptos::prelude::*;
 
-use super::Icon;
+use super::{Button, Icon, Look, Submission};
 
 /// A modal. The browser keeps the focus inside, and closes it on Escape. Its content is made anew
 /// at each opening, so a form in it starts clean.
@@ -27,6 +27,18 @@ pub fn Dialog(open: RwSignal<bool>, #[prop(into)] title: String, children: Child
                 {Icon::CLOSE.view()}
             </button>
         </dialog>
+    }
+    .into_any()
+}
+
+/// The end of a dialog that asks before it acts: a refusal's place, and the two buttons.
+pub fn ending(open: RwSignal<bool>, submission: Submission, text: String, look: Look, act: Callback<()>) -> AnyView {
+    view! {
+        {submission.note()}
+        <div class="row ending">
+            <Button text=t!("kit-cancel") on_click=move || open.set(false) />
+            <Button text look submission on_click=act />
+        </div>
     }
     .into_any()
 }

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_navigate;
 
 use super::{PATH, form, group_path, group_title, title};
-use crate::console::tasks;
+use crate::console::{support, tasks};
 use crate::kit::{
     Card, Confirm, Fact, Facts, LinkButton, PageHeader, Query, Toasts, afresh, load, local_time, tab_title,
 };
@@ -39,6 +39,7 @@ pub fn recipient() -> AnyView {
 fn page((recipient, groups): (Recipient, Vec<Group>)) -> AnyView {
     let (id, title) = (recipient.id.clone(), title(&recipient));
     let href = Query::default().with("recipient", &id).at(tasks::PATH);
+    let explain = support::learner_path(&id, None);
     let erase = may(Permission::DeleteRecipients).then(|| erase_button(id.clone(), &title));
     let edit = may(Permission::WriteRecipients).then(|| form::edit_button(&id));
     let link = |group: &Group| view! { <li><a href=group_path(&group.key)>{group_title(group)}</a></li> };
@@ -49,6 +50,7 @@ fn page((recipient, groups): (Recipient, Vec<Group>)) -> AnyView {
     view! {
         <PageHeader title back=(PATH, t!("recipients"))>
             {erase}
+            <LinkButton text=t!("support-explain") href=explain />
             <LinkButton text=t!("recipient-tasks") href />
             {edit}
         </PageHeader>

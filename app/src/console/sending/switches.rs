@@ -3,7 +3,7 @@
 use domain::pause::PauseSubject;
 use leptos::prelude::*;
 
-use crate::kit::{Button, Dialog, Loads, Look, Submission, Toasts};
+use crate::kit::{Button, Dialog, Loads, Look, Submission, Toasts, ending};
 use crate::visit::may;
 use crate::words::word;
 
@@ -98,11 +98,7 @@ impl Switches {
                 <strong>{question}</strong>
             </p>
             <p>{consequence}</p>
-            {submission.note()}
-            <div class="row ending">
-                <Button text=t!("kit-cancel") on_click=move || self.asking.set(false) />
-                <Button text=t!("sending-pause") look=Look::Danger submission on_click=pause />
-            </div>
+            {ending(self.asking, submission, t!("sending-pause"), Look::Danger, pause.into())}
         }
         .into_any()
     }

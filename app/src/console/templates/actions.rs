@@ -8,7 +8,7 @@ use leptos_router::hooks::use_navigate;
 
 use super::impact::{find_impact, verdict};
 use super::{PATH, edit_path};
-use crate::kit::{Button, Confirm, Dialog, Loads, Look, Submission, Toasts, load};
+use crate::kit::{Button, Confirm, Dialog, Loads, Look, Submission, Toasts, ending, load};
 use crate::visit::may;
 
 staff_fn! {
@@ -79,14 +79,3 @@ pub fn roll_back(code: &Code, version: u32) -> AnyView {
     .into_any()
 }
 
-/// The foot of a dialog that asks before it acts.
-pub fn ending(open: RwSignal<bool>, submission: Submission, text: String, look: Look, act: Callback<()>) -> AnyView {
-    view! {
-        {submission.note()}
-        <div class="row ending">
-            <Button text=t!("kit-cancel") on_click=move || open.set(false) />
-            <Button text look submission on_click=act />
-        </div>
-    }
-    .into_any()
-}

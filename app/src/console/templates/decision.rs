@@ -6,9 +6,8 @@ use domain::id::Code;
 use domain::view::template::Impact;
 use leptos::prelude::*;
 
-use super::actions::ending;
 use super::impact::verdict;
-use crate::kit::{
+use crate::kit::{ending, 
     Button, Card, Dialog, Fields, Form, Loads, Look, Note, Submission, SubmitButton, TextArea, Toasts, Tone,
 };
 use crate::visit::may;

@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::{PATH, actions, availability, edit_path, scenario_links, version_path};
 use crate::console::{scenarios, tasks};
-use crate::kit::{
+use crate::kit::{ending, 
     Button, Card, Dialog, Fact, Facts, LinkButton, Loads, Look, Note, PageHeader, Query, Submission, Table, Toasts,
     Tone, afresh, load, local_time, status_badge, tab_title,
 };
@@ -156,7 +156,7 @@ fn switch(template: &Template, latest_event: Option<Time>) -> AnyView {
         <Dialog open title>
             <p>{consequence.clone()}</p>
             {users(&scenarios, latest_event)}
-            {actions::ending(open, submission, text.clone(), look, act)}
+            {ending(open, submission, text.clone(), look, act)}
         </Dialog>
     }
     .into_any()

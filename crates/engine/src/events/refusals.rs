@@ -81,7 +81,9 @@ pub(crate) fn causes(problem: &Problem) -> impl Iterator<Item = Phrase> {
         let pointer: String = pointer.chars().take(domain::limits::NAME_CHARS).collect();
         Phrase::new("alert-fault").with("pointer", pointer).nest("fault", detail)
     };
-    problem.faults.iter().map(cause).chain(problem.faults.is_empty().then(|| problem.detail.clone()))
+    // An unknown scenario explains the rest, so it comes first.
+    let of_scenario = |wanted| problem.faults.iter().filter(move |fault| (fault.pointer == "/scenario") == wanted);
+    of_scenario(true).chain(of_scenario(false)).map(cause).chain(problem.faults.is_empty().then(|| problem.detail.clone()))
 }
 
 impl Engine {
