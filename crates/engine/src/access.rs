@@ -104,7 +104,8 @@ impl Caller {
 
 impl Engine {
     /// `language` is the one asked for, if any.
-    pub async fn authenticate(&self, credential: Credential<'_>, language: Option<Language>) -> Result<Caller> {
+    #[crate::boxed]
+    pub async fn authenticate<'a>(&'a self, credential: Credential<'a>, language: Option<Language>) -> Result<Caller> {
         let catalogue = self.refresh_catalogue().await?;
         let identity = match credential {
             Credential::Bearer(key) if key.starts_with(keys::PREFIX) => self.key_identity(&catalogue.keys, key).await?,

@@ -56,6 +56,7 @@ impl Tally {
 
 impl Engine {
     /// Newest first.
+    #[crate::boxed]
     pub async fn alerts(&self, caller: &Caller, filter: Loose<AlertFilter>) -> Result<Page<Alert>> {
         caller.require(Permission::ReadHistory)?;
         let Loose { value: filter, mut faults } = filter;
@@ -66,12 +67,14 @@ impl Engine {
         Ok(Page::cut(alerts, size, |last: &Alert| last.id.to_string()))
     }
 
+    #[crate::boxed]
     pub(crate) async fn count_troubles(&self, tx: &mut Transaction, troubles: &[Trouble], now: Time) -> Result<()> {
         let mut tally = Tally::default();
         troubles.iter().for_each(|trouble| tally.add(trouble));
         self.raise(tx, &tally, now + QUIET_FOR, now).await
     }
 
+    #[crate::boxed]
     pub(crate) async fn raise(&self, tx: &mut Transaction, tally: &Tally, ends_at: Time, now: Time) -> Result<()> {
         let mut raised = Vec::new();
         for (cause, (occurrences, detail)) in &tally.0 {

@@ -36,11 +36,13 @@ impl Engine {
         Ok(announceable.collect())
     }
 
+    #[crate::boxed]
     pub async fn rehearse_announcement(&self, caller: &Caller, request: &AnnouncementRequest) -> Result<Rehearsal> {
         let submission = self.check_announcement(caller.require(Permission::Announce)?, request).await?;
         Ok((self.forecast(&submission).await?, self.words_of(&submission.event)))
     }
 
+    #[crate::boxed]
     pub async fn announce(&self, caller: &Caller, request: &AnnouncementRequest) -> Result<AnnouncementId> {
         let (author, now) = (caller.require(Permission::Announce)?, self.now());
         let mut submission = self.check_announcement(author, request).await?;
@@ -68,6 +70,7 @@ impl Engine {
     }
 
     /// It is checked and forecast again, and goes in the words that are live now.
+    #[crate::boxed]
     pub async fn approve_announcement(&self, caller: &Caller, id: AnnouncementId) -> Result<()> {
         let actor = caller.require(Permission::ApproveAnnouncements)?;
         let mut row = find(&mut self.store.reader(), id).await?;
@@ -84,6 +87,7 @@ impl Engine {
     }
 
     /// An approver turns it down, or its author takes it back.
+    #[crate::boxed]
     pub async fn decline_announcement(&self, caller: &Caller, id: AnnouncementId) -> Result<()> {
         let actor =
             caller.require(Permission::ApproveAnnouncements).or_else(|_| caller.require(Permission::Announce))?;
@@ -98,11 +102,13 @@ impl Engine {
     }
 
     /// The number of people above which an announcement needs approval.
+    #[crate::boxed]
     pub async fn approval_threshold(&self, caller: &Caller) -> Result<u32> {
         caller.require(Permission::ManageSettings)?;
         self.approval_above().await
     }
 
+    #[crate::boxed]
     pub async fn set_approval_threshold(&self, caller: &Caller, typed: &str) -> Result<()> {
         let actor = caller.require(Permission::ManageSettings)?;
         let no_number = |_| Problem::invalid_at("/people", Phrase::new("fault-whole-number").count("max", u32::MAX));

@@ -99,6 +99,7 @@ impl Engine {
         self.journal(|entries| entries.calls.rows.push(row));
     }
 
+    #[crate::boxed]
     pub async fn calls(&self, caller: &Caller, filter: Loose<CallFilter>) -> Result<Page<Call>> {
         caller.require(Permission::ReadHistory)?;
         let filter = filter.checked()?;

@@ -24,6 +24,7 @@ use crate::{Engine, Result};
 const EVENTS_AT_ONCE: u32 = 512;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn cancel_event(
         &self,
         caller: &Caller,
@@ -46,6 +47,7 @@ impl Engine {
         sweep.finish().await
     }
 
+    #[crate::boxed]
     pub async fn cancel(&self, caller: &Caller, request: Loose<Cancellation>) -> Result<Cancelled> {
         caller.require(Permission::CancelEvents)?;
         let Loose { value: request, mut faults } = request;

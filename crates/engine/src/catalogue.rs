@@ -88,6 +88,7 @@ impl Engine {
         self.catalogue.current.read().expect("no holder panics").clone()
     }
 
+    #[crate::boxed]
     pub(crate) async fn refresh_catalogue(&self) -> Result<Arc<Catalogue>> {
         let asked_at = Instant::now();
         let mut looked_at = self.catalogue.looked_at.lock().await;

@@ -31,10 +31,11 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 impl Engine {
-    pub async fn save_deadline(
-        &self,
+    #[crate::boxed]
+    pub async fn save_deadline<'a>(
+        &'a self,
         caller: &Caller,
-        object: Object<'_>,
+        object: Object<'a>,
         request: Loose<DeadlineRequest>,
     ) -> Result<Stored<Deadline>> {
         let actor = caller.require(Permission::PostEvents)?;
@@ -59,10 +60,11 @@ impl Engine {
         Ok(Stored { value: self.describe_deadline(&mut self.store.reader(), row).await?, created })
     }
 
-    pub async fn cancel_deadline(
-        &self,
+    #[crate::boxed]
+    pub async fn cancel_deadline<'a>(
+        &'a self,
         caller: &Caller,
-        object: Object<'_>,
+        object: Object<'a>,
         request: Loose<DeadlineCancellation>,
     ) -> Result<()> {
         let actor = caller.require(Permission::CancelEvents)?;

@@ -39,6 +39,7 @@ const SWEEP_EVERY: Duration = Duration::from_secs(600);
 
 impl Engine {
     /// Works until told to stop, then finishes the sends in flight and stores their outcomes.
+    #[crate::boxed]
     pub async fn dispatch(&self, stop: CancellationToken) {
         let mut loops = JoinSet::new();
         for &channel in Channel::ALL {
@@ -68,6 +69,7 @@ impl Engine {
     }
 
     /// Does everything that is due, and returns when nothing is left or in flight.
+    #[crate::boxed]
     pub async fn drain(&self) -> Result<()> {
         loop {
             let mut worked = self.remind().await? | self.expand_chunk().await? | self.rescue_lapsed().await?;
@@ -84,6 +86,7 @@ impl Engine {
     }
 
     /// Raises and sends the alerts that are due, and sends nothing else.
+    #[crate::boxed]
     pub async fn watch(&self) -> Result<()> {
         self.store_journal().await;
         self.sample_backlogs().await?;

@@ -29,11 +29,13 @@ use crate::{Engine, Result, off_thread};
 const CHECKED_INLINE: usize = 50;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn post_event(&self, caller: &Caller, request: Loose<EventRequest>) -> Result<EventAnswer> {
         self.post(caller.require(Permission::PostEvents)?, request).await
     }
 
     /// Each event stands or falls alone. The answers are in the order of the request.
+    #[crate::boxed]
     pub async fn post_events(&self, caller: &Caller, batch: Loose<EventBatch>) -> Result<Vec<Result<EventAnswer>>> {
         let actor = caller.require(Permission::PostEvents)?;
         let posts: Vec<_> = batch.checked()?.into_events().map(|request| self.post(actor, request)).collect();
@@ -75,6 +77,7 @@ impl Engine {
         Ok(EventAnswer::Accepted(Accepted { id }))
     }
 
+    #[crate::boxed]
     pub async fn event(&self, caller: &Caller, id: EventId) -> Result<Event> {
         caller.require(Permission::ReadEvents)?;
         let db = &mut self.store.snapshot().await?;

@@ -35,10 +35,12 @@ impl Finding {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub async fn explain(&self, caller: &Caller, question: Loose<Question>) -> Result<Explanation> {
         Ok(self.case(caller, question).await?.explanation)
     }
 
+    #[crate::boxed]
     pub async fn case(&self, caller: &Caller, question: Loose<Question>) -> Result<Case> {
         caller.require(Permission::ReadHistory)?;
         let Loose { value: question, mut faults } = question;
@@ -79,6 +81,7 @@ impl Engine {
         Ok(Case { recipient: recipient.as_ref().map(|recipient| recipient.to_wire(false)), explanation, accounts })
     }
 
+    #[crate::boxed]
     pub(crate) async fn accounts(&self, db: &mut Reader, task: &Task, voice: &Voice) -> Result<Vec<Account>> {
         let prospect = self.prospects(db, &[task.id], voice.now).await?.remove(&task.id);
         let prospect = prospect.filter(|prospect| prospect.hindrance.is_none());

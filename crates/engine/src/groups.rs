@@ -19,6 +19,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// Adding to a group, or replacing its members, creates it. The members change in one commit.
+    #[crate::boxed]
     pub async fn change_members(
         &self,
         caller: &Caller,
@@ -53,6 +54,7 @@ impl Engine {
     }
 
     /// Unknown ids are created in short transactions, or else left out.
+    #[crate::boxed]
     pub(crate) async fn row_ids(&self, ids: &[PlatformId], creating: bool) -> Result<BTreeSet<RecipientRowId>> {
         let mut row_ids = BTreeSet::new();
         for chunk in ids.chunks(RECIPIENTS_IN_A_CHUNK) {

@@ -28,17 +28,20 @@ struct Search {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub async fn tasks(&self, caller: &Caller, filter: Loose<TaskFilter>) -> Result<Page<Task>> {
         caller.require(Permission::ReadHistory)?;
         self.find_tasks(&mut self.store.snapshot().await?, filter, caller.language()).await
     }
 
+    #[crate::boxed]
     pub async fn task(&self, caller: &Caller, id: TaskId) -> Result<Task> {
         caller.require(Permission::ReadHistory)?;
         let task = self.assemble(&mut self.store.snapshot().await?, &[id], caller.language()).await?.pop();
         task.ok_or_else(|| no_task(id))
     }
 
+    #[crate::boxed]
     pub(crate) async fn find_tasks(
         &self,
         db: &mut Reader,

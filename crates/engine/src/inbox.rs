@@ -18,6 +18,7 @@ use crate::vault::Purpose;
 use crate::{Engine, Result, time_zone};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn inbox(&self, caller: &Caller, filter: Loose<InboxFilter>) -> Result<Page<InboxItem>> {
         let recipient = caller.recipient()?;
         let Loose { value: filter, mut faults } = filter;
@@ -31,10 +32,12 @@ impl Engine {
         Ok(Page { items: rows.iter().map(|row| self.open_item(row)).collect::<Result<_>>()?, next })
     }
 
+    #[crate::boxed]
     pub async fn inbox_state(&self, caller: &Caller) -> Result<InboxState> {
         Ok(store::inbox::state::of(&mut self.store.reader(), caller.recipient()?).await?)
     }
 
+    #[crate::boxed]
     pub async fn mark_inbox_item(&self, caller: &Caller, id: TaskId, mark: Mark) -> Result<UnreadCount> {
         let recipient = caller.recipient()?;
         transact!(self, |tx| {
@@ -43,12 +46,14 @@ impl Engine {
         })
     }
 
+    #[crate::boxed]
     pub async fn read_whole_inbox(&self, caller: &Caller, which: Loose<ReadAll>) -> Result<UnreadCount> {
         let (recipient, which) = (caller.recipient()?, which.checked()?);
         let count = transact!(self, |tx| Ok(store::inbox::marks::read_all(tx, recipient, &which, self.now()).await?))?;
         Ok(UnreadCount { count })
     }
 
+    #[crate::boxed]
     pub async fn surround(&self, caller: &Caller) -> Result<Surround> {
         let (inbox, recipient) = (self.inbox_state(caller).await?, self.own_recipient(caller).await?);
         let catalogue = self.catalogue();
@@ -64,11 +69,13 @@ impl Engine {
         })
     }
 
+    #[crate::boxed]
     pub async fn inbox_page(&self, caller: &Caller, filter: Loose<InboxFilter>) -> Result<InboxPage> {
         let latest = store::inbox::latest_arrival(&mut self.store.reader(), caller.recipient()?).await?;
         Ok(InboxPage { latest, items: self.inbox(caller, filter).await? })
     }
 
+    #[crate::boxed]
     pub async fn item_page(&self, caller: &Caller, id: TaskId) -> Result<ItemPage> {
         let recipient = caller.recipient()?;
         let row = store::inbox::item(&mut self.store.reader(), id).await?;

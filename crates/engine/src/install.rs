@@ -52,6 +52,7 @@ pub(crate) struct Install {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub(crate) async fn load_install(&self, db: &mut Reader) -> Result<Install> {
         let chosen: Choices = store::catalogue::setting(db, CHOICES).await?.unwrap_or_default();
         let brand = store::catalogue::setting(db, BRAND).await?.unwrap_or_else(|| brand_named("Belfry"));
@@ -73,6 +74,7 @@ impl Engine {
         self.catalogue().install.locale.language()
     }
 
+    #[crate::boxed]
     pub async fn welcome(&self) -> Result<Welcome> {
         let language = self.refresh_catalogue().await?.install.locale.language();
         Ok(Welcome { needs_set_up: !store::access::staff::any(&mut self.store.reader()).await?, language })
@@ -85,6 +87,7 @@ impl Engine {
     }
 
     /// Makes the first administrator and keeps their choices.
+    #[crate::boxed]
     pub async fn set_up(&self, form: SetUp) -> Result<SessionOwner> {
         // Comparing keyed hashes gives away nothing by its timing.
         let hashed = |token: &str| self.vault.hash(Purpose::SetUpToken, token);
@@ -127,6 +130,7 @@ impl Engine {
     }
 
     /// Gives an empty install over to sample data. Answers `false` if it already has been.
+    #[crate::boxed]
     pub async fn begin_demo(&self, caller: &Caller) -> Result<bool> {
         caller.require(Permission::ManageAccess)?;
         transact!(self, |tx| {

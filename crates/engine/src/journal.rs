@@ -42,6 +42,7 @@ impl Engine {
     }
 
     /// Whoever reads what the journal feeds calls it first, and so sees all that this node has done.
+    #[crate::boxed]
     pub(crate) async fn store_journal(&self) {
         let _storing = self.journal.storing.lock().await;
         let Some(entries) = self.journal.unstored.lock().expect("no holder panics").take() else { return };

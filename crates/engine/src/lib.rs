@@ -63,6 +63,8 @@ mod wake;
 
 use std::sync::Arc;
 
+// An optimised build compiles an `async fn` again in every unit that awaits it, and a boxed one only once.
+use async_recursion::async_recursion as boxed;
 use domain::{Period, Problem, Time};
 pub use inbox::InboxStream;
 pub use install::Overrides;
@@ -130,6 +132,7 @@ impl std::ops::Deref for Engine {
 
 impl Engine {
     /// Migrates the database, and installs the built-in scenarios that it lacks.
+    #[crate::boxed]
     pub async fn open(config: Config) -> std::result::Result<Self, StartError> {
         let store = Store::open(&config.database).await?;
         let vault = vault::Vault::open(&store, &config.secret_key).await?;
@@ -140,12 +143,14 @@ impl Engine {
         Ok(engine)
     }
 
+    #[crate::boxed]
     pub async fn close(&self) {
         self.store_journal().await;
         self.store.close().await;
     }
 
     /// Whether the database answers.
+    #[crate::boxed]
     pub async fn is_ready(&self) -> bool {
         self.refresh_catalogue().await.is_ok()
     }

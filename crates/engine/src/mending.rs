@@ -31,6 +31,7 @@ pub(crate) struct Prospect {
 
 impl Engine {
     /// It goes to the recipient's present address, and is decided on again. No other channel is touched.
+    #[crate::boxed]
     pub async fn resend(&self, caller: &Caller, id: DeliveryId) -> Result<Delivery> {
         let actor = caller.require(Permission::MendDeliveries)?;
         let (delivery, lanes) = transact!(self, |tx| {
@@ -44,6 +45,7 @@ impl Engine {
     }
 
     /// Stores the recipient's address on the delivery's channel, and resends it there: both or neither.
+    #[crate::boxed]
     pub async fn correct_and_resend(&self, caller: &Caller, id: DeliveryId, address: String) -> Result<()> {
         caller.require(Permission::WriteRecipients)?;
         let actor = caller.require(Permission::MendDeliveries)?;
@@ -90,6 +92,7 @@ impl Engine {
         self.settle(tx, changes, now).await
     }
 
+    #[crate::boxed]
     pub(crate) async fn prospects(
         &self,
         db: &mut Reader,

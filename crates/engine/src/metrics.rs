@@ -139,6 +139,7 @@ impl Metrics {
 
 impl Engine {
     /// In Prometheus's text format.
+    #[crate::boxed]
     pub async fn metrics(&self, caller: &Caller) -> Result<String> {
         caller.require(Permission::ReadHistory)?;
         self.metrics.start_at_zero(&self.catalogue());

@@ -13,12 +13,14 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn pauses(&self, caller: &Caller) -> Result<Page<Pause>> {
         caller.require(Permission::ReadHistory)?;
         Ok(Page { items: self.describe_pauses(&mut self.store.reader(), caller).await?, next: None })
     }
 
     /// What is in flight still lands. Everything else waits, and spends no retry.
+    #[crate::boxed]
     pub async fn pause(&self, caller: &Caller, subject: &PauseSubject) -> Result<Stored<Pause>> {
         let (actor, now) = (caller.require(subject.permission())?, self.now());
         match subject {
@@ -45,6 +47,7 @@ impl Engine {
     }
 
     /// A provider is also tried at once, whatever its breaker says, so one that is only down can be resumed too.
+    #[crate::boxed]
     pub async fn resume(&self, caller: &Caller, subject: &PauseSubject) -> Result<()> {
         let (actor, now) = (caller.require(subject.permission())?, self.now());
         transact!(self, |tx| {
@@ -62,6 +65,7 @@ impl Engine {
         self.refresh_catalogue().await.map(drop)
     }
 
+    #[crate::boxed]
     pub(crate) async fn describe_pauses(&self, db: &mut Reader, caller: &Caller) -> Result<Vec<Pause>> {
         let catalogue = self.catalogue();
         let actors: Vec<Actor> = catalogue.pauses.values().map(|row| row.actor).collect();

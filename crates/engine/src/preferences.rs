@@ -23,10 +23,12 @@ use crate::wake::Lanes;
 use crate::{Engine, Result, time_zone, time_zones};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn own_preferences(&self, caller: &Caller) -> Result<RecipientPreferences> {
         Ok(self.describe_preferences(&*self.own_recipient(caller).await?, caller.language()))
     }
 
+    #[crate::boxed]
     pub async fn save_own_preferences(
         &self,
         caller: &Caller,
@@ -37,6 +39,7 @@ impl Engine {
         Ok(self.describe_preferences(&recipient, caller.language()))
     }
 
+    #[crate::boxed]
     pub async fn preferences(&self, caller: &Caller, id: &PlatformId) -> Result<RecipientPreferences> {
         caller.require(Permission::ReadRecipients)?;
         let recipient = self.find_recipient(&mut self.store.reader(), id).await?.ok_or_else(|| no_recipient(id))?;
@@ -44,6 +47,7 @@ impl Engine {
     }
 
     /// An unknown id is created, so that a platform can bring its learners' choices before their first message.
+    #[crate::boxed]
     pub async fn save_preferences(
         &self,
         caller: &Caller,
@@ -57,6 +61,7 @@ impl Engine {
         Ok(self.describe_preferences(&recipient, caller.language()))
     }
 
+    #[crate::boxed]
     pub async fn preferences_page(&self, caller: &Caller) -> Result<PreferencesPage> {
         let (recipient, catalogue) = (self.own_recipient(caller).await?, self.catalogue());
         Ok(PreferencesPage {

@@ -29,6 +29,7 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub(crate) async fn load_providers(&self, db: &mut Reader, old: &[Arc<Provider>]) -> Result<Vec<Arc<Provider>>> {
         let mut providers = Vec::new();
         for row in store::providers::all(db).await? {
@@ -45,6 +46,7 @@ impl Engine {
         Ok(providers)
     }
 
+    #[crate::boxed]
     pub async fn save_provider(
         &self,
         caller: &Caller,
@@ -66,6 +68,7 @@ impl Engine {
     }
 
     /// For a form, where a name that is taken is a slip and must replace nothing.
+    #[crate::boxed]
     pub async fn add_provider(
         &self,
         caller: &Caller,
@@ -103,6 +106,7 @@ impl Engine {
         Ok(self.find_provider(name)?.to_wire(self))
     }
 
+    #[crate::boxed]
     pub async fn delete_provider(&self, caller: &Caller, name: &Code) -> Result<()> {
         let (actor, now) = (caller.require(Permission::ManageProviders)?, self.now());
         transact!(self, |tx| {

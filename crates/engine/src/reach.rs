@@ -24,6 +24,7 @@ const TASKS_LOOKED_AT: u32 = 200;
 const MESSAGES_NAMED: usize = 3;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn reach_page(&self, caller: &Caller) -> Result<ReachPage> {
         let recipient = self.own_recipient(caller).await?;
         let code = store::wechat_codes::find(&mut self.store.reader(), recipient.id, self.now()).await?;
@@ -37,6 +38,7 @@ impl Engine {
     }
 
     /// On the channels that the school uses, and any other for which it holds an address.
+    #[crate::boxed]
     pub(crate) async fn own_addresses(&self, recipient: &Arc<Recipient>) -> Result<Vec<OwnAddress>> {
         let (catalogue, mut target) = (self.catalogue(), Target::new(Some(recipient.clone()), None));
         self.mark_suppressed(&mut self.store.reader(), vec![&mut target]).await?;

@@ -25,6 +25,7 @@ use crate::access::{Caller, audit};
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn save_recipient(
         &self,
         caller: &Caller,
@@ -35,6 +36,7 @@ impl Engine {
     }
 
     /// Refuses an id that is taken.
+    #[crate::boxed]
     pub async fn add_recipient(&self, caller: &Caller, entry: Loose<RecipientEntry>) -> Result<wire::Recipient> {
         let Loose { value: RecipientEntry { id, change }, faults } = entry;
         Ok(self.write_recipient(caller, &id, Loose { value: change, faults }, true).await?.value)
@@ -65,6 +67,7 @@ impl Engine {
         Ok(Stored { value: saved.recipients[id].to_wire(false), created: saved.created == 1 })
     }
 
+    #[crate::boxed]
     pub async fn save_recipients(&self, caller: &Caller, bulk: Loose<RecipientBulk>) -> Result<BulkCounts> {
         caller.require(Permission::WriteRecipients)?;
         let Loose { value: mut bulk, mut faults } = bulk;
@@ -85,6 +88,7 @@ impl Engine {
     }
 
     /// An `admin` key gets the addresses whole, and the audit log says so.
+    #[crate::boxed]
     pub async fn recipient(&self, caller: &Caller, id: &PlatformId) -> Result<wire::Recipient> {
         caller.require(Permission::ReadRecipients)?;
         if let Ok(Actor::Key(_)) = caller.require(Permission::RevealAddresses) {
@@ -93,6 +97,7 @@ impl Engine {
         Ok(self.known_recipient(id).await?.to_wire(false))
     }
 
+    #[crate::boxed]
     pub async fn reveal_recipient(&self, caller: &Caller, id: &PlatformId) -> Result<wire::Recipient> {
         let actor = caller.require(Permission::RevealAddresses)?;
         let recipient = self.known_recipient(id).await?;
@@ -100,6 +105,7 @@ impl Engine {
         Ok(recipient.to_wire(true))
     }
 
+    #[crate::boxed]
     pub(crate) async fn find_or_create_recipient(&self, id: &PlatformId) -> Result<Arc<Recipient>> {
         if let Some(known) = self.find_recipient(&mut self.store.reader(), id).await? {
             return Ok(Arc::new(known));
@@ -108,10 +114,12 @@ impl Engine {
         Ok(saved.recipients[id].clone())
     }
 
+    #[crate::boxed]
     pub(crate) async fn known_recipient(&self, id: &PlatformId) -> Result<Recipient> {
         self.find_recipient(&mut self.store.reader(), id).await?.ok_or_else(|| no_recipient(id))
     }
 
+    #[crate::boxed]
     pub(crate) async fn find_recipient(&self, db: &mut Reader, id: &PlatformId) -> Result<Option<Recipient>> {
         let row = store::recipients::find(db, &[id]).await?.pop().filter(|row| !row.deleted);
         row.map(|row| Recipient::unseal(&self.vault, row)).transpose()

@@ -29,6 +29,7 @@ impl Engine {
     }
 
     /// Answers whether there was anything to do.
+    #[crate::boxed]
     pub(crate) async fn prune(&self) -> Result<bool> {
         let (began, cutoff) = (Instant::now(), self.now() - self.retention());
         let worked = self.prune_events(cutoff).await? || self.prune_logs(cutoff).await?;

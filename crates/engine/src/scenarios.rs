@@ -21,6 +21,7 @@ const REVISIONS_SHOWN: u32 = 100;
 
 impl Engine {
     /// Saving what is already in force changes nothing.
+    #[crate::boxed]
     pub async fn save_scenario(
         &self,
         caller: &Caller,
@@ -55,6 +56,7 @@ impl Engine {
     }
 
     /// In the order of their codes.
+    #[crate::boxed]
     pub async fn scenarios(&self, caller: &Caller) -> Result<Page<ScenarioRevision>> {
         caller.require(Permission::ReadContent)?;
         let db = &mut self.store.reader();
@@ -62,14 +64,17 @@ impl Engine {
         Ok(Page { items: self.with_authors(db, caller, rows).await?, next: None })
     }
 
+    #[crate::boxed]
     pub async fn scenario(&self, caller: &Caller, code: &Code) -> Result<ScenarioRevision> {
         Ok(self.latest_revisions(caller, code, 1).await?.remove(0))
     }
 
+    #[crate::boxed]
     pub async fn scenario_revisions(&self, caller: &Caller, code: &Code) -> Result<Page<ScenarioRevision>> {
         Ok(Page { items: self.latest_revisions(caller, code, REVISIONS_SHOWN).await?, next: None })
     }
 
+    #[crate::boxed]
     pub async fn scenario_page(&self, caller: &Caller, code: &Code) -> Result<ScenarioPage> {
         let revisions = self.latest_revisions(caller, code, REVISIONS_SHOWN).await?;
         let (scenario, catalogue) = (&revisions[0].scenario, self.catalogue());

@@ -21,6 +21,7 @@ use crate::{Engine, Result};
 const LONGEST_DETAIL: usize = 300;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn report_bounce(&self, caller: &Caller, bounce: Loose<Bounce>) -> Result<()> {
         caller.require(Permission::ForwardReports)?;
         let Loose { value: bounce, mut faults } = bounce;
@@ -49,6 +50,7 @@ impl Engine {
         Ok(())
     }
 
+    #[crate::boxed]
     pub async fn suppressions(&self, caller: &Caller, filter: Loose<SuppressionFilter>) -> Result<Page<Suppression>> {
         caller.require(Permission::ReadRecipients)?;
         let Loose { value: filter, mut faults } = filter;
@@ -75,6 +77,7 @@ impl Engine {
         Ok(Page::cut(rows.into_iter().map(describe).collect::<Result<_>>()?, size, |last| last.id.to_string()))
     }
 
+    #[crate::boxed]
     pub async fn lift_suppression(&self, caller: &Caller, id: SuppressionId) -> Result<()> {
         let actor = caller.require(Permission::WriteRecipients)?;
         transact!(self, |tx| {
@@ -97,6 +100,7 @@ impl Engine {
     }
 
     /// Marks the targets whose mail address is on the list.
+    #[crate::boxed]
     pub(crate) async fn mark_suppressed(&self, db: &mut Reader, mut targets: Vec<&mut Target>) -> Result<()> {
         targets.retain(|target| target.address(Channel::Email).is_some());
         let hash = |target: &&mut Target| Some(self.vault.hash_address(target.address(Channel::Email)?));

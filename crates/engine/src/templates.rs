@@ -23,6 +23,7 @@ use crate::access::{Caller, audit};
 use crate::{Engine, Result, off_thread};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn templates(&self, caller: &Caller) -> Result<Vec<wire::Template>> {
         caller.require(Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
@@ -34,6 +35,7 @@ impl Engine {
         Ok(templates)
     }
 
+    #[crate::boxed]
     pub async fn template(&self, caller: &Caller, code: &Code) -> Result<wire::Template> {
         caller.require(Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
@@ -41,6 +43,7 @@ impl Engine {
         self.assemble_templates(db, caller, &rows).await?.pop().ok_or_else(|| no_template(code))
     }
 
+    #[crate::boxed]
     pub async fn change_template(
         &self,
         caller: &Caller,
@@ -61,6 +64,7 @@ impl Engine {
         self.template(caller, code).await
     }
 
+    #[crate::boxed]
     pub async fn version(&self, caller: &Caller, code: &Code, number: u32) -> Result<Version> {
         caller.require(Permission::ReadContent)?;
         let (summary, source) = {
@@ -129,6 +133,7 @@ impl Engine {
         off_thread(move || render::check(&source, &catalogue.install.layout)).await
     }
 
+    #[crate::boxed]
     pub(crate) async fn errors_in(&self, source: TemplateSource) -> Result<Vec<Fault>> {
         let errors = self.check_source(source).await?.into_iter().filter(|found| found.severity == Severity::Error);
         Ok(errors.map(Finding::into_fault).collect())

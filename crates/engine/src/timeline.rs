@@ -23,6 +23,7 @@ const MOST_ENTRIES: u32 = 200;
 
 impl Engine {
     /// Newest first. A page is so many tasks, with whatever else happened in their time.
+    #[crate::boxed]
     pub async fn timeline(
         &self,
         caller: &Caller,

@@ -45,6 +45,7 @@ pub enum ScenarioOutcome {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub async fn export(&self, caller: &Caller) -> Result<Export> {
         caller.require(Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
@@ -60,6 +61,7 @@ impl Engine {
     }
 
     /// A template only ever becomes a draft. A `dry_run` does the same work, and does not commit it.
+    #[crate::boxed]
     pub async fn import(&self, caller: &Caller, import: Import, dry_run: bool) -> Result<Imported> {
         let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
         let catalogue = self.refresh_catalogue().await?;

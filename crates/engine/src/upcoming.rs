@@ -13,6 +13,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// Soonest first.
+    #[crate::boxed]
     pub async fn scheduled_events(&self, caller: &Caller, cursor: Option<&str>) -> Result<Page<ScheduledEvent>> {
         caller.require(Permission::ReadHistory)?;
         let after = cursor.map(read_cursor).transpose().map_err(|fault| Problem::invalid_at("/cursor", fault))?;

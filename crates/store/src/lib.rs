@@ -42,6 +42,8 @@ pub mod tasks;
 pub mod templates;
 pub mod wechat_codes;
 
+// sqlx's futures are large. Boxed, they are compiled here and not again wherever they are awaited.
+use async_recursion::async_recursion as boxed;
 pub use error::{Error, Result};
 pub use open::{Location, OpenError, Store};
 pub use sql::{Json, Reader, Transaction};

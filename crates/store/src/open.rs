@@ -65,6 +65,7 @@ enum Pools {
 }
 
 impl Store {
+    #[crate::boxed]
     pub async fn open(location: &Location) -> std::result::Result<Self, OpenError> {
         Ok(Self(match location {
             Location::Sqlite(file) => open_sqlite(file).await?,
@@ -81,6 +82,7 @@ impl Store {
     }
 
     /// Every statement sees the same moment. It holds a connection, so drop it before taking another reader.
+    #[crate::boxed]
     pub async fn snapshot(&self) -> Result<Reader> {
         Ok(Reader(match &self.0 {
             Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin().await?),
@@ -91,6 +93,7 @@ impl Store {
     }
 
     /// SQLite has one writer, served in order of arrival, so never begin a second while holding one.
+    #[crate::boxed]
     pub async fn begin(&self) -> Result<Transaction> {
         let connection = match &self.0 {
             Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
@@ -99,6 +102,7 @@ impl Store {
         Ok(Transaction(Reader(connection), Vec::new()))
     }
 
+    #[crate::boxed]
     pub async fn close(&self) {
         match &self.0 {
             Pools::Sqlite { writer, readers } => {

@@ -78,6 +78,7 @@ impl Reader {
         self.optional(statement).await?.ok_or_else(|| sqlx::Error::RowNotFound.into())
     }
 
+    #[crate::boxed]
     async fn rows(&mut self, statement: Statement) -> Result<Vec<row::Row>> {
         let mut rows = Vec::new();
         on_connection!(self, statement, |executor, query, wrap| {
@@ -89,6 +90,7 @@ impl Reader {
 
 impl Transaction {
     /// Answers how many rows were changed.
+    #[crate::boxed]
     pub(crate) async fn run(&mut self, statement: Statement) -> Result<u64> {
         let mut changed = 0;
         on_connection!(self.0, statement, |executor, query, wrap| {
@@ -109,6 +111,7 @@ impl Transaction {
     }
 
     /// Returns once the commit is on disk.
+    #[crate::boxed]
     pub async fn commit(self) -> Result<Vec<Observation>> {
         match self.0.0 {
             Connection::Sqlite(transaction) => transaction.commit().await?,

@@ -8,6 +8,7 @@ use super::Caller;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn audit_log(&self, caller: &Caller, filter: Loose<AuditFilter>) -> Result<Page<AuditEntry>> {
         caller.require(Permission::ReadAudit)?;
         let db = &mut self.store.reader();

@@ -52,6 +52,7 @@ impl Engine {
         Ok(Identity::Key(key.id, key.scopes.clone()))
     }
 
+    #[crate::boxed]
     pub async fn keys(&self, caller: &Caller) -> Result<Vec<ApiKey>> {
         caller.require(Permission::ManageAccess)?;
         let shown = |row: KeyRow| ApiKey {
@@ -67,6 +68,7 @@ impl Engine {
     }
 
     /// Every node refuses the key from its next request on.
+    #[crate::boxed]
     pub async fn revoke_key(&self, caller: &Caller, id: KeyId) -> Result<()> {
         let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
         transact!(self, |tx| {
@@ -79,6 +81,7 @@ impl Engine {
     }
 
     /// The only time that the key itself can be seen.
+    #[crate::boxed]
     pub async fn create_key(&self, caller: &Caller, name: &str, scopes: &[Scope]) -> Result<Secret> {
         let actor = caller.require(Permission::ManageAccess)?;
         let mut faults = Faults::default();

@@ -20,6 +20,7 @@ const INVITATION_LIFE: Period = Period::days(7);
 const RESET_LIFE: Period = Period::hours(24);
 
 impl Engine {
+    #[crate::boxed]
     pub async fn invite_staff(&self, caller: &Caller, email: &str, roles: &[Role]) -> Result<PasswordLink> {
         let actor = caller.require(Permission::ManageAccess)?;
         let (new, now) = (self.new_staff(email, None, roles, Faults::default()).await?, self.now());
@@ -31,6 +32,7 @@ impl Engine {
     }
 
     /// The present password, if there is one, works until the link is used.
+    #[crate::boxed]
     pub async fn issue_password_link(&self, caller: &Caller, id: StaffId) -> Result<PasswordLink> {
         let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
         transact!(self, |tx| {
@@ -50,6 +52,7 @@ impl Engine {
     }
 
     /// Looking does not spend the link: chat apps and mail scanners open whatever they are sent.
+    #[crate::boxed]
     pub async fn link_holder(&self, token: &Secret) -> Result<LinkHolder> {
         let found =
             store::access::staff::by_link(&mut self.store.reader(), &digest(token.expose()), self.now()).await?;
@@ -59,6 +62,7 @@ impl Engine {
     }
 
     /// Sets the password, and signs its owner in.
+    #[crate::boxed]
     pub async fn use_password_link(&self, token: &Secret, password: &Secret, client: IpAddr) -> Result<SessionOwner> {
         // First, so that a stranger cannot make Belfry hash.
         let holder = self.link_holder(token).await?;

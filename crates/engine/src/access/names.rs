@@ -10,6 +10,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// What to call each actor: a key's name, or a staff member's address, which only colleagues see whole.
+    #[crate::boxed]
     pub(crate) async fn names(
         &self,
         db: &mut Reader,

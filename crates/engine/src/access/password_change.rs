@@ -14,6 +14,7 @@ use crate::{Engine, Result};
 const TRIES_AT_THE_CURRENT_PASSWORD: u32 = 5;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn change_own_password(&self, caller: &Caller, current: &Secret, password: &Secret) -> Result<()> {
         let id = caller.staff()?;
         let hash = checked_hash(password).await?;
@@ -29,6 +30,7 @@ impl Engine {
         })
     }
 
+    #[crate::boxed]
     pub async fn set_staff_password(&self, caller: &Caller, email: &str, password: &Secret) -> Result<()> {
         let actor = caller.require(Permission::ManageAccess)?;
         let email = normalise::email(email).map_err(|fault| Problem::invalid_at("/email", fault))?;

@@ -23,21 +23,25 @@ impl SessionOwner {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub async fn open_inbox(&self, token: &str) -> Result<SessionOwner> {
         self.refresh_catalogue().await?;
         Ok(SessionOwner { staff: None, recipient: Some(self.token_holder(token).await?.0) })
     }
 
+    #[crate::boxed]
     pub async fn save_session(&self, id: &str, owner: &SessionOwner, expires_at: Time) -> Result<()> {
         let session = SessionRow { staff: owner.staff, recipient: owner.recipient, expires_at };
         transact!(self, |tx| Ok(store::access::sessions::save(tx, &digest(id), &session).await?))
     }
 
+    #[crate::boxed]
     pub async fn load_session(&self, id: &str) -> Result<Option<(SessionOwner, Time)>> {
         let session = store::access::sessions::find(&mut self.store.reader(), &digest(id), self.now()).await?;
         Ok(session.map(|SessionRow { staff, recipient, expires_at }| (SessionOwner { staff, recipient }, expires_at)))
     }
 
+    #[crate::boxed]
     pub async fn end_session(&self, id: &str) -> Result<()> {
         transact!(self, |tx| Ok(store::access::sessions::end(tx, &digest(id)).await?))
     }

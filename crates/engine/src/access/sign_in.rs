@@ -21,6 +21,7 @@ const TRIES_AT_AN_ACCOUNT: u32 = 30;
 const TRIES_FROM_ONE_CLIENT: u32 = 300;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn sign_in(&self, email: &str, password: &Secret, client: IpAddr) -> Result<SessionOwner> {
         let email = normalise::email(email).unwrap_or_default();
         let ([from_client, account], now) = (self.try_subjects(&email, client), self.now());

@@ -14,6 +14,7 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn create_staff(
         &self,
         caller: &Caller,
@@ -31,6 +32,7 @@ impl Engine {
     }
 
     /// Checks an account's fields, and refuses it together with the `faults` of the rest of its form.
+    #[crate::boxed]
     pub(crate) async fn new_staff(
         &self,
         email: &str,
@@ -50,17 +52,20 @@ impl Engine {
         })
     }
 
+    #[crate::boxed]
     pub async fn viewer(&self, caller: &Caller) -> Result<Viewer> {
         let StaffMember { id, email, roles, .. } =
             self.member(find(&mut self.store.reader(), caller.staff()?).await?)?;
         Ok(Viewer { id, email, roles, demo: self.catalogue().install.demo })
     }
 
+    #[crate::boxed]
     pub async fn staff(&self, caller: &Caller) -> Result<Vec<StaffMember>> {
         caller.require(Permission::ManageAccess)?;
         store::access::staff::all(&mut self.store.reader()).await?.into_iter().map(|row| self.member(row)).collect()
     }
 
+    #[crate::boxed]
     pub async fn staff_member(&self, caller: &Caller, id: StaffId) -> Result<StaffMember> {
         caller.require(Permission::ManageAccess)?;
         self.member(find(&mut self.store.reader(), id).await?)
@@ -77,6 +82,7 @@ impl Engine {
         Ok(StaffMember { id: row.id, email, roles: row.roles.0, status, signed_in_at: row.signed_in_at })
     }
 
+    #[crate::boxed]
     pub async fn set_staff_roles(&self, caller: &Caller, id: StaffId, roles: &[Role]) -> Result<()> {
         let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
         let roles = checked_roles(roles).map_err(|fault| Problem::invalid_at("/roles", fault))?;
@@ -90,6 +96,7 @@ impl Engine {
     }
 
     /// Deactivating ends the account's sessions and its link, so that reactivating brings neither back.
+    #[crate::boxed]
     pub async fn set_staff_active(&self, caller: &Caller, id: StaffId, active: bool) -> Result<()> {
         let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
         transact!(self, |tx| {

@@ -20,6 +20,7 @@ type Claims = (RecipientRowId, i64, i64);
 
 impl Engine {
     /// An unknown id is created: a platform shows the inbox to learners who have had no message yet.
+    #[crate::boxed]
     pub async fn issue_token(
         &self,
         caller: &Caller,

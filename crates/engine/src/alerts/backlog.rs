@@ -17,6 +17,7 @@ const RISING_SAMPLES: usize = 5;
 const LOOKED_BACK: Period = Period::minutes(RISING_SAMPLES as i64);
 
 impl Engine {
+    #[crate::boxed]
     pub(crate) async fn sample_backlogs(&self) -> Result<bool> {
         let (now, db) = (self.now(), &mut self.store.reader());
         let minute = minute_of(now);

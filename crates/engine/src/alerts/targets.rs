@@ -17,17 +17,20 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn alert_targets(&self, caller: &Caller) -> Result<Page<AlertTarget>> {
         caller.require(Permission::ManageProviders)?;
         let rows = targets::all(&mut self.store.reader()).await?;
         Ok(Page { items: rows.iter().map(|row| self.describe_target(row, caller)).collect::<Result<_>>()?, next: None })
     }
 
+    #[crate::boxed]
     pub async fn alert_target(&self, caller: &Caller, name: &Code) -> Result<AlertTarget> {
         caller.require(Permission::ManageProviders)?;
         self.describe_target(&self.find_target(name).await?, caller)
     }
 
+    #[crate::boxed]
     pub async fn save_alert_target(
         &self,
         caller: &Caller,
@@ -55,6 +58,7 @@ impl Engine {
     }
 
     /// For a form, where a name that is taken is a slip and must replace nothing.
+    #[crate::boxed]
     pub async fn add_alert_target(
         &self,
         caller: &Caller,
@@ -69,6 +73,7 @@ impl Engine {
         self.save_alert_target(caller, &name, request).await.map(drop)
     }
 
+    #[crate::boxed]
     pub async fn delete_alert_target(&self, caller: &Caller, name: &Code) -> Result<()> {
         let actor = caller.require(Permission::ManageProviders)?;
         transact!(self, |tx| {
@@ -79,6 +84,7 @@ impl Engine {
         })
     }
 
+    #[crate::boxed]
     pub async fn test_alert_target(&self, caller: &Caller, name: &Code) -> Result<AlertTest> {
         caller.require(Permission::ManageProviders)?;
         let (destination, language) = (self.destination_of(&self.find_target(name).await?)?, self.default_language());

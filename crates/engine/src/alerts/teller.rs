@@ -21,6 +21,7 @@ const TRY_MISCONFIGURED_AFTER: Period = Period::minutes(5);
 
 impl Engine {
     /// Does not wait, so that a target which stalls holds up no other.
+    #[crate::boxed]
     pub(crate) async fn start_telling_targets(&self) -> Result<bool> {
         for name in targets::due(&mut self.store.reader(), self.now()).await? {
             let engine = self.clone();
@@ -29,6 +30,7 @@ impl Engine {
         Ok(false)
     }
 
+    #[crate::boxed]
     pub(crate) async fn tell_targets(&self) -> Result<()> {
         for name in targets::due(&mut self.store.reader(), self.now()).await? {
             self.tell(&name).await?;

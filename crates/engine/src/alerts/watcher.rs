@@ -13,6 +13,7 @@ const SETTLES_AFTER: Period = Period::seconds(10);
 
 impl Engine {
     /// It writes only when there is news, or a condition has come or gone.
+    #[crate::boxed]
     pub(crate) async fn watch_alerts(&self) -> Result<bool> {
         let now = self.now();
         let open = store::alerts::open(&mut self.store.reader()).await?;

@@ -14,6 +14,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// Newest first.
+    #[crate::boxed]
     pub async fn announcements(&self, caller: &Caller, cursor: Option<AnnouncementId>) -> Result<Page<Announcement>> {
         caller.require(Permission::ReadHistory)?;
         let size = page_size(None).unwrap_or_default();
@@ -24,6 +25,7 @@ impl Engine {
         Ok(Page::cut(items, size, |last| last.id.to_string()))
     }
 
+    #[crate::boxed]
     pub async fn announcement_progress(&self, caller: &Caller, id: AnnouncementId) -> Result<Progress> {
         let viewer = caller.require(Permission::ReadHistory)?;
         let row = find(&mut self.store.reader(), id).await?;
@@ -44,6 +46,7 @@ impl Engine {
     }
 
     /// In the version that it went in, or would go in.
+    #[crate::boxed]
     pub async fn announcement_words(&self, caller: &Caller, id: AnnouncementId) -> Result<Vec<Message>> {
         caller.require(Permission::ReadHistory)?;
         let db = &mut self.store.reader();

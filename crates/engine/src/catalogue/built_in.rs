@@ -5,6 +5,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// Never touches a template or a scenario that is already there: operators may have changed it.
+    #[crate::boxed]
     pub(crate) async fn install_built_ins(&self) -> Result<()> {
         let (built_ins, notices, now) = (render::built_in(), render::built_in_notices(), self.now());
         transact!(self, |tx| {

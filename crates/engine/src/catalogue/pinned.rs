@@ -38,6 +38,7 @@ impl<T> Kept<T> {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub(crate) async fn pinned_template(&self, db: &mut Reader, code: &Code, version: u32) -> Result<Arc<Template>> {
         let load = async {
             Template::compile(store::templates::source(db, code, version).await?)
@@ -46,6 +47,7 @@ impl Engine {
         self.catalogue.pinned.templates.get_or_load(code, version, load).await
     }
 
+    #[crate::boxed]
     pub(crate) async fn pinned_scenario(&self, db: &mut Reader, code: &Code, revision: u32) -> Result<Arc<Scenario>> {
         let load = async { Ok(store::scenarios::revision(db, code, revision).await?.policy.0) };
         self.catalogue.pinned.scenarios.get_or_load(code, revision, load).await

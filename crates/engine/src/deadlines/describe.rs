@@ -16,7 +16,8 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 impl Engine {
-    pub async fn deadline(&self, caller: &Caller, object: Object<'_>) -> Result<Deadline> {
+    #[crate::boxed]
+    pub async fn deadline<'a>(&'a self, caller: &Caller, object: Object<'a>) -> Result<Deadline> {
         caller.require(Permission::ReadEvents)?;
         let db = &mut self.store.snapshot().await?;
         let row = in_force(store::deadlines::find(db, object).await?, object)?;
@@ -24,6 +25,7 @@ impl Engine {
     }
 
     /// Those that have not passed, soonest first.
+    #[crate::boxed]
     pub async fn deadlines(&self, caller: &Caller, filter: Loose<DeadlineFilter>) -> Result<Page<Deadline>> {
         caller.require(Permission::ReadEvents)?;
         let Loose { value: filter, mut faults } = filter;

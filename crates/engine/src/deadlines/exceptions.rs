@@ -23,10 +23,11 @@ use crate::wake::Lanes;
 use crate::{Engine, Result};
 
 impl Engine {
-    pub async fn save_exception(
-        &self,
+    #[crate::boxed]
+    pub async fn save_exception<'a>(
+        &'a self,
         caller: &Caller,
-        object: Object<'_>,
+        object: Object<'a>,
         id: &PlatformId,
         request: Loose<ExceptionRequest>,
     ) -> Result<Exception> {
@@ -63,7 +64,8 @@ impl Engine {
         Ok(answer)
     }
 
-    pub async fn exception(&self, caller: &Caller, object: Object<'_>, id: &PlatformId) -> Result<Exception> {
+    #[crate::boxed]
+    pub async fn exception<'a>(&'a self, caller: &Caller, object: Object<'a>, id: &PlatformId) -> Result<Exception> {
         caller.require(Permission::ReadEvents)?;
         let db = &mut self.store.snapshot().await?;
         let deadline = in_force(store::deadlines::find(db, object).await?, object)?;

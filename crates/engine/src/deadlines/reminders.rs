@@ -30,6 +30,7 @@ struct Made<'a> {
 
 impl Engine {
     /// Answers whether there was anything to do.
+    #[crate::boxed]
     pub(crate) async fn remind(&self) -> Result<bool> {
         let due = store::deadlines::due(&mut self.store.reader(), self.now(), DEADLINES_AT_ONCE).await?;
         if due.is_empty() {

@@ -20,6 +20,7 @@ const FIRST_LOOK_AGAIN: Period = Period::seconds(1);
 
 impl Engine {
     /// Answers whether there was anything to do.
+    #[crate::boxed]
     pub(crate) async fn apply_receipts(&self) -> Result<bool> {
         if !store::receipts::any_due(&mut self.store.reader(), self.now()).await? {
             return Ok(false);

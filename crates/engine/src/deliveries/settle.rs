@@ -110,6 +110,7 @@ pub(super) type ByTask = BTreeMap<TaskId, Vec<DeliveryState>>;
 
 impl Engine {
     /// Answers the lanes to wake after the commit.
+    #[crate::boxed]
     pub(crate) async fn settle(&self, tx: &mut Transaction, mut changes: Changes, now: Time) -> Result<Lanes> {
         super::riders::follow_carriers(tx, &mut changes, now).await?;
         let tasks: BTreeSet<TaskId> = changes.states.iter().map(|state| state.id.task).collect();
@@ -142,6 +143,7 @@ impl Engine {
 
     /// Cancels whatever of these tasks is unsent. What is in flight or in doubt gets no further try, and
     /// is answered.
+    #[crate::boxed]
     pub(crate) async fn cancel_unsent(
         &self,
         tx: &mut Transaction,

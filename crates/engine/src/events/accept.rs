@@ -31,6 +31,7 @@ impl Engine {
     }
 
     /// For an event that must commit together with something else, and is left to the expander.
+    #[crate::boxed]
     pub(crate) async fn store_event(&self, tx: &mut Transaction, submission: &mut Submission) -> Result<EventId> {
         submission.event.row.id = store::events::draw_ids(tx, 1).await?[0];
         self.store_events(tx, std::slice::from_ref(submission), self.now()).await?.0.remove(0)

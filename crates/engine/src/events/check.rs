@@ -115,6 +115,7 @@ impl Engine {
     }
 
     /// As a post of it would be checked, for what is kept and sent later.
+    #[crate::boxed]
     pub(crate) async fn check_in_advance(&self, caller: Actor, mut request: Loose<EventRequest>) -> Result<Submission> {
         let crowd = self.crowd(&request.value.groups, request.value.everyone, &mut request.faults).await?;
         self.check_event(caller, request, crowd, None)

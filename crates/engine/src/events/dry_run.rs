@@ -16,6 +16,7 @@ use crate::tasks::{Audience, Planner, Situation, Target};
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub(crate) async fn dry_run(&self, submission: &Submission) -> Result<DryRun> {
         let (event, now) = (&submission.event, self.now());
         let mentions: Vec<Mention<'_>> = submission.mentions().collect();

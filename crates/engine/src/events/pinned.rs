@@ -38,6 +38,7 @@ impl PinnedEvent {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub(crate) async fn load_events(
         &self,
         db: &mut Reader,

@@ -14,6 +14,7 @@ use crate::access::{Caller, audit};
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn groups(&self, caller: &Caller, filter: Loose<GroupFilter>) -> Result<Page<Group>> {
         caller.require(Permission::ReadRecipients)?;
         let Loose { value: GroupFilter { search, limit, cursor }, mut faults } = filter;
@@ -24,11 +25,13 @@ impl Engine {
         Ok(Page::cut(counted(db, rows).await?, size, |group| group.key.to_string()))
     }
 
+    #[crate::boxed]
     pub async fn group(&self, caller: &Caller, key: &PlatformId) -> Result<Group> {
         caller.require(Permission::ReadRecipients)?;
         find(&mut self.store.snapshot().await?, key).await
     }
 
+    #[crate::boxed]
     pub async fn groups_of(&self, caller: &Caller, id: &PlatformId) -> Result<Vec<Group>> {
         caller.require(Permission::ReadRecipients)?;
         let (recipient, db) = (self.known_recipient(id).await?, &mut self.store.snapshot().await?);
@@ -37,6 +40,7 @@ impl Engine {
         counted(db, rows).await
     }
 
+    #[crate::boxed]
     pub async fn save_group(
         &self,
         caller: &Caller,
@@ -47,6 +51,7 @@ impl Engine {
     }
 
     /// Refuses a key that is taken.
+    #[crate::boxed]
     pub async fn create_group(&self, caller: &Caller, key: &str, mut change: Loose<GroupChange>) -> Result<Group> {
         let key = change.faults.check("/key", key.trim().parse()).unwrap_or_default();
         Ok(self.write_group(caller, &key, change, true).await?.value)
@@ -81,6 +86,7 @@ impl Engine {
     }
 
     /// Its members stay as recipients.
+    #[crate::boxed]
     pub async fn delete_group(&self, caller: &Caller, key: &PlatformId) -> Result<()> {
         let actor = caller.require(Permission::EditGroups)?;
         transact!(self, |tx| {

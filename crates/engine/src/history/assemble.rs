@@ -15,6 +15,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// In the order of `ids`, leaving out those that do not exist.
+    #[crate::boxed]
     pub(crate) async fn assemble(&self, db: &mut Reader, ids: &[TaskId], language: Language) -> Result<Vec<Task>> {
         let rows: HashMap<TaskId, _> =
             store::tasks::find(db, ids).await?.into_iter().map(|row| (row.id, row)).collect();

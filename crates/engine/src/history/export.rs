@@ -19,6 +19,7 @@ const HEADER: &str = "\u{feff}task,event,accepted_at,recipient,recipient_name,sc
 
 impl Engine {
     /// A row for each delivery, with addresses masked.
+    #[crate::boxed]
     pub async fn export_tasks(
         &self,
         caller: &Caller,

@@ -20,6 +20,7 @@ const LONGEST_TEXT: usize = 6 * limits::NAME_CHARS;
 const PHONE_DIGITS: std::ops::RangeInclusive<usize> = 6..=17;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn look_up(&self, caller: &Caller, typed: &str) -> Result<Found> {
         caller.require(Permission::ReadHistory)?;
         if typed.chars().nth(LONGEST_TEXT).is_some() {

@@ -9,6 +9,7 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn object_page(&self, caller: &Caller, object: &BusinessObject) -> Result<ObjectPage> {
         caller.require(Permission::ReadHistory)?;
         self.store_journal().await;

@@ -18,6 +18,7 @@ use crate::vault::Purpose;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn task_page(&self, caller: &Caller, id: TaskId) -> Result<TaskPage> {
         let task = self.task(caller, id).await?;
         let db = &mut self.store.reader();
@@ -37,6 +38,7 @@ impl Engine {
     }
 
     /// The address that a delivery went to.
+    #[crate::boxed]
     pub async fn reveal_address(&self, caller: &Caller, id: DeliveryId) -> Result<String> {
         let actor = caller.require(Permission::RevealAddresses)?;
         let address = self.whole_addresses(&mut self.store.reader(), &[id.task]).await?.remove(&id);
@@ -45,6 +47,7 @@ impl Engine {
         Ok(address)
     }
 
+    #[crate::boxed]
     pub(crate) async fn whole_addresses(
         &self,
         db: &mut Reader,
@@ -60,6 +63,7 @@ impl Engine {
     }
 
     /// The words of each delivery that was not skipped, with secret variables hidden.
+    #[crate::boxed]
     pub(crate) async fn messages_of(&self, db: &mut Reader, id: TaskId) -> Result<Vec<Message>> {
         let row = store::tasks::find(db, &[id]).await?.pop().ok_or_else(|| no_task(id))?;
         let event = self.load_events(db, [id.event()].into()).await?.remove(&id.event()).ok_or_else(|| no_task(id))?;

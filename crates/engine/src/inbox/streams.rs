@@ -67,6 +67,7 @@ impl InboxStream {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub async fn stream_inbox(&self, caller: &Caller) -> Result<InboxStream> {
         let (recipient, until) = caller.recipient_until()?;
         // Listed before it is read, so that a change falls either to this read or to the watcher.

@@ -35,6 +35,7 @@ impl Engine {
     }
 
     /// Mail that has not yet been sent takes the new look too.
+    #[crate::boxed]
     pub async fn save_brand(&self, caller: &Caller, mut brand: Brand) -> Result<()> {
         let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
         brand.name = brand.name.trim().to_owned();

@@ -61,6 +61,7 @@ impl Engine {
     }
 
     /// Whether pages of this origin may call the inbox's routes.
+    #[crate::boxed]
     pub async fn allows_origin(&self, origin: &str) -> bool {
         let catalogue = self.refresh_catalogue().await.unwrap_or_else(|_| self.catalogue());
         catalogue.install.embedding.origins.iter().any(|allowed| allowed == origin)
@@ -79,6 +80,7 @@ impl Engine {
     }
 
     /// `text` lists them with white space or commas between. Of a page's address, only the origin is kept.
+    #[crate::boxed]
     pub async fn save_origins(&self, caller: &Caller, text: &str) -> Result<()> {
         let actor = caller.require(Permission::ManageSettings)?;
         let typed = text.split(|c: char| c.is_whitespace() || c == ',').filter(|each| !each.is_empty());
@@ -98,6 +100,7 @@ impl Engine {
     }
 
     /// The secret cannot be read again. The one before it works for another day.
+    #[crate::boxed]
     pub async fn make_signing_secret(&self, caller: &Caller) -> Result<Secret> {
         let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
         let secret = Secret::from(random_token());
@@ -111,6 +114,7 @@ impl Engine {
     }
 
     /// Every JWT is refused from the next request.
+    #[crate::boxed]
     pub async fn remove_signing_secret(&self, caller: &Caller) -> Result<()> {
         let actor = caller.require(Permission::ManageAccess)?;
         transact!(self, |tx| {

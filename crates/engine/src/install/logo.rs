@@ -17,6 +17,7 @@ const FORMATS: [(&[u8], &str); 4] =
 
 impl Engine {
     /// Answers the path to give as the brand's logo.
+    #[crate::boxed]
     pub async fn upload_logo(&self, caller: &Caller, base64: &str) -> Result<String> {
         let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
         let image = STANDARD.decode(base64).unwrap_or_default();
@@ -34,6 +35,7 @@ impl Engine {
     }
 
     /// The media type and the image. It takes no caller, since mail clients fetch it.
+    #[crate::boxed]
     pub async fn logo(&self, name: &str) -> Result<Option<(String, Vec<u8>)>> {
         let Ok(name) = name.parse::<Code>() else { return Ok(None) };
         let image = store::logos::image(&mut self.store.reader(), &name).await?;

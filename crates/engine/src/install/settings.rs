@@ -23,6 +23,7 @@ impl Engine {
     }
 
     /// A setting that is fixed keeps what was chosen for it, which holds again once its variable is gone.
+    #[crate::boxed]
     pub async fn save_settings(&self, caller: &Caller, choices: Choices) -> Result<()> {
         let (actor, now) = (caller.require(Permission::ManageSettings)?, self.now());
         let mut faults = Faults::default();

@@ -13,6 +13,7 @@ use crate::wake::Lanes;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn dead_letters(&self, caller: &Caller) -> Result<Vec<DeadLetters>> {
         caller.require(Permission::ReadHistory)?;
         let db = &mut self.store.snapshot().await?;
@@ -31,6 +32,7 @@ impl Engine {
 
     /// One short step, from the task `from` down. The caller goes on from where it ends, and so sees the progress,
     /// and never meets a letter twice that dies again meanwhile.
+    #[crate::boxed]
     pub async fn mend_dead_letters(
         &self,
         caller: &Caller,

@@ -21,6 +21,7 @@ impl Engine {
     }
 
     /// There is no caller: the token is the credential. Without `unsubscribe` it changes nothing.
+    #[crate::boxed]
     pub async fn follow_unsubscribe_link(
         &self,
         token: &str,

@@ -23,7 +23,8 @@ pub struct VendorRequest<'a> {
 impl Engine {
     /// There is no caller: the vendor's signature or token is the credential. Answers the content type and
     /// the body that the vendor expects.
-    pub async fn take_callback(&self, name: &Code, request: VendorRequest<'_>) -> Result<(&'static str, String)> {
+    #[crate::boxed]
+    pub async fn take_callback<'a>(&'a self, name: &Code, request: VendorRequest<'a>) -> Result<(&'static str, String)> {
         self.refresh_catalogue().await?;
         // A stranger learns nothing of which providers there are.
         let provider = self.find_provider(name).map_err(|_| refused(Refusal::Forged))?;
@@ -46,6 +47,7 @@ impl Engine {
     }
 
     /// For a platform that owns the account's callback URL. `xml` is the event as WeChat sent it, decrypted.
+    #[crate::boxed]
     pub async fn forward_wechat_event(&self, caller: &Caller, name: &Code, xml: &[u8]) -> Result<()> {
         caller.require(Permission::ForwardReports)?;
         if self.find_provider(name)?.kind() != ProviderKind::Wechat {

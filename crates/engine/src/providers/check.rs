@@ -10,12 +10,14 @@ use crate::access::Caller;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn test_provider(&self, caller: &Caller, name: &Code) -> Result<ConnectionTest> {
         caller.require(Permission::ManageProviders)?;
         Ok(test(&*self.find_provider(name)?, caller).await)
     }
 
     /// Tests what saving the request would make. `replacing` names the provider whose secrets it would keep.
+    #[crate::boxed]
     pub async fn test_unsaved_provider(
         &self,
         caller: &Caller,

@@ -17,6 +17,7 @@ const SURELY_OVER_AFTER: Period = Period::minutes(5);
 
 impl Engine {
     /// Tries the providers that take the message, in order, until one gives an answer about the message itself.
+    #[crate::boxed]
     pub(crate) async fn send_directly(&self, address: &str, message: &Message) -> Result<(Arc<Provider>, Reply)> {
         let (catalogue, channel) = (self.catalogue(), message.channel());
         let mut takers: Vec<Arc<Provider>> = catalogue

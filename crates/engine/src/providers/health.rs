@@ -37,6 +37,7 @@ impl Backlog {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub async fn sending(&self, caller: &Caller) -> Result<Sending> {
         caller.require(Permission::ReadHistory)?;
         let (catalogue, now) = (self.catalogue(), self.now());

@@ -138,6 +138,7 @@ impl Standing {
 
 impl Engine {
     /// In the order given, without those that have been deleted since.
+    #[crate::boxed]
     pub(crate) async fn standings(
         &self,
         db: &mut Reader,
@@ -149,6 +150,7 @@ impl Engine {
     }
 
     /// For changing them. Lock these before any row of the queue.
+    #[crate::boxed]
     pub(crate) async fn lock_standings(
         &self,
         tx: &mut Transaction,
@@ -171,6 +173,7 @@ impl Engine {
         Ok(changed)
     }
 
+    #[crate::boxed]
     pub(crate) async fn save_standings(&self, tx: &mut Transaction, standings: &[Standing]) -> Result<()> {
         let changed = standings.iter().filter(|standing| standing.stored != standing.as_loaded);
         let sealed: Vec<_> =

@@ -18,6 +18,7 @@ const BINDING_TAKES: Period = Period::minutes(10);
 
 impl Engine {
     /// One that is still good is kept, since the account may make only so many in a day.
+    #[crate::boxed]
     pub async fn make_wechat_code(&self, caller: &Caller) -> Result<()> {
         let (recipient, catalogue, now) = (caller.recipient()?, self.catalogue(), self.now());
         if store::wechat_codes::find(&mut self.store.reader(), recipient, now).await?.is_some() {
@@ -30,6 +31,7 @@ impl Engine {
     }
 
     /// A scene that is not one of ours, or has been used, binds nobody.
+    #[crate::boxed]
     pub(crate) async fn take_scan(&self, tx: &mut Transaction, openid: &str, scene: &str, now: Time) -> Result<()> {
         let hash = self.vault.hash(Purpose::WechatCode, scene);
         let Some(id) = store::wechat_codes::holder(tx, &hash, now).await? else { return Ok(()) };
@@ -47,6 +49,7 @@ impl Engine {
         Ok(binder(&self.catalogue())?.authorize_url(&self.link(back), &state))
     }
 
+    #[crate::boxed]
     pub async fn bind_wechat(&self, caller: &Caller, code: &str, state: &str) -> Result<()> {
         let (recipient, catalogue, now) = (caller.recipient()?, self.catalogue(), self.now());
         let until = state.split('x').next().and_then(|until| until.parse().ok()).unwrap_or(0);
@@ -66,6 +69,7 @@ impl Engine {
         })
     }
 
+    #[crate::boxed]
     pub async fn unbind_wechat(&self, caller: &Caller) -> Result<()> {
         let recipient = caller.recipient()?;
         transact!(self, |tx| {

@@ -8,6 +8,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// Each piece of news is an openid, whether it follows the WeChat account, and since when.
+    #[crate::boxed]
     pub(crate) async fn note_following(&self, tx: &mut Transaction, news: &[(&str, bool, Time)]) -> Result<()> {
         let news: HashMap<&str, (bool, Time)> =
             news.iter().map(|&(openid, follows, at)| (openid, (follows, at))).collect();

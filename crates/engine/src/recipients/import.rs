@@ -45,6 +45,7 @@ impl Engine {
         Ok(OpenRoster { roster: off_thread(move || Roster::open(file, &options)).await??, group, region })
     }
 
+    #[crate::boxed]
     pub async fn preview_roster(&self, caller: &Caller, mut open: OpenRoster) -> Result<RosterPreview> {
         caller.require(Permission::WriteRecipients)?;
         let language = caller.language();

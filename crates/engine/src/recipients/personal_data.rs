@@ -13,6 +13,7 @@ use crate::{Engine, Result};
 const TASKS_AT_ONCE: usize = 500;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn export_recipient(&self, caller: &Caller, id: &PlatformId) -> Result<RecipientData> {
         let actor = caller.require(Permission::DeleteRecipients)?;
         let db = &mut self.store.reader();
@@ -39,6 +40,7 @@ impl Engine {
     }
 
     /// Erases what is personal and cancels what is unsent. The history keeps its bare facts.
+    #[crate::boxed]
     pub async fn delete_recipient(&self, caller: &Caller, id: &PlatformId) -> Result<()> {
         let (actor, now) = (caller.require(Permission::DeleteRecipients)?, self.now());
         self.store_journal().await;

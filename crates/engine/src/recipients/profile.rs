@@ -142,17 +142,20 @@ impl Recipient {
 
 impl Engine {
     /// For changing the recipient whom a credential names.
+    #[crate::boxed]
     pub(crate) async fn lock_recipient(&self, tx: &mut Transaction, id: RecipientRowId) -> Result<Recipient> {
         Recipient::unseal(&self.vault, store::recipients::lock_one(tx, id).await?.ok_or_else(unknown_credential)?)
     }
 
     /// The learner who is calling.
+    #[crate::boxed]
     pub(crate) async fn own_recipient(&self, caller: &Caller) -> Result<Arc<Recipient>> {
         let found = self.load_recipients(&mut self.store.reader(), &[caller.recipient()?]).await?;
         found.into_values().next().ok_or_else(unknown_credential)
     }
 
     /// Leaves out those who were deleted.
+    #[crate::boxed]
     pub(crate) async fn load_recipients(
         &self,
         db: &mut Reader,

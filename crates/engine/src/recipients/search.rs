@@ -10,6 +10,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// Addresses are masked for everybody.
+    #[crate::boxed]
     pub async fn recipients(&self, caller: &Caller, filter: Loose<RecipientFilter>) -> Result<Page<wire::Recipient>> {
         caller.require(Permission::ReadRecipients)?;
         let Loose { value: RecipientFilter { search, group, limit, cursor }, mut faults } = filter;

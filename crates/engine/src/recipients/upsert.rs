@@ -32,6 +32,7 @@ impl Saved {
 }
 
 impl Engine {
+    #[crate::boxed]
     pub(crate) async fn upsert_recipients(
         &self,
         tx: &mut Transaction,
@@ -79,6 +80,7 @@ impl Engine {
     }
 
     /// What [`Self::upsert_recipients`] would answer, with nothing written.
+    #[crate::boxed]
     pub(crate) async fn imagine_recipients(
         &self,
         db: &mut Reader,

@@ -14,6 +14,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// It reads the sums and the queue, and never the history, so its time does not grow with that.
+    #[crate::boxed]
     pub async fn overview(&self, caller: &Caller, span: Span) -> Result<Overview> {
         caller.require(Permission::ReadHistory)?;
         self.store_journal().await;

@@ -21,6 +21,7 @@ pub(crate) const RECIPIENTS_IN_A_CHUNK: usize = 512;
 
 impl Engine {
     /// A group that does not exist is a fault, since a misspelt key would otherwise reach nobody in silence.
+    #[crate::boxed]
     pub(crate) async fn crowd(&self, keys: &[PlatformId], everyone: bool, faults: &mut Faults) -> Result<Crowd> {
         let found = store::groups::find(&mut self.store.reader(), &Vec::from_iter(keys)).await?;
         let found: HashMap<PlatformId, GroupRowId> = found.into_iter().map(|group| (group.key, group.id)).collect();
@@ -31,6 +32,7 @@ impl Engine {
     }
 
     /// The next chunk, without those to be passed over, and where the chunk after it starts.
+    #[crate::boxed]
     pub(crate) async fn next_targets(
         &self,
         db: &mut Reader,

@@ -58,6 +58,7 @@ struct Rest {
 
 impl Engine {
     /// Answers a tally for each audience, and the lanes to wake after the commit. Only the first may replace tasks.
+    #[crate::boxed]
     pub(crate) async fn fan_out(
         &self,
         tx: &mut Transaction,

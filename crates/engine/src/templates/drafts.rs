@@ -15,6 +15,7 @@ use crate::{Engine, Result};
 
 impl Engine {
     /// Makes a template's first draft, and refuses a code that is taken.
+    #[crate::boxed]
     pub async fn create_template(
         &self,
         caller: &Caller,
@@ -25,11 +26,13 @@ impl Engine {
     }
 
     /// Makes the template too, if there is none.
+    #[crate::boxed]
     pub async fn create_draft(&self, caller: &Caller, code: &Code, source: Loose<TemplateSource>) -> Result<Version> {
         self.start_draft(caller, code, source, false).await
     }
 
     /// Makes a new draft that says what the version says.
+    #[crate::boxed]
     pub async fn copy_version(&self, caller: &Caller, code: &Code, number: u32) -> Result<Version> {
         caller.require(Permission::EditContent)?;
         self.create_draft(caller, code, self.source_of(code, number).await?.into()).await
@@ -54,6 +57,7 @@ impl Engine {
         self.version(caller, code, number).await
     }
 
+    #[crate::boxed]
     pub async fn save_draft(
         &self,
         caller: &Caller,
@@ -80,6 +84,7 @@ impl Engine {
     }
 
     /// With a `revision`, it is submitted only if nobody has saved it since.
+    #[crate::boxed]
     pub async fn submit_version(
         &self,
         caller: &Caller,
@@ -108,6 +113,7 @@ impl Engine {
         self.version(caller, code, number).await
     }
 
+    #[crate::boxed]
     pub async fn discard_draft(&self, caller: &Caller, code: &Code, number: u32) -> Result<()> {
         let actor = caller.require(Permission::EditContent)?;
         transact!(self, |tx| {

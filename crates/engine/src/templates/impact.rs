@@ -11,6 +11,7 @@ use crate::access::Caller;
 use crate::{Engine, Result};
 
 impl Engine {
+    #[crate::boxed]
     pub async fn impact(&self, caller: &Caller, code: &Code, number: u32) -> Result<Impact> {
         let replay = self.replay(caller, code, number).await?;
         let (candidate, catalogue) = (self.source_of(code, number).await?, self.catalogue());

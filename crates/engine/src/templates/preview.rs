@@ -59,6 +59,7 @@ impl Viewer {
 
 impl Engine {
     /// For a source as it is being typed.
+    #[crate::boxed]
     pub async fn preview(
         &self,
         caller: &Caller,
@@ -70,6 +71,7 @@ impl Engine {
         self.show(caller, code, source.checked()?, request).await
     }
 
+    #[crate::boxed]
     pub async fn preview_version(
         &self,
         caller: &Caller,

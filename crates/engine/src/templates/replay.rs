@@ -69,6 +69,7 @@ pub(super) fn hiding(mut source: TemplateSource, secrets: &BTreeSet<String>) -> 
 }
 
 impl Engine {
+    #[crate::boxed]
     pub async fn recent_events(&self, caller: &Caller, code: &Code) -> Result<Vec<RecentEvent>> {
         caller.require(Permission::ReadHistory)?;
         let rows = store::events::latest_of_template(&mut self.store.reader(), code, OFFERED_TO_A_PREVIEW).await?;
@@ -81,6 +82,7 @@ impl Engine {
         Ok(rows.into_iter().map(recent).collect())
     }
 
+    #[crate::boxed]
     pub async fn replay(&self, caller: &Caller, code: &Code, number: u32) -> Result<Replay> {
         caller.require(Permission::ReadContent)?;
         let source = self.source_of(code, number).await?;

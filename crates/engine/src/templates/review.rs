@@ -23,6 +23,7 @@ use crate::{Engine, Result, off_thread};
 const LONGEST_COMMENT: usize = 2_000;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn review_queue(&self, caller: &Caller) -> Result<Vec<VersionSummary>> {
         caller.require(Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
@@ -30,6 +31,7 @@ impl Engine {
         self.summaries(db, caller, &rows).await
     }
 
+    #[crate::boxed]
     pub async fn review(&self, caller: &Caller, code: &Code, number: u32) -> Result<Review> {
         let version = self.version(caller, code, number).await?;
         let db = &mut self.store.reader();
@@ -68,6 +70,7 @@ impl Engine {
         .await
     }
 
+    #[crate::boxed]
     pub async fn approve_version(&self, caller: &Caller, code: &Code, number: u32) -> Result<Version> {
         let (actor, now) = (caller.require(Permission::ApproveVersions)?, self.now());
         transact!(self, |tx| {
@@ -80,6 +83,7 @@ impl Engine {
         self.version(caller, code, number).await
     }
 
+    #[crate::boxed]
     pub async fn reject_version(
         &self,
         caller: &Caller,
@@ -109,6 +113,7 @@ impl Engine {
     }
 
     /// Makes a superseded version live again. It was approved once, so it needs no second approval.
+    #[crate::boxed]
     pub async fn roll_back(&self, caller: &Caller, code: &Code, number: u32) -> Result<Version> {
         let (actor, now) = (caller.require(Permission::SwitchVersions)?, self.now());
         transact!(self, |tx| {

@@ -20,6 +20,7 @@ use crate::{Engine, Result};
 const TESTS_AN_HOUR: u32 = 30;
 
 impl Engine {
+    #[crate::boxed]
     pub async fn test_send(
         &self,
         caller: &Caller,
@@ -64,6 +65,7 @@ impl Engine {
     }
 
     /// The templates of every WeChat account that is a provider.
+    #[crate::boxed]
     pub async fn wechat_templates(&self, caller: &Caller) -> Result<Vec<WechatTemplate>> {
         caller.require(Permission::EditContent)?;
         let catalogue = self.catalogue();

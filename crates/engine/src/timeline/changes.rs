@@ -146,6 +146,7 @@ impl Engine {
     }
 
     /// Newest first: those at or after the span's start, and before its end.
+    #[crate::boxed]
     pub(crate) async fn changes(
         &self,
         db: &mut Reader,
