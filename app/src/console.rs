@@ -15,6 +15,7 @@ mod entrance;
 mod frame;
 mod keys;
 mod navigation;
+mod nodes;
 mod not_found;
 mod overview;
 mod password_link;
@@ -64,6 +65,7 @@ fn screen(path: &str) -> Option<AnyView> {
         ["overview"] => overview::screen(),
         ["dead-letters"] => dead_letters::screen(),
         ["calls"] => calls::screen(),
+        ["nodes"] => nodes::screen(),
         ["audit"] => audit::screen(),
         ["templates"] => templates::list(),
         ["templates", code] => templates::template(code.parse().ok()?),

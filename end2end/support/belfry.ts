@@ -55,11 +55,11 @@ export class Belfry {
   }
 
   /** Ends the server with this signal, and starts another on the same port and data. */
-  async restart(signal: "SIGTERM" | "SIGKILL"): Promise<void> {
+  async restart(signal: "SIGTERM" | "SIGKILL", flags: string[] = []): Promise<void> {
     this.server.kill(signal);
     await once(this.server, "exit");
     const before = this.output.length;
-    this.server = this.serve(new URL(this.origin).host, []);
+    this.server = this.serve(new URL(this.origin).host, flags);
     await expect.poll(() => this.output.slice(before), { timeout: 60_000 }).toContain("Console:");
   }
 

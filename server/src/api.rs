@@ -30,6 +30,8 @@ use engine::Engine;
 use guard::Refusal;
 use utoipa_axum::router::OpenApiRouter;
 
+use crate::bodies::Budget;
+
 type Answer<T> = Result<T, Refusal>;
 
 const PREFIX: &str = "/api/v1";
@@ -53,6 +55,7 @@ pub fn router(engine: Engine) -> Router {
     routes
         .route(&format!("{PREFIX}/{{*unknown}}"), any(no_route))
         .method_not_allowed_fallback(wrong_method)
+        .route_layer(axum::Extension(Budget::default()))
         // Around every route, so that a new one cannot forget it.
         .route_layer(axum::middleware::from_fn_with_state(engine.clone(), guard::authenticate))
         .route_layer(axum::middleware::from_fn_with_state(engine.clone(), call_log::note))

@@ -51,6 +51,8 @@ impl CommandLine {
         let filter = EnvFilter::try_new(&self.settings.log).context("BELFRY_LOG is not a log filter")?;
         // Standard output is kept for what a command answers.
         let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
+        // Its complaint about a full disk would go to that same disk, and panic.
+        let log = log.log_internal_errors(false);
         match self.settings.log_format {
             LogFormat::Text => log.with_ansi(std::io::stderr().is_terminal()).init(),
             LogFormat::Json => log.json().flatten_event(true).with_span_list(false).init(),

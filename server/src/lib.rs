@@ -1,7 +1,9 @@
 //! The `belfry` binary: its command line, its settings and its routes.
 
 mod api;
+mod bodies;
 mod commands;
+mod connections;
 mod health;
 mod pages;
 mod request_id;

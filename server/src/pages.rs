@@ -21,11 +21,13 @@ use domain::{Language, Problem, ProblemCode};
 use engine::Engine;
 use tower_http::compression::CompressionLayer;
 
+use crate::bodies::Budget;
+
 pub fn router(engine: Engine) -> Router {
     Router::new()
         .route("/", get(Redirect::to(app::console::HOME)))
         .merge(console::router(&engine))
-        .merge(inbox::router(&engine))
+        .merge(inbox::router(&engine).route_layer(from_fn_with_state(Budget::default(), guard::read_body)))
         .route_layer(from_fn_with_state(engine.clone(), guard::refuse_cross_site))
         .merge(unsubscribe::router())
         .merge(course::router())
@@ -53,6 +55,11 @@ fn learner_answer(language: Language, result: Result<impl IntoResponse, Problem>
         _ => (app::api::status_of(&problem), app::learner::trouble),
     };
     (status, Html(page(assets::FOLDER, language))).into_response()
+}
+
+/// The console words it itself.
+fn refusal_for_a_script(problem: Problem) -> Response {
+    (app::api::status_of(&problem), axum::Json(problem)).into_response()
 }
 
 fn browser_language(headers: &HeaderMap) -> Language {

@@ -1,7 +1,6 @@
 //! The settings that every command shares, and opening the engine with them.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::{Context, bail};
 use clap::{Args, ValueEnum};
@@ -99,13 +98,13 @@ fn public_url(text: &str) -> Result<Url, &'static str> {
 }
 
 impl Settings {
-    /// For the commands that make no links.
+    /// For the commands that make no links and serve nobody.
     pub async fn open(&self) -> anyhow::Result<Engine> {
-        Ok(self.open_at(Url::parse("http://localhost")?).await?.0)
+        Ok(self.open_at(Url::parse("http://localhost")?, 0).await?.0)
     }
 
     /// Also answers the configuration that it was opened with.
-    pub async fn open_at(&self, public_url: Url) -> anyhow::Result<(Engine, Config)> {
+    pub async fn open_at(&self, public_url: Url, most_streams: usize) -> anyhow::Result<(Engine, Config)> {
         let database = self.database()?;
         let (secret_key, source) = secret_key::find(self.secret_key.as_ref(), || self.data_folder())?;
         let overrides = Overrides {
@@ -115,8 +114,8 @@ impl Settings {
             self_approval: self.self_approval,
             retention: self.retention,
         };
-        let clock = Arc::new(|| jiff::Timestamp::now().into());
-        let config = Config { database, secret_key, public_url, lease: self.lease, overrides, clock };
+        let config =
+            Config { database, secret_key, public_url, lease: self.lease, overrides, most_streams, clock: None };
         match Engine::open(config.clone()).await {
             Ok(engine) => Ok((engine, config)),
             Err(StartError::WrongKey) => Err(source.was_wrong()),

@@ -3,8 +3,8 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
 use super::{
-    HOME, alerts, announcements, audit, brand, calls, dead_letters, embedding, keys, overview, providers, recipients,
-    scenarios, sending, settings, staff, support, suppressions, tasks, templates, upcoming,
+    HOME, alerts, announcements, audit, brand, calls, dead_letters, embedding, keys, nodes, overview, providers,
+    recipients, scenarios, sending, settings, staff, support, suppressions, tasks, templates, upcoming,
 };
 use crate::kit::Icon;
 use crate::visit::may;
@@ -36,6 +36,7 @@ const OPERATIONS: &[Entry] = &[
     Entry { path: dead_letters::PATH, name: || t!("dead-letters"), icon: Icon::TRAY, needs: Permission::ReadHistory },
     Entry { path: calls::PATH, name: || t!("calls"), icon: Icon::EXCHANGE, needs: Permission::ReadHistory },
     Entry { path: alerts::PATH, name: || t!("alerts"), icon: Icon::WARNING, needs: Permission::ReadHistory },
+    Entry { path: nodes::PATH, name: || t!("nodes"), icon: Icon::RACK, needs: Permission::ReadHistory },
     Entry {
         path: suppressions::PATH,
         name: || t!("suppressions"),

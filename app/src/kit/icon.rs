@@ -26,6 +26,7 @@ impl Icon {
     );
     pub const PLUG: Self = Self("M6 2v3m4-3v3M4 5h8v2.5a4 4 0 0 1-8 0zm4 6.5V14");
     pub const PULSE: Self = Self("M1.8 8h2.7l2-5 3 10 2-5h2.7");
+    pub const RACK: Self = Self("M2.5 2.5h11v4.5h-11zm0 6.5h11v4.5h-11zM5 4.75h1M5 11.25h1");
     pub const BARRED: Self = Self("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M3.8 3.8l8.4 8.4");
     pub const SLIDERS: Self = Self("M2.5 5h6m3 0h2M10 3v4M2.5 11h2m3 0h6M6 9v4");
     pub const DROP: Self = Self("M8 2c2.7 3 4.3 5.2 4.3 7.6a4.3 4.3 0 0 1-8.6 0C3.7 7.2 5.3 5 8 2");

@@ -77,6 +77,11 @@ impl Problem {
         Self::new(ProblemCode::TooLarge, Phrase::new("roster-too-large").count("megabytes", limits::IMPORT_BYTES >> 20))
     }
 
+    /// More has come than this node can take.
+    pub fn overloaded() -> Self {
+        Self::new(ProblemCode::Unavailable, Phrase::new("problem-overloaded")).retry_after(Period::seconds(2))
+    }
+
     pub fn internal() -> Self {
         Self::new(ProblemCode::Internal, Phrase::new("problem-internal"))
     }

@@ -6,6 +6,7 @@ pub mod history;
 pub mod inbox;
 pub mod install;
 pub mod logs;
+pub mod node;
 pub mod overview;
 pub mod roster;
 pub mod scenario;

@@ -8,7 +8,7 @@ mod pinned;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, RwLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use domain::history::Reason;
 use domain::id::Code;
@@ -23,6 +23,9 @@ use crate::access::Keys;
 use crate::install::Install;
 use crate::providers::Provider;
 use crate::{Engine, Result};
+
+/// Every request waits for the revision first, so this is how soon it is told that the database is away.
+const REVISION_WITHIN: Duration = Duration::from_secs(10);
 
 pub(crate) struct Catalogue {
     pub revision: i64,
@@ -73,8 +76,8 @@ impl Catalogue {
 #[derive(Default)]
 pub(crate) struct Keeper {
     current: RwLock<Option<Arc<Catalogue>>>,
-    /// When the last look at the revision began.
-    looked_at: tokio::sync::Mutex<Option<Instant>>,
+    /// How the last look at the revision ended. It also answers whoever asked before that instant.
+    last_look: tokio::sync::Mutex<Option<(Instant, Result<()>)>>,
     pinned: pinned::Pinned,
 }
 
@@ -91,18 +94,31 @@ impl Engine {
     #[crate::boxed]
     pub(crate) async fn refresh_catalogue(&self) -> Result<Arc<Catalogue>> {
         let asked_at = Instant::now();
-        let mut looked_at = self.catalogue.looked_at.lock().await;
-        if looked_at.is_none_or(|looked_at| looked_at <= asked_at) {
-            let began_at = Instant::now();
-            let revision = store::catalogue::revision(&mut self.store.reader()).await?;
-            let old = self.loaded_catalogue();
-            if old.as_ref().is_none_or(|old| old.revision != revision) {
-                let new = self.load_catalogue(old.as_deref()).await?;
-                *self.catalogue.current.write().expect("no holder panics") = Some(Arc::new(new));
+        let mut last_look = self.catalogue.last_look.lock().await;
+        let looked = match last_look.as_ref().filter(|(holds_until, _)| asked_at < *holds_until) {
+            Some((_, looked)) => looked.clone(),
+            None => {
+                let began_at = Instant::now();
+                let looked = self.follow_revision().await;
+                // All who queued behind a failure share it, or each would wait out a timeout in turn.
+                *last_look = Some((if looked.is_ok() { began_at } else { Instant::now() }, looked.clone()));
+                looked
             }
-            *looked_at = Some(began_at);
+        };
+        looked.map(|()| self.catalogue())
+    }
+
+    #[crate::boxed]
+    async fn follow_revision(&self) -> Result<()> {
+        let db = &mut self.store.reader();
+        let revision = tokio::time::timeout(REVISION_WITHIN, store::catalogue::revision(db)).await;
+        let revision = revision.map_err(|_| store::Error::silence())??;
+        let old = self.loaded_catalogue();
+        if old.as_ref().is_none_or(|old| old.revision != revision) {
+            let new = self.load_catalogue(old.as_deref()).await?;
+            *self.catalogue.current.write().expect("no holder panics") = Some(Arc::new(new));
         }
-        Ok(self.catalogue())
+        Ok(())
     }
 
     async fn load_catalogue(&self, old: Option<&Catalogue>) -> Result<Catalogue> {

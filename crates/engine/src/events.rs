@@ -16,9 +16,11 @@ use domain::access::{Actor, Permission};
 use domain::history::{EventStatus, TaskStatus};
 use domain::id::EventId;
 use domain::request::Loose;
+use domain::scenario::Priority;
 use domain::wire::event::{Accepted, Event, EventAnswer, EventBatch, EventRequest, TaskCounts};
 use domain::{Phrase, Problem};
 pub(crate) use intake::Intake;
+use intake::Room;
 pub(crate) use pinned::PinnedEvent;
 pub(crate) use refusals::{About, Refusals, causes};
 
@@ -31,22 +33,35 @@ const CHECKED_INLINE: usize = 50;
 impl Engine {
     #[crate::boxed]
     pub async fn post_event(&self, caller: &Caller, request: Loose<EventRequest>) -> Result<EventAnswer> {
-        self.post(caller.require(Permission::PostEvents)?, request).await
+        self.post(caller.require(Permission::PostEvents)?, request, self.intake.room()).await
     }
 
     /// Each event stands or falls alone. The answers are in the order of the request.
     #[crate::boxed]
     pub async fn post_events(&self, caller: &Caller, batch: Loose<EventBatch>) -> Result<Vec<Result<EventAnswer>>> {
         let actor = caller.require(Permission::PostEvents)?;
-        let posts: Vec<_> = batch.checked()?.into_events().map(|request| self.post(actor, request)).collect();
+        // Looked at once, so that a batch does not crowd out its own end.
+        let (requests, room) = (Vec::from_iter(batch.checked()?.into_events()), self.intake.room());
+        if !requests.is_empty() && !requests.iter().any(|request| self.has_room(&request.value, room)) {
+            return Err(Problem::overloaded());
+        }
+        let posts: Vec<_> = requests.into_iter().map(|request| self.post(actor, request, room)).collect();
         Ok(futures::future::join_all(posts).await)
     }
 
-    async fn post(&self, actor: Actor, request: Loose<EventRequest>) -> Result<EventAnswer> {
+    fn has_room(&self, request: &EventRequest, room: Room) -> bool {
+        let priority = self.catalogue().scenarios.get(&request.scenario).map(|scenario| scenario.value.priority);
+        room.is_for(priority.unwrap_or(Priority::Normal))
+    }
+
+    async fn post(&self, actor: Actor, request: Loose<EventRequest>, room: Room) -> Result<EventAnswer> {
         let EventRequest { scenario, biz_type, biz_id, recipients, groups, everyone, dry_run, .. } = &request.value;
         let (object, crowd) = (biz_type.as_ref().zip(biz_id.as_ref()), *everyone || !groups.is_empty());
         let about = (!dry_run).then(|| About::new(scenario, object, recipients, crowd));
-        let answer = self.answer(actor, request).await;
+        let answer = match self.has_room(&request.value, room) {
+            true => self.answer(actor, request).await,
+            false => Err(Problem::overloaded()),
+        };
         match (&answer, about) {
             (Ok(EventAnswer::Accepted(accepted)), _) => tracing::debug!(event = %accepted.id, "an event was accepted"),
             (Err(problem), Some(about)) => self.note_refusal(about, problem),

@@ -32,6 +32,7 @@ mod announcements;
 pub mod calls;
 mod cancellations;
 mod catalogue;
+mod clock;
 mod deadlines;
 mod deliveries;
 mod dispatch;
@@ -44,6 +45,7 @@ mod install;
 mod journal;
 mod mending;
 mod metrics;
+mod nodes;
 mod pauses;
 mod preferences;
 mod providers;
@@ -62,10 +64,12 @@ mod vault;
 mod wake;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 // An optimised build compiles an `async fn` again in every unit that awaits it, and a boxed one only once.
 use async_recursion::async_recursion as boxed;
-use domain::{Period, Problem, Time};
+pub use clock::Clock;
+use domain::{Period, Problem};
 pub use inbox::InboxStream;
 pub use install::Overrides;
 pub use phonenumber::country::Id as PhoneRegion;
@@ -80,8 +84,8 @@ pub use vault::SecretKey;
 
 pub type Result<T> = std::result::Result<T, Problem>;
 
-/// The time is an input everywhere, so that tests jump ahead instead of sleeping.
-pub type Clock = Arc<dyn Fn() -> Time + Send + Sync>;
+/// A load balancer is told within its own timeout, even when the link to the database has gone silent.
+const READY_WITHIN: Duration = Duration::from_secs(3);
 
 #[derive(Clone)]
 pub struct Config {
@@ -91,7 +95,10 @@ pub struct Config {
     /// How long a claim holds without being renewed.
     pub lease: Period,
     pub overrides: Overrides,
-    pub clock: Clock,
+    /// How many inbox streams may be open on this node.
+    pub most_streams: usize,
+    /// `None` keeps the database's time.
+    pub clock: Option<Clock>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -114,6 +121,7 @@ pub struct Parts {
     config: Config,
     store: Store,
     vault: vault::Vault,
+    database_clock: clock::DatabaseClock,
     catalogue: catalogue::Keeper,
     intake: events::Intake,
     journal: journal::Journal,
@@ -136,8 +144,11 @@ impl Engine {
     pub async fn open(config: Config) -> std::result::Result<Self, StartError> {
         let store = Store::open(&config.database).await?;
         let vault = vault::Vault::open(&store, &config.secret_key).await?;
-        let (catalogue, intake, journal, metrics, wake, streams) = Default::default();
-        let engine = Self(Arc::new(Parts { config, store, vault, catalogue, intake, journal, metrics, wake, streams }));
+        let streams = inbox::Streams::with_room_for(config.most_streams);
+        let (database_clock, catalogue, intake, journal, metrics, wake) = Default::default();
+        let parts = Parts { config, store, vault, database_clock, catalogue, intake, journal, metrics, wake, streams };
+        let engine = Self(Arc::new(parts));
+        engine.read_database_clock().await?;
         engine.install_built_ins().await?;
         engine.refresh_catalogue().await?;
         Ok(engine)
@@ -152,11 +163,7 @@ impl Engine {
     /// Whether the database answers.
     #[crate::boxed]
     pub async fn is_ready(&self) -> bool {
-        self.refresh_catalogue().await.is_ok()
-    }
-
-    pub fn now(&self) -> Time {
-        (self.config.clock)()
+        matches!(tokio::time::timeout(READY_WITHIN, self.refresh_catalogue()).await, Ok(Ok(_)))
     }
 
     pub fn public_url(&self) -> &Url {

@@ -43,6 +43,7 @@ labels! {
     "channel" => Channel,
     "delivery-result" => DeliveryResult,
     "delivery-status" => DeliveryStatus,
+    "node-role" => domain::view::node::NodeRole,
     "on-unknown" => OnUnknown,
     "outcome" => Outcome,
     "over-cap" => OverCap,

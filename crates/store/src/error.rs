@@ -1,4 +1,10 @@
 use domain::{Period, Phrase, Problem, ProblemCode};
+use sqlx::postgres::PgDatabaseError;
+
+/// Connection lost, out of resources, shutting down, a failed write, a standby, and a transaction that stood too long.
+const POSTGRES_AWAY: [&str; 6] = ["08", "53", "57", "58", "25006", "25P03"];
+/// Busy, a failed write, and full.
+const SQLITE_AWAY: [u32; 3] = [5, 10, 13];
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -9,6 +15,11 @@ pub struct Error(#[from] sqlx::Error);
 impl Error {
     pub(crate) fn unreadable(what: &str) -> Self {
         Self(sqlx::Error::Decode(format!("a stored value is not a valid {what}").into()))
+    }
+
+    /// For whoever has given up waiting for the database.
+    pub fn silence() -> Self {
+        Self(sqlx::Error::Io(std::io::ErrorKind::TimedOut.into()))
     }
 
     /// Whether a problem came from losing a deadlock, so that its transaction may simply run again.
@@ -27,14 +38,14 @@ impl From<Error> for Problem {
         let unavailable = |detail| Problem::new(ProblemCode::Unavailable, detail).retry_after(Period::seconds(1));
         let away = match &error {
             sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,
-            sqlx::Error::Database(refusal) => {
-                let code = refusal.code().unwrap_or_default();
-                if code == "40P01" {
-                    return unavailable(deadlock());
+            sqlx::Error::Database(refusal) => match refusal.try_downcast_ref::<PgDatabaseError>() {
+                Some(refusal) if refusal.code() == "40P01" => return unavailable(deadlock()),
+                Some(refusal) => POSTGRES_AWAY.iter().any(|class| refusal.code().starts_with(class)),
+                None => {
+                    let extended = refusal.code().and_then(|code| code.parse::<u32>().ok());
+                    extended.is_some_and(|code| SQLITE_AWAY.contains(&(code & 0xff)))
                 }
-                // PostgreSQL: connection lost, out of resources, shutting down. SQLite: busy, full.
-                (code.len() == 5 && ["08", "53", "57"].contains(&&code[..2])) || ["5", "13"].contains(&&*code)
-            }
+            },
             _ => false,
         };
         tracing::error!(%error, "the database could not do what was asked");

@@ -26,6 +26,7 @@ pub mod groups;
 pub mod history;
 pub mod inbox;
 pub mod logos;
+pub mod nodes;
 pub mod notes;
 mod open;
 pub mod pauses;

@@ -9,7 +9,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection as _, PgPool, SqlitePool};
 
-use crate::sql::Connection;
+use crate::sql::{Connection, unless_silent};
 use crate::{Reader, Result, Transaction};
 
 static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/sqlite");
@@ -21,11 +21,11 @@ const SQLITE_READERS: u32 = 4;
 const POSTGRES_CONNECTIONS: u32 = 8;
 
 /// Writers only ever look rows up by key. Left to choose, PostgreSQL caches plans made while the tables were
-/// empty, and goes on scanning them as they grow. The timeout frees the locks of a frozen node.
+/// empty, and goes on scanning them as they grow. The timeouts free the locks of a frozen node.
 const POSTGRES_WRITER_SETTINGS: &str = "
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
     SET enable_material = off; SET plan_cache_mode = force_generic_plan; SET jit = off;
-    SET idle_in_transaction_session_timeout = '30s'";
+    SET idle_in_transaction_session_timeout = '10s'; SET tcp_user_timeout = '10s'";
 const POSTGRES_READER_SETTINGS: &str = "SET enable_seqscan = off; SET jit = off";
 
 #[derive(Clone)]
@@ -87,7 +87,8 @@ impl Store {
         Ok(Reader(match &self.0 {
             Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin().await?),
             Pools::Postgres { readers, .. } => {
-                Connection::Postgres(readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?)
+                let begin = readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+                Connection::Postgres(unless_silent(begin).await?)
             }
         }))
     }
@@ -97,7 +98,7 @@ impl Store {
     pub async fn begin(&self) -> Result<Transaction> {
         let connection = match &self.0 {
             Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
-            Pools::Postgres { writers, .. } => Connection::Postgres(writers.begin().await?),
+            Pools::Postgres { writers, .. } => Connection::Postgres(unless_silent(writers.begin()).await?),
         };
         Ok(Transaction(Reader(connection), Vec::new()))
     }

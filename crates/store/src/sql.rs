@@ -8,6 +8,7 @@ mod conditions;
 mod statement;
 
 use std::ops::{Deref, DerefMut};
+use std::time::Duration;
 
 pub(crate) use conditions::{Conditions, containing};
 use domain::statistics::Observation;
@@ -17,7 +18,14 @@ pub(crate) use statement::{Statement, batch, insert, sql};
 pub use value::Json;
 pub(crate) use value::{ToValue, Value};
 
-use crate::Result;
+use crate::{Error, Result};
+
+/// A link that dies in silence would otherwise be waited on for ever.
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+
+pub(crate) async fn unless_silent<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
+    Ok(tokio::time::timeout(LONGEST_SILENCE, call).await.map_err(|_| Error::silence())??)
+}
 
 pub(crate) enum Connection {
     SqlitePool(SqlitePool),
@@ -82,7 +90,7 @@ impl Reader {
     async fn rows(&mut self, statement: Statement) -> Result<Vec<row::Row>> {
         let mut rows = Vec::new();
         on_connection!(self, statement, |executor, query, wrap| {
-            rows.extend(query.fetch_all(executor).await?.into_iter().map(wrap))
+            rows.extend(unless_silent(query.fetch_all(executor)).await?.into_iter().map(wrap))
         });
         Ok(rows)
     }
@@ -94,7 +102,7 @@ impl Transaction {
     pub(crate) async fn run(&mut self, statement: Statement) -> Result<u64> {
         let mut changed = 0;
         on_connection!(self.0, statement, |executor, query, wrap| {
-            let count: Either<u64, u64> = wrap(query.execute(executor).await?.rows_affected());
+            let count: Either<u64, u64> = wrap(unless_silent(query.execute(executor)).await?.rows_affected());
             changed += count.into_inner()
         });
         Ok(changed)
@@ -115,7 +123,7 @@ impl Transaction {
     pub async fn commit(self) -> Result<Vec<Observation>> {
         match self.0.0 {
             Connection::Sqlite(transaction) => transaction.commit().await?,
-            Connection::Postgres(transaction) => transaction.commit().await?,
+            Connection::Postgres(transaction) => unless_silent(transaction.commit()).await?,
             Connection::SqlitePool(_) | Connection::PostgresPool(_) => {
                 unreachable!("a pool is only lent for reading")
             }

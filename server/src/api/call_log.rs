@@ -12,6 +12,7 @@ use domain::id::KeyId;
 use engine::Engine;
 use engine::calls::Exchange;
 
+use crate::bodies::Share;
 use crate::request_id;
 
 /// What only the guard and the extractors learn. It travels with the request.
@@ -19,7 +20,8 @@ use crate::request_id;
 pub struct Learned {
     /// Set once the caller is known: to `None` for a learner.
     pub key: OnceLock<Option<KeyId>>,
-    pub body: OnceLock<Bytes>,
+    /// With its share of the budget, which it thus keeps until it has been answered.
+    pub body: OnceLock<(Bytes, Share)>,
 }
 
 /// Why the call, or items of its batch, were refused. It travels with the answer.
@@ -45,7 +47,7 @@ pub async fn note(State(engine): State<Engine>, route: MatchedPath, mut request:
             route,
             path: uri.path(),
             query: uri.query().unwrap_or_default(),
-            body: learned.body.get().map_or(&[], |body| body),
+            body: learned.body.get().map_or(&[], |(body, _)| body),
             status,
             problems: &problems,
             took,

@@ -10,11 +10,13 @@ use engine::{Engine, VendorRequest};
 
 use super::extract::{Named, RawBody};
 use super::{Answer, guard};
+use crate::bodies::Budget;
 
 pub fn router(engine: Engine) -> Router {
     Router::new()
         .route("/callbacks/{name}", get(take_callback).post(take_callback))
         .route_layer(axum::middleware::map_response_with_state(engine.clone(), explain))
+        .route_layer(axum::Extension(Budget::default()))
         .with_state(engine)
 }
 
@@ -24,7 +26,7 @@ async fn take_callback(
     method: Method,
     RawQuery(query): RawQuery,
     headers: HeaderMap,
-    RawBody(body): RawBody,
+    RawBody(body, _share): RawBody,
 ) -> Answer<Response> {
     let headers = headers.iter().filter_map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.to_owned())));
     let (headers, query) = (Vec::from_iter(headers), query.unwrap_or_default());

@@ -4,8 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Request};
-use axum::http::StatusCode;
+use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use domain::request::{Loose, Parse};
 use domain::{Phrase, Problem, ProblemCode, limits};
@@ -14,6 +13,7 @@ use engine::access::Caller;
 
 use super::Refusal;
 use super::call_log::Learned;
+use crate::bodies::{Budget, Share};
 
 /// The engine, and who is calling it.
 pub struct Call(pub Engine, pub Caller);
@@ -26,24 +26,16 @@ impl FromRequestParts<Engine> for Call {
     }
 }
 
-pub struct RawBody<const LIMIT: usize = { limits::REQUEST_BYTES }>(pub Bytes);
+pub struct RawBody<const LIMIT: usize = { limits::REQUEST_BYTES }>(pub Bytes, pub Share);
 
 impl<const LIMIT: usize> FromRequest<Engine> for RawBody<LIMIT> {
     type Rejection = Refusal;
 
-    async fn from_request(mut request: Request, engine: &Engine) -> Result<Self, Refusal> {
-        DefaultBodyLimit::max(LIMIT).apply(&mut request);
-        let learned = request.extensions().get::<Arc<Learned>>().cloned();
-        let bytes = Bytes::from_request(request, engine).await.map_err(|rejection| match rejection.status() {
-            StatusCode::PAYLOAD_TOO_LARGE => {
-                Problem::new(ProblemCode::TooLarge, Phrase::new("problem-too-large").count("megabytes", LIMIT >> 20))
-            }
-            _ => Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-body-cut-off")),
-        })?;
-        if let Some(learned) = learned {
-            learned.body.get_or_init(|| bytes.clone());
-        }
-        Ok(Self(bytes))
+    async fn from_request(request: Request, _: &Engine) -> Result<Self, Refusal> {
+        let (parts, body) = request.into_parts();
+        let budget: &Budget = parts.extensions.get().ok_or_else(Problem::internal)?;
+        let (bytes, share) = budget.receive(body, LIMIT).await?;
+        Ok(Self(bytes, share))
     }
 }
 
@@ -56,9 +48,11 @@ impl<T: Parse, const LIMIT: usize> FromRequest<Engine> for Body<T, LIMIT> {
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Refusal> {
         let malformed =
             |cause| Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-not-json").with("cause", cause));
-        let RawBody(bytes) = RawBody::<LIMIT>::from_request(request, engine).await?;
+        let learned: Arc<Learned> = request.extensions().get().cloned().ok_or_else(Problem::internal)?;
+        let RawBody(bytes, share) = RawBody::<LIMIT>::from_request(request, engine).await?;
+        let (bytes, _) = learned.body.get_or_init(|| (bytes, share));
         // Windows editors start a file with this mark.
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let json = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes }).map_err(|error| match error
             .to_string()
         {

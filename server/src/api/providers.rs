@@ -74,7 +74,7 @@ async fn test_provider(Call(engine, caller): Call, Named(name): Named<Code>) -> 
 async fn forward_wechat_event(
     Call(engine, caller): Call,
     Named(name): Named<Code>,
-    RawBody(xml): RawBody,
+    RawBody(xml, _share): RawBody,
 ) -> Answer<StatusCode> {
     engine.forward_wechat_event(&caller, &name, &xml).await?;
     Ok(StatusCode::NO_CONTENT)

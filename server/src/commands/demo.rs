@@ -45,9 +45,11 @@ pub async fn prepare(engine: &Engine, config: Config) -> anyhow::Result<String> 
 async fn fill(config: Config, now: Time) -> anyhow::Result<()> {
     let clock = Arc::new(AtomicI64::new((now - Period::days(7)).millis()));
     let reading = clock.clone();
-    let engine =
-        Engine::open(Config { clock: Arc::new(move || Time::from_millis(reading.load(Ordering::Relaxed))), ..config })
-            .await?;
+    let engine = Engine::open(Config {
+        clock: Some(Arc::new(move || Time::from_millis(reading.load(Ordering::Relaxed)))),
+        ..config
+    })
+    .await?;
     let caller = engine.command_line();
     for channel in Channel::OUTSIDE {
         let name = format!("sandbox-{channel}").parse().expect("a plain code");

@@ -2,17 +2,19 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
-use clap::{Args, ValueEnum};
-use tokio::net::TcpListener;
+use clap::Args;
+use domain::view::node::NodeRole;
+use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::demo;
+use super::{demo, one_of};
+use crate::connections;
 use crate::settings::Settings;
 
-/// How long a stop waits for requests that are being answered.
+/// How long a stop waits for requests that are being answered, and then for the database.
 const GRACE: Duration = Duration::from_secs(10);
+const SIGXFSZ: i32 = 25;
 
 #[derive(Args)]
 pub struct Serve {
@@ -22,39 +24,37 @@ pub struct Serve {
     /// Fills an empty install with sample learners and history. Nothing is really sent
     #[arg(long)]
     demo: bool,
-    /// What this node does
-    #[arg(long, env = "BELFRY_ROLE", value_enum, default_value = "all")]
+    /// A web node leaves the queue to others. A worker answers only /healthz, /readyz and /metrics
+    #[arg(long, env = "BELFRY_ROLE", value_parser = one_of(NodeRole::ALL), default_value = "all")]
     role: NodeRole,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum NodeRole {
-    All,
-    /// Takes requests, and leaves the queue to other nodes
-    Web,
-    /// Works the queue, and answers only /healthz, /readyz and /metrics
-    Worker,
+    /// How many connections may be open. Three quarters of them may be inbox streams
+    #[arg(long, env = "BELFRY_MAX_CONNECTIONS", default_value_t = 16_000, value_name = "NUMBER")]
+    #[arg(value_parser = clap::value_parser!(u32).range(16..=1_000_000))]
+    max_connections: u32,
 }
 
 impl Serve {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         let _claim = crate::sole_server::claim(&settings.database()?)?;
-        let listener = TcpListener::bind(&self.listen).await;
+        let listener = connections::listen(&self.listen).await;
         let listener =
             listener.with_context(|| format!("cannot listen on {} (choose another with --listen)", self.listen))?;
         let address = listener.local_addr()?;
-        let (engine, config) =
-            settings.open_at(settings.public_url.clone().map_or_else(|| url_of(address), Ok)?).await?;
+        let most_connections = connections::allowed(self.max_connections);
+        let public_url = settings.public_url.clone().map_or_else(|| url_of(address), Ok)?;
+        let (engine, config) = settings.open_at(public_url, most_connections * 3 / 4).await?;
         let demo = if self.demo { Some(demo::prepare(&engine, config).await?) } else { None };
 
         let stop = stop_on_signal()?;
         tracing::info!(%address, "listening");
-        if self.role != NodeRole::Worker {
+        if self.role.takes_requests() {
             println!("Console: {}", engine.link("/console"));
             if engine.welcome().await?.needs_set_up {
                 let token = engine.set_up_token(&engine.command_line())?;
                 println!("Set up: {}", engine.link(&format!("/console/setup?token={token}")));
             }
+        } else {
+            println!("Worker: {}readyz", url_of(address)?);
         }
         demo.iter().for_each(|directions| println!("{directions}"));
 
@@ -62,11 +62,9 @@ impl Serve {
             NodeRole::All | NodeRole::Web => crate::router(engine.clone()),
             NodeRole::Worker => crate::health::router(engine.clone()),
         };
-        let listener = listener.tap_io(|stream| stream.set_nodelay(true).unwrap_or_default());
-        let serving = axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>());
-        let serving = tokio::spawn(serving.with_graceful_shutdown(stop.clone().cancelled_owned()).into_future());
+        let serving = tokio::spawn(connections::serve(listener, routes, most_connections, stop.clone()));
         let dispatching = async {
-            if self.role != NodeRole::Web {
+            if self.role.sends() {
                 engine.dispatch(stop.clone()).await;
             }
         };
@@ -75,8 +73,9 @@ impl Serve {
             engine.end_streams();
             tokio::time::timeout(GRACE, serving).await.ok();
         };
-        tokio::join!(dispatching, answering);
-        engine.close().await;
+        let name = format!("{}:{}", whoami::hostname().unwrap_or_else(|_| address.ip().to_string()), address.port());
+        tokio::join!(dispatching, answering, engine.attend(&name, self.role, stop.clone()));
+        tokio::time::timeout(GRACE, engine.close()).await.ok();
         tracing::info!("stopped");
         Ok(())
     }
@@ -90,8 +89,9 @@ fn url_of(mut address: SocketAddr) -> anyhow::Result<Url> {
 }
 
 fn stop_on_signal() -> anyhow::Result<CancellationToken> {
-    use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // Once it is listened for, a write past the limit on a file's size fails as on a full disk, and ends nothing.
+    drop(signal(SignalKind::from_raw(SIGXFSZ))?);
     let stop = CancellationToken::new();
     let stopping = stop.clone();
     tokio::spawn(async move {

@@ -8,7 +8,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use axum::{Form, RequestExt, Router};
+use axum::{Form, Router};
 use domain::view::access::Viewer;
 use domain::{Language, Period, Problem, ProblemCode};
 use engine::Engine;
@@ -19,6 +19,7 @@ use tower_sessions::cookie::time::Duration;
 use tower_sessions::cookie::{Cookie, SameSite};
 
 use super::{assets, downloads, guard, rosters, sessions};
+use crate::bodies::Budget;
 
 /// A working week.
 const SESSION_LIFETIME: Period = Period::days(7);
@@ -32,16 +33,15 @@ pub fn router(engine: &Engine) -> Router<Engine> {
         .route(HOME, get(page))
         .route("/console/", get(Redirect::to(HOME)))
         .route("/console/{*path}", get(page))
-        .merge(downloads::router())
-        .merge(rosters::router())
         .route(SIGN_OUT, post(sign_out))
         .route(LANGUAGE, post(choose_language))
+        .route_layer(axum::middleware::from_fn_with_state(Budget::default(), guard::read_body))
+        .merge(downloads::router())
+        .merge(rosters::router())
         .route_layer(sessions::layer(engine, "belfry_console", HOME, SESSION_LIFETIME))
 }
 
 async fn call(visitor: Visitor, request: Request) -> impl IntoResponse {
-    // Leptos would read a body of any size.
-    let request = request.with_limited_body();
     leptos_axum::handle_server_fns_with_context(move || visitor.provide(), request).await
 }
 

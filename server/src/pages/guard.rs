@@ -1,13 +1,14 @@
-//! What protects every page from other sites.
+//! What protects every page from other sites, and from requests without end.
 
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use domain::Phrase;
+use domain::{Phrase, limits};
 use engine::Engine;
 
 use super::browser_language;
+use crate::bodies::Budget;
 
 /// Allows no inline script. A school's logo may be anywhere.
 const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; \
@@ -45,6 +46,15 @@ pub async fn refuse_cross_site(State(engine): State<Engine>, request: Request, n
     }
     let words = i18n::say(browser_language(request.headers()), &Phrase::new("console-cross-site"));
     (StatusCode::FORBIDDEN, words).into_response()
+}
+
+/// Leptos would read a body of any size, for any length of time.
+pub async fn read_body(State(budget): State<Budget>, request: Request, next: Next) -> Response {
+    let (parts, body) = request.into_parts();
+    match budget.receive(body, limits::REQUEST_BYTES).await {
+        Ok((bytes, _share)) => next.run(Request::from_parts(parts, bytes.into())).await,
+        Err(problem) => super::refusal_for_a_script(problem),
+    }
 }
 
 fn is_from_own_page(headers: &HeaderMap, public_url: &url::Url) -> bool {

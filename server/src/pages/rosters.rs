@@ -1,6 +1,6 @@
 //! The console's rosters. Each call carries the whole file, so no node keeps one between them.
 
-use app::api::{Visitor, status_of};
+use app::api::Visitor;
 use app::console::{IMPORT_ROSTER, PREVIEW_ROSTER};
 use app::kit::Query;
 use axum::extract::Request;
@@ -15,6 +15,7 @@ use engine::access::Caller;
 use engine::{Engine, OpenRoster};
 use futures::StreamExt;
 
+use super::refusal_for_a_script;
 use crate::upload;
 
 pub fn router() -> Router<Engine> {
@@ -26,14 +27,14 @@ async fn preview(visitor: Visitor, request: Request) -> Response {
         let (caller, roster) = open(&visitor, request).await?;
         visitor.engine.preview_roster(&caller, roster).await
     };
-    preview.await.map_or_else(refusal, |preview| Json(preview).into_response())
+    preview.await.map_or_else(refusal_for_a_script, |preview| Json(preview).into_response())
 }
 
 /// Goes on to the end even if the page is closed.
 async fn import(visitor: Visitor, request: Request) -> Response {
     let (caller, roster) = match open(&visitor, request).await {
         Ok(opened) => opened,
-        Err(problem) => return refusal(problem),
+        Err(problem) => return refusal_for_a_script(problem),
     };
     let (sender, news) = futures::channel::mpsc::unbounded();
     tokio::spawn(async move {
@@ -49,8 +50,4 @@ async fn open(visitor: &Visitor, request: Request) -> Result<(Caller, OpenRoster
     let caller = visitor.caller().await?;
     let roster = visitor.engine.open_roster(&caller, options, upload::receive(request.into_body())).await?;
     Ok((caller, roster))
-}
-
-fn refusal(problem: Problem) -> Response {
-    (status_of(&problem), Json(problem)).into_response()
 }

@@ -120,7 +120,8 @@ impl Belfry {
             public_url: origin.parse().unwrap(),
             lease: "30s".parse().unwrap(),
             overrides,
-            clock: Arc::new(move || reading.now()),
+            most_streams: 100,
+            clock: Some(Arc::new(move || reading.now())),
         };
         let engine = Engine::open(config.clone()).await.unwrap();
         let routes = belfry::router(engine.clone()).into_make_service_with_connect_info::<SocketAddr>();
@@ -173,7 +174,7 @@ impl Belfry {
     /// Another node on the same database. To it, this one has been frozen for `period`.
     pub async fn node_ahead(&self, period: &str) -> Engine {
         let now = self.clock.now() + period.parse::<domain::Period>().unwrap();
-        Engine::open(Config { clock: Arc::new(move || now), ..self.config.clone() }).await.unwrap()
+        Engine::open(Config { clock: Some(Arc::new(move || now)), ..self.config.clone() }).await.unwrap()
     }
 
     pub async fn drain(&self) {

@@ -27,7 +27,7 @@ async fn no_second_at_the_vendor_holds_more_than_the_limit_with_two_nodes(databa
     let clock = Arc::new(move || start + domain::Period::from_millis(began.elapsed().as_millis() as i64));
     let mut nodes = tokio::task::JoinSet::new();
     for _ in 0..2 {
-        let node = Engine::open(Config { clock: clock.clone(), ..belfry.config.clone() }).await.unwrap();
+        let node = Engine::open(Config { clock: Some(clock.clone()), ..belfry.config.clone() }).await.unwrap();
         let stop = stop.clone();
         nodes.spawn(async move { node.dispatch(stop).await });
     }

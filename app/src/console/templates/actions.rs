@@ -78,4 +78,3 @@ pub fn roll_back(code: &Code, version: u32) -> AnyView {
     }
     .into_any()
 }
-

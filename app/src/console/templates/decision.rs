@@ -7,8 +7,8 @@ use domain::view::template::Impact;
 use leptos::prelude::*;
 
 use super::impact::verdict;
-use crate::kit::{ending, 
-    Button, Card, Dialog, Fields, Form, Loads, Look, Note, Submission, SubmitButton, TextArea, Toasts, Tone,
+use crate::kit::{
+    Button, Card, Dialog, Fields, Form, Loads, Look, Note, Submission, SubmitButton, TextArea, Toasts, Tone, ending,
 };
 use crate::visit::may;
 use crate::words::say;

@@ -9,9 +9,9 @@ use leptos::prelude::*;
 
 use super::{PATH, actions, availability, edit_path, scenario_links, version_path};
 use crate::console::{scenarios, tasks};
-use crate::kit::{ending, 
+use crate::kit::{
     Button, Card, Dialog, Fact, Facts, LinkButton, Loads, Look, Note, PageHeader, Query, Submission, Table, Toasts,
-    Tone, afresh, load, local_time, status_badge, tab_title,
+    Tone, afresh, ending, load, local_time, status_badge, tab_title,
 };
 use crate::visit::may;
 use crate::words::listed;

@@ -9,6 +9,8 @@ use crate::{Engine, Result};
 const NEWS_KEPT_FOR: Period = Period::days(1);
 /// The overview looks back further only by the day.
 const HOURS_KEPT_FOR: Period = Period::days(2);
+/// Long enough for somebody to see that a node died.
+const SILENT_NODES_KEPT_FOR: Period = Period::days(1);
 const SESSIONS_AT_ONCE: u32 = 1_000;
 
 impl Engine {
@@ -19,6 +21,7 @@ impl Engine {
             store::access::staff::forget_old_tries(tx, now).await?;
             store::receipts::forget_nonces(tx, now).await?;
             store::alerts::targets::forget_news(tx, now - NEWS_KEPT_FOR).await?;
+            store::nodes::forget_silent(tx, now - SILENT_NODES_KEPT_FOR).await?;
             store::statistics::forget(tx, Grain::Hour, now - HOURS_KEPT_FOR).await?;
             store::statistics::forget(tx, Grain::Day, now - self.retention()).await?;
             Ok(store::access::sessions::end_expired(tx, now, SESSIONS_AT_ONCE).await? == u64::from(SESSIONS_AT_ONCE))

@@ -4,7 +4,8 @@
 //! the next.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 use domain::id::EventId;
 use domain::scenario::Priority;
@@ -17,8 +18,28 @@ use crate::{Engine, Result};
 
 /// Keeps a transaction short, so that an urgent event never waits long for the writer.
 const TASKS_IN_A_COMMIT: usize = 500;
+/// A line that is this long, or this slow, takes no more. Urgent events have one of their own.
+const LONGEST_LINE: usize = 5_000;
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
-type Waiter = (Submission, oneshot::Sender<Result<EventId>>);
+struct Waiter {
+    submission: Submission,
+    answer: oneshot::Sender<Result<EventId>>,
+    since: Instant,
+}
+
+/// Which lines take more events.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    urgent: bool,
+    others: bool,
+}
+
+impl Room {
+    pub fn is_for(self, priority: Priority) -> bool {
+        if priority == Priority::Urgent { self.urgent } else { self.others }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Intake(Mutex<Line>);
@@ -31,10 +52,26 @@ struct Line {
 }
 
 impl Intake {
+    pub(super) fn room(&self) -> Room {
+        let line = self.line();
+        let is_slow = line.others.front().is_some_and(|first| first.since.elapsed() > LONGEST_WAIT);
+        Room { urgent: line.urgent.len() < LONGEST_LINE, others: line.others.len() < LONGEST_LINE && !is_slow }
+    }
+
+    fn line(&self) -> MutexGuard<'_, Line> {
+        self.0.lock().expect("no holder panics")
+    }
+
+    /// For when the database is away. Each group would otherwise wait out a timeout in turn.
+    fn turn_away_all(&self, problem: &Problem) {
+        let Line { urgent, others, .. } = &mut *self.line();
+        urgent.drain(..).chain(others.drain(..)).for_each(|waiter| _ = waiter.answer.send(Err(problem.clone())));
+    }
+
     /// Answers whether the caller must start the committer.
     fn join(&self, waiter: Waiter) -> bool {
-        let mut line = self.0.lock().expect("no holder panics");
-        match waiter.0.event.scenario.priority {
+        let mut line = self.line();
+        match waiter.submission.event.scenario.priority {
             Priority::Urgent => line.urgent.push_back(waiter),
             Priority::Normal | Priority::Bulk => line.others.push_back(waiter),
         }
@@ -43,12 +80,12 @@ impl Intake {
 
     /// `None` ends the committer.
     fn next_group(&self) -> Option<Vec<Waiter>> {
-        let mut line = self.0.lock().expect("no holder panics");
+        let mut line = self.line();
         let (mut group, mut tasks) = (Vec::new(), 0);
         while tasks < TASKS_IN_A_COMMIT
             && let Some(waiter) = line.urgent.pop_front().or_else(|| line.others.pop_front())
         {
-            tasks += waiter.0.named.len().max(1);
+            tasks += waiter.submission.named.len().max(1);
             group.push(waiter);
         }
         line.committing = !group.is_empty();
@@ -59,7 +96,7 @@ impl Intake {
 impl Engine {
     pub(super) async fn submit(&self, submission: Submission) -> Result<EventId> {
         let (answer, answered) = oneshot::channel();
-        if self.intake.join((submission, answer)) {
+        if self.intake.join(Waiter { submission, answer, since: Instant::now() }) {
             // In a task of its own, so that one caller hanging up does not abandon the others.
             tokio::spawn(self.clone().commit_groups());
         }
@@ -68,7 +105,8 @@ impl Engine {
 
     async fn commit_groups(self) {
         while let Some(group) = self.intake.next_group() {
-            let (mut submissions, senders): (Vec<_>, Vec<_>) = group.into_iter().unzip();
+            let (mut submissions, senders): (Vec<_>, Vec<_>) =
+                group.into_iter().map(|waiter| (waiter.submission, waiter.answer)).unzip();
             let answers = match self.commit(&mut submissions).await {
                 Ok(answers) => answers,
                 // One event that cannot be stored must not take its neighbours with it.
@@ -79,7 +117,12 @@ impl Engine {
                     }
                     answers
                 }
-                Err(problem) => vec![Err(problem); submissions.len()],
+                Err(problem) => {
+                    if problem.code == ProblemCode::Unavailable && !store::Error::lost_deadlock(&problem) {
+                        self.intake.turn_away_all(&problem);
+                    }
+                    vec![Err(problem); submissions.len()]
+                }
             };
             for (sender, answer) in senders.into_iter().zip(answers) {
                 // A caller who has hung up can ask again with the same key.

@@ -83,7 +83,10 @@ pub(crate) fn causes(problem: &Problem) -> impl Iterator<Item = Phrase> {
     };
     // An unknown scenario explains the rest, so it comes first.
     let of_scenario = |wanted| problem.faults.iter().filter(move |fault| (fault.pointer == "/scenario") == wanted);
-    of_scenario(true).chain(of_scenario(false)).map(cause).chain(problem.faults.is_empty().then(|| problem.detail.clone()))
+    of_scenario(true)
+        .chain(of_scenario(false))
+        .map(cause)
+        .chain(problem.faults.is_empty().then(|| problem.detail.clone()))
 }
 
 impl Engine {

@@ -4,13 +4,13 @@
 //! the inboxes that are open here.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use domain::Time;
 use domain::view::inbox::InboxState;
+use domain::{Period, Phrase, Problem, ProblemCode, Time};
 use store::recipients::RecipientRowId;
-use tokio::sync::watch;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use crate::access::Caller;
 use crate::{Engine, Result};
@@ -20,9 +20,15 @@ const LOOK_EVERY: Duration = Duration::from_millis(100);
 const REST_FOR_WORK: u32 = 4;
 const LONGEST_REST: Duration = Duration::from_secs(1);
 const INBOXES_IN_A_READ: usize = 2_048;
+/// On one node, so that one token cannot take the room of all the others.
+const STREAMS_OF_AN_INBOX: usize = 20;
+/// Whoever finds no room polls this often instead.
+const POLL_EVERY: Period = Period::seconds(30);
 
-#[derive(Default)]
-pub(crate) struct Streams(Mutex<Open>);
+pub(crate) struct Streams {
+    open: Mutex<Open>,
+    room: Arc<Semaphore>,
+}
 
 #[derive(Default)]
 struct Open {
@@ -33,8 +39,12 @@ struct Open {
 }
 
 impl Streams {
+    pub fn with_room_for(streams: usize) -> Self {
+        Self { open: Mutex::default(), room: Arc::new(Semaphore::new(streams)) }
+    }
+
     fn open(&self) -> MutexGuard<'_, Open> {
-        self.0.lock().expect("no holder panics")
+        self.open.lock().expect("no holder panics")
     }
 }
 
@@ -51,6 +61,7 @@ pub struct InboxStream {
     engine: Engine,
     states: watch::Receiver<InboxState>,
     until: Time,
+    _place: OwnedSemaphorePermit,
 }
 
 impl InboxStream {
@@ -70,12 +81,14 @@ impl Engine {
     #[crate::boxed]
     pub async fn stream_inbox(&self, caller: &Caller) -> Result<InboxStream> {
         let (recipient, until) = caller.recipient_until()?;
+        let place = self.streams.room.clone().try_acquire_owned();
+        let place = place.map_err(|_| Problem::overloaded().retry_after(POLL_EVERY))?;
         // Listed before it is read, so that a change falls either to this read or to the watcher.
-        let mut states = self.listen_to(recipient);
+        let mut states = self.listen_to(recipient)?;
         let state = self.inbox_state(caller).await?;
         self.streams.open().offer(recipient, state);
         states.mark_changed();
-        Ok(InboxStream { engine: self.clone(), states, until })
+        Ok(InboxStream { engine: self.clone(), states, until, _place: place })
     }
 
     /// For a node that is stopping, whose streams would otherwise hold it up.
@@ -85,15 +98,20 @@ impl Engine {
         open.inboxes.clear();
     }
 
-    fn listen_to(&self, recipient: RecipientRowId) -> watch::Receiver<InboxState> {
+    fn listen_to(&self, recipient: RecipientRowId) -> Result<watch::Receiver<InboxState>> {
         let mut open = self.streams.open();
         if open.ended {
-            return watch::Sender::default().subscribe();
+            return Ok(watch::Sender::default().subscribe());
         }
         if !std::mem::replace(&mut open.watched, true) {
             tokio::spawn(self.clone().watch_inboxes());
         }
-        open.inboxes.entry(recipient).or_default().subscribe()
+        let inbox = open.inboxes.entry(recipient).or_default();
+        if inbox.receiver_count() >= STREAMS_OF_AN_INBOX {
+            let detail = Phrase::new("problem-too-many-streams").count("max", STREAMS_OF_AN_INBOX);
+            return Err(Problem::new(ProblemCode::TooManyRequests, detail).retry_after(POLL_EVERY));
+        }
+        Ok(inbox.subscribe())
     }
 
     /// Ends with the last stream.

@@ -24,7 +24,11 @@ impl Engine {
     /// There is no caller: the vendor's signature or token is the credential. Answers the content type and
     /// the body that the vendor expects.
     #[crate::boxed]
-    pub async fn take_callback<'a>(&'a self, name: &Code, request: VendorRequest<'a>) -> Result<(&'static str, String)> {
+    pub async fn take_callback<'a>(
+        &'a self,
+        name: &Code,
+        request: VendorRequest<'a>,
+    ) -> Result<(&'static str, String)> {
         self.refresh_catalogue().await?;
         // A stranger learns nothing of which providers there are.
         let provider = self.find_provider(name).map_err(|_| refused(Refusal::Forged))?;

@@ -75,3 +75,5 @@ problem-resend-unfinished = This delivery is still waiting or being sent. It can
 problem-resend-expired = The message expired at { $at }, so it is too late to send it again.
 problem-resend-erased = The recipient's data has been erased, so nothing can be sent again.
 problem-resend-one-off = Its event gave an address of its own, which cannot be corrected. Post the event again.
+problem-overloaded = Belfry has more than it can take, and stored nothing of this request. Try again shortly.
+problem-too-many-streams = This inbox already has { $max } streams open. Close some, or poll the unread count.

@@ -69,3 +69,5 @@ problem-resend-unfinished = 该投递仍在等待或发送中，结束后才能�
 problem-resend-expired = 通知已于 { $at } 过期，不能重新发送。
 problem-resend-erased = 接收人的数据已被清除，不能重新发送。
 problem-resend-one-off = 该事件自带一次性地址，无法更正，请重新提交事件。
+problem-overloaded = Belfry 负载已满，未保存此请求的任何内容。请稍后重试。
+problem-too-many-streams = 此收件箱已打开 { $max } 个实时连接。请关闭一些，或改为轮询未读数。

@@ -106,5 +106,5 @@ stored! {
         domain::id::PlatformId, domain::provider::Outcome, domain::template::Category,
         domain::template::VersionStatus, domain::alert::AlertStage, domain::pause::PauseSubject,
         domain::wire::suppression::SuppressionCause, domain::statistics::Grain, domain::statistics::Measure,
-        domain::view::logs::CallResult,
+        domain::view::logs::CallResult, domain::view::node::NodeRole,
 }

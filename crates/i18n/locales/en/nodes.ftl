@@ -1,0 +1,17 @@
+nodes = Nodes
+nodes-about = The servers that share this database. Each reports every five seconds, and leaves the list when it stops cleanly.
+nodes-nobody-sends = No running node works the queue, so mail, WeChat, SMS and broadcasts are waiting. Start one with the role “all” or “worker”.
+nodes-node = Node
+nodes-role = Does
+nodes-version = Version
+nodes-started = Started
+nodes-seen = Last heard from
+nodes-clock = Clock
+nodes-running = Running
+nodes-silent = Silent
+nodes-clock-right = In step
+nodes-clock-ahead = { $seconds } s ahead of the database
+nodes-clock-behind = { $seconds } s behind the database
+node-role-all = Requests and sending
+node-role-web = Requests
+node-role-worker = Sending

@@ -1,0 +1,17 @@
+nodes = 节点
+nodes-about = 共用此数据库的服务器。每个节点每五秒报告一次，正常停止后即从列表中移除。
+nodes-nobody-sends = 没有正在运行的节点处理队列，邮件、微信、短信和群发都在等待。请启动一个角色为“all”或“worker”的节点。
+nodes-node = 节点
+nodes-role = 职责
+nodes-version = 版本
+nodes-started = 启动时间
+nodes-seen = 最近报告
+nodes-clock = 时钟
+nodes-running = 运行中
+nodes-silent = 失联
+nodes-clock-right = 一致
+nodes-clock-ahead = 比数据库快 { $seconds } 秒
+nodes-clock-behind = 比数据库慢 { $seconds } 秒
+node-role-all = 接收请求并发送
+node-role-web = 接收请求
+node-role-worker = 发送

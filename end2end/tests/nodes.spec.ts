@@ -1,0 +1,19 @@
+import { hostname } from "node:os";
+import { expect, expectAccessible, inChinese, openConsoleAs, test } from "../support/test";
+
+test("staff see which nodes run, and are warned when none sends", async ({ page, ownDemo }) => {
+  await openConsoleAs(page, ownDemo, "support", "/nodes");
+  const node = page.getByRole("row", { name: `${hostname()}:${new URL(ownDemo.origin).port}` });
+  await expect(node).toContainText(/Running.*Requests and sending.*In step/);
+  await expect(page.getByText("No running node works the queue")).toBeHidden();
+
+  // The open page would complain of the server's absence.
+  await page.goto("about:blank");
+  await ownDemo.restart("SIGKILL", ["--role", "web"]);
+  await page.goto(`${ownDemo.origin}/console/nodes`);
+  await expect(page.getByText("No running node works the queue")).toBeVisible();
+  await expect(page.getByRole("row")).toHaveCount(2);
+  await expectAccessible(page);
+  await inChinese(page);
+  await expectAccessible(page);
+});
