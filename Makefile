@@ -1,6 +1,8 @@
 WASM := wasm32-unknown-unknown
+INSTALLED := node_modules/.package-lock.json
+BASELINE := crates/trials/baseline
 
-.PHONY: run test lint test-rust test-browser bench build-tools test-tools system-tools
+.PHONY: run test lint test-rust test-browser bench chaos chaos-mutants release build-tools test-tools system-tools
 
 # Builds Belfry and serves the demo.
 run: build-tools
@@ -26,18 +28,27 @@ test-browser: test-tools
 	npm --prefix end2end test
 
 # ARGS chooses workloads and databases: make bench ARGS="events --database postgres"
-bench: build-tools
-	cargo build --locked --release -p belfry -p trials
+bench: release $(BASELINE)/$(INSTALLED)
 	target/release/trials bench $(ARGS)
+
+# ARGS chooses seeds and databases: make chaos ARGS="--first 7 --seeds 1 --database postgres"
+chaos: release system-tools
+	target/release/trials chaos $(ARGS)
+
+chaos-mutants: build-tools system-tools
+	scripts/chaos-mutants
+
+release: build-tools
+	cargo build --locked --release -p belfry -p trials
 
 build-tools:
 	@scripts/install-tools build
 
-test-tools: build-tools end2end/node_modules/.package-lock.json
+test-tools: build-tools end2end/$(INSTALLED) $(BASELINE)/$(INSTALLED)
 	@scripts/python-tools
 
-end2end/node_modules/.package-lock.json: end2end/package-lock.json | system-tools
-	npm --prefix end2end ci
+%/$(INSTALLED): %/package-lock.json | system-tools
+	npm --prefix $* ci
 
 system-tools:
 	@scripts/install-tools test

@@ -4,6 +4,7 @@ pub mod aiosmtpd;
 pub mod aliyun;
 pub mod clock;
 pub mod database;
+pub mod link;
 mod patience;
 mod port;
 pub mod postgres;

@@ -1,6 +1,6 @@
 //! A throwaway PostgreSQL cluster, which ends with the process that started it however that ends.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -12,14 +12,25 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 /// PostgreSQL will not run as root.
 const NOBODY: u32 = 65_534;
 
-/// Waits on standard input, which closes when its parent is gone.
+/// Takes orders on standard input, which closes when its parent is gone.
 const KEEPER: &str = r#"
-    trap '"$1/pg_ctl" -D "$2/data" -m immediate stop >/dev/null; rm -rf "$2"' EXIT
+    programs=$1 folder=$2 options=$3
+    control() { "$programs/pg_ctl" -D "$folder/data" -w "$@" >/dev/null; }
+    trap 'control -m immediate stop; rm -rf "$folder"' EXIT
     trap 'exit 1' INT TERM
-    "$1/initdb" -D "$2/data" -U belfry -A trust -E UTF8 --locale=C --no-sync >/dev/null || exit
-    "$1/pg_ctl" -D "$2/data" -l "$2/log" -o "$3" -w start >/dev/null || { cat "$2/log" >&2; exit 1; }
-    echo ready
-    read -r _"#;
+    "$programs/initdb" -D "$folder/data" -U belfry -A trust -E UTF8 --locale=C --no-sync >/dev/null || exit
+    while read -r order; do
+        case $order in
+        start) control -l "$folder/log" -o "$options" start </dev/null || { cat "$folder/log" >&2; exit 1; } ;;
+        fast | immediate) control -m "$order" stop 2>/dev/null ;;
+        fill)
+            first=$(head -n 1 "$folder/data/postmaster.pid")
+            prlimit --pid "$first" --fsize=0: || exit
+            for child in $(cat "/proc/$first/task/$first/children"); do prlimit --pid "$child" --fsize=0: 2>/dev/null; done
+            ;;
+        esac
+        echo done
+    done"#;
 
 pub struct Postgres {
     keeper: Child,
@@ -44,10 +55,38 @@ impl Postgres {
             std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY)).expect("root may give a folder away");
             keeper.uid(NOBODY).gid(NOBODY);
         }
-        let mut keeper = keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("sh runs");
-        let said = BufReader::new(keeper.stdout.take().expect("it is piped")).lines().next();
-        assert!(matches!(said, Some(Ok(_))), "PostgreSQL did not start");
-        Self { keeper, folder, port, databases: AtomicU32::new(0) }
+        let keeper = keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("sh runs");
+        let mut cluster = Self { keeper, folder, port, databases: AtomicU32::new(0) };
+        cluster.come_up();
+        cluster
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    pub fn shut_down(&mut self) {
+        self.order("fast");
+    }
+
+    /// Ends it without a checkpoint, so that it must recover when it comes up.
+    pub fn crash(&mut self) {
+        self.order("immediate");
+    }
+
+    /// Every write to a file fails until it is restarted. PostgreSQL takes this limit for a full disk.
+    pub fn fill_disk(&mut self) {
+        self.order("fill");
+    }
+
+    pub fn come_up(&mut self) {
+        self.order("start");
+    }
+
+    fn order(&mut self, order: &str) {
+        writeln!(self.keeper.stdin.as_ref().expect("it is piped"), "{order}").expect("the keeper listens");
+        let said = BufReader::new(self.keeper.stdout.as_mut().expect("it is piped")).lines().next();
+        assert!(matches!(said, Some(Ok(_))), "PostgreSQL could not {order}");
     }
 
     /// Answers the URL of a new, empty database.

@@ -86,6 +86,21 @@ impl Api {
         self.put("/providers/mail", &provider).await.map(drop)
     }
 
+    /// Makes a source the live version of a template. The node must allow self-approval.
+    pub async fn publish(&self, code: &str, source: &Value) -> Result<()> {
+        let versions = format!("/templates/{code}/versions");
+        let number = self.post(&versions, source).await?["version"].take();
+        for step in ["submit", "approve"] {
+            self.post(&format!("{versions}/{number}/{step}"), &json!({})).await?;
+        }
+        Ok(())
+    }
+
+    /// Whether `/readyz` says so.
+    pub async fn is_ready(&self) -> Result<bool> {
+        Ok(self.page(Method::GET, "/readyz").send().await?.status().is_success())
+    }
+
     /// Posts an event, and answers its id.
     pub async fn accept(&self, event: &Value) -> Result<String> {
         Ok(self.post("/events", event).await?["id"].as_str().context("an accepted event has an id")?.to_owned())

@@ -53,7 +53,14 @@ impl Install {
     }
 
     pub async fn serve_with(&self, flags: &[&str]) -> Result<Node> {
-        Node::start(self.command(&[&["serve"], flags].concat())).await
+        self.serve_under(flags, &[]).await
+    }
+
+    /// With variables that are this node's alone.
+    pub async fn serve_under(&self, flags: &[&str], variables: &[(&str, String)]) -> Result<Node> {
+        let mut command = self.command(&[&["serve"], flags].concat());
+        command.envs(variables.iter().cloned());
+        Node::start(command, if flags.contains(&"worker") { "Worker:" } else { "Console:" }).await
     }
 
     fn command(&self, arguments: &[&str]) -> Command {

@@ -1,6 +1,7 @@
 //! Runs a built `belfry` as a process, and drives it as its users would: by its command line, signals and HTTP.
 
 mod api;
+pub mod chaos;
 mod install;
 mod node;
 mod wait;

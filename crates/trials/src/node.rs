@@ -17,12 +17,13 @@ pub struct Node {
 }
 
 impl Node {
-    pub(crate) async fn start(mut command: Command) -> Result<Self> {
+    /// Returns once it has printed `label` and an address.
+    pub async fn start(mut command: Command, label: &str) -> Result<Self> {
         let (output, log) = (NamedTempFile::new()?, NamedTempFile::new()?);
         let process = command.stdout(output.reopen()?).stderr(log.reopen()?).spawn();
         let process = process.with_context(|| format!("cannot run {}", command.get_program().display()))?;
         let mut node = Self { process, origin: String::new(), output, log };
-        node.origin = node.printed("Console:").await?.trim_end_matches("/console").to_owned();
+        node.origin = reqwest::Url::parse(&node.printed(label).await?)?.origin().ascii_serialization();
         Ok(node)
     }
 
@@ -63,9 +64,26 @@ impl Node {
 
     /// The most bytes that it has ever had resident. Only Linux tells.
     pub fn peak_memory(&self) -> Option<u64> {
+        self.bytes_in_status("VmHWM:")
+    }
+
+    pub fn memory(&self) -> Option<u64> {
+        self.bytes_in_status("VmRSS:")
+    }
+
+    fn bytes_in_status(&self, label: &str) -> Option<u64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
-        let kibibytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;
+        let kibibytes = status.lines().find_map(|line| line.strip_prefix(label)?.strip_suffix("kB"))?;
         Some(kibibytes.trim().parse::<u64>().ok()? * 1024)
+    }
+
+    /// While it is full, every write to a file fails, the log's included. It is a limit on the size of files, which
+    /// needs no privilege.
+    pub fn set_disk_full(&self, full: bool) -> Result<()> {
+        let limit = if full { "--fsize=0:" } else { "--fsize=unlimited:" };
+        let status = Command::new("prlimit").args(["--pid", &self.process.id().to_string(), limit]).status();
+        ensure!(status.context("cannot run prlimit, of util-linux")?.success(), "prlimit failed");
+        Ok(())
     }
 
     /// `kill -9`. Returns once the process is gone.
@@ -96,7 +114,7 @@ impl Node {
         self.ended().await
     }
 
-    fn ensure_running(&mut self) -> Result<()> {
+    pub fn ensure_running(&mut self) -> Result<()> {
         match self.process.try_wait()? {
             Some(status) => bail!("the node ended with {status}:\n{}", self.log()?),
             None => Ok(()),

@@ -1,9 +1,13 @@
 //! The real binary as a process: its command line, its signals, its files and its log.
 
+#[cfg(target_os = "linux")]
+mod chaos;
 mod command_line;
 mod crashes;
 mod logs;
 mod mail;
+mod nodes;
+mod overload;
 mod secrecy;
 mod stopping;
 mod zones;

@@ -26,7 +26,7 @@ pub async fn preview(api: &Api) -> Result<Vec<Figure>> {
     }
     Ok(vec![
         Figure::percentile("answer, median ms", 50, &mut times),
-        Figure::percentile("answer, slowest ms", 100, &mut times).aiming(Target::Under(50)),
+        Figure::percentile("answer, slowest ms", 100, &mut times).aiming(Target::Under(50.)),
     ])
 }
 
@@ -36,5 +36,5 @@ pub async fn bundle(api: &Api) -> Result<Vec<Figure>> {
     let path = format!("{}/console_bg.wasm", folder.context("the page loads no bundle")?);
     let answer = api.page(Method::GET, &path).header(ACCEPT_ENCODING, "gzip").send().await?.error_for_status()?;
     ensure!(answer.headers().contains_key(CONTENT_ENCODING), "the bundle is not compressed: is this a debug build?");
-    Ok(vec![Figure::new("gzipped, kB", answer.bytes().await?.len() as f64 / 1e3).aiming(Target::Under(1_000))])
+    Ok(vec![Figure::new("gzipped, kB", answer.bytes().await?.len() as f64 / 1e3).aiming(Target::Under(1_000.))])
 }

@@ -30,7 +30,7 @@ pub async fn streams(api: &Api) -> Result<Vec<Figure>> {
     }
     let took = began.elapsed();
     api.succeeded(&event, STREAMS).await?;
-    Ok(vec![Figure::new("all told, ms", took.as_secs_f64() * 1e3).aiming(Target::Under(2_000))])
+    Ok(vec![Figure::new("all told, ms", took.as_secs_f64() * 1e3).aiming(Target::Under(2_000.))])
 }
 
 async fn open(api: &Api, learner: usize) -> Result<TcpStream> {
@@ -64,7 +64,7 @@ pub async fn large(api: &Api) -> Result<Vec<Figure>> {
         ensure!(count["count"] == ITEMS && items(&page["items"]).len() == 20, "the inbox is wrong: {count} {page}");
     }
     Ok(vec![
-        Figure::percentile("count + page, median ms", 50, &mut times).aiming(Target::Under(5)),
+        Figure::percentile("count + page, median ms", 50, &mut times).aiming(Target::Under(5.)),
         Figure::percentile("count + page, p99 ms", 99, &mut times),
     ])
 }

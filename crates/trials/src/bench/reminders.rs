@@ -31,5 +31,5 @@ pub async fn of_one_exam(api: &Api) -> Result<Vec<Figure>> {
         let inbox = api.inbox(learner).await?;
         ensure!(inbox.len() == 1, "learner {learner} should have one reminder, and has {inbox:?}");
     }
-    Ok(vec![Figure::new("seconds for all", took.as_secs_f64()).aiming(Target::Under(10))])
+    Ok(vec![Figure::new("seconds for all", took.as_secs_f64()).aiming(Target::Under(10.))])
 }

@@ -1,15 +1,17 @@
 use std::time::Duration;
 
+use trials::Node;
+
 pub struct Figure {
-    what: String,
-    value: f64,
+    pub what: String,
+    pub value: f64,
     target: Option<Target>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Target {
-    AtLeast(u32),
-    Under(u32),
+    AtLeast(f64),
+    Under(f64),
 }
 
 impl Figure {
@@ -27,6 +29,10 @@ impl Figure {
         Self::new(what, times[(times.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1e3)
     }
 
+    pub fn peak_memory(what: &str, node: &Node) -> Option<Self> {
+        node.peak_memory().map(|bytes| Self::new(&format!("{what}, MB"), bytes as f64 / 1e6))
+    }
+
     pub fn aiming(self, target: Target) -> Self {
         Self { target: Some(target), ..self }
     }
@@ -40,19 +46,28 @@ pub fn print_heading(database: &str) {
 /// Every run gives the same figures, in the same order.
 pub fn print(workload: &str, runs: &[Vec<Figure>]) {
     for (index, figure) in runs[0].iter().enumerate() {
-        let mut values: Vec<f64> = runs.iter().map(|run| run[index].value).collect();
-        values.sort_by(f64::total_cmp);
-        let last = values.len() - 1;
-        let median = values[last / 2].midpoint(values[last.div_ceil(2)]);
+        let (values, median) = (sorted(runs, index), median(runs, index));
         let verdict = |met| if met { "met" } else { "MISSED" };
         let target = figure.target.map(|target| match target {
-            Target::AtLeast(bound) => format!("at least {bound}: {}", verdict(median >= bound.into())),
-            Target::Under(bound) => format!("under {bound}: {}", verdict(median < bound.into())),
+            Target::AtLeast(bound) => format!("at least {bound}: {}", verdict(median >= bound)),
+            Target::Under(bound) => format!("under {bound}: {}", verdict(median < bound)),
         });
-        let decimals = usize::from(median < 100.0);
-        let values = [median, values[0], values[last]].map(|value| format!("{value:.decimals$}"));
+        let decimals = usize::from(median < 100.0) + usize::from(median < 10.0);
+        let values = [median, values[0], values[values.len() - 1]].map(|value| format!("{value:.decimals$}"));
         print_row(if index == 0 { workload } else { "" }, &figure.what, values, &target.unwrap_or_default());
     }
+}
+
+/// Of the figure at `index`.
+pub fn median(runs: &[Vec<Figure>], index: usize) -> f64 {
+    let (values, last) = (sorted(runs, index), runs.len() - 1);
+    values[last / 2].midpoint(values[last.div_ceil(2)])
+}
+
+fn sorted(runs: &[Vec<Figure>], index: usize) -> Vec<f64> {
+    let mut values: Vec<f64> = runs.iter().map(|run| run[index].value).collect();
+    values.sort_by(f64::total_cmp);
+    values
 }
 
 fn print_row(workload: &str, what: &str, [median, lowest, highest]: [String; 3], target: &str) {

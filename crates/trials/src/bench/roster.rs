@@ -54,7 +54,7 @@ pub async fn refusals(api: &Api) -> Result<Vec<Figure>> {
     for (what, file) in files {
         let began = Instant::now();
         let (status, answer) = post(api, file).await?;
-        figures.push(Figure::new(what, began.elapsed().as_secs_f64() * 1e3).aiming(Target::Under(1_000)));
+        figures.push(Figure::new(what, began.elapsed().as_secs_f64() * 1e3).aiming(Target::Under(1_000.)));
         ensure!(status == 413, "{what}: {status} {answer}");
     }
     Ok(figures)
@@ -65,7 +65,7 @@ async fn import(api: &Api, file: Vec<u8>, rows: usize) -> Result<Vec<Figure>> {
     for (what, new) in [("seconds", rows), ("the same again, seconds", 0)] {
         let began = Instant::now();
         let (_, answer) = post(api, file.clone()).await?;
-        let bound = Target::Under((rows / ROWS_A_SECOND) as u32);
+        let bound = Target::Under((rows / ROWS_A_SECOND) as f64);
         figures.push(Figure::new(what, began.elapsed().as_secs_f64()).aiming(bound));
         ensure!(answer["imported"] == rows && answer["created"] == new, "{rows} rows should have gone in: {answer}");
     }

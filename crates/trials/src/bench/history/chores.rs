@@ -74,11 +74,10 @@ async fn beside_intake(
         Ok(times)
     };
     let ((), mut times) = tokio::try_join!(work, intake)?;
-    let memory =
-        site.node.peak_memory().map(|bytes| Figure::new(&format!("{name}, peak memory, MB"), bytes as f64 / 1e6));
+    let memory = Figure::peak_memory(&format!("{name}, peak memory"), &site.node);
     let figures = [
         Figure::rate(&format!("{name}, tasks a second"), tasks, took.get().unwrap_or_default()),
-        Figure::percentile(&format!("{name}, intake p99 ms"), 99, &mut times).aiming(Target::Under(100)),
+        Figure::percentile(&format!("{name}, intake p99 ms"), 99, &mut times).aiming(Target::Under(100.)),
     ];
-    Ok(figures.into_iter().chain(memory.map(|memory| memory.aiming(Target::Under(100)))).collect())
+    Ok(figures.into_iter().chain(memory.map(|memory| memory.aiming(Target::Under(100.)))).collect())
 }

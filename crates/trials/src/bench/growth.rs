@@ -1,0 +1,69 @@
+//! Whether size slows anything down.
+
+use anyhow::Result;
+use serde_json::json;
+use trials::Api;
+
+use super::report::{Figure, Target, median};
+use super::table::{Row, Table};
+use super::{LEARNERS, Site};
+
+const SCHEDULED: usize = 1_000_000;
+const NAMED_IN_AN_EVENT: usize = 1_000;
+/// Single runs differ by as much as is looked for.
+const RUNS: u8 = 3;
+
+pub async fn of_the_audience(site: &Site<'_>, api: &Api) -> Result<Vec<Figure>> {
+    let table = Table::on_belfry(api).await?;
+    let small = table.broadcast(LEARNERS).await?;
+    let memory = Figure::peak_memory("peak memory after 100,000", &site.node);
+    api.add_learners(10 * LEARNERS).await?;
+    let large = table.broadcast(10 * LEARNERS).await?;
+    let ratio = Figure::new("times as long as 100,000", large.div_duration_f64(small)).aiming(Target::Under(12.));
+    Ok([Figure::rate("recipients a second", 10 * LEARNERS, large), ratio].into_iter().chain(memory).collect())
+}
+
+pub async fn of_the_queue(api: &Api) -> Result<Vec<Figure>> {
+    before_and_after(api, async |_| {
+        for first in (0..SCHEDULED).step_by(NAMED_IN_AN_EVENT) {
+            let learners = Vec::from_iter((first % LEARNERS + 1..).take(NAMED_IN_AN_EVENT));
+            let event = json!({"scenario": "certificate.issued", "biz_type": "later", "biz_id": first, "recipients": learners,
+                               "send_at": "2099-01-15T09:00:00Z", "variables": {"certificate_name": "First aid"}});
+            api.accept(&event).await?;
+        }
+        Ok(())
+    })
+    .await
+}
+
+pub async fn of_the_history(api: &Api, tasks: usize) -> Result<Vec<Figure>> {
+    before_and_after(api, async |table| {
+        for _ in 0..tasks.div_ceil(LEARNERS) {
+            api.succeeded(&table.greet_everyone().await?, LEARNERS).await?;
+        }
+        Ok(())
+    })
+    .await
+}
+
+async fn before_and_after(api: &Api, grow: impl AsyncFnOnce(&Table<'_>) -> Result<()>) -> Result<Vec<Figure>> {
+    let table = Table::on_belfry(api).await?;
+    let before = medians(&table).await?;
+    grow(&table).await?;
+    let mut figures = Vec::new();
+    for ((row, before), after) in Row::ALL.into_iter().zip(before).zip(medians(&table).await?) {
+        let slower = if row.is_a_rate() { before.value / after.value } else { after.value / before.value };
+        figures.push(Figure::new(&format!("{}: times as slow", row.name()), slower).aiming(Target::Under(1.2)));
+        figures.push(Figure::new(&format!("  {}, after", after.what), after.value));
+    }
+    Ok(figures)
+}
+
+async fn medians(table: &Table<'_>) -> Result<Vec<Figure>> {
+    let mut medians = Vec::new();
+    for row in Row::ALL {
+        let runs = super::repeat(RUNS, async || table.measure(row).await).await?;
+        medians.push(Figure::new(&runs[0][0].what, median(&runs, 0)));
+    }
+    Ok(medians)
+}

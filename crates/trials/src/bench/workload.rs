@@ -1,0 +1,101 @@
+use anyhow::Result;
+use clap::ValueEnum;
+
+use super::report::{Figure, Target};
+use super::table::{Row, Table};
+use super::{Bench, LEARNERS, Site, console, flood, growth, history, inbox, reminders, roster, soak, workers};
+use crate::Database;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Workload {
+    /// Single in-app events from 64 connections, for each learner in turn
+    Events,
+    /// One in-app announcement to 100,000 learners, each greeted by name
+    Broadcast,
+    /// 10,000 mails to a local sink
+    Mail,
+    /// From post to inbox, on an idle server
+    Idle,
+    /// From post to inbox, for urgent events during a broadcast
+    Urgent,
+    /// Single events for learners all over the roll
+    ScatteredEvents,
+    /// Far more batches than it can take, with urgent events among them
+    Flood,
+    /// One worker, then three, against a vendor that takes 100 ms
+    Workers,
+    /// An exam's reminders to 100,000 learners, due at one instant
+    Reminders,
+    /// A CSV roster of 100,000 rows
+    Roster,
+    /// The same as a workbook
+    RosterXlsx,
+    /// A CSV roster of a million rows
+    RosterMillion,
+    /// A file past the limit, and a workbook that unpacks past it
+    RosterRefusals,
+    /// 10,000 open streams, all told of one broadcast
+    Streams,
+    /// The count and the first page of an inbox of 10,000 items
+    Inbox,
+    /// A template's preview, on all its channels
+    Preview,
+    /// The size of the console's WebAssembly, as a browser fetches it
+    Bundle,
+    /// A broadcast to a million, against one to 100,000
+    BroadcastMillion,
+    /// The first five, before and after a million tasks are scheduled
+    GrowthScheduled,
+    /// The first five, before and after the history is filled
+    GrowthHistory,
+    /// Searches, filters, the overview, an export and a prune, on a full history
+    History,
+    /// Steady mixed traffic, comparing its end with its beginning
+    Soak,
+}
+
+impl Workload {
+    pub(super) async fn run(self, site: &mut Site<'_>, bench: &Bench) -> Result<Vec<Figure>> {
+        let api = &site.node.api(&site.install.create_key("admin")?);
+        match self {
+            Self::Events | Self::Broadcast | Self::Mail | Self::Idle | Self::Urgent => {
+                Table::on_belfry(api).await?.measure(self.row().expect("these are the rows")).await
+            }
+            Self::ScatteredEvents => Table::on_belfry(api).await?.scattered_events().await,
+            Self::Flood => flood::of_batches(api).await,
+            Self::Workers => workers::one_then_three(site, api).await,
+            Self::Reminders => reminders::of_one_exam(api).await,
+            Self::Roster => roster::csv(api, LEARNERS).await,
+            Self::RosterXlsx => roster::xlsx(api, LEARNERS).await,
+            Self::RosterMillion => roster::csv(api, 10 * LEARNERS).await,
+            Self::RosterRefusals => roster::refusals(api).await,
+            Self::Streams => inbox::streams(api).await,
+            Self::Inbox => inbox::large(api).await,
+            Self::Preview => console::preview(api).await,
+            Self::Bundle => console::bundle(api).await,
+            Self::BroadcastMillion => growth::of_the_audience(site, api).await,
+            Self::GrowthScheduled => growth::of_the_queue(api).await,
+            Self::GrowthHistory => growth::of_the_history(api, bench.tasks as usize).await,
+            Self::History => history::at_size(site, api, bench.tasks as usize).await,
+            Self::Soak => soak::for_minutes(site, api, bench.minutes.into()).await,
+        }
+    }
+
+    /// For those that the baseline runs too.
+    pub fn row(self) -> Option<Row> {
+        Row::ALL.into_iter().find(|row| row.name() == crate::name(self))
+    }
+
+    pub fn runs_on(self, database: Database) -> bool {
+        self != Self::Workers || database == Database::Postgres
+    }
+
+    pub fn is_long(self) -> bool {
+        use Workload::{BroadcastMillion, GrowthHistory, GrowthScheduled, History, RosterMillion, Soak};
+        matches!(self, RosterMillion | BroadcastMillion | GrowthScheduled | GrowthHistory | History | Soak)
+    }
+
+    pub fn memory(self) -> Target {
+        Target::Under(if matches!(self, Self::Streams | Self::Flood) { 200. } else { 100. })
+    }
+}

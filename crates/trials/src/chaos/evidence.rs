@@ -1,0 +1,56 @@
+//! What a run leaves behind, read once the queue has had time to empty.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use domain::wire::history::Task;
+use domain::{Channel, Time};
+
+use super::faults::Endured;
+use super::vendors::Vendors;
+use super::{LEARNERS, Post};
+use crate::Api;
+
+/// Two minutes of asking after an SMS, a breaker's longest rest, and some to spare.
+const ENDS_WITHIN: Duration = Duration::from_secs(300);
+
+/// A message that a vendor took, or that an inbox holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Arrival {
+    pub number: usize,
+    pub learner: usize,
+    pub channel: Channel,
+    pub at: Time,
+}
+
+#[derive(Clone)]
+pub struct Evidence {
+    pub posts: Vec<Post>,
+    pub tasks: Vec<Task>,
+    pub arrivals: Vec<Arrival>,
+    pub endured: Endured,
+}
+
+pub(super) async fn gather(api: &Api, vendors: &Vendors, posts: Vec<Post>, endured: Endured) -> Result<Evidence> {
+    let ending = async {
+        for post in posts.iter().filter(|post| post.learners.len() == LEARNERS) {
+            if let Some(event) = &post.accepted {
+                api.done(event).await.ok();
+            }
+        }
+        api.idle().await
+    };
+    // The checker names what is missing or has not ended.
+    tokio::time::timeout(ENDS_WITHIN, ending).await.unwrap_or(Ok(()))?;
+
+    let tasks = serde_json::from_value(api.list("/tasks?biz_type=number").await?.into())?;
+    let mut arrivals = vendors.arrivals()?;
+    for learner in 1..=LEARNERS {
+        for item in api.inbox(learner).await? {
+            let number = item["title"].as_str().context("an item has a title")?.parse()?;
+            let at = serde_json::from_value(item["created_at"].clone())?;
+            arrivals.push(Arrival { number, learner, channel: Channel::InApp, at });
+        }
+    }
+    Ok(Evidence { posts, tasks, arrivals, endured })
+}
