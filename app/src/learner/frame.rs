@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 use leptos::prelude::*;
 
 use super::{INBOX, PREFERENCES, REACH, THEMES};
+use crate::kit::Query;
 
 pub(super) struct Document<'a> {
     pub assets: &'a str,
@@ -24,6 +25,8 @@ impl Document<'_> {
         let html = owner.with(|| {
             provide_context(language);
             let (title, body) = page();
+            // As a child it would be followed by Leptos's marker, which in a title is text.
+            let title = title.replace('&', "&amp;").replace('<', "&lt;");
             let theme = colour.map(|colour| view! { <link rel="stylesheet" href=format!("{THEMES}{colour}") /> });
             let script = script.map(|source| view! { <script defer=true src=source></script> });
             view! {
@@ -32,7 +35,7 @@ impl Document<'_> {
                     <head>
                         <meta charset="utf-8" />
                         <meta name="viewport" content="width=device-width, initial-scale=1" />
-                        <title>{title}</title>
+                        <title inner_html=title></title>
                         <link rel="icon" href=format!("{assets}/icon.svg") />
                         <link rel="stylesheet" href=format!("{assets}/learner.css") />
                         {theme}
@@ -59,9 +62,10 @@ pub(super) struct Content {
 
 /// A page for a learner who is signed in.
 pub(super) fn framed(assets: &str, surround: &Surround, content: impl FnOnce() -> Content) -> String {
-    let Surround { brand, name, language, inbox, .. } = surround;
+    let Surround { brand, name, whose, language, inbox, .. } = surround;
     let script = Some(format!("{assets}/inbox.js"));
     Document { assets, language: *language, brand: Some(brand), script }.write(|| {
+        provide_context(Whose(whose.clone()));
         let Content { title, tab, redraw_from, main } = content();
         let count = if inbox.unread > 0 { format!("({}) ", inbox.unread) } else { String::new() };
         let current = |path: &str| (path == tab).then_some("page");
@@ -103,7 +107,17 @@ pub(super) fn moment(time: Time, zone: &TimeZone) -> AnyView {
     view! { <time datetime=time.to_string()>{local}</time> }.into_any()
 }
 
+/// Empty on a page that needs no session.
+#[derive(Clone, Default)]
+struct Whose(String);
+
+/// A form's address, which holds only for the learner whose page it is on. A browser has one session for all its tabs.
+pub(super) fn own_action(address: &str) -> String {
+    let (path, query) = address.split_once('?').unwrap_or((address, ""));
+    Query::parse(query).with("whose", &use_context::<Whose>().unwrap_or_default().0).at(path)
+}
+
 /// A form that is one button. Its `id` lets the script keep the focus on it.
 pub(super) fn post_button(id: String, action: String, class: &'static str, text: String) -> AnyView {
-    view! { <form method="post" action=action><button id=id class=class>{text}</button></form> }.into_any()
+    view! { <form method="post" action=own_action(&action)><button id=id class=class>{text}</button></form> }.into_any()
 }

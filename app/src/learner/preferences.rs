@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use serde_json::json;
 
 use super::PREFERENCES;
-use super::frame::{Content, framed};
+use super::frame::{Content, framed, own_action};
 use crate::kit::{Icon, Query};
 use crate::words::{listed, own_name, say, word};
 
@@ -29,12 +29,12 @@ pub fn preferences(
                 view! { <p class="news bad" role="alert">{t!("learner-not-saved", faults = faults)}</p> }.into_any()
             }
         });
-        let categories = page.optional.iter().map(|(each, channels)| category(*each, channels, &page.chosen));
+        let categories = page.optional.iter().map(|(each, channels)| category(*each, channels, &page));
         let (categories, times, locale) = (categories.collect_view(), times(&page), language_and_zone(&page));
         let main = view! {
             <div class="heading"><h1>{t!("learner-preferences")}</h1></div>
             {news}
-            <form class="cards" method="post" action=PREFERENCES>
+            <form class="cards" method="post" action=own_action(PREFERENCES)>
                 {categories}
                 {times}
                 {locale}
@@ -46,15 +46,16 @@ pub fn preferences(
     })
 }
 
-/// What the form did not show stays as it is in `before`.
+/// What the form did not show stays as it is in `before`. So does a switch that was not moved, since the learner may have
+/// unsubscribed after the form was drawn.
 pub fn read_preferences_form(form: &Query, before: &RecipientPreferences) -> Loose<PreferencesChange> {
     let has = |name: &str, value: &str| form.0.iter().any(|(key, given)| key == name && given == value);
     let every = Category::ALL
         .iter()
         .flat_map(|&category| Channel::ALL.iter().map(move |&channel| OptOut { category, channel }));
-    let is_off = |each: &OptOut| match has("shown", &key(*each)) {
-        true => !has("on", &key(*each)),
-        false => before.opt_outs.contains(each),
+    let is_off = |each: &OptOut| {
+        let [shown, on, was_off] = ["shown", "on", "was_off"].map(|name| has(name, &key(*each)));
+        if shown && on == was_off { !on } else { before.opt_outs.contains(each) }
     };
     let is_digested = |&&category: &&Category| match has("shown", &key(OptOut { category, channel: Channel::Email })) {
         true => has("digest", category.as_str()),
@@ -81,7 +82,8 @@ fn switch(name: &'static str, value: String, text: String, on: bool) -> AnyView 
     .into_any()
 }
 
-fn category(category: Category, channels: &[Channel], chosen: &RecipientPreferences) -> AnyView {
+fn category(category: Category, channels: &[Channel], page: &PreferencesPage) -> AnyView {
+    let chosen = &page.chosen;
     let channel = |&channel: &Channel| {
         let pair = OptOut { category, channel };
         let digested = chosen.digests.contains(&category);
@@ -90,6 +92,7 @@ fn category(category: Category, channels: &[Channel], chosen: &RecipientPreferen
         });
         view! {
             <input type="hidden" name="shown" value=key(pair) />
+            {page.stored_opt_outs.contains(&pair).then(|| view! { <input type="hidden" name="was_off" value=key(pair) /> })}
             {switch("on", key(pair), word(channel), !chosen.opt_outs.contains(&pair))}
             {digest}
         }

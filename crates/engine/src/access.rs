@@ -147,6 +147,6 @@ fn unauthorized(detail: Phrase) -> Problem {
     Problem::new(ProblemCode::Unauthorized, detail)
 }
 
-pub(crate) fn unknown_credential() -> Problem {
+pub fn unknown_credential() -> Problem {
     unauthorized(Phrase::new("problem-credential-unknown"))
 }

@@ -65,7 +65,8 @@ impl Engine {
         let focus = focus(&tasks, voice.now).filter(|_| recipient.is_some());
         let (finding, accounts) = match focus {
             Some(task) => {
-                let name = (tasks.len() > 1 || question.biz_id.is_none()).then(|| self.scenario_name(&task.scenario));
+                let name = (tasks.len() > 1 || question.biz_id.is_none())
+                    .then(|| self.message_name(&task.scenario, &task.template));
                 (of_task(task, name, &tasks, &around, &voice), self.accounts(db, task, &voice).await?)
             }
             None => (around.without_a_task(!tasks.is_empty()), Vec::new()),
@@ -84,7 +85,7 @@ impl Engine {
     #[crate::boxed]
     pub(crate) async fn accounts(&self, db: &mut Reader, task: &Task, voice: &Voice) -> Result<Vec<Account>> {
         let prospect = self.prospects(db, &[task.id], voice.now).await?.remove(&task.id);
-        let prospect = prospect.filter(|prospect| prospect.hindrance.is_none());
+        let prospect = prospect.filter(|prospect| prospect.hindrance(true).is_none());
         let accounts = task.deliveries.iter().map(|delivery| {
             let told = tell(task, delivery, voice);
             let can_be_resent = prospect.is_some() && delivery.channel.is_outside() && delivery.status.is_final();
@@ -101,9 +102,15 @@ impl Engine {
         Ok(accounts.collect())
     }
 
-    pub(crate) fn scenario_name(&self, code: &str) -> String {
-        let name = self.catalogue().scenarios.get(code).and_then(|scenario| scenario.value.name.clone());
-        name.unwrap_or_else(|| code.to_owned())
+    /// Its scenario's, unless it is a deadline's notice, which only borrows that scenario's channels.
+    pub(crate) fn message_name(&self, scenario: &str, template: &str) -> String {
+        let catalogue = self.catalogue();
+        let policy = catalogue.scenarios.get(scenario).map(|known| &known.value);
+        let is_notice = template.starts_with("deadline.") && policy.is_some_and(|policy| *policy.template != *template);
+        match catalogue.templates.get(template).filter(|_| is_notice) {
+            Some(notice) => notice.value.source().name.clone(),
+            None => policy.and_then(|policy| policy.name.clone()).unwrap_or_else(|| scenario.to_owned()),
+        }
     }
 }
 

@@ -62,11 +62,17 @@ impl Engine {
         Ok(Surround {
             brand: catalogue.install.brand.clone(),
             name: recipient.name.clone(),
+            whose: self.inbox_tag(caller)?,
             language: recipient.locale.as_ref().map_or(caller.language(), |locale| locale.language()),
             zone: zone.unwrap_or_else(|| catalogue.install.zone.clone()),
             inbox,
             broken: addresses.iter().find(|address| address.obstacle.is_some()).map(|address| address.channel),
         })
+    }
+
+    /// The same for each of a learner's sessions, and says nothing of who they are.
+    pub fn inbox_tag(&self, caller: &Caller) -> Result<String> {
+        Ok(hex::encode(&self.vault.hash(Purpose::RecipientToken, &caller.recipient()?.0.to_string())[..8]))
     }
 
     #[crate::boxed]

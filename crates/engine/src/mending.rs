@@ -23,10 +23,18 @@ use crate::{Engine, Result};
 /// What a resend of one of a task's deliveries would meet.
 pub(crate) struct Prospect {
     /// Why there can be none, if that is so.
-    pub hindrance: Option<Phrase>,
+    hindrance: Option<Phrase>,
+    has_secrets: bool,
     /// Whose stored address it would go to. `None` when the event gave its own.
     pub recipient: Option<PlatformId>,
     rank: u8,
+}
+
+impl Prospect {
+    /// Staff can change an address, so a secret that they could resend would be one that they could read.
+    pub fn hindrance(&self, by_staff: bool) -> Option<Phrase> {
+        self.hindrance.clone().or_else(|| (by_staff && self.has_secrets).then(|| Phrase::new("problem-resend-secret")))
+    }
 }
 
 impl Engine {
@@ -83,7 +91,7 @@ impl Engine {
             return Err(inbox_is_not_resent());
         }
         let unfinished = (!state.status.is_final()).then(|| Phrase::new("problem-resend-unfinished"));
-        if let Some(hindrance) = prospect.hindrance.or(unfinished) {
+        if let Some(hindrance) = prospect.hindrance(matches!(actor, Actor::Staff(_))).or(unfinished) {
             return Err(Problem::conflict(hindrance));
         }
         let mut changes = Changes::default();
@@ -115,7 +123,9 @@ impl Engine {
             let personal = Personal::of_task(&self.vault, &event.template, &task)?;
             let one_off = personal.is_some_and(|personal| personal.to != Default::default());
             let recipient = recipient.filter(|_| !one_off).map(|recipient| recipient.platform_id.clone());
-            prospects.insert(task.id, Prospect { hindrance, recipient, rank: event.scenario.priority.rank() });
+            let has_secrets = event.template.source().variables.iter().any(|variable| variable.secret);
+            prospects
+                .insert(task.id, Prospect { hindrance, has_secrets, recipient, rank: event.scenario.priority.rank() });
         }
         Ok(prospects)
     }

@@ -66,6 +66,7 @@ impl Engine {
         let (recipient, catalogue) = (self.own_recipient(caller).await?, self.catalogue());
         Ok(PreferencesPage {
             chosen: self.describe_preferences(&recipient, caller.language()),
+            stored_opt_outs: recipient.preferences.opt_outs.iter().copied().collect(),
             optional: offer::optional(&catalogue),
             school_zone: catalogue.install.zone.iana_name().unwrap_or("UTC").to_owned(),
             time_zones: time_zones(),

@@ -45,10 +45,11 @@ impl Engine {
 
         let reads = store::inbox::reads(db, recipient.id, span, MOST_ENTRIES).await?;
         let read_events: Vec<EventId> = reads.iter().map(|(task, _)| task.event()).collect();
-        let scenarios = store::events::find(db, &read_events).await?.into_iter();
-        let scenarios: HashMap<EventId, _> = scenarios.map(|event| (event.id, event.scenario)).collect();
+        let events = store::events::find(db, &read_events).await?.into_iter();
+        let names: HashMap<EventId, _> =
+            events.map(|event| (event.id, self.message_name(&event.scenario, &event.template))).collect();
         let read = |(task, at): (TaskId, Time)| {
-            let title = Phrase::new("timeline-read").with("name", self.scenario_name(&scenarios[&task.event()]));
+            let title = Phrase::new("timeline-read").with("name", &names[&task.event()]);
             TimelineEntry { at, title: voice.say(&title), message: None }
         };
         let mut items: Vec<TimelineEntry> = reads.into_iter().map(read).collect();
@@ -70,6 +71,10 @@ impl Engine {
             reach: task.reach(),
             summary: voice.paragraph(&sentences),
         };
-        TimelineEntry { at: task.created_at, title: self.scenario_name(&task.scenario), message: Some(message) }
+        TimelineEntry {
+            at: task.created_at,
+            title: self.message_name(&task.scenario, &task.template),
+            message: Some(message),
+        }
     }
 }

@@ -59,7 +59,12 @@ impl FromRequestParts<Engine> for Learner {
 
 impl Learner {
     async fn of(visitor: &Visitor, query: Query) -> Result<Self, Problem> {
-        Ok(Self { engine: visitor.engine.clone(), caller: visitor.caller().await?, query })
+        let (engine, caller) = (visitor.engine.clone(), visitor.caller().await?);
+        // The page was drawn for somebody who had this browser before.
+        if !query.get("whose").is_empty() && query.get("whose") != engine.inbox_tag(&caller)? {
+            return Err(engine::access::unknown_credential());
+        }
+        Ok(Self { engine, caller, query })
     }
 
     /// Read it before the page's content, so that the script sees any change that the page has missed.

@@ -11,6 +11,7 @@ testkit::on_both_databases!(
     read_all_leaves_what_came_after_the_page_was_drawn,
     opening_an_item_or_its_link_reads_it,
     the_form_changes_only_what_it_showed_and_keeps_what_was_typed,
+    an_old_form_undoes_no_unsubscription_and_changes_nobody_else,
 );
 
 async fn read_all_leaves_what_came_after_the_page_was_drawn(database: Database) {
@@ -22,7 +23,8 @@ async fn read_all_leaves_what_came_after_the_page_was_drawn(database: Database) 
     let page = phone.html("/inbox?from=singlemessage").await;
     belfry.after("1m").await;
 
-    let action = Regex::new(r#"action="(/inbox/read-all.*?)""#).unwrap().captures(&page).unwrap()[1].to_owned();
+    let action =
+        Regex::new(r#"action="(/inbox/read-all.*?)""#).unwrap().captures(&page).unwrap()[1].replace("&amp;", "&");
     assert_eq!(phone.submit(&action, "").await.redirect(), "/inbox");
     assert_eq!(belfry.learner("1").await.titles("unread=true").await, ["Posted first, arrives last"]);
 }
@@ -73,4 +75,24 @@ async fn the_form_changes_only_what_it_showed_and_keeps_what_was_typed(database:
         "locale": "zh-CN", "time_zone": "Asia/Shanghai", "mandatory": null,
     });
     assert_eq!(stored, expected);
+}
+
+async fn an_old_form_undoes_no_unsubscription_and_changes_nobody_else(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let (first, second) = (belfry.phone_of("1").await, belfry.phone_of("2").await);
+    let page = first.html("/inbox/preferences").await;
+    assert!(page.contains("<title>Preferences · Belfry</title>"), "{page}");
+    let action = &Regex::new(r#"action="(.*?)""#).unwrap().captures(&page).unwrap()[1];
+    let opt_outs = async |id| belfry.get(&format!("/recipients/{id}/preferences")).await.ok()["opt_outs"].take();
+
+    belfry.prefer(1, opt_out("certificate", "in_app")).await;
+    let unmoved = "shown=certificate.in_app&on=certificate.in_app";
+    first.submit(action, unmoved).await.redirect();
+    assert_eq!(opt_outs(1).await, opt_out("certificate", "in_app")["opt_outs"]);
+    assert!(first.html("/inbox/preferences").await.contains(r#"name="was_off" value="certificate.in_app""#));
+    first.submit(action, &format!("{unmoved}&was_off=certificate.in_app")).await.redirect();
+    assert_eq!(opt_outs(1).await, json!([]));
+
+    second.submit(action, "shown=certificate.in_app").await.expect(401);
+    assert_eq!(opt_outs(2).await, json!([]));
 }

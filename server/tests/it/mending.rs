@@ -14,6 +14,7 @@ testkit::on_both_databases!(
     a_resend_checks_consent_again,
     a_correction_and_its_resend_are_one_audited_step,
     dead_letters_are_grouped_and_mended_in_steps_without_the_expired,
+    what_is_cancelled_or_replaced_is_no_dead_letter,
 );
 
 impl Belfry {
@@ -83,6 +84,8 @@ async fn a_resend_checks_consent_again(database: Database) {
     belfry.learner("1").await.put("/inbox/preferences", opt_out).await.ok();
     belfry.resend(&event, "email").await.expect(202);
     assert_eq!((&*belfry.state(&event, "email").await, mail.count()), ("skipped opted_out", 1));
+    let told = belfry.get("/explain?recipient=1").await.ok();
+    assert!(told["summary"].as_str().unwrap().contains("Email was sent at 12:00, and then asked for again."), "{told}");
 }
 
 async fn a_correction_and_its_resend_are_one_audited_step(database: Database) {
@@ -111,6 +114,13 @@ async fn a_correction_and_its_resend_are_one_audited_step(database: Database) {
 
     belfry.accept(verification_code(json!({"phone": PHONE}))).await;
     assert_eq!(correct("2-1-sms", "+8613900001234").await.refusal(409), ["problem-resend-one-off"]);
+
+    belfry.accept(with(verification_code(json!({})), json!({"recipients": [1]}))).await;
+    belfry.drain().await;
+    assert_eq!(correct("3-1-email", "support@example.com").await.refusal(409), ["problem-resend-secret"]);
+    assert_eq!(support.call("resend", json!({"id": "3-1-email"})).await.refusal(409), ["problem-resend-secret"]);
+    belfry.resend("3", "email").await.expect(202);
+    assert!(mail.received().iter().all(|mail| mail.to == "right@example.com"));
 }
 
 /// Answers each step's `[done, left_out]`.
@@ -158,4 +168,23 @@ async fn dead_letters_are_grouped_and_mended_in_steps_without_the_expired(databa
     assert_eq!(mend(&support, &letters[0], "dismiss").await, [json!([3, 0])]);
     mend(&support, &letters[1], "dismiss").await;
     assert_eq!((listed().await, &*belfry.state(&doubtful, "sms").await), (json!([]), "unknown"));
+}
+
+async fn what_is_cancelled_or_replaced_is_no_dead_letter(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let (mail, support) = (belfry.mail_server("mail", json!({})).await, belfry.staff("support", Role::Support).await);
+    let about = |id: u32| with(certificate(json!([mailbox(id)])), json!({"biz_type": "course", "biz_id": id}));
+    mail.reply_at(testkit::smtp::Stage::Message, "554 5.7.1 Spam");
+    for id in 1..=3 {
+        belfry.accept(about(id)).await;
+    }
+    belfry.drain().await;
+    mail.behave();
+    belfry.post("/events/1/cancel", json!({"withdraw": true})).await.ok();
+    belfry.accept(with(about(2), json!({"replace": true}))).await;
+
+    let letters = support.call("dead-letters", json!({})).await.ok();
+    assert_eq!(mend(&support, &letters[0], "retry").await, [json!([1, 0])]);
+    belfry.drain().await;
+    assert_eq!(mail.count(), 2);
 }

@@ -60,7 +60,7 @@ fn screen(group: String) -> AnyView {
         None => view! { {mapping::card(Signal::derive(sound), options)} {anew(sound, reading)} }.into_any(),
     };
     view! {
-        {import.file_card()}
+        {import.file_card(group)}
         <div class="stack roster" aria-busy=move || checking.get().to_string()>{anew(move || result.get(), steps)}</div>
     }
     .into_any()
@@ -88,7 +88,7 @@ impl Import {
         });
     }
 
-    fn file_card(self) -> AnyView {
+    fn file_card(self, group: RwSignal<String>) -> AnyView {
         let choose = move |name: &'static str, value: String| {
             self.options.set(self.options.get_untracked().with(name, value.trim()))
         };
@@ -126,6 +126,8 @@ impl Import {
                     </div>
                     <Select name="encoding" label=t!("roster-encoding") hint=t!("roster-encoding-hint") choices on_change=move |name| choose("encoding", name) />
                     <TextField name="region" label=t!("console-phone-region") hint=t!("console-phone-region-hint") on_input=take_region />
+                    // Not beside its button, which each preview draws anew: what was being typed would be lost.
+                    <TextField name="group" label=t!("roster-group") hint=t!("roster-group-hint") value=group on_input=move |key| group.set(key) />
                 </div>
                 {trouble}
             </Card>
@@ -135,9 +137,9 @@ impl Import {
 
     fn offer(self, forecast: Imported, group: RwSignal<String>) -> AnyView {
         let (submission, progress) = (Submission::default(), RwSignal::new(None));
-        let start = move |fields: Fields| {
+        let start = move |_: Fields| {
             let Some(file) = self.file.get_untracked().filter(|_| !self.checking.get_untracked()) else { return };
-            let key = fields.text("group").trim().to_owned();
+            let key = group.get_untracked().trim().to_owned();
             let address = self.options.get_untracked().with("group", &key).at(IMPORT_ROSTER);
             let watch = move |report: &str| {
                 if let Some(ImportNews::Progress { done, rows }) = latest(report) {
@@ -161,9 +163,6 @@ impl Import {
         let form = (imported > 0).then(|| {
             view! {
                 <Form submission on_submit=start>
-                    <div class="roster-fields">
-                        <TextField name="group" label=t!("roster-group") hint=t!("roster-group-hint") value=group on_input=move |key| group.set(key) />
-                    </div>
                     <div class="row"><SubmitButton text=t!("roster-start", #count = imported) /> {bar}</div>
                 </Form>
             }

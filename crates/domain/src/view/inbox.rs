@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use crate::brand::Brand;
 use crate::history::Reason;
 use crate::id::Arrival;
+use crate::preferences::OptOut;
 use crate::template::Category;
 use crate::wire::Page;
 use crate::wire::inbox::InboxItem;
@@ -23,6 +24,8 @@ pub struct InboxState {
 pub struct Surround {
     pub brand: Brand,
     pub name: Option<String>,
+    /// Tells this learner from the next to use the same browser.
+    pub whose: String,
     pub language: Language,
     pub zone: TimeZone,
     /// As it was before the rest of the page was read.
@@ -47,6 +50,8 @@ pub struct ItemPage {
 #[derive(Clone, Debug)]
 pub struct PreferencesPage {
     pub chosen: RecipientPreferences,
+    /// They differ from the chosen ones on a form that was refused.
+    pub stored_opt_outs: Vec<OptOut>,
     /// The channels on which each category has something optional.
     pub optional: Vec<(Category, Vec<Channel>)>,
     pub school_zone: String,

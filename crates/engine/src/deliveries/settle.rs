@@ -3,9 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use domain::Time;
 use domain::history::{DeliveryStatus, Reason, TaskStatus};
 use domain::id::{Code, DeliveryId, TaskId};
+use domain::{Channel, Time};
 use render::RenderError;
 use store::deliveries::{AttemptRow, Confirmation, DeliveryState};
 use store::inbox::NewItem;
@@ -161,6 +161,9 @@ impl Engine {
         }
         store::queue::mark_cancelled(tx, &out_of_reach).await?;
         self.settle(tx, changes, now).await?;
+        // Or a retry in bulk would send what has been taken back.
+        let ids = tasks.iter().flat_map(|task| Channel::OUTSIDE.iter().map(|channel| task.on(*channel)));
+        store::dead_letters::remove(tx, &Vec::from_iter(ids)).await?;
         Ok(out_of_reach)
     }
 }

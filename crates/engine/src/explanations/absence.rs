@@ -2,6 +2,7 @@
 
 use domain::deadline::{Reminder, effective};
 use domain::history::Verdict;
+use domain::phrase::Argument;
 use domain::wire::history::{Question, Task};
 use domain::{Phrase, Time};
 use store::Reader;
@@ -106,8 +107,18 @@ impl<'a> Circumstances<'a> {
         // One for a group has presumably been mended, if an event was accepted after it.
         (*named || self.known.last_posted.is_none_or(|posted| posted < *at)).then(|| Refused {
             sentence: self.at(Phrase::new("explain-refused"), *at),
-            next_step: Phrase::new("step-refused").nest("cause", cause.clone()),
+            next_step: self.after_refusal(cause),
         })
+    }
+
+    /// A cap's refusal is the policy at work, and nothing for developers to mend.
+    fn after_refusal(&self, cause: &Phrase) -> Phrase {
+        match cause.args.get("until").filter(|_| cause.code == "problem-over-cap") {
+            Some(Argument::Text(until)) if let Ok(until) = until.parse() => {
+                self.at(Phrase::new("step-over-cap"), until)
+            }
+            _ => Phrase::new("step-refused").nest("cause", cause.clone()),
+        }
     }
 
     /// `had_tasks` is for a learner who is gone, and whose tasks are not.

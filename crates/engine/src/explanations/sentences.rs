@@ -40,10 +40,25 @@ pub(crate) fn tell(task: &Task, delivery: &Delivery, voice: &Voice) -> Told {
         _ => Urgency::Waits,
     };
     let too_late = task.expires_at.is_some_and(|expiry| expiry <= voice.now) && urgency == Urgency::WentWrong;
-    Told {
-        sentence: sentence.nest("because", cause.unwrap_or_else(|| Phrase::new("because-its-turn"))),
-        next_step: if too_late { Some(Phrase::new("step-too-late")) } else { remedy.unwrap_or(own_step) },
-        urgency,
+    let sentence = sentence.nest("because", cause.unwrap_or_else(|| Phrase::new("because-its-turn")));
+    let next_step = match delivery.reason {
+        _ if too_late => Some(Phrase::new("step-too-late")),
+        // It goes by itself.
+        Some(Reason::Capped) if !delivery.status.is_final() => None,
+        _ => remedy.unwrap_or(own_step).map(|step| step.nest("channel", delivery.channel.label())),
+    };
+    Told { sentence: after_an_earlier_send(sentence, delivery, voice), next_step, urgency }
+}
+
+/// The status of a resend says nothing of the send before it, which the learner has had.
+fn after_an_earlier_send(sentence: Phrase, delivery: &Delivery, voice: &Voice) -> Phrase {
+    let is_about_that_send = delivery.status.got_through() || delivery.reason == Some(Reason::Undelivered);
+    match delivery.attempts.iter().rfind(|attempt| attempt.outcome == Outcome::Sent && attempt.error.is_none()) {
+        Some(sent) if !is_about_that_send => Phrase::new("explain-sent-before")
+            .nest("channel", delivery.channel.label())
+            .with("when", voice.when(sent.at))
+            .nest("then", sentence),
+        _ => sentence,
     }
 }
 

@@ -12,6 +12,8 @@ use crate::access::{Caller, audit};
 use crate::{Engine, Result};
 
 const TASKS_AT_ONCE: u32 = 500;
+/// A spreadsheet writes a longer number with an exponent.
+const DIGITS_SHOWN: usize = 11;
 /// It starts with the mark without which Excel misreads Chinese.
 const HEADER: &str = "\u{feff}task,event,accepted_at,recipient,recipient_name,scenario,biz_type,biz_id,occasion,template,\
     template_version,task_status,channel,status,reason,address,attempts,last_attempt_at,provider,provider_message_id,\
@@ -82,9 +84,24 @@ fn cells(task: &Task, delivery: &Delivery) -> [String; 22] {
     ]
 }
 
-/// A spreadsheet would run what starts like a formula. After an apostrophe it is text.
+/// A spreadsheet would run what starts like a formula, and spoil an id that looks like a number. After an apostrophe
+/// either is text.
 fn as_text(cell: &str) -> Cow<'_, str> {
     let is_formula =
         cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || cell.starts_with(['\t', '\r']);
-    if is_formula { format!("'{cell}").into() } else { cell.into() }
+    let would_lose_digits = cell.len() > DIGITS_SHOWN || (cell.len() > 1 && cell.starts_with('0'));
+    if is_formula || (would_lose_digits && cell.bytes().all(|byte| byte.is_ascii_digit())) {
+        format!("'{cell}").into()
+    } else {
+        cell.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn ids_that_a_spreadsheet_would_spoil_are_marked_as_text() {
+        let cells = ["0", "9527", "007", "110101199001011234", "0a", "=1+1"].map(super::as_text);
+        assert_eq!(cells, ["0", "9527", "'007", "'110101199001011234", "0a", "'=1+1"]);
+    }
 }

@@ -58,7 +58,7 @@ impl Engine {
                     let (prospects, mut changes, mut done) =
                         (self.prospects(tx, &tasks, now).await?, Changes::default(), 0);
                     for &id in &ids {
-                        if let Some(prospect) = prospects.get(&id.task).filter(|one| one.hindrance.is_none()) {
+                        if let Some(prospect) = prospects.get(&id.task).filter(|one| one.hindrance(true).is_none()) {
                             changes.resend(Entry { id, rank: prospect.rank, due_at: now });
                             done += 1;
                         }

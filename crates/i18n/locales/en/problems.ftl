@@ -77,3 +77,4 @@ problem-resend-erased = The recipient's data has been erased, so nothing can be 
 problem-resend-one-off = Its event gave an address of its own, which cannot be corrected. Post the event again.
 problem-overloaded = Belfry has more than it can take, and stored nothing of this request. Try again shortly.
 problem-too-many-streams = This inbox already has { $max } streams open. Close some, or poll the unread count.
+problem-resend-secret = This message holds a secret, such as a verification code, so staff cannot send it again. Have the learner ask for a new one.
