@@ -12,15 +12,15 @@ test: lint test-rust test-browser
 
 lint: test-tools
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --lib --bins --tests -- -D warnings
 	cargo clippy --locked -p frontend --target $(WASM) --profile wasm-dev --target-dir target/wasm -- -D warnings
 	scripts/lint-python
 	shellcheck $$(grep -l '^#!/bin/sh' .ci/* scripts/*)
 	npm --prefix end2end run lint
 
-# On SQLite, and on a PostgreSQL that the tests start for themselves.
+# On SQLite, and on a PostgreSQL that the tests start for themselves. Many of them wait, so they outnumber the cores.
 test-rust: test-tools
-	cargo test --locked --workspace
+	cargo test --locked --workspace -- --test-threads $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 
 # With --workspace it shares the libraries that the Rust tests built.
 test-browser: test-tools

@@ -92,23 +92,31 @@ fn list_assets(out: &Path, release: bool) -> Result<()> {
         let plain = out.join(name);
         let bytes = fs::read(&plain)?;
         bytes.hash(&mut hasher);
-        // A debug bundle is large, slow to compress, and fetched only from this machine.
-        let gzipped = if release || !name.ends_with(".wasm") {
-            let path = out.join(format!("{name}.gz"));
-            let mut encoder = GzEncoder::new(fs::File::create(&path)?, Compression::best());
-            encoder.write_all(&bytes)?;
-            encoder.finish()?;
-            format!("Some(include_bytes!({path:?}))")
-        } else {
-            "None".to_owned()
-        };
+        let mut encoded = String::new();
+        for (encoding, bytes) in compressed(name, &bytes, release)? {
+            let path = out.join(format!("{name}.{encoding}"));
+            fs::write(&path, bytes)?;
+            write!(encoded, "({encoding:?}, include_bytes!({path:?})),")?;
+        }
         write!(
             list,
             "Asset {{ name: {name:?}, media_type: {media_type:?}, \
-             plain: include_bytes!({plain:?}), gzipped: {gzipped} }},"
+             plain: include_bytes!({plain:?}), encoded: &[{encoded}] }},"
         )?;
     }
     let folder = format!("/assets/{:016x}", hasher.finish());
     let code = format!("pub const FOLDER: &str = {folder:?}; static ASSETS: &[Asset] = &[{list}];");
     Ok(fs::write(out.join("assets.rs"), code)?)
+}
+
+/// The smallest first. Browsers take Brotli only over HTTPS and from their own machine.
+fn compressed(name: &str, mut bytes: &[u8], release: bool) -> Result<Vec<(&'static str, Vec<u8>)>> {
+    // A debug bundle is large, slow to compress, and fetched only from this machine.
+    if !release && name.ends_with(".wasm") {
+        return Ok(Vec::new());
+    }
+    let (mut gzip, mut brotli) = (GzEncoder::new(Vec::new(), Compression::best()), Vec::new());
+    gzip.write_all(bytes)?;
+    brotli::BrotliCompress(&mut bytes, &mut brotli, &Default::default())?;
+    Ok(vec![("br", brotli), ("gzip", gzip.finish()?)])
 }

@@ -77,7 +77,7 @@ test("pages are never stored or framed, and assets are kept for ever", async ({ 
   const styles = await page.locator("link[rel=stylesheet]").getAttribute("href");
   expect((await page.request.get(demo.origin + styles)).headers()).toMatchObject({
     "cache-control": expect.stringContaining("immutable"),
-    "content-encoding": "gzip",
+    "content-encoding": "br",
   });
 });
 

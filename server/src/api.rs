@@ -21,7 +21,10 @@ mod sending;
 mod suppressions;
 mod templates;
 
+use axum::extract::{MatchedPath, Request, State};
 use axum::http::StatusCode;
+use axum::middleware::Next;
+use axum::response::Response;
 use axum::routing::any;
 use axum::{Json, Router};
 use domain::wire::Stored;
@@ -55,14 +58,24 @@ pub fn router(engine: Engine) -> Router {
     routes
         .route(&format!("{PREFIX}/{{*unknown}}"), any(no_route))
         .method_not_allowed_fallback(wrong_method)
-        .route_layer(axum::Extension(Budget::default()))
         // Around every route, so that a new one cannot forget it.
-        .route_layer(axum::middleware::from_fn_with_state(engine.clone(), guard::authenticate))
-        .route_layer(axum::middleware::from_fn_with_state(engine.clone(), call_log::note))
-        .route_layer(axum::middleware::from_fn_with_state(engine.clone(), cross_origin::admit))
+        .route_layer(axum::middleware::from_fn_with_state((engine.clone(), Budget::default()), surround))
         .with_state(engine.clone())
         .merge(callbacks::router(engine))
         .merge(document::router(paths))
+}
+
+/// One layer and not four, since axum copies all the layers inside each one for every request.
+async fn surround(
+    State((engine, budget)): State<(Engine, Budget)>,
+    route: MatchedPath,
+    mut request: Request,
+    next: Next,
+) -> Response {
+    request.extensions_mut().insert(budget);
+    let guarded = |request| guard::authenticate(&engine, request, next);
+    let noted = |request| call_log::note(&engine, route, request, guarded);
+    cross_origin::admit(&engine, request, noted).await
 }
 
 async fn no_route() -> Refusal {

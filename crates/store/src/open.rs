@@ -136,7 +136,7 @@ async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
         .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
-        .pragma("cache_size", "-16000")
+        .pragma("cache_size", "-8000")
         // What is erased is overwritten too, wherever that costs no extra write.
         .pragma("secure_delete", "fast")
         // A busy page is written to the log many times, and copied out of it once.
@@ -146,7 +146,10 @@ async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
         |size| SqlitePoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).test_before_acquire(false);
     let writer = pool(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
     SQLITE_MIGRATIONS.run(&writer).await?;
-    Ok(Pools::Sqlite { writer, readers: pool(SQLITE_READERS).connect_lazy_with(options.read_only(true)) })
+    Ok(Pools::Sqlite {
+        writer,
+        readers: pool(SQLITE_READERS).connect_lazy_with(options.read_only(true).pragma("cache_size", "-1000")),
+    })
 }
 
 async fn open_postgres(options: PgConnectOptions) -> std::result::Result<Pools, OpenError> {

@@ -4,8 +4,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use axum::body::Bytes;
-use axum::extract::{MatchedPath, Request, State};
-use axum::middleware::Next;
+use axum::extract::{MatchedPath, Request};
 use axum::response::Response;
 use domain::Problem;
 use domain::id::KeyId;
@@ -28,12 +27,17 @@ pub struct Learned {
 #[derive(Clone, Default)]
 pub struct Problems(pub Vec<Problem>);
 
-pub async fn note(State(engine): State<Engine>, route: MatchedPath, mut request: Request, next: Next) -> Response {
+pub async fn note<F: Future<Output = Response>>(
+    engine: &Engine,
+    route: MatchedPath,
+    mut request: Request,
+    next: impl FnOnce(Request) -> F,
+) -> Response {
     let (began, learned) = (Instant::now(), Arc::<Learned>::default());
     let (method, uri) = (request.method().clone(), request.uri().clone());
     let id = request.headers().get(request_id::HEADER).cloned();
     request.extensions_mut().insert(learned.clone());
-    let mut response = next.run(request).await;
+    let mut response = next(request).await;
 
     let (Problems(problems), took) = (response.extensions_mut().remove().unwrap_or_default(), began.elapsed());
     let (route, status) = (route.as_str(), response.status().as_u16());

@@ -1,8 +1,7 @@
 //! Lets pages of the allowed origins call the inbox's routes, and no others: an API key has no place in a browser.
 
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode, header};
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use engine::Engine;
 
@@ -12,9 +11,13 @@ const PREFLIGHT: [(HeaderName, &str); 3] = [
     (header::ACCESS_CONTROL_MAX_AGE, "7200"),
 ];
 
-pub async fn admit(State(engine): State<Engine>, request: Request, next: Next) -> Response {
+pub async fn admit<F: Future<Output = Response>>(
+    engine: &Engine,
+    request: Request,
+    next: impl FnOnce(Request) -> F,
+) -> Response {
     if !request.uri().path().strip_prefix(super::PREFIX).is_some_and(|path| path.starts_with("/inbox")) {
-        return next.run(request).await;
+        return next(request).await;
     }
     let allowed = match request.headers().get(header::ORIGIN).cloned() {
         Some(origin) if engine.allows_origin(origin.to_str().unwrap_or_default()).await => Some(origin),
@@ -22,7 +25,7 @@ pub async fn admit(State(engine): State<Engine>, request: Request, next: Next) -
     };
     let mut response = match allowed {
         Some(_) if request.method() == Method::OPTIONS => (StatusCode::NO_CONTENT, PREFLIGHT).into_response(),
-        _ => next.run(request).await,
+        _ => next(request).await,
     };
     let headers = response.headers_mut();
     headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));

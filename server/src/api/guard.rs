@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
@@ -29,7 +29,7 @@ impl IntoResponse for Refusal {
     }
 }
 
-pub async fn authenticate(State(engine): State<Engine>, mut request: Request, next: Next) -> Response {
+pub async fn authenticate(engine: &Engine, mut request: Request, next: Next) -> Response {
     let headers = request.headers();
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
     let language = header(header::ACCEPT_LANGUAGE).and_then(Language::accepted);

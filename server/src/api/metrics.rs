@@ -1,5 +1,7 @@
 use axum::Router;
+use axum::extract::{Request, State};
 use axum::http::header;
+use axum::middleware::Next;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use engine::Engine;
@@ -8,7 +10,10 @@ use super::extract::Call;
 use super::{Answer, guard};
 
 pub fn router(engine: Engine) -> Router {
-    let guard = axum::middleware::from_fn_with_state(engine.clone(), guard::authenticate);
+    let guard = async |State(engine): State<Engine>, request: Request, next: Next| {
+        guard::authenticate(&engine, request, next).await
+    };
+    let guard = axum::middleware::from_fn_with_state(engine.clone(), guard);
     Router::new().route("/metrics", get(metrics)).route_layer(guard).with_state(engine)
 }
 

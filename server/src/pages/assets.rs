@@ -16,7 +16,8 @@ struct Asset {
     name: &'static str,
     media_type: &'static str,
     plain: &'static [u8],
-    gzipped: Option<&'static [u8]>,
+    /// By `Content-Encoding`, the smallest first.
+    encoded: &'static [(&'static str, &'static [u8])],
 }
 
 // Written by build.rs: `FOLDER` and `ASSETS`.
@@ -46,9 +47,9 @@ impl Asset {
             (header::VARY, "accept-encoding"),
         ];
         let accepted = request.get(header::ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
-        let takes_gzip = accepted.unwrap_or_default().split(',').any(|each| each.trim() == "gzip");
-        match self.gzipped.filter(|_| takes_gzip) {
-            Some(bytes) => (headers, [(header::CONTENT_ENCODING, "gzip")], bytes).into_response(),
+        let is_taken = |encoding| accepted.unwrap_or_default().split(',').any(|each| each.trim() == encoding);
+        match self.encoded.iter().find(|(encoding, _)| is_taken(*encoding)) {
+            Some(&(encoding, bytes)) => (headers, [(header::CONTENT_ENCODING, encoding)], bytes).into_response(),
             None => (headers, self.plain).into_response(),
         }
     }

@@ -34,7 +34,16 @@ pub async fn bundle(api: &Api) -> Result<Vec<Figure>> {
     let page = api.page(Method::GET, "/console/setup").send().await?.error_for_status()?.text().await?;
     let folder = page.split('\'').find_map(|quoted| quoted.strip_suffix("/console.js"));
     let path = format!("{}/console_bg.wasm", folder.context("the page loads no bundle")?);
-    let answer = api.page(Method::GET, &path).header(ACCEPT_ENCODING, "gzip").send().await?.error_for_status()?;
-    ensure!(answer.headers().contains_key(CONTENT_ENCODING), "the bundle is not compressed: is this a debug build?");
-    Ok(vec![Figure::new("gzipped, kB", answer.bytes().await?.len() as f64 / 1e3).aiming(Target::Under(1_000.))])
+    let size = async |encoding: &str| {
+        let answer = api.page(Method::GET, &path).header(ACCEPT_ENCODING, encoding).send().await?.error_for_status()?;
+        ensure!(
+            answer.headers().contains_key(CONTENT_ENCODING),
+            "the bundle is not compressed: is this a debug build?"
+        );
+        Ok(answer.bytes().await?.len() as f64 / 1e3)
+    };
+    Ok(vec![
+        Figure::new("Brotli, kB", size("gzip, deflate, br, zstd").await?).aiming(Target::Under(1_000.)),
+        Figure::new("gzip, for plain HTTP, kB", size("gzip, deflate").await?),
+    ])
 }
