@@ -136,7 +136,7 @@ async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
         .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Full)
-        .pragma("cache_size", "-8000")
+        .pragma("cache_size", "-6000")
         // What is erased is overwritten too, wherever that costs no extra write.
         .pragma("secure_delete", "fast")
         // A busy page is written to the log many times, and copied out of it once.

@@ -4,8 +4,10 @@ use serde_json::{Value, json};
 
 use crate::wait::until;
 
-/// The most that one call takes or answers.
+/// The most that one call takes.
 const ITEMS_IN_A_CALL: usize = 1_000;
+/// Few enough that checking a workload does not set its peak of memory.
+const ITEMS_IN_A_PAGE: usize = 250;
 
 /// A caller of one node. A refusal is an error that gives the status and the body.
 #[derive(Clone)]
@@ -60,7 +62,7 @@ impl Api {
     pub async fn list(&self, path: &str) -> Result<Vec<Value>> {
         let (mut all, mut cursor) = (Vec::new(), String::new());
         loop {
-            let mut page = self.get(&format!("{path}&limit={ITEMS_IN_A_CALL}{cursor}")).await?;
+            let mut page = self.get(&format!("{path}&limit={ITEMS_IN_A_PAGE}{cursor}")).await?;
             all.append(page["items"].as_array_mut().context("a list has items")?);
             let Some(next) = page["next"].as_str() else { return Ok(all) };
             cursor = format!("&cursor={next}");

@@ -7,6 +7,7 @@ use crate::vendors::{notice, notice_source, reachable};
 
 testkit::on_both_databases!(
     ten_thousand_failures_with_one_cause_give_one_alert,
+    an_alert_masks_what_the_vendor_quotes_and_links_to_its_tasks,
     every_kind_of_target_is_told_and_can_be_tested,
     many_causes_keep_within_a_robots_rate_limit,
     a_target_that_fails_is_told_when_it_is_back,
@@ -17,22 +18,32 @@ testkit::on_both_databases!(
 
 async fn ten_thousand_failures_with_one_cause_give_one_alert(database: Database) {
     let belfry = Belfry::with_notice(database).await;
-    let (server, robot) = (belfry.mail_server("main", json!({})).await, belfry.robot(AlertTargetKind::Dingtalk).await);
-    server.reply_at(testkit::smtp::Stage::Message, "554 5.7.1 Spam for learner7@example.com, call 13800001234");
-    for thousand in 0..10 {
-        let recipients = (1..=1_000).map(|number| crate::harness::mailbox(thousand * 1_000 + number)).collect();
-        belfry.accept(notice("email", recipients)).await;
+    let (wechat, robot) = (belfry.wechat().await, belfry.robot(AlertTargetKind::Dingtalk).await);
+    wechat.fail_with(47003);
+    let follower = |id: u32| json!({"id": id, "wechat_openid": format!("oLearner{id:019}")});
+    let followers: serde_json::Value = (1..=1_000).map(follower).collect();
+    for _ in 0..10 {
+        belfry.accept(notice("wechat", followers.clone())).await;
         belfry.after("1m").await;
     }
     let [alert] = &robot.texts()[..] else { panic!("{:?}", robot.texts()) };
-    assert!(alert.starts_with("[Belfry] Alert: 1000 Email deliveries of notice were given up"), "{alert}");
-    assert!(alert.contains("l***@example.com") && !alert.contains("learner7") && !alert.contains("13800001234"));
-    assert!(alert.ends_with(&format!("{}/console/tasks?template=notice&channel=email", belfry.origin)), "{alert}");
+    assert!(alert.starts_with("[Belfry] Alert: 1000 WeChat deliveries of notice were given up"), "{alert}");
 
     belfry.after("15m").await;
-    assert!(robot.texts()[1].contains("Recovered. The alert was: 10000 Email deliveries"), "{:?}", robot.texts());
+    assert!(robot.texts()[1].contains("Recovered. The alert was: 10000 WeChat deliveries"), "{:?}", robot.texts());
     belfry.after("2h").await;
     assert_eq!(robot.count(), 2);
+}
+
+async fn an_alert_masks_what_the_vendor_quotes_and_links_to_its_tasks(database: Database) {
+    let belfry = Belfry::with_notice(database).await;
+    let (server, robot) = (belfry.mail_server("main", json!({})).await, belfry.robot(AlertTargetKind::Dingtalk).await);
+    server.reply_at(testkit::smtp::Stage::Message, "554 5.7.1 Spam for learner7@example.com, call 13800001234");
+    belfry.accept(notice("email", json!([crate::harness::mailbox(7)]))).await;
+    belfry.drain().await;
+    let [alert] = &robot.texts()[..] else { panic!("{:?}", robot.texts()) };
+    assert!(alert.contains("l***@example.com") && !alert.contains("learner7") && !alert.contains("13800001234"));
+    assert!(alert.ends_with(&format!("{}/console/tasks?template=notice&channel=email", belfry.origin)), "{alert}");
 }
 
 async fn every_kind_of_target_is_told_and_can_be_tested(database: Database) {

@@ -18,7 +18,7 @@ use crate::access::{Caller, audit};
 use crate::{Engine, PhoneRegion, Result, off_thread};
 
 /// SQLite's one writer is held for a batch, and an urgent event may be waiting for it.
-const BATCH_ROWS: usize = 2_000;
+const BATCH_ROWS: usize = 512;
 const SAMPLE_ROWS: usize = 8;
 
 /// A file that has been read through once, and can be read again.

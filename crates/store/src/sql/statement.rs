@@ -10,8 +10,9 @@ use sqlx::sqlite::SqliteArguments;
 
 use super::Value;
 
-/// SQLite takes rows as `VALUES`, padded to a power of two so that few statements need preparing.
-const SQLITE_ROWS_AT_ONCE: usize = 256;
+/// SQLite takes rows as `VALUES`, padded to a power of two so that few statements need preparing. Those stay in
+/// memory, at up to a megabyte each.
+const SQLITE_ROWS_AT_ONCE: usize = 128;
 
 pub(crate) struct Statement {
     text: Cow<'static, str>,
