@@ -1,6 +1,12 @@
 import { basename, join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
-import { type BrowserContext, test as base, expect, type Page } from "@playwright/test";
+import {
+  type Browser,
+  type BrowserContext,
+  test as base,
+  expect,
+  type Page,
+} from "@playwright/test";
 import { type Account, Belfry, type Role } from "./belfry";
 
 export { expect };
@@ -20,10 +26,15 @@ type PerTest = {
 };
 
 function serving(kind: "demo" | "empty") {
-  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
-  return async ({}, use: (belfry: Belfry) => Promise<void>): Promise<void> => {
+  return async (
+    { browser }: { browser: Browser },
+    use: (belfry: Belfry) => Promise<void>,
+  ): Promise<void> => {
     const belfry = await Belfry.start(kind);
     await use(belfry);
+    // An open page would complain that its server has gone.
+    const pages = browser.contexts().flatMap((context) => context.pages());
+    await Promise.all(pages.map((page) => page.close()));
     await belfry.stop();
   };
 }

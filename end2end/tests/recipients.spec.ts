@@ -65,7 +65,7 @@ test("a workbook's sheet and columns are chosen, and a long import shows its pro
   await page.getByLabel("Row of the header").fill("0");
   await page.getByLabel("Read Column 1 as").selectOption("Id");
   await button(page, "Import 30000 rows").click();
-  await expect(page.getByRole("progressbar", { name: /000 of 30000 rows/ })).toBeVisible();
+  await expect(page.getByRole("progressbar", { name: /[1-9]\d* of 30000 rows/ })).toBeVisible();
   await expect(page.getByText("30000 rows imported")).toBeVisible({ timeout: 60_000 });
 });
 

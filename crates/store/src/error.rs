@@ -1,8 +1,9 @@
 use domain::{Period, Phrase, Problem, ProblemCode};
 use sqlx::postgres::PgDatabaseError;
 
-/// Connection lost, out of resources, shutting down, a failed write, a standby, and a transaction that stood too long.
-const POSTGRES_AWAY: [&str; 6] = ["08", "53", "57", "58", "25006", "25P03"];
+/// Connection lost, out of resources, shutting down, a failed write, one that it has no code for, a standby, and a
+/// transaction that stood too long.
+const POSTGRES_AWAY: [&str; 7] = ["08", "53", "57", "58", "XX000", "25006", "25P03"];
 /// Busy, a failed write, and full.
 const SQLITE_AWAY: [u32; 3] = [5, 10, 13];
 
@@ -38,6 +39,8 @@ impl From<Error> for Problem {
         let unavailable = |detail| Problem::new(ProblemCode::Unavailable, detail).retry_after(Period::seconds(1));
         let away = match &error {
             sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::PoolTimedOut | sqlx::Error::PoolClosed => true,
+            // A connection that is cut in mid-sentence.
+            sqlx::Error::Protocol(_) | sqlx::Error::BeginFailed => true,
             sqlx::Error::Database(refusal) => match refusal.try_downcast_ref::<PgDatabaseError>() {
                 Some(refusal) if refusal.code() == "40P01" => return unavailable(deadlock()),
                 Some(refusal) => POSTGRES_AWAY.iter().any(|class| refusal.code().starts_with(class)),

@@ -1,6 +1,6 @@
-//! The nodes and their database. On PostgreSQL each node has a link and a clock of its own.
+//! The nodes and their database. On PostgreSQL each node has a link of its own.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
@@ -48,16 +48,16 @@ impl Cluster {
         let url = futures::future::OptionFuture::from(postgres.as_ref().map(Postgres::create_database)).await;
         let install = Install::new(binary, url.as_deref())?;
         let install = install.with("BELFRY_LEASE", &LEASE.to_string()).with("BELFRY_SELF_APPROVAL", "true");
-        let seat = async |(index, role): (usize, &str)| {
+        let seat = async |role: &str| {
             let link = postgres.as_ref().map(|postgres| Link::to(postgres.port()));
             let variables = match link.as_ref().zip(url.as_deref()) {
-                Some((link, url)) => own_link_and_clock(url, link, &clock_file(&install, index))?,
+                Some((link, url)) => vec![("BELFRY_DATABASE_URL", through(link, url)?)],
                 None => Vec::new(),
             };
             anyhow::Ok(Seat { node: install.serve_under(&["--role", role], &variables).await?, link, variables })
         };
         let roles = ROLES.into_iter().take(if on_postgres { ROLES.len() } else { 1 });
-        let seats = futures::future::try_join_all(roles.enumerate().map(seat)).await?;
+        let seats = futures::future::try_join_all(roles.map(seat)).await?;
         let key = install.create_key("admin")?;
         let front =
             Front(Arc::new(Mutex::new(seats.iter().take(FRONT_SEATS).map(|seat| seat.node.api(&key)).collect())));
@@ -84,9 +84,13 @@ impl Cluster {
         (0..self.seats.len()).filter(|index| ROLES[*index] != "web").collect()
     }
 
-    /// It holds for the seat's later nodes too.
-    pub fn set_clock_ahead(&self, index: usize, seconds: i64) -> Result<()> {
-        write_clock(&clock_file(&self.install, index), seconds)
+    /// For the nodes that start in this seat from now on.
+    pub fn set_clock_back(&mut self, index: usize, seconds: i64) -> Result<()> {
+        let folders = std::fs::read_dir("/usr/lib")?.flatten().map(|entry| entry.path());
+        let library = folders.map(|folder| folder.join("datefudge/datefudge.so")).find(|file| file.exists());
+        let library = library.context("datefudge is needed: `make test` installs it")?.display().to_string();
+        self.seats[index].variables.extend([("LD_PRELOAD", library), ("DATEFUDGE", seconds.to_string())]);
+        Ok(())
     }
 
     /// Fails if a node has died by itself, has panicked, or does not stop cleanly.
@@ -100,30 +104,8 @@ impl Cluster {
     }
 }
 
-fn clock_file(install: &Install, index: usize) -> PathBuf {
-    install.folder().join(format!("clock-{index}"))
-}
-
-/// Whole or not at all, since the node reads it at any moment.
-fn write_clock(file: &Path, seconds_ahead: i64) -> Result<()> {
-    let draft = file.with_extension("draft");
-    std::fs::write(&draft, format!("{seconds_ahead:+}\n"))?;
-    Ok(std::fs::rename(draft, file)?)
-}
-
-fn own_link_and_clock(url: &str, link: &Link, clock_file: &Path) -> Result<Vec<(&'static str, String)>> {
+fn through(link: &Link, url: &str) -> Result<String> {
     let mut url = reqwest::Url::parse(url)?;
     url.set_port(Some(link.port())).ok().context("the URL has no host")?;
-    write_clock(clock_file, 0)?;
-    let folders = std::fs::read_dir("/usr/lib")?.flatten().map(|entry| entry.path());
-    let mut libraries = folders.chain(["/usr/lib".into()]).map(|folder| folder.join("faketime/libfaketimeMT.so.1"));
-    let library = libraries.find(|file| file.exists()).context("libfaketime is needed: `make test` installs it")?;
-    Ok(vec![
-        ("BELFRY_DATABASE_URL", url.into()),
-        ("LD_PRELOAD", library.display().to_string()),
-        ("FAKETIME_TIMESTAMP_FILE", clock_file.display().to_string()),
-        ("FAKETIME_CACHE_DURATION", "1".into()),
-        // Setting a real clock does not move the steady one either.
-        ("FAKETIME_DONT_FAKE_MONOTONIC", "1".into()),
-    ])
+    Ok(url.into())
 }

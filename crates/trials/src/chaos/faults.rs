@@ -154,8 +154,9 @@ impl Fault {
                 link.mend();
             }
             (Self::SkewClock, Some(_)) => {
-                cluster
-                    .set_clock_ahead(sender, *[-3_600, -20, 20, 3_600].choose(random).context("there are skews")?)?;
+                cluster.set_clock_back(sender, *[-3_600, -20, 20, 3_600].choose(random).context("there are skews")?)?;
+                cluster.seats[sender].node.stop().await?;
+                cluster.replace(sender).await?;
                 cluster.seats[sender].node.logged("clock has moved").await?;
             }
             (_, None) => unreachable!("{self:?} needs PostgreSQL"),
