@@ -112,7 +112,7 @@ impl Engine {
     async fn follow_revision(&self) -> Result<()> {
         let db = &mut self.store.reader();
         let revision = tokio::time::timeout(REVISION_WITHIN, store::catalogue::revision(db)).await;
-        let revision = revision.map_err(|_| store::Error::silence())??;
+        let revision = revision.map_err(|_| store::Error::Silence)??;
         let old = self.loaded_catalogue();
         if old.as_ref().is_none_or(|old| old.revision != revision) {
             let new = self.load_catalogue(old.as_deref()).await?;

@@ -137,7 +137,6 @@ impl Layout {
     }
 }
 
-/// For an element's content or a quoted attribute.
 /// The HTML part of a mail that is only text, such as an alert.
 pub fn text_as_html(text: &str) -> String {
     let mut html = String::new();
@@ -145,6 +144,7 @@ pub fn text_as_html(text: &str) -> String {
     format!("<!doctype html><p>{html}</p>")
 }
 
+/// For an element's content or a quoted attribute.
 fn escape(html: &mut String, text: impl Iterator<Item = char>) {
     for c in text {
         match c {

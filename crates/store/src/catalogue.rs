@@ -7,7 +7,7 @@ use crate::sql::{insert, sql};
 use crate::{Json, Reader, Result, Sealed, Transaction};
 
 pub async fn revision(db: &mut Reader) -> Result<i64> {
-    db.one(sql("SELECT value FROM counters WHERE name = 'catalogue'", [])).await
+    db.one(sql("SELECT value FROM counters WHERE name = 'catalogue'", []).by_key()).await
 }
 
 /// Makes every node reload. It also locks the catalogue, so changes to it happen one at a time.

@@ -37,6 +37,7 @@ pub mod recipients;
 pub mod refusals;
 pub mod retention;
 pub mod scenarios;
+mod sqlite;
 pub mod statistics;
 pub mod suppressions;
 pub mod tasks;

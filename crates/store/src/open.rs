@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use sqlx::migrate::{MigrateError, Migrator};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Connection as _, PgPool, SqlitePool};
+use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
+use sqlx::{ConnectOptions, Connection as _, PgPool};
 
 use crate::sql::{Connection, unless_silent};
+use crate::sqlite::{self, Pool};
 use crate::{Reader, Result, Transaction};
 
 static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/sqlite");
 static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/postgres");
 
 /// How long to wait for a connection, or for another process's write, before answering 503.
-const PATIENCE: Duration = Duration::from_secs(10);
-const SQLITE_READERS: u32 = 4;
+pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
 const POSTGRES_CONNECTIONS: u32 = 8;
 
 /// Writers only ever look rows up by key. Left to choose, PostgreSQL caches plans made while the tables were
@@ -38,6 +38,8 @@ pub enum Location {
 pub enum OpenError {
     #[error("cannot open the database: {0}")]
     Connect(#[from] sqlx::Error),
+    #[error("cannot open the database: {0}")]
+    Sqlite(#[from] rusqlite::Error),
     #[error("cannot lock the database's folder: {0}")]
     Lock(#[from] std::io::Error),
     #[error("a newer version of Belfry has used this database (its step {0} is unknown here): run that version")]
@@ -60,7 +62,7 @@ pub struct Store(Pools);
 
 #[derive(Clone)]
 enum Pools {
-    Sqlite { writer: SqlitePool, readers: SqlitePool },
+    Sqlite { writer: Pool, readers: Pool },
     Postgres { writers: PgPool, readers: PgPool },
 }
 
@@ -85,7 +87,7 @@ impl Store {
     #[crate::boxed]
     pub async fn snapshot(&self) -> Result<Reader> {
         Ok(Reader(match &self.0 {
-            Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin().await?),
+            Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin("BEGIN").await?),
             Pools::Postgres { readers, .. } => {
                 let begin = readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
                 Connection::Postgres(unless_silent(begin).await?)
@@ -97,10 +99,19 @@ impl Store {
     #[crate::boxed]
     pub async fn begin(&self) -> Result<Transaction> {
         let connection = match &self.0 {
-            Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin_with("BEGIN IMMEDIATE").await?),
+            Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin("BEGIN IMMEDIATE").await?),
             Pools::Postgres { writers, .. } => Connection::Postgres(unless_silent(writers.begin()).await?),
         };
         Ok(Transaction(Reader(connection), Vec::new()))
+    }
+
+    /// For work that is busy with the database and ends soon. On SQLite it gets a thread of its own, and so runs to
+    /// its end even if this future is dropped.
+    pub async fn apart<T: Send + 'static>(&self, work: impl Future<Output = T> + Send + 'static) -> T {
+        match &self.0 {
+            Pools::Sqlite { .. } => sqlite::apart(work).await,
+            Pools::Postgres { .. } => work.await,
+        }
     }
 
     #[crate::boxed]
@@ -124,32 +135,12 @@ async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
     let lock = File::create(file.with_extension("lock"))?;
     let _lock = tokio::task::spawn_blocking(|| lock.lock().map(|()| lock)).await.map_err(std::io::Error::other)??;
 
-    let options = SqliteConnectOptions::new()
-        .filename(file)
-        .busy_timeout(PATIENCE)
-        .statement_cache_capacity(256)
-        .row_buffer_size(1_024)
-        .pragma("temp_store", "memory")
-        .disable_statement_logging();
-    let writing = options
-        .clone()
-        .create_if_missing(true)
-        .journal_mode(SqliteJournalMode::Wal)
-        .synchronous(SqliteSynchronous::Full)
-        .pragma("cache_size", "-6000")
-        // What is erased is overwritten too, wherever that costs no extra write.
-        .pragma("secure_delete", "fast")
-        // A busy page is written to the log many times, and copied out of it once.
-        .pragma("wal_autocheckpoint", "4000")
-        .pragma("journal_size_limit", "67108864");
-    let pool =
-        |size| SqlitePoolOptions::new().max_connections(size).acquire_timeout(PATIENCE).test_before_acquire(false);
-    let writer = pool(1).idle_timeout(None).max_lifetime(None).connect_with(writing).await?;
-    SQLITE_MIGRATIONS.run(&writer).await?;
-    Ok(Pools::Sqlite {
-        writer,
-        readers: pool(SQLITE_READERS).connect_lazy_with(options.read_only(true).pragma("cache_size", "-1000")),
-    })
+    let options = SqliteConnectOptions::new().filename(file).create_if_missing(true).busy_timeout(PATIENCE);
+    let mut first = options.journal_mode(SqliteJournalMode::Wal).disable_statement_logging().connect().await?;
+    SQLITE_MIGRATIONS.run_direct(None, &mut first, false).await?;
+    let pools = Pools::Sqlite { writer: Pool::of_one_writer(file)?, readers: Pool::of_readers(file)? };
+    first.close().await?;
+    Ok(pools)
 }
 
 async fn open_postgres(options: PgConnectOptions) -> std::result::Result<Pools, OpenError> {

@@ -59,7 +59,7 @@ pub async fn lock(tx: &mut Transaction, ids: &[&PlatformId]) -> Result<Vec<Recip
 /// Deleted recipients are included.
 pub async fn by_row_ids(db: &mut Reader, ids: &[RecipientRowId]) -> Result<Vec<RecipientRow>> {
     let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN recipients WHERE id = wanted");
-    db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
+    db.all(batch("wanted", ids.iter().map(|id| values![id]), find).by_key()).await
 }
 
 /// For changing one who has not been deleted.

@@ -12,24 +12,26 @@ use std::time::Duration;
 
 pub(crate) use conditions::{Conditions, containing};
 use domain::statistics::Observation;
+use row::Rows;
 pub(crate) use row::{Column, Columns, FromRow};
-use sqlx::{AssertSqlSafe, Either, PgPool, Postgres, Sqlite, SqlitePool};
+use sqlx::{PgPool, Postgres};
 pub(crate) use statement::{Statement, batch, insert, sql};
 pub use value::Json;
 pub(crate) use value::{ToValue, Value};
 
+use crate::sqlite::{Lent, Pool};
 use crate::{Error, Result};
 
 /// A link that dies in silence would otherwise be waited on for ever.
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 pub(crate) async fn unless_silent<T>(call: impl Future<Output = sqlx::Result<T>>) -> Result<T> {
-    Ok(tokio::time::timeout(LONGEST_SILENCE, call).await.map_err(|_| Error::silence())??)
+    Ok(tokio::time::timeout(LONGEST_SILENCE, call).await.map_err(|_| Error::Silence)??)
 }
 
 pub(crate) enum Connection {
-    SqlitePool(SqlitePool),
-    Sqlite(sqlx::Transaction<'static, Sqlite>),
+    SqlitePool(Pool),
+    Sqlite(Lent),
     PostgresPool(PgPool),
     Postgres(sqlx::Transaction<'static, Postgres>),
 }
@@ -39,43 +41,13 @@ pub struct Reader(pub(crate) Connection);
 /// Rolls back unless it is committed. It can stand wherever a [`Reader`] can.
 pub struct Transaction(pub(crate) Reader, pub(crate) Vec<Observation>);
 
-/// Evaluates `$body` with `$pool` or `$transaction` for the reader's own kind of database.
-macro_rules! on_connection {
-    ($reader:expr, $statement:expr, |$executor:ident, $query:ident, $wrap:ident| $body:expr) => {{
-        macro_rules! sqlite {
-            ($target:expr) => {
-                for (text, arguments) in $statement.for_sqlite() {
-                    let ($executor, $query) = ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
-                    let $wrap = Either::Left;
-                    $body;
-                }
-            };
-        }
-        macro_rules! postgres {
-            ($target:expr) => {
-                if let Some((text, arguments)) = $statement.for_postgres() {
-                    let ($executor, $query) = ($target, sqlx::query_with(AssertSqlSafe(text), arguments));
-                    let $wrap = Either::Right;
-                    $body;
-                }
-            };
-        }
-        match &mut $reader.0 {
-            Connection::SqlitePool(pool) => sqlite!(&*pool),
-            Connection::Sqlite(transaction) => sqlite!(&mut **transaction),
-            Connection::PostgresPool(pool) => postgres!(&*pool),
-            Connection::Postgres(transaction) => postgres!(&mut **transaction),
-        }
-    }};
-}
-
 impl Reader {
     pub(crate) fn is_postgres(&self) -> bool {
         matches!(self.0, Connection::PostgresPool(_) | Connection::Postgres(_))
     }
 
     pub(crate) async fn all<T: FromRow>(&mut self, statement: Statement) -> Result<Vec<T>> {
-        self.rows(statement).await?.iter().map(|row| T::from_row(&mut Columns::of(row))).collect()
+        self.rows(statement).await?.each().map(|mut columns| T::from_row(&mut columns)).collect()
     }
 
     pub(crate) async fn optional<T: FromRow>(&mut self, statement: Statement) -> Result<Option<T>> {
@@ -83,29 +55,64 @@ impl Reader {
     }
 
     pub(crate) async fn one<T: FromRow>(&mut self, statement: Statement) -> Result<T> {
-        self.optional(statement).await?.ok_or_else(|| sqlx::Error::RowNotFound.into())
+        self.optional(statement).await?.ok_or(Error::NoRow)
     }
 
     #[crate::boxed]
-    async fn rows(&mut self, statement: Statement) -> Result<Vec<row::Row>> {
-        let mut rows = Vec::new();
-        on_connection!(self, statement, |executor, query, wrap| {
-            rows.extend(unless_silent(query.fetch_all(executor)).await?.into_iter().map(wrap))
-        });
-        Ok(rows)
+    async fn rows(&mut self, statement: Statement) -> Result<Rows> {
+        if statement.is_an_empty_batch() {
+            return Ok(Rows::Postgres(Vec::new()));
+        }
+        let fetch = match &mut self.0 {
+            Connection::SqlitePool(pool) => return rows_of_sqlite(&pool.lend().await?, statement).await,
+            Connection::Sqlite(lent) => return rows_of_sqlite(lent, statement).await,
+            Connection::PostgresPool(pool) => sqlx::Executor::fetch_all(&*pool, statement.for_postgres()),
+            Connection::Postgres(transaction) => {
+                sqlx::Executor::fetch_all(&mut **transaction, statement.for_postgres())
+            }
+        };
+        Ok(Rows::Postgres(unless_silent(fetch).await?))
     }
+}
+
+async fn rows_of_sqlite(lent: &Lent, statement: Statement) -> Result<Rows> {
+    let is_glance = statement.is_glance;
+    let read = move |connection: &rusqlite::Connection| {
+        let (mut cells, mut width) = (Vec::new(), 1);
+        statement.on_sqlite(connection, &mut |bound| {
+            width = bound.column_count();
+            let mut rows = bound.raw_query();
+            while let Some(row) = rows.next()? {
+                for column in 0..width {
+                    cells.push(row.get(column)?);
+                }
+            }
+            Ok(())
+        })?;
+        Ok(Rows::Sqlite { cells, width })
+    };
+    if is_glance { lent.call_here(read) } else { lent.call(read).await }
 }
 
 impl Transaction {
     /// Answers how many rows were changed.
     #[crate::boxed]
     pub(crate) async fn run(&mut self, statement: Statement) -> Result<u64> {
-        let mut changed = 0;
-        on_connection!(self.0, statement, |executor, query, wrap| {
-            let count: Either<u64, u64> = wrap(unless_silent(query.execute(executor)).await?.rows_affected());
-            changed += count.into_inner()
-        });
-        Ok(changed)
+        match &mut self.0.0 {
+            _ if statement.is_an_empty_batch() => Ok(0),
+            Connection::Sqlite(lent) => {
+                lent.call(move |connection| {
+                    let mut changed = 0;
+                    statement.on_sqlite(connection, &mut |bound| bound.raw_execute().map(|count| changed += count))?;
+                    Ok(changed as u64)
+                })
+                .await
+            }
+            Connection::Postgres(transaction) => {
+                Ok(unless_silent(statement.for_postgres().execute(&mut **transaction)).await?.rows_affected())
+            }
+            Connection::SqlitePool(_) | Connection::PostgresPool(_) => unreachable!("a pool is only lent for reading"),
+        }
     }
 
     /// A locking clause for PostgreSQL. SQLite's one writer already holds everything.
@@ -122,7 +129,9 @@ impl Transaction {
     #[crate::boxed]
     pub async fn commit(self) -> Result<Vec<Observation>> {
         match self.0.0 {
-            Connection::Sqlite(transaction) => transaction.commit().await?,
+            Connection::Sqlite(lent) => {
+                _ = lent.call(|connection| connection.prepare_cached("COMMIT")?.raw_execute()).await?
+            }
             Connection::Postgres(transaction) => unless_silent(transaction.commit()).await?,
             Connection::SqlitePool(_) | Connection::PostgresPool(_) => {
                 unreachable!("a pool is only lent for reading")

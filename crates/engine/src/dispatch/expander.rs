@@ -13,6 +13,10 @@ impl Engine {
         if !store::expansions::any_due(&mut self.store.reader(), self.now()).await? {
             return Ok(false);
         }
+        self.store.apart(self.clone().expand_next()).await
+    }
+
+    async fn expand_next(self) -> Result<bool> {
         self.refresh_catalogue().await?;
         let lanes = transact!(self, |tx| {
             let now = self.now();

@@ -44,8 +44,11 @@ impl Lane {
     }
 
     pub async fn run(mut self, stop: CancellationToken) {
+        let store = self.engine.store.clone();
         while !stop.is_cancelled() {
-            let pause = match self.turn(true).await {
+            let turned;
+            (turned, self) = store.apart(async move { (self.turn(true).await, self) }).await;
+            let pause = match turned {
                 Ok(Duration::ZERO) => continue,
                 Ok(pause) => pause,
                 Err(_) => {

@@ -98,7 +98,8 @@ impl Engine {
         let (answer, answered) = oneshot::channel();
         if self.intake.join(Waiter { submission, answer, since: Instant::now() }) {
             // In a task of its own, so that one caller hanging up does not abandon the others.
-            tokio::spawn(self.clone().commit_groups());
+            let engine = self.clone();
+            tokio::spawn(async move { engine.store.apart(engine.clone().commit_groups()).await });
         }
         answered.await.unwrap_or_else(|_| Err(Problem::internal()))
     }

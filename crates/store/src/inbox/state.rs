@@ -14,7 +14,7 @@ pub async fn of(db: &mut Reader, recipient: RecipientRowId) -> Result<InboxState
 pub async fn of_many(db: &mut Reader, recipients: &[RecipientRowId]) -> Result<Vec<(RecipientRowId, InboxState)>> {
     let find = "SELECT recipient_id, unread, version FROM batch CROSS JOIN inboxes WHERE recipient_id = wanted";
     let rows: Vec<(RecipientRowId, (u64, u64))> =
-        db.all(batch("wanted", recipients.iter().map(|id| values![id]), find)).await?;
+        db.all(batch("wanted", recipients.iter().map(|id| values![id]), find).by_key()).await?;
     Ok(rows.into_iter().map(|(id, (unread, version))| (id, InboxState { unread, version })).collect())
 }
 

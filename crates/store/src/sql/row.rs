@@ -2,37 +2,56 @@
 
 use domain::Time;
 use domain::id::{DeliveryId, TaskId};
+use rusqlite::types::Value as Cell;
 use serde::de::DeserializeOwned;
 use sqlx::postgres::PgRow;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{Decode, Either, Postgres, Row as _, Sqlite, Type};
+use sqlx::{Decode, Postgres, Row as _, Type};
 
 use super::Json;
 use crate::{Error, Result};
 
-pub(super) type Row = Either<SqliteRow, PgRow>;
+pub(super) enum Rows {
+    /// Row after row.
+    Sqlite {
+        cells: Vec<Cell>,
+        width: usize,
+    },
+    Postgres(Vec<PgRow>),
+}
 
-pub(crate) struct Columns<'r> {
-    row: &'r Row,
-    next: usize,
+impl Rows {
+    pub fn each(&mut self) -> impl Iterator<Item = Columns<'_>> {
+        let (cells, width, rows): (&mut [Cell], _, &[PgRow]) = match self {
+            Self::Sqlite { cells, width } => (cells, *width, &[]),
+            Self::Postgres(rows) => (&mut [], 1, rows),
+        };
+        let of_sqlite = cells.chunks_mut(width).map(|row| Columns::Sqlite(row.iter_mut()));
+        of_sqlite.chain(rows.iter().map(|row| Columns::Postgres(row, 0)))
+    }
+}
+
+/// What is left to read of a row.
+pub(crate) enum Columns<'r> {
+    Sqlite(std::slice::IterMut<'r, Cell>),
+    Postgres(&'r PgRow, usize),
 }
 
 impl<'r> Columns<'r> {
-    pub(super) fn of(row: &'r Row) -> Self {
-        Self { row, next: 0 }
-    }
-
-    fn take<T: Decode<'r, Sqlite> + Decode<'r, Postgres> + Type<Postgres>>(&mut self) -> Result<Option<T>> {
-        self.next += 1;
-        Ok(match self.row {
-            // SQLite reports no type for an expression, so there is nothing to check.
-            Either::Left(row) => row.try_get_unchecked(self.next - 1)?,
-            Either::Right(row) => row.try_get(self.next - 1)?,
-        })
+    fn take<T: Decode<'r, Postgres> + Type<Postgres>>(
+        &mut self,
+        read: fn(&'r mut Cell) -> Option<T>,
+    ) -> Result<Option<T>> {
+        match self {
+            Self::Sqlite(cells) => match cells.next() {
+                Some(Cell::Null) => Ok(None),
+                cell => cell.and_then(read).map(Some).ok_or(Error::Unreadable(std::any::type_name::<T>())),
+            },
+            Self::Postgres(row, next) => Ok(row.try_get(std::mem::replace(next, *next + 1))?),
+        }
     }
 
     pub(super) fn text(&mut self) -> Result<Option<&'r str>> {
-        self.take()
+        self.take(|cell| if let Cell::Text(text) = cell { Some(text.as_str()) } else { None })
     }
 }
 
@@ -42,21 +61,26 @@ pub(crate) trait Column: Sized {
 }
 
 macro_rules! plain_columns {
-    ($($type:ty),*) => {$(
+    ($($type:ty: $cell:pat => $value:expr),*) => {$(
         impl Column for $type {
             fn read(columns: &mut Columns<'_>) -> Result<Option<Self>> {
-                columns.take()
+                columns.take(|cell| if let $cell = cell { Some($value) } else { None })
             }
         }
     )*};
 }
-plain_columns!(i64, bool, String, Vec<u8>);
+plain_columns! {
+    i64: Cell::Integer(number) => *number,
+    bool: Cell::Integer(number) => *number != 0,
+    String: Cell::Text(text) => std::mem::take(text),
+    Vec<u8>: Cell::Blob(bytes) => std::mem::take(bytes)
+}
 
 macro_rules! counting_columns {
     ($($type:ty),*) => {$(
         impl Column for $type {
             fn read(columns: &mut Columns<'_>) -> Result<Option<Self>> {
-                i64::read(columns)?.map(|count| count.try_into().map_err(|_| Error::unreadable("count"))).transpose()
+                i64::read(columns)?.map(|count| count.try_into().map_err(|_| Error::Unreadable("count"))).transpose()
             }
         }
     )*};
@@ -71,7 +95,7 @@ impl Column for Time {
 
 impl<T: DeserializeOwned> Column for Json<T> {
     fn read(columns: &mut Columns<'_>) -> Result<Option<Self>> {
-        let parse = |text| serde_json::from_str(text).map_err(|_| Error::unreadable(std::any::type_name::<T>()));
+        let parse = |text| serde_json::from_str(text).map_err(|_| Error::Unreadable(std::any::type_name::<T>()));
         columns.text()?.map(|text| parse(text).map(Json)).transpose()
     }
 }
@@ -89,7 +113,7 @@ impl<T: Column> FromRow for Option<T> {
 
 impl<T: Column> FromRow for T {
     fn from_row(columns: &mut Columns<'_>) -> Result<Self> {
-        T::read(columns)?.ok_or_else(|| Error::unreadable(std::any::type_name::<T>()))
+        T::read(columns)?.ok_or(Error::Unreadable(std::any::type_name::<T>()))
     }
 }
 

@@ -4,9 +4,9 @@
 
 use std::borrow::Cow;
 
-use sqlx::Arguments;
 use sqlx::postgres::PgArguments;
-use sqlx::sqlite::SqliteArguments;
+use sqlx::query::Query;
+use sqlx::{Arguments, AssertSqlSafe, Postgres};
 
 use super::Value;
 
@@ -18,6 +18,7 @@ pub(crate) struct Statement {
     text: Cow<'static, str>,
     values: Vec<Value>,
     batch: Option<Batch>,
+    pub(super) is_glance: bool,
 }
 
 struct Batch {
@@ -27,7 +28,7 @@ struct Batch {
 
 /// A statement with the parameters `$1`, `$2` and so on.
 pub(crate) fn sql(text: impl Into<Cow<'static, str>>, values: impl Into<Vec<Value>>) -> Statement {
-    Statement { text: text.into(), values: values.into(), batch: None }
+    Statement { text: text.into(), values: values.into(), batch: None, is_glance: false }
 }
 
 /// A statement that reads `rows` as the table `batch`, and has no other parameters. It may be run in
@@ -38,7 +39,7 @@ pub(crate) fn batch<const N: usize>(
     text: impl Into<Cow<'static, str>>,
 ) -> Statement {
     let values = rows.into_iter().flatten().collect();
-    Statement { text: text.into(), values, batch: Some(Batch { columns, width: N }) }
+    Statement { text: text.into(), values, batch: Some(Batch { columns, width: N }), is_glance: false }
 }
 
 /// Inserts `rows` in their order. `then` may be an `ON CONFLICT` or a `RETURNING` clause.
@@ -52,54 +53,66 @@ pub(crate) fn insert<const N: usize>(
     batch(columns, rows, format!("INSERT INTO {table} ({columns}) SELECT * FROM batch WHERE TRUE {then}"))
 }
 
-macro_rules! bind {
-    ($arguments:expr, $value:expr) => {
-        match $value {
-            Value::Integer(value) => $arguments.add(value),
-            Value::Boolean(value) => $arguments.add(value),
-            Value::Text(value) => $arguments.add(value),
-            Value::Bytes(value) => $arguments.add(value),
-        }
-        .expect("plain values always encode")
-    };
-}
-
 impl Statement {
-    pub(super) fn for_sqlite(self) -> Vec<(String, SqliteArguments)> {
-        let mut values = self.values.into_iter();
-        let arguments = |values: &mut std::vec::IntoIter<Value>, count: usize| {
-            let mut arguments = SqliteArguments::default();
-            arguments.reserve(count, 0);
-            values.take(count).for_each(|value| bind!(arguments, value));
-            arguments
+    /// For reading by primary key. If it is for one row, SQLite has answered before another thread could be woken.
+    pub(crate) fn by_key(self) -> Self {
+        Self { is_glance: self.batch.as_ref().is_none_or(|batch| batch.width == self.values.len()), ..self }
+    }
+
+    pub(super) fn is_an_empty_batch(&self) -> bool {
+        self.batch.is_some() && self.values.is_empty()
+    }
+
+    /// Hands each part of it, bound, to `run`.
+    pub(super) fn on_sqlite(
+        &self,
+        connection: &rusqlite::Connection,
+        run: &mut dyn FnMut(&mut rusqlite::Statement<'_>) -> rusqlite::Result<()>,
+    ) -> rusqlite::Result<()> {
+        let mut run_with = |text: &str, values: &[Value]| {
+            let mut prepared = connection.prepare_cached(text)?;
+            for (number, value) in (1..=prepared.parameter_count()).zip(values) {
+                match value {
+                    Value::Integer(value) => prepared.raw_bind_parameter(number, value),
+                    Value::Boolean(value) => prepared.raw_bind_parameter(number, value),
+                    Value::Text(value) => prepared.raw_bind_parameter(number, value),
+                    Value::Bytes(value) => prepared.raw_bind_parameter(number, value),
+                }?;
+            }
+            run(&mut prepared)
         };
         let Some(Batch { columns, width }) = self.batch else {
-            let count = values.len();
-            return vec![(self.text.into_owned(), arguments(&mut values, count))];
+            // SQLite would take `$2` for a name, and number it by where it first stands.
+            return run_with(&self.text.replace('$', "?"), &self.values);
         };
         // An error ends the whole transaction, so SQLite need not journal the statement to undo it alone.
         let text = match self.text.split_once(' ') {
             Some((verb @ ("INSERT" | "UPDATE"), rest)) => format!("{verb} OR FAIL {rest}"),
-            _ => self.text.into_owned(),
+            _ => self.text.to_string(),
         };
         let row = format!("(?{})", ",?".repeat(width - 1));
-        let mut parts = Vec::new();
-        while values.len() > 0 {
-            let count = (values.len() / width).min(SQLITE_ROWS_AT_ONCE);
+        self.values.chunks(SQLITE_ROWS_AT_ONCE * width).try_for_each(|values| {
             // The padding is left unbound, which SQLite reads as NULL.
-            let rows = vec![row.as_str(); count.next_power_of_two()].join(",");
+            let rows = vec![row.as_str(); (values.len() / width).next_power_of_two()].join(",");
             let table = format!("SELECT * FROM (VALUES {rows}) WHERE column1 IS NOT NULL");
-            parts.push((format!("WITH batch ({columns}) AS ({table}) {text}"), arguments(&mut values, count * width)));
-        }
-        parts
+            run_with(&format!("WITH batch ({columns}) AS ({table}) {text}"), values)
+        })
     }
 
     /// PostgreSQL takes rows as one array per column.
-    pub(super) fn for_postgres(self) -> Option<(String, PgArguments)> {
+    pub(super) fn for_postgres(self) -> Query<'static, Postgres, PgArguments> {
         let mut arguments = PgArguments::default();
         let Some(Batch { columns, width }) = self.batch else {
-            self.values.into_iter().for_each(|value| bind!(arguments, value));
-            return Some((self.text.into_owned(), arguments));
+            for value in self.values {
+                match value {
+                    Value::Integer(value) => arguments.add(value),
+                    Value::Boolean(value) => arguments.add(value),
+                    Value::Text(value) => arguments.add(value),
+                    Value::Bytes(value) => arguments.add(value),
+                }
+                .expect("plain values always encode");
+            }
+            return sqlx::query_with(AssertSqlSafe(self.text.into_owned()), arguments);
         };
         for column in 0..width {
             let cells = self.values.iter().skip(column).step_by(width);
@@ -109,7 +122,7 @@ impl Statement {
                     arguments.add(cells.collect::<Vec<_>>()).expect("plain values always encode")
                 }};
             }
-            match self.values.get(column)? {
+            match self.values[column] {
                 Value::Integer(_) => array!(Value::Integer),
                 Value::Boolean(_) => array!(Value::Boolean),
                 Value::Text(_) => array!(Value::Text),
@@ -118,6 +131,6 @@ impl Statement {
         }
         let arrays: Vec<String> = (1..=width).map(|number| format!("${number}")).collect();
         let table = format!("SELECT * FROM unnest({})", arrays.join(", "));
-        Some((format!("WITH batch ({columns}) AS ({table}) {}", self.text), arguments))
+        sqlx::query_with(AssertSqlSafe(format!("WITH batch ({columns}) AS ({table}) {}", self.text)), arguments)
     }
 }

@@ -89,7 +89,7 @@ macro_rules! stored {
 
         $(impl super::Column for $text {
             fn read(columns: &mut super::Columns<'_>) -> crate::Result<Option<Self>> {
-                let parse = |text: &str| text.parse().map_err(|_| crate::Error::unreadable(stringify!($text)));
+                let parse = |text: &str| text.parse().map_err(|_| crate::Error::Unreadable(stringify!($text)));
                 columns.text()?.map(parse).transpose()
             }
         })*
