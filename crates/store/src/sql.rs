@@ -66,6 +66,12 @@ impl Reader {
         let fetch = match &mut self.0 {
             Connection::SqlitePool(pool) => return rows_of_sqlite(&pool.lend().await?, statement).await,
             Connection::Sqlite(lent) => return rows_of_sqlite(lent, statement).await,
+            Connection::PostgresPool(pool) if statement.is_walk => {
+                return unsorted(unless_silent(pool.begin()).await?, statement).await;
+            }
+            Connection::Postgres(outer) if statement.is_walk => {
+                return unsorted(unless_silent(sqlx::Connection::begin(&mut **outer)).await?, statement).await;
+            }
             Connection::PostgresPool(pool) => sqlx::Executor::fetch_all(&*pool, statement.for_postgres()),
             Connection::Postgres(transaction) => {
                 sqlx::Executor::fetch_all(&mut **transaction, statement.for_postgres())
@@ -73,6 +79,14 @@ impl Reader {
         };
         Ok(Rows::Postgres(unless_silent(fetch).await?))
     }
+}
+
+/// The setting ends with the transaction, or with the savepoint inside another.
+async fn unsorted(mut scope: sqlx::Transaction<'_, Postgres>, statement: Statement) -> Result<Rows> {
+    unless_silent(sqlx::Executor::execute(&mut *scope, "SET LOCAL enable_sort = off")).await?;
+    let rows = unless_silent(sqlx::Executor::fetch_all(&mut *scope, statement.for_postgres())).await?;
+    unless_silent(scope.rollback()).await?;
+    Ok(Rows::Postgres(rows))
 }
 
 async fn rows_of_sqlite(lent: &Lent, statement: Statement) -> Result<Rows> {

@@ -96,7 +96,8 @@ struct Search<'a> {
 impl Search<'_> {
     fn statement(mut self, (first, last): (EventId, TaskId), limit: u32) -> Statement {
         let named = self.named();
-        let through_events = if named.is_some() { None } else { self.events() };
+        let is_narrow = named.is_some();
+        let through_events = if is_narrow { None } else { self.events() };
         let walk = named.or_else(|| self.narrowest()).unwrap_or_else(|| Walk::by_key("tasks", "TRUE"));
         let task = if walk.table == "tasks" { "x.id" } else { "x.task_id" };
         let of_event = self.of_event();
@@ -110,7 +111,9 @@ impl Search<'_> {
             if let Some(of_event) = of_event {
                 self.conditions.add(format!("(SELECT {of_event} FROM events e WHERE e.id = {task} >> 24)"));
             }
-            return self.conditions.between(&format!("SELECT {task} FROM {tables}"), &format!("{order} LIMIT {limit}"));
+            let page =
+                self.conditions.between(&format!("SELECT {task} FROM {tables}"), &format!("{order} LIMIT {limit}"));
+            return if is_narrow { page } else { page.by_walking() };
         };
         let (first, last_event) = (self.conditions.bind(first), self.conditions.bind(last.event()));
         let last = self.conditions.bind(last);
@@ -127,7 +130,7 @@ impl Search<'_> {
         } else {
             format!("SELECT {task} FROM {from} CROSS JOIN {tables} WHERE {outer} AND {inner} {by_event}, {task} DESC")
         };
-        self.conditions.into_statement(format!("{text} LIMIT {limit}"))
+        self.conditions.into_statement(format!("{text} LIMIT {limit}")).by_walking()
     }
 
     fn source(&self, walk: &Walk, alias: &str) -> String {

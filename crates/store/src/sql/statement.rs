@@ -19,6 +19,7 @@ pub(crate) struct Statement {
     values: Vec<Value>,
     batch: Option<Batch>,
     pub(super) is_glance: bool,
+    pub(super) is_walk: bool,
 }
 
 struct Batch {
@@ -28,7 +29,7 @@ struct Batch {
 
 /// A statement with the parameters `$1`, `$2` and so on.
 pub(crate) fn sql(text: impl Into<Cow<'static, str>>, values: impl Into<Vec<Value>>) -> Statement {
-    Statement { text: text.into(), values: values.into(), batch: None, is_glance: false }
+    Statement { text: text.into(), values: values.into(), batch: None, is_glance: false, is_walk: false }
 }
 
 /// A statement that reads `rows` as the table `batch`, and has no other parameters. It may be run in
@@ -38,8 +39,8 @@ pub(crate) fn batch<const N: usize>(
     rows: impl IntoIterator<Item = [Value; N]>,
     text: impl Into<Cow<'static, str>>,
 ) -> Statement {
-    let values = rows.into_iter().flatten().collect();
-    Statement { text: text.into(), values, batch: Some(Batch { columns, width: N }), is_glance: false }
+    let values: Vec<Value> = rows.into_iter().flatten().collect();
+    Statement { batch: Some(Batch { columns, width: N }), ..sql(text, values) }
 }
 
 /// Inserts `rows` in their order. `then` may be an `ON CONFLICT` or a `RETURNING` clause.
@@ -57,6 +58,11 @@ impl Statement {
     /// For reading by primary key. If it is for one row, SQLite has answered before another thread could be woken.
     pub(crate) fn by_key(self) -> Self {
         Self { is_glance: self.batch.as_ref().is_none_or(|batch| batch.width == self.values.len()), ..self }
+    }
+
+    /// For a page that an index gives in order. Where it expects few matches, PostgreSQL would read all and sort them.
+    pub(crate) fn by_walking(self) -> Self {
+        Self { is_walk: true, ..self }
     }
 
     pub(super) fn is_an_empty_batch(&self) -> bool {
