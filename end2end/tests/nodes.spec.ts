@@ -1,5 +1,8 @@
 import { hostname } from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
 import { expect, expectAccessible, inChinese, openConsoleAs, test } from "../support/test";
+
+const SLOWER_THAN_THE_REFRESH = 6_000;
 
 test("staff see which nodes run, and are warned when none sends", async ({ page, ownDemo }) => {
   await openConsoleAs(page, ownDemo, "support", "/nodes");
@@ -16,4 +19,14 @@ test("staff see which nodes run, and are warned when none sends", async ({ page,
   await expectAccessible(page);
   await inChinese(page);
   await expectAccessible(page);
+});
+
+test("an answer that is slower than the page's refresh is still shown", async ({ page, demo }) => {
+  await openConsoleAs(page, demo, "support", "/nodes");
+  await page.route("**/console/api/nodes", async (route) => {
+    await delay(SLOWER_THAN_THE_REFRESH);
+    await route.fulfill({ json: [] });
+  });
+  await expect(page.getByText("No running node works the queue")).toBeVisible({ timeout: 30_000 });
+  await page.unrouteAll({ behavior: "ignoreErrors" });
 });

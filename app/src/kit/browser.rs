@@ -26,7 +26,7 @@ pub fn hydrated() -> ReadSignal<bool> {
 }
 
 /// For as long as the calling screen is open, and its tab is in sight.
-pub fn every(period: Duration, act: impl Fn() + Copy + 'static) {
+pub(super) fn every(period: Duration, act: impl Fn() + Copy + 'static) {
     Effect::new(move || {
         let tick = move || {
             if !document().hidden() {

@@ -15,7 +15,11 @@ use crate::api::Refusal;
 
 /// Every [`load`] on the page.
 #[derive(Clone, Copy, Default)]
-pub struct Loads(Trigger);
+pub struct Loads {
+    again: Trigger,
+    /// Each fetch holds a clone until it ends or is dropped.
+    under_way: StoredValue<Arc<()>>,
+}
 
 impl Loads {
     pub fn here() -> Self {
@@ -24,11 +28,21 @@ impl Loads {
 
     /// Fetches again, as after a change. What is shown stays until the answers come.
     pub fn refresh(self) {
-        self.0.notify();
+        self.again.notify();
     }
 
     pub fn refresh_every(self, period: Duration) {
-        super::browser::every(period, move || self.refresh());
+        self.poll(period, move || self.refresh());
+    }
+
+    /// Skips its turn while an answer is awaited. Leptos shows no answer that a newer fetch is queued behind, so a
+    /// screen that asked faster than the server answers would never change.
+    pub fn poll(self, period: Duration, fetch_again: impl Fn() + Copy + 'static) {
+        super::browser::every(period, move || {
+            if self.under_way.with_value(Arc::strong_count) == 1 {
+                fetch_again();
+            }
+        });
     }
 }
 
@@ -88,13 +102,19 @@ fn load_any(
     let changes = {
         let (fetch, count) = (fetch.clone(), AtomicU32::new(0));
         move || {
-            loads.0.track();
+            loads.again.track();
             // Subscribes to what it reads. A future that is never polled sends nothing.
             drop(fetch());
             count.fetch_add(1, Ordering::Relaxed)
         }
     };
-    let answer = Resource::new(changes, move |_| untrack(|| fetch()));
+    let answer = Resource::new(changes, move |_| {
+        let (fetching, under_way) = (untrack(|| fetch()), loads.under_way.try_get_value());
+        async move {
+            let _under_way = under_way;
+            fetching.await
+        }
+    });
     let content = move || {
         let show = show.clone();
         Suspend::new(async move {

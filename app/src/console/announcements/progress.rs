@@ -12,7 +12,7 @@ use super::controls::Controls;
 use super::forecast::{forecast_table, result_table};
 use super::{PATH, audience_in_words, time_of, words};
 use crate::console::tasks;
-use crate::kit::{Card, Fact, Facts, PageHeader, browser, load, status_badge};
+use crate::kit::{Card, Fact, Facts, Loads, PageHeader, load, status_badge};
 
 const REFRESH_EVERY: Duration = Duration::from_secs(1);
 
@@ -31,7 +31,7 @@ staff_fn! {
 pub fn progress(id: AnnouncementId) -> AnyView {
     let (controls, tick, settled) = (Controls::new(id), Trigger::new(), StoredValue::new(false));
     // Only the numbers are fetched again, and only while they can change.
-    browser::every(REFRESH_EVERY, move || {
+    Loads::here().poll(REFRESH_EVERY, move || {
         if !settled.get_value() {
             tick.notify();
         }
