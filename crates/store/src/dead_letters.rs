@@ -46,7 +46,7 @@ pub async fn by_cause(db: &mut Reader, now: Time) -> Result<Vec<CauseRow>> {
 /// Newest first, from this task down.
 pub async fn of_cause(db: &mut Reader, cause: &DeadLetterCause, from: TaskId, limit: u32) -> Result<Vec<TaskId>> {
     let find = "SELECT task_id FROM dead_letters WHERE cause = $1 AND task_id <= $2 ORDER BY task_id DESC LIMIT $3 + 0";
-    db.all(sql(find, values![Json(cause), from, limit])).await
+    db.all(sql(find, values![Json(cause), from, limit]).by_walking()).await
 }
 
 /// Those of the deliveries that are still listed.

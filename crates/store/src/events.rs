@@ -84,7 +84,7 @@ pub async fn latest_of_template(db: &mut Reader, template: &Code, limit: u32) ->
     let latest = format!(
         "SELECT {COLUMNS} FROM events WHERE template = $1 AND sealed_variables IS NOT NULL ORDER BY id DESC LIMIT $2 + 0"
     );
-    db.all(sql(latest, values![template, limit])).await
+    db.all(sql(latest, values![template, limit]).by_walking()).await
 }
 
 /// Those that are to be sent later, soonest first, from just after this time and id.

@@ -131,7 +131,7 @@ pub async fn page(
             AND i.archived = $5 AND i.category = coalesce($6, i.category)
          ORDER BY i.arrival DESC, i.task_id DESC LIMIT $4 + 0"
     );
-    db.all(sql(page, values![recipient, arrival, task, limit, filter.archived, filter.category])).await
+    db.all(sql(page, values![recipient, arrival, task, limit, filter.archived, filter.category]).by_walking()).await
 }
 
 pub async fn latest_arrival(db: &mut Reader, recipient: RecipientRowId) -> Result<Arrival> {

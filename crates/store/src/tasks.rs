@@ -74,7 +74,7 @@ pub async fn pending_for(db: &mut Reader, recipient: RecipientRowId) -> Result<V
 /// Newest first.
 pub async fn latest_for(db: &mut Reader, recipient: RecipientRowId, limit: u32) -> Result<Vec<TaskRow>> {
     let find = format!("SELECT {COLUMNS} FROM tasks WHERE recipient_id = $1 ORDER BY id DESC LIMIT $2 + 0");
-    db.all(sql(find, values![recipient, limit])).await
+    db.all(sql(find, values![recipient, limit]).by_walking()).await
 }
 
 /// The scenario's tasks before `newer` that still have a delivery queued for one of the addresses.
