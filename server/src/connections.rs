@@ -2,22 +2,26 @@
 //! slow and idle clients cannot keep anybody out.
 
 use std::collections::HashMap;
+use std::future::poll_fn;
 use std::net::SocketAddr;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use axum::Router;
+use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
-use axum::http::header;
 use axum::serve::Listener;
-use futures::TryFutureExt;
+use futures::{FutureExt, StreamExt, TryFutureExt};
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
+
+use crate::event_stream;
 
 /// For a request's head, and so also between requests. Longer than proxies keep an idle connection.
 const HEAD_WITHIN: Duration = Duration::from_secs(75);
@@ -99,28 +103,50 @@ fn make_room(open: &mut Open) {
 }
 
 async fn converse(
-    stream: TcpStream,
+    mut socket: TcpStream,
     peer: SocketAddr,
     routes: Router,
     activity: Arc<Activity>,
     stop: CancellationToken,
 ) {
-    stream.set_nodelay(true).ok();
+    socket.set_nodelay(true).ok();
+    // Boxed, so that a stream does not keep its memory.
+    let events = Box::pin(answer_requests(&mut socket, peer, routes, &activity, stop)).await;
+    if let Some(events) = events {
+        activity.latest.store(STREAMING, Ordering::Relaxed);
+        event_stream::send(events, socket).await;
+    }
+}
+
+/// Until the connection ends, or an answer is an event stream, whose body is then still to be sent.
+async fn answer_requests(
+    socket: &mut TcpStream,
+    peer: SocketAddr,
+    routes: Router,
+    activity: &Activity,
+    stop: CancellationToken,
+) -> Option<Body> {
+    let (set_aside, mut events) = futures::channel::mpsc::unbounded();
     let service = hyper::service::service_fn(|mut request: Request<Incoming>| {
         activity.touch();
         request.extensions_mut().insert(ConnectInfo(peer));
-        routes.clone().oneshot(request).inspect_ok(|response| {
-            if response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "text/event-stream") {
-                activity.latest.store(STREAMING, Ordering::Relaxed);
+        routes.clone().oneshot(request).map_ok(|mut response| {
+            if let Some(body) = event_stream::take_body(&mut response) {
+                set_aside.unbounded_send(body).ok();
             }
+            response
         })
     });
     let mut http = hyper::server::conn::http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEAD_WITHIN).max_buf_size(HEAD_BYTES);
-    let mut connection = std::pin::pin!(http.serve_connection(TokioIo::new(stream), service));
-    // An error here is the client's going away, or its speaking something other than HTTP.
-    if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        connection.await.ok();
-    }
+    http.timer(TokioTimer::new()).header_read_timeout(HEAD_WITHIN).max_buf_size(HEAD_BYTES).max_header_size(HEAD_BYTES);
+    let mut connection = http.serve_connection(TokioIo::new(socket), service);
+    let ended = match stop.run_until_cancelled(poll_fn(|task| connection.poll_without_shutdown(task))).await {
+        Some(ended) => ended,
+        None => {
+            Pin::new(&mut connection).graceful_shutdown();
+            poll_fn(|task| connection.poll_without_shutdown(task)).await
+        }
+    };
+    // An error is the client's going away, or its speaking something other than HTTP.
+    ended.ok().and(events.next().now_or_never().flatten())
 }

@@ -4,6 +4,7 @@ mod api;
 mod bodies;
 mod commands;
 mod connections;
+mod event_stream;
 mod health;
 mod pages;
 mod request_id;

@@ -46,9 +46,11 @@ pub async fn upload<T>(
     request.send(file);
     _ = end.await;
     let unread = || Refusal::from_server_fn_error(ServerFnErrorErr::Deserialization(String::new()));
+    let cut_off = || Refusal::from_server_fn_error(ServerFnErrorErr::Request(String::new()));
     match request.status() {
-        0 => Err(Refusal::from_server_fn_error(ServerFnErrorErr::Request(String::new()))),
-        200 => read(&request.answer()).ok_or_else(unread),
+        0 => Err(cut_off()),
+        // A stream that is cut off looks like one that has ended.
+        200 => read(&request.answer()).ok_or_else(cut_off),
         _ => Err(serde_json::from_slice::<Problem>(request.answer().as_bytes()).map_or_else(|_| unread(), Refusal)),
     }
 }

@@ -111,3 +111,14 @@ async fn slow_clients_and_idle_streams_keep_nobody_out() -> Result<()> {
     let second = node.api(&second.bearer);
     until("room for a stream", async || Ok(open(&second).await?.error_for_status().ok())).await.map(drop)
 }
+
+#[tokio::test]
+async fn a_head_past_its_limit_is_refused() -> Result<()> {
+    let install = Install::new(BINARY, None)?;
+    let node = install.serve().await?;
+    for (bytes, status) in [(32_000, 200), (33_000, 431)] {
+        let request = node.api("").page(Method::GET, "/healthz").header("padding", "x".repeat(bytes));
+        assert_eq!(request.send().await?.status(), status);
+    }
+    Ok(())
+}
