@@ -10,7 +10,8 @@ use trials::Api;
 use super::Site;
 use super::report::{Figure, Target};
 
-const MAILS: usize = 1_500;
+/// Enough that the second spent on starting and ending does not count.
+const MAILS: usize = 6_000;
 const CONNECTIONS: usize = 16;
 
 pub async fn one_then_three(site: &Site<'_>, api: &Api) -> Result<Vec<Figure>> {
