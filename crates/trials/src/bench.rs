@@ -10,6 +10,7 @@ mod load;
 mod reminders;
 mod report;
 mod roster;
+mod site;
 mod soak;
 mod table;
 mod workers;
@@ -22,8 +23,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use report::Figure;
-use testkit::postgres::Postgres;
-use trials::{Install, Node};
+use site::Site;
 use workload::Workload;
 
 use crate::{Database, name};
@@ -49,13 +49,6 @@ pub struct Bench {
     /// Leaves out the Node baseline, and the comparison with it
     #[arg(long)]
     alone: bool,
-}
-
-/// What a workload runs on.
-struct Site<'a> {
-    install: Install,
-    node: Node,
-    postgres_url: Option<&'a str>,
 }
 
 impl Bench {
@@ -95,11 +88,7 @@ impl Bench {
     }
 
     async fn measure(&self, workload: Workload, binary: &Path, database: Database) -> Result<Vec<Figure>> {
-        // A cluster for each run, so that none pays for cleaning up after the one before.
-        let cluster = (database == Database::Postgres).then(|| Postgres::start(true));
-        let url = futures::future::OptionFuture::from(cluster.as_ref().map(Postgres::create_database)).await;
-        let install = Install::new(binary, url.as_deref())?.with("BELFRY_SELF_APPROVAL", "true");
-        let mut site = Site { node: install.serve().await?, install, postgres_url: url.as_deref() };
+        let mut site = Site::start(binary, database).await?;
         let figures = workload.run(&mut site, self).await;
         let node = &mut site.node;
         let mut figures = figures.with_context(|| format!("its log says:\n{}", node.log().unwrap_or_default()))?;

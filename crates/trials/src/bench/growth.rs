@@ -13,7 +13,7 @@ const NAMED_IN_AN_EVENT: usize = 1_000;
 /// Single runs differ by as much as is looked for.
 const RUNS: u8 = 3;
 
-pub async fn of_the_audience(site: &Site<'_>, api: &Api) -> Result<Vec<Figure>> {
+pub async fn of_the_audience(site: &Site, api: &Api) -> Result<Vec<Figure>> {
     let table = Table::on_belfry(api).await?;
     let small = table.broadcast(LEARNERS).await?;
     let memory = Figure::peak_memory("peak memory after 100,000", &site.node);
@@ -23,8 +23,8 @@ pub async fn of_the_audience(site: &Site<'_>, api: &Api) -> Result<Vec<Figure>> 
     Ok([Figure::rate("recipients a second", 10 * LEARNERS, large), ratio].into_iter().chain(memory).collect())
 }
 
-pub async fn of_the_queue(api: &Api) -> Result<Vec<Figure>> {
-    before_and_after(api, async |_| {
+pub async fn of_the_queue(site: &Site, api: &Api) -> Result<Vec<Figure>> {
+    beside_a_small_one(site, api, async |_| {
         for first in (0..SCHEDULED).step_by(NAMED_IN_AN_EVENT) {
             let learners = Vec::from_iter((first % LEARNERS + 1..).take(NAMED_IN_AN_EVENT));
             let event = json!({"scenario": "certificate.issued", "biz_type": "later", "biz_id": first, "recipients": learners,
@@ -36,8 +36,8 @@ pub async fn of_the_queue(api: &Api) -> Result<Vec<Figure>> {
     .await
 }
 
-pub async fn of_the_history(api: &Api, tasks: usize) -> Result<Vec<Figure>> {
-    before_and_after(api, async |table| {
+pub async fn of_the_history(site: &Site, api: &Api, tasks: usize) -> Result<Vec<Figure>> {
+    beside_a_small_one(site, api, async |table| {
         for _ in 0..tasks.div_ceil(LEARNERS) {
             api.succeeded(&table.greet_everyone().await?, LEARNERS).await?;
         }
@@ -46,24 +46,28 @@ pub async fn of_the_history(api: &Api, tasks: usize) -> Result<Vec<Figure>> {
     .await
 }
 
-async fn before_and_after(api: &Api, grow: impl AsyncFnOnce(&Table<'_>) -> Result<()>) -> Result<Vec<Figure>> {
-    let table = Table::on_belfry(api).await?;
-    let before = medians(&table).await?;
-    grow(&table).await?;
+/// The two installs take turns, since a machine's speed drifts by more than is looked for.
+async fn beside_a_small_one(
+    site: &Site,
+    api: &Api,
+    grow: impl AsyncFnOnce(&Table<'_>) -> Result<()>,
+) -> Result<Vec<Figure>> {
+    let grown = Table::on_belfry(api).await?;
+    grow(&grown).await?;
+    let other = site.start_another().await?;
+    let other_api = other.as_admin()?;
+    let small = Table::on_belfry(&other_api).await?;
     let mut figures = Vec::new();
-    for ((row, before), after) in Row::ALL.into_iter().zip(before).zip(medians(&table).await?) {
-        let slower = if row.is_a_rate() { before.value / after.value } else { after.value / before.value };
-        figures.push(Figure::new(&format!("{}: times as slow", row.name()), slower).aiming(Target::Under(1.2)));
-        figures.push(Figure::new(&format!("  {}, after", after.what), after.value));
+    for row in Row::ALL {
+        let turn = async || {
+            let (small, grown) = (small.measure(row).await?.remove(0), grown.measure(row).await?.remove(0));
+            let slower = if row.is_a_rate() { small.value / grown.value } else { grown.value / small.value };
+            Ok(vec![Figure::new("times as slow", slower), grown])
+        };
+        let runs = super::repeat(RUNS, turn).await?;
+        figures
+            .push(Figure::new(&format!("{}: times as slow", row.name()), median(&runs, 0)).aiming(Target::Under(1.2)));
+        figures.push(Figure::new(&format!("  {}", runs[0][1].what), median(&runs, 1)));
     }
     Ok(figures)
-}
-
-async fn medians(table: &Table<'_>) -> Result<Vec<Figure>> {
-    let mut medians = Vec::new();
-    for row in Row::ALL {
-        let runs = super::repeat(RUNS, async || table.measure(row).await).await?;
-        medians.push(Figure::new(&runs[0][0].what, median(&runs, 0)));
-    }
-    Ok(medians)
 }

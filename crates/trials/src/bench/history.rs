@@ -29,7 +29,7 @@ impl Filled {
     }
 }
 
-pub async fn at_size(site: &mut Site<'_>, api: &Api, tasks: usize) -> Result<Vec<Figure>> {
+pub async fn at_size(site: &mut Site, api: &Api, tasks: usize) -> Result<Vec<Figure>> {
     let filled = fill(api, tasks / ROUNDS).await?;
     let mut figures = reading::filters(api, &filled).await?;
     figures.extend(reading::console(site, api, &filled).await?);

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use reqwest::Method;
 use serde_json::Value;
-use trials::{Api, email_of};
+use trials::{Api, Node, email_of};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
@@ -21,13 +21,13 @@ fn row(learner: usize) -> [String; 4] {
     [format!("{learner:08}"), format!("学员{learner}"), email_of(learner), format!("138{learner:08}")]
 }
 
-pub async fn csv(api: &Api, rows: usize) -> Result<Vec<Figure>> {
+pub async fn csv(node: &Node, api: &Api, rows: usize) -> Result<Vec<Figure>> {
     let lines = std::iter::once(HEADER.join(",")).chain((1..=rows).map(|learner| row(learner).join(",")));
-    import(api, lines.map(|line| line + "\r\n").collect::<String>().into_bytes(), rows).await
+    import(node, api, lines.map(|line| line + "\r\n").collect::<String>().into_bytes(), rows).await
 }
 
 /// With shared texts, and phones as numbers, as Excel writes it.
-pub async fn xlsx(api: &Api, rows: usize) -> Result<Vec<Figure>> {
+pub async fn xlsx(node: &Node, api: &Api, rows: usize) -> Result<Vec<Figure>> {
     let (mut texts, mut sheet, mut count) = (String::new(), String::new(), 0);
     for (number, cells) in (1..).zip(std::iter::once(HEADER.map(String::from)).chain((1..=rows).map(row))) {
         sheet += &format!(r#"<row r="{number}">"#);
@@ -42,7 +42,7 @@ pub async fn xlsx(api: &Api, rows: usize) -> Result<Vec<Figure>> {
         }
         sheet += "</row>";
     }
-    import(api, workbook(&texts, &sheet)?, rows).await
+    import(node, api, workbook(&texts, &sheet)?, rows).await
 }
 
 pub async fn refusals(api: &Api) -> Result<Vec<Figure>> {
@@ -60,7 +60,7 @@ pub async fn refusals(api: &Api) -> Result<Vec<Figure>> {
     Ok(figures)
 }
 
-async fn import(api: &Api, file: Vec<u8>, rows: usize) -> Result<Vec<Figure>> {
+async fn import(node: &Node, api: &Api, file: Vec<u8>, rows: usize) -> Result<Vec<Figure>> {
     let mut figures = Vec::new();
     for (what, new) in [("seconds", rows), ("the same again, seconds", 0)] {
         let began = Instant::now();
@@ -68,6 +68,10 @@ async fn import(api: &Api, file: Vec<u8>, rows: usize) -> Result<Vec<Figure>> {
         let bound = Target::Under((rows / ROWS_A_SECOND) as f64);
         figures.push(Figure::new(what, began.elapsed().as_secs_f64()).aiming(bound));
         ensure!(answer["imported"] == rows && answer["created"] == new, "{rows} rows should have gone in: {answer}");
+        if new > 0 {
+            let memory = Figure::peak_memory("peak memory of one import", node);
+            figures.extend(memory.map(|memory| memory.aiming(Target::Under(100.))));
+        }
     }
     let [id, name, email, phone] = row(rows);
     let (last, group) = (api.get(&format!("/recipients/{id}")).await?, api.get("/groups/school").await?);

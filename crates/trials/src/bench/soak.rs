@@ -18,7 +18,7 @@ const MINUTE: Duration = Duration::from_secs(60);
 const LOOKS_IN_A_MINUTE: u32 = 12;
 
 /// Reports the median minute of the first quarter and of the last.
-pub async fn for_minutes(site: &Site<'_>, api: &Api, minutes: usize) -> Result<Vec<Figure>> {
+pub async fn for_minutes(site: &Site, api: &Api, minutes: usize) -> Result<Vec<Figure>> {
     let sink = MailServer::start_counting().await;
     api.send_mail_to(sink.settings(), 32).await?;
     api.add_learners(LEARNERS).await?;

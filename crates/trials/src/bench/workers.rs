@@ -14,7 +14,7 @@ use super::report::{Figure, Target};
 const MAILS: usize = 6_000;
 const CONNECTIONS: usize = 16;
 
-pub async fn one_then_three(site: &Site<'_>, api: &Api) -> Result<Vec<Figure>> {
+pub async fn one_then_three(site: &Site, api: &Api) -> Result<Vec<Figure>> {
     let vendor = MailServer::start_counting().await;
     vendor.delay_each(Duration::from_millis(100));
     api.send_mail_to(vendor.settings(), CONNECTIONS).await?;

@@ -55,8 +55,8 @@ pub enum Workload {
 }
 
 impl Workload {
-    pub(super) async fn run(self, site: &mut Site<'_>, bench: &Bench) -> Result<Vec<Figure>> {
-        let api = &site.node.api(&site.install.create_key("admin")?);
+    pub(super) async fn run(self, site: &mut Site, bench: &Bench) -> Result<Vec<Figure>> {
+        let api = &site.as_admin()?;
         match self {
             Self::Events | Self::Broadcast | Self::Mail | Self::Idle | Self::Urgent => {
                 Table::on_belfry(api).await?.measure(self.row().expect("these are the rows")).await
@@ -65,17 +65,17 @@ impl Workload {
             Self::Flood => flood::of_batches(api).await,
             Self::Workers => workers::one_then_three(site, api).await,
             Self::Reminders => reminders::of_one_exam(api).await,
-            Self::Roster => roster::csv(api, LEARNERS).await,
-            Self::RosterXlsx => roster::xlsx(api, LEARNERS).await,
-            Self::RosterMillion => roster::csv(api, 10 * LEARNERS).await,
+            Self::Roster => roster::csv(&site.node, api, LEARNERS).await,
+            Self::RosterXlsx => roster::xlsx(&site.node, api, LEARNERS).await,
+            Self::RosterMillion => roster::csv(&site.node, api, 10 * LEARNERS).await,
             Self::RosterRefusals => roster::refusals(api).await,
             Self::Streams => inbox::streams(api).await,
             Self::Inbox => inbox::large(api).await,
             Self::Preview => console::preview(api).await,
             Self::Bundle => console::bundle(api).await,
             Self::BroadcastMillion => growth::of_the_audience(site, api).await,
-            Self::GrowthScheduled => growth::of_the_queue(api).await,
-            Self::GrowthHistory => growth::of_the_history(api, bench.tasks as usize).await,
+            Self::GrowthScheduled => growth::of_the_queue(site, api).await,
+            Self::GrowthHistory => growth::of_the_history(site, api, bench.tasks as usize).await,
             Self::History => history::at_size(site, api, bench.tasks as usize).await,
             Self::Soak => soak::for_minutes(site, api, bench.minutes.into()).await,
         }

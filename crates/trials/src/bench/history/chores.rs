@@ -17,7 +17,7 @@ const OLD_ROUNDS: usize = ROUNDS / 5;
 const OLD_DELIVERIES: usize = OLD_ROUNDS + 3;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(10);
 
-pub async fn export_and_prune(site: &mut Site<'_>, api: &Api, filled: &Filled) -> Result<Vec<Figure>> {
+pub async fn export_and_prune(site: &mut Site, api: &Api, filled: &Filled) -> Result<Vec<Figure>> {
     let old = format!("to={}", filled.of_round(OLD_ROUNDS, "created_at"));
     site.node.stop().await?;
     site.node = site.install.serve().await?;
@@ -35,7 +35,8 @@ pub async fn export_and_prune(site: &mut Site<'_>, api: &Api, filled: &Filled) -
 
     site.node.stop().await?;
     let last_old = filled.of_round(OLD_ROUNDS, "event").parse::<i64>()? - 1;
-    testkit::database::age_events(site.postgres_url, &site.install.folder().join("belfry.db"), last_old).await;
+    testkit::database::age_events(site.postgres_url.as_deref(), &site.install.folder().join("belfry.db"), last_old)
+        .await;
     site.node = site.install.serve().await?;
     let api = site.node.api(&api.bearer);
     let prune = async {
@@ -52,7 +53,7 @@ async fn beside_intake(
     name: &str,
     work: impl Future<Output = Result<()>>,
     tasks: usize,
-    site: &Site<'_>,
+    site: &Site,
     api: &Api,
 ) -> Result<Vec<Figure>> {
     let event =

@@ -83,7 +83,7 @@ async fn deep_cursor(api: &Api, query: &str) -> Result<String> {
     Ok(cursor)
 }
 
-pub async fn console(site: &Site<'_>, api: &Api, filled: &Filled) -> Result<Vec<Figure>> {
+pub async fn console(site: &Site, api: &Api, filled: &Filled) -> Result<Vec<Figure>> {
     let (email, password) = ("support@example.com", "a staff password");
     site.install.run(&["staff", "create", email, "--role", "support"], password)?;
     let request =

@@ -1,0 +1,37 @@
+//! What a workload runs on: a new process and an empty database.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use testkit::postgres::Postgres;
+use trials::{Api, Install, Node};
+
+use crate::Database;
+
+pub struct Site {
+    pub node: Node,
+    pub install: Install,
+    pub postgres_url: Option<String>,
+    /// Its own, so that no run pays for cleaning up after another.
+    _cluster: Option<Postgres>,
+    binary: PathBuf,
+    database: Database,
+}
+
+impl Site {
+    pub async fn start(binary: &Path, database: Database) -> Result<Self> {
+        let cluster = (database == Database::Postgres).then(|| Postgres::start(true));
+        let postgres_url = futures::future::OptionFuture::from(cluster.as_ref().map(Postgres::create_database)).await;
+        let install = Install::new(binary, postgres_url.as_deref())?.with("BELFRY_SELF_APPROVAL", "true");
+        let node = install.serve().await?;
+        Ok(Self { node, install, postgres_url, _cluster: cluster, binary: binary.to_owned(), database })
+    }
+
+    pub async fn start_another(&self) -> Result<Self> {
+        Self::start(&self.binary, self.database).await
+    }
+
+    pub fn as_admin(&self) -> Result<Api> {
+        Ok(self.node.api(&self.install.create_key("admin")?))
+    }
+}
