@@ -34,7 +34,7 @@ impl Engine {
     async fn report(&self, node: &mut NodeRow) -> Result<()> {
         self.read_database_clock().await?;
         node.seen_at = self.now();
-        let ahead_ms = (machine_time() - node.seen_at).millis();
+        let ahead_ms = machine_time().millis() - node.seen_at.millis();
         if ahead_ms.abs_diff(std::mem::replace(&mut node.clock_ahead_ms, ahead_ms)) > 1_000 {
             tracing::warn!(ahead_ms, "this machine's clock has moved against the database's, which is the one in use");
         }

@@ -71,3 +71,11 @@ impl Install {
         command
     }
 }
+
+/// The variables under which a node's clock is wrong.
+pub fn clock_set_back(seconds: i64) -> Result<[(&'static str, String); 2]> {
+    let folders = std::fs::read_dir("/usr/lib")?.flatten().map(|entry| entry.path());
+    let library = folders.map(|folder| folder.join("datefudge/datefudge.so")).find(|file| file.exists());
+    let library = library.context("datefudge is needed: `make test` installs it")?.display().to_string();
+    Ok([("LD_PRELOAD", library), ("DATEFUDGE", seconds.to_string())])
+}

@@ -7,6 +7,6 @@ mod node;
 mod wait;
 
 pub use api::{Api, email_of, items};
-pub use install::Install;
+pub use install::{Install, clock_set_back};
 pub use node::Node;
 pub use wait::until;

@@ -5,7 +5,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 use testkit::database::Database;
 use testkit::smtp::MailServer;
-use trials::{items, until};
+use trials::{clock_set_back, items, until};
 
 use crate::{exam_reminder, install};
 
@@ -52,5 +52,22 @@ fn nodes_start_together_and_what_is_done_on_one_holds_on_all() -> Result<()> {
 
         worker.stop().await?;
         until("one to leave the list", async || Ok((database.count("nodes").await == 3).then_some(()))).await
+    })
+}
+
+#[test]
+fn a_wrong_clock_is_reported_whether_ahead_or_behind() -> Result<()> {
+    testkit::database::run(async {
+        let database = Database::postgres().await;
+        let install = install(&database)?;
+        for (back, ahead_ms) in [(-3_600, "3500000 AND 3700000"), (3_600, "-3700000 AND -3500000")] {
+            let mut node = install.serve_under(&[], &clock_set_back(back)?).await?;
+            until("it to be listed", async || Ok((database.count("nodes").await == 1).then_some(()))).await?;
+            assert_eq!(database.count(&format!("nodes WHERE clock_ahead_ms BETWEEN {ahead_ms}")).await, 1);
+            node.logged("clock has moved").await?;
+            node.stop().await?;
+            until("it to leave the list", async || Ok((database.count("nodes").await == 0).then_some(()))).await?;
+        }
+        Ok(())
     })
 }

@@ -8,7 +8,7 @@ use testkit::link::Link;
 use testkit::postgres::Postgres;
 
 use super::LEASE;
-use crate::{Api, Install, Node};
+use crate::{Api, Install, Node, clock_set_back};
 
 /// Those that take requests come first.
 const ROLES: [&str; 3] = ["all", "web", "worker"];
@@ -86,10 +86,7 @@ impl Cluster {
 
     /// For the nodes that start in this seat from now on.
     pub fn set_clock_back(&mut self, index: usize, seconds: i64) -> Result<()> {
-        let folders = std::fs::read_dir("/usr/lib")?.flatten().map(|entry| entry.path());
-        let library = folders.map(|folder| folder.join("datefudge/datefudge.so")).find(|file| file.exists());
-        let library = library.context("datefudge is needed: `make test` installs it")?.display().to_string();
-        self.seats[index].variables.extend([("LD_PRELOAD", library), ("DATEFUDGE", seconds.to_string())]);
+        self.seats[index].variables.extend(clock_set_back(seconds)?);
         Ok(())
     }
 
