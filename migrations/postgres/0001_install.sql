@@ -6,7 +6,7 @@ CREATE TABLE counters (
     name TEXT PRIMARY KEY,
     value BIGINT NOT NULL
 );
-INSERT INTO counters VALUES ('catalogue', 0);
+INSERT INTO counters VALUES ('catalogue', 0), ('tasks_in_era', 0);
 CREATE SEQUENCE event_ids;
 CREATE SEQUENCE inbox_arrivals;
 

@@ -1,4 +1,5 @@
--- These tables are written in bulk, so they have no foreign keys and few indexes.
+-- These tables are written in bulk, so they have no foreign keys and few indexes. An index whose keys come in no order
+-- begins with an era, the high bits of a rising number, and the views at the end list them.
 
 -- A deleted recipient keeps a bare row, so that a replayed event still finds its task.
 CREATE TABLE recipients (
@@ -16,9 +17,9 @@ CREATE TABLE recipients (
     created_at BIGINT NOT NULL,
     deleted BOOLEAN NOT NULL DEFAULT FALSE
 );
-CREATE INDEX recipients_by_email ON recipients (email_hash) WHERE email_hash IS NOT NULL;
-CREATE INDEX recipients_by_phone ON recipients (phone_hash) WHERE phone_hash IS NOT NULL;
-CREATE INDEX recipients_by_wechat ON recipients (wechat_hash) WHERE wechat_hash IS NOT NULL;
+CREATE INDEX recipients_by_email ON recipients ((id >> 15), email_hash) WHERE email_hash IS NOT NULL;
+CREATE INDEX recipients_by_phone ON recipients ((id >> 15), phone_hash) WHERE phone_hash IS NOT NULL;
+CREATE INDEX recipients_by_wechat ON recipients ((id >> 15), wechat_hash) WHERE wechat_hash IS NOT NULL;
 
 CREATE TABLE events (
     id BIGINT PRIMARY KEY,
@@ -85,7 +86,7 @@ CREATE TABLE tasks (
     sealed_personal BYTEA
 );
 CREATE UNIQUE INDEX tasks_by_unique_key ON tasks (unique_key) WHERE unique_key IS NOT NULL;
-CREATE INDEX tasks_by_recipient ON tasks (recipient_id, id);
+CREATE INDEX tasks_by_recipient ON tasks ((id >> 46), recipient_id, id);
 CREATE INDEX tasks_by_status ON tasks (status, id) WHERE status <> 'succeeded';
 
 -- `sending` is never stored: it is a queued delivery under a lease.
@@ -101,7 +102,7 @@ CREATE TABLE deliveries (
     updated_at BIGINT NOT NULL,
     PRIMARY KEY (task_id, channel)
 );
-CREATE INDEX deliveries_by_address ON deliveries (address_hash, task_id) WHERE address_hash IS NOT NULL;
+CREATE INDEX deliveries_by_address ON deliveries ((task_id >> 46), address_hash, task_id) WHERE address_hash IS NOT NULL;
 CREATE INDEX deliveries_outside ON deliveries (channel, task_id) WHERE channel <> 'in_app';
 CREATE INDEX deliveries_failed ON deliveries (task_id) WHERE status IN ('failed', 'dead', 'unknown', 'expired');
 
@@ -179,7 +180,7 @@ CREATE TABLE inbox_items (
     -- An archived item is read.
     archived BOOLEAN NOT NULL DEFAULT FALSE
 );
-CREATE INDEX inbox_items_in_order ON inbox_items (recipient_id, arrival, task_id);
+CREATE INDEX inbox_items_in_order ON inbox_items ((arrival >> 22), recipient_id, arrival, task_id);
 
 -- Content that many of an event's recipients share, named by locale and zone.
 CREATE TABLE inbox_wordings (
@@ -188,3 +189,12 @@ CREATE TABLE inbox_wordings (
     sealed_content BYTEA NOT NULL,
     PRIMARY KEY (event_id, wording)
 );
+
+CREATE VIEW recipient_eras (era) AS
+    SELECT generate_series((SELECT min(id) >> 15 FROM recipients), (SELECT max(id) >> 15 FROM recipients));
+CREATE VIEW task_eras (era) AS
+    SELECT generate_series((SELECT min(id) >> 46 FROM tasks), (SELECT max(id) >> 46 FROM tasks));
+CREATE VIEW queue_eras (era) AS
+    SELECT generate_series((SELECT min(task_id) >> 46 FROM queue), (SELECT max(task_id) >> 46 FROM queue));
+CREATE VIEW inbox_eras (era) AS
+    SELECT generate_series((SELECT min(arrival >> 22) FROM inbox_items), (SELECT max(arrival >> 22) FROM inbox_items));

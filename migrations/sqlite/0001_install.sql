@@ -1,12 +1,12 @@
 -- Times are milliseconds since the Unix epoch. A `sealed_` column is encrypted, and a `_hash` is keyed
 -- unless what it hashes is itself random.
 
--- `catalogue` counts changes to what nodes keep in memory. The others stand in for sequences.
+-- `catalogue` counts changes to what nodes keep in memory. The last two stand in for sequences.
 CREATE TABLE counters (
     name TEXT PRIMARY KEY,
     value INTEGER NOT NULL
 ) WITHOUT ROWID;
-INSERT INTO counters VALUES ('catalogue', 0), ('event_ids', 0), ('inbox_arrivals', 0);
+INSERT INTO counters VALUES ('catalogue', 0), ('tasks_in_era', 0), ('event_ids', 0), ('inbox_arrivals', 0);
 
 -- The keys that seal and hash data, themselves sealed with the secret key.
 CREATE TABLE data_keys (

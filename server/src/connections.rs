@@ -99,6 +99,7 @@ fn make_room(open: &mut Open) {
     let mut ages: Vec<(u64, Id)> = ages.filter(|(latest, _)| *latest != STREAMING).collect();
     ages.sort_unstable_by_key(|(latest, _)| *latest);
     ages.truncate(open.len().div_ceil(CLOSED_AT_ONCE));
+    tracing::warn!(closed = ages.len(), "at BELFRY_MAX_CONNECTIONS, the connections idle for longest were closed");
     ages.iter().filter_map(|(_, id)| open.remove(id)).for_each(|(task, _)| task.abort());
 }
 

@@ -87,7 +87,9 @@ impl Sums {
     }
 
     pub async fn store(&self, tx: &mut Transaction) -> Result<()> {
-        Ok(store::statistics::add(tx, &Vec::from_iter(&self.0)).await?)
+        store::statistics::add(tx, &Vec::from_iter(&self.0)).await?;
+        let tasks = self.0.iter().filter(|((grain, key), _)| (*grain, key.measure) == (Grain::Day, Measure::Tasks));
+        Ok(store::eras::count_tasks(tx, tasks.map(|(_, count)| count).sum()).await?)
     }
 }
 

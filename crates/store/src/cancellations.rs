@@ -5,7 +5,7 @@ use domain::id::{Code, EventId, PlatformId, TaskId};
 
 use crate::recipients::RecipientRowId;
 use crate::sql::{batch, sql};
-use crate::{Reader, Result, Transaction};
+use crate::{Reader, Result, Transaction, eras};
 
 /// The bounds of the tasks of `events`' row.
 const OF_THE_EVENT: &str = "tasks.id BETWEEN events.id << 24 AND ((events.id + 1) << 24) - 1";
@@ -38,10 +38,12 @@ pub async fn tasks_about(
     (biz_type, biz_id): (&PlatformId, &PlatformId),
     recipients: &[RecipientRowId],
 ) -> Result<Vec<TaskAbout>> {
-    let find = "
-        SELECT t.id, who, e.scenario, e.deadline_at FROM batch CROSS JOIN tasks t CROSS JOIN events e
-        WHERE t.recipient_id = who AND e.id = t.id >> 24 AND e.biz_type || '' = kind AND e.biz_id = object
-            AND t.id >= (SELECT min(id) << 24 FROM events WHERE biz_id = object)";
+    let any_era = eras::OF_TASKS.any(db, "t.id");
+    let find = format!(
+        "SELECT t.id, who, e.scenario, e.deadline_at FROM batch CROSS JOIN tasks t CROSS JOIN events e
+         WHERE {any_era} AND t.recipient_id = who AND e.id = t.id >> 24 AND e.biz_type || '' = kind AND e.biz_id = object
+            AND t.id >= (SELECT min(id) << 24 FROM events WHERE biz_id = object)"
+    );
     db.all(batch("who, kind, object", recipients.iter().map(|who| values![who, biz_type, biz_id]), find)).await
 }
 

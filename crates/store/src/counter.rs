@@ -11,3 +11,14 @@ pub(crate) async fn draw(tx: &mut Transaction, sequence: &'static str, count: us
     let last: i64 = tx.one(sql(raise, values![sequence, count])).await?;
     Ok((last - count + 1..=last).collect())
 }
+
+/// Makes a sequence go on from a number whose low bits are zero.
+pub(crate) async fn round_up(tx: &mut Transaction, sequence: &'static str, low_bits: u8) -> Result<()> {
+    // On PostgreSQL others draw meanwhile, so it leaps far enough to be past them.
+    let (leap, ones) = (1i64 << (low_bits - 1), (1i64 << low_bits) - 1);
+    let round_up = match tx.is_postgres() {
+        true => format!("SELECT setval('{sequence}', (nextval('{sequence}') + {leap}) | {ones})"),
+        false => format!("UPDATE counters SET value = (value + {leap}) | {ones} WHERE name = '{sequence}'"),
+    };
+    tx.run(sql(round_up, [])).await.map(drop)
+}

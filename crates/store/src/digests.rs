@@ -5,7 +5,7 @@ use domain::id::{DeliveryId, TaskId};
 
 use crate::recipients::RecipientRowId;
 use crate::sql::{Statement, batch, insert};
-use crate::{Reader, Result, Transaction};
+use crate::{Reader, Result, Transaction, eras};
 
 pub struct Member {
     pub task: TaskId,
@@ -50,11 +50,13 @@ pub async fn riders(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<(TaskId, Ta
 
 /// The recipients' tasks whose mail waits for a digest, or is in one that has not ended.
 pub async fn waiting(db: &mut Reader, recipients: &[RecipientRowId]) -> Result<Vec<(RecipientRowId, TaskId)>> {
-    let find = "
-        SELECT who, t.id FROM batch CROSS JOIN tasks t CROSS JOIN deliveries d
-        WHERE t.recipient_id = who AND t.status || '' = 'pending'
+    let any_era = eras::OF_QUEUED_TASKS.any(db, "t.id");
+    let find = format!(
+        "SELECT who, t.id FROM batch CROSS JOIN tasks t CROSS JOIN deliveries d
+         WHERE {any_era} AND t.recipient_id = who AND t.status || '' = 'pending'
             AND d.task_id = t.id AND d.channel = 'email' AND d.status = 'queued'
-            AND (d.reason = 'digest' OR EXISTS (SELECT 1 FROM digest_items WHERE member = t.id))";
+            AND (d.reason = 'digest' OR EXISTS (SELECT 1 FROM digest_items WHERE member = t.id))"
+    );
     db.all(batch("who", recipients.iter().map(|who| values![who]), find)).await
 }
 

@@ -5,18 +5,22 @@ use domain::id::TaskId;
 use crate::expansions::Crowd;
 use crate::recipients::RecipientRowId;
 use crate::sql::{batch, sql};
-use crate::{Json, Reader, Result, Transaction};
+use crate::{Json, Reader, Result, Transaction, eras};
 
 /// Newest first. With their own come those that named nobody and went to one of their addresses, as a code does.
 pub async fn tasks_of(db: &mut Reader, id: RecipientRowId) -> Result<Vec<TaskId>> {
+    let [of_task, of_delivery] = ["id", "d.task_id"].map(|column| eras::OF_TASKS.any(db, column));
     let one_off = |column: &str| {
         format!(
-            "SELECT d.task_id FROM recipients r CROSS JOIN deliveries d WHERE r.id = $1 AND d.address_hash = r.{column}
+            "SELECT d.task_id FROM recipients r CROSS JOIN deliveries d
+             WHERE r.id = $1 AND {of_delivery} AND d.address_hash = r.{column}
                 AND (SELECT recipient_id IS NULL FROM tasks WHERE tasks.id = d.task_id)"
         )
     };
     let (by_mail, by_phone) = (one_off("email_hash"), one_off("phone_hash"));
-    let find = format!("SELECT id FROM tasks WHERE recipient_id = $1 UNION {by_mail} UNION {by_phone} ORDER BY 1 DESC");
+    let find = format!(
+        "SELECT id FROM tasks WHERE {of_task} AND recipient_id = $1 UNION {by_mail} UNION {by_phone} ORDER BY 1 DESC"
+    );
     db.all(sql(find, values![id])).await
 }
 
@@ -54,13 +58,14 @@ pub async fn erase(tx: &mut Transaction, id: RecipientRowId, tasks: &[TaskId]) -
         "DELETE FROM past_members WHERE recipient_id = $1",
         "DELETE FROM deadline_exceptions WHERE recipient_id = $1",
         "DELETE FROM inboxes WHERE recipient_id = $1",
-        "DELETE FROM inbox_items WHERE recipient_id = $1",
         "DELETE FROM digest_items WHERE recipient_id = $1",
         "DELETE FROM wechat_codes WHERE recipient_id = $1",
         "DELETE FROM sessions WHERE recipient_id = $1",
     ] {
         tx.run(sql(statement, values![id])).await?;
     }
+    let items = format!("DELETE FROM inbox_items WHERE {} AND recipient_id = $1", eras::OF_ARRIVALS.any(tx, "arrival"));
+    tx.run(sql(items, values![id])).await?;
     let only_them = Json(Crowd { listed: [id].into(), ..Crowd::default() });
     tx.run(sql("DELETE FROM deadlines WHERE crowd = $1", values![only_them])).await?;
     crate::inbox::state::stir(tx).await

@@ -13,7 +13,7 @@ use domain::wire::inbox::InboxFilter;
 
 use crate::recipients::RecipientRowId;
 use crate::sql::{batch, insert, sql};
-use crate::{Reader, Result, Sealed, Transaction, counter};
+use crate::{Reader, Result, Sealed, Transaction, counter, eras};
 
 pub struct NewItem {
     pub task: TaskId,
@@ -126,16 +126,21 @@ pub async fn page(
         Some(false) => "AND i.read_at IS NOT NULL",
         None => "",
     };
+    let (any_era, era) = (eras::OF_ARRIVALS.any(db, "i.arrival"), eras::OF_ARRIVALS.of("i.arrival"));
     let page = format!(
-        "{SELECT} WHERE i.recipient_id = $1 AND (i.arrival, i.task_id) < ($2, $3) {only}
+        "{SELECT} WHERE {any_era} AND i.recipient_id = $1 AND (i.arrival, i.task_id) < ($2, $3) {only}
             AND i.archived = $5 AND i.category = coalesce($6, i.category)
-         ORDER BY i.arrival DESC, i.task_id DESC LIMIT $4 + 0"
+         ORDER BY {era} DESC, i.arrival DESC, i.task_id DESC LIMIT $4 + 0"
     );
     db.all(sql(page, values![recipient, arrival, task, limit, filter.archived, filter.category]).by_walking()).await
 }
 
 pub async fn latest_arrival(db: &mut Reader, recipient: RecipientRowId) -> Result<Arrival> {
-    db.one(sql("SELECT coalesce(max(arrival), 0) FROM inbox_items WHERE recipient_id = $1", values![recipient])).await
+    let (any_era, era) = (eras::OF_ARRIVALS.any(db, "arrival"), eras::OF_ARRIVALS.of("arrival"));
+    let find = format!(
+        "SELECT arrival FROM inbox_items WHERE {any_era} AND recipient_id = $1 ORDER BY {era} DESC, arrival DESC LIMIT 1"
+    );
+    Ok(db.optional(sql(find, values![recipient])).await?.unwrap_or(Arrival(0)))
 }
 
 pub async fn item(db: &mut Reader, task: TaskId) -> Result<Option<ItemRow>> {
@@ -156,7 +161,10 @@ pub async fn reads(
     (from, to): (Time, Time),
     limit: u32,
 ) -> Result<Vec<(TaskId, Time)>> {
-    let find = "SELECT task_id, read_at FROM inbox_items WHERE recipient_id = $1 AND read_at >= $2 AND read_at < $3
-                ORDER BY read_at DESC, task_id DESC LIMIT $4 + 0";
+    let find = format!(
+        "SELECT task_id, read_at FROM inbox_items WHERE {} AND recipient_id = $1 AND read_at >= $2 AND read_at < $3
+         ORDER BY read_at DESC, task_id DESC LIMIT $4 + 0",
+        eras::OF_ARRIVALS.any(db, "arrival")
+    );
     db.all(sql(find, values![recipient, from, to, limit])).await
 }

@@ -18,6 +18,7 @@ pub mod dead_letters;
 pub mod deadlines;
 pub mod deliveries;
 pub mod digests;
+pub mod eras;
 pub mod erasure;
 mod error;
 pub mod events;

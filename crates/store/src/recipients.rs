@@ -6,7 +6,7 @@ use domain::{Locale, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::sql::{Statement, batch, insert, sql};
-use crate::{Hash, Json, Reader, Result, Sealed, Transaction};
+use crate::{Hash, Json, Reader, Result, Sealed, Transaction, eras};
 
 /// Belfry's own number for a recipient. It keeps the hot indexes narrow, and never leaves the engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -68,10 +68,18 @@ pub async fn lock_one(tx: &mut Transaction, id: RecipientRowId) -> Result<Option
     tx.optional(sql(find, values![id])).await
 }
 
+/// Selects the ids of those who have an address with this hash, on any channel. `tables` end with `recipients`.
+pub(crate) fn at_address(db: &Reader, tables: &str, hash: &str) -> String {
+    let any_era = eras::OF_RECIPIENTS.any(db, "id");
+    let columns = ["email_hash", "phone_hash", "wechat_hash"];
+    columns.map(|column| format!("SELECT id FROM {tables} WHERE {any_era} AND {column} = {hash}")).join(" UNION ")
+}
+
 /// Several may share one WeChat account, as siblings do a parent's.
 pub async fn lock_by_openid(tx: &mut Transaction, hashes: &[Hash]) -> Result<Vec<RecipientRow>> {
     let find = format!(
-        "SELECT {COLUMNS} FROM batch CROSS JOIN recipients WHERE wechat_hash = wanted ORDER BY platform_id {}",
+        "SELECT {COLUMNS} FROM batch CROSS JOIN recipients WHERE {} AND wechat_hash = wanted ORDER BY platform_id {}",
+        eras::OF_RECIPIENTS.any(tx, "id"),
         tx.locking("FOR UPDATE OF recipients")
     );
     tx.all(batch("wanted", hashes.iter().map(|hash| values![hash]), find)).await

@@ -4,7 +4,7 @@ use domain::id::{Code, EventId, TaskId};
 
 use crate::recipients::RecipientRowId;
 use crate::sql::{batch, insert, sql};
-use crate::{Hash, Reader, Result, Sealed, Transaction};
+use crate::{Hash, Reader, Result, Sealed, Transaction, eras};
 
 record! {
     pub struct TaskRow {
@@ -68,21 +68,28 @@ pub async fn set_statuses(tx: &mut Transaction, statuses: &[(TaskId, TaskStatus)
 }
 
 pub async fn pending_for(db: &mut Reader, recipient: RecipientRowId) -> Result<Vec<TaskId>> {
-    db.all(sql("SELECT id FROM tasks WHERE recipient_id = $1 AND status = 'pending'", values![recipient])).await
+    let any_era = eras::OF_QUEUED_TASKS.any(db, "id");
+    let find = format!("SELECT id FROM tasks WHERE {any_era} AND recipient_id = $1 AND status || '' = 'pending'");
+    db.all(sql(find, values![recipient])).await
 }
 
 /// Newest first.
 pub async fn latest_for(db: &mut Reader, recipient: RecipientRowId, limit: u32) -> Result<Vec<TaskRow>> {
-    let find = format!("SELECT {COLUMNS} FROM tasks WHERE recipient_id = $1 ORDER BY id DESC LIMIT $2 + 0");
+    let (any_era, era) = (eras::OF_TASKS.any(db, "id"), eras::OF_TASKS.of("id"));
+    let find = format!(
+        "SELECT {COLUMNS} FROM tasks WHERE {any_era} AND recipient_id = $1 ORDER BY {era} DESC, id DESC LIMIT $2 + 0"
+    );
     db.all(sql(find, values![recipient, limit]).by_walking()).await
 }
 
 /// The scenario's tasks before `newer` that still have a delivery queued for one of the addresses.
 pub async fn queued_to(db: &mut Reader, addresses: &[Hash], scenario: &Code, newer: TaskId) -> Result<Vec<TaskId>> {
-    let find = "
-        SELECT d.task_id FROM batch b CROSS JOIN deliveries d CROSS JOIN events e
-        WHERE d.address_hash = b.hash AND d.task_id < b.newer AND d.status = 'queued'
-            AND e.id = d.task_id >> 24 AND e.scenario = b.scenario";
+    let find = format!(
+        "SELECT d.task_id FROM batch b CROSS JOIN deliveries d CROSS JOIN events e
+         WHERE {} AND d.address_hash = b.hash AND d.task_id < b.newer AND d.status = 'queued'
+            AND e.id = d.task_id >> 24 AND e.scenario = b.scenario",
+        eras::OF_QUEUED_TASKS.any(db, "d.task_id")
+    );
     db.all(batch("hash, scenario, newer", addresses.iter().map(|hash| values![hash, scenario, newer]), find)).await
 }
 

@@ -23,8 +23,10 @@ use crate::vault::Purpose;
 
 /// A claim that finds no slot for this long is given back, so that no send rests on an old decision.
 const FRESH_FOR: Duration = Duration::from_millis(250);
-/// Sends quicker than this spend much of their time waiting for commits, unless claims run ahead.
-const QUICK: Duration = Duration::from_millis(50);
+/// Slots would idle during each commit, so claims run ahead of them by this much sending.
+const CLAIMED_AHEAD: Duration = Duration::from_millis(150);
+/// It bounds what a crash leaves in doubt.
+const MOST_CLAIMS_PER_SLOT: u32 = 4;
 
 pub(super) struct Flight {
     pub id: DeliveryId,
@@ -86,9 +88,14 @@ impl Landing {
         if let Ending::Attempted(attempt) = &self.ending { Some(&attempt.reply) } else { None }
     }
 
-    pub fn was_quick(&self) -> bool {
-        matches!(&self.ending, Ending::Attempted(attempt)
-            if attempt.took < QUICK && attempt.reply.outcome == Outcome::Sent)
+    /// How many may be claimed for each slot while sends go as this one did.
+    pub fn claims_per_slot(&self) -> u32 {
+        match &self.ending {
+            Ending::Attempted(Attempt { took, reply, .. }) if reply.outcome == Outcome::Sent => {
+                1 + (CLAIMED_AHEAD.div_duration_f32(*took) as u32).min(MOST_CLAIMS_PER_SLOT - 1)
+            }
+            _ => 1,
+        }
     }
 }
 

@@ -32,15 +32,15 @@ pub(super) struct Lane {
     flying: HashMap<DeliveryId, (i64, Option<Code>)>,
     /// Outcomes that are not stored yet.
     landed: Vec<Landing>,
-    /// The latest sends were quick, so claims may run ahead of the slots.
-    quick: bool,
+    /// By the slowest of the latest sends.
+    claims_per_slot: u32,
     renewed_at: Time,
 }
 
 impl Lane {
     pub fn new(engine: Engine, channel: Channel) -> Self {
         let (flights, flying, landed, renewed_at) = Default::default();
-        Self { engine, channel, flights, flying, landed, quick: false, renewed_at }
+        Self { engine, channel, flights, flying, landed, claims_per_slot: 1, renewed_at }
     }
 
     pub async fn run(mut self, stop: CancellationToken) {
@@ -107,9 +107,7 @@ impl Lane {
         while let Some(landing) = self.flights.try_join_next() {
             self.land(landing);
         }
-        if !self.landed.is_empty() {
-            self.quick = self.landed.iter().all(Landing::was_quick);
-        }
+        self.claims_per_slot = self.landed.iter().map(Landing::claims_per_slot).min().unwrap_or(self.claims_per_slot);
         let (engine, now) = (self.engine.clone(), self.engine.now());
         if self.flying.is_empty() {
             self.renewed_at = now;
@@ -195,7 +193,7 @@ impl Lane {
 
     fn routes(&self, catalogue: &Catalogue, standings: Vec<Standing>, now: Time) -> Routes {
         let flying = self.flying.values().filter_map(|(_, provider)| provider.as_ref());
-        Routes::new(standings, flying, self.quick, catalogue.revision, now)
+        Routes::new(standings, flying, self.claims_per_slot, catalogue.revision, now)
     }
 
     async fn renew(&self, tx: &mut Transaction, now: Time) -> Result<()> {

@@ -14,9 +14,6 @@ use crate::tasks::Situation;
 
 /// What a turn looks at when slots do not limit it: the inbox, and deliveries that may have to wait at a gate.
 const LOOKED_AT_IN_A_TURN: u32 = 256;
-/// While sends are quick, this many are claimed for each slot, so that slots do not idle during a commit.
-/// It bounds what a crash leaves in doubt.
-const CLAIMS_PER_SLOT: u32 = 4;
 
 /// One channel's providers, for the length of one turn.
 pub(super) struct Routes {
@@ -36,12 +33,12 @@ impl Routes {
     pub fn new<'a>(
         standings: Vec<Standing>,
         flying: impl Iterator<Item = &'a Code> + Clone,
-        quick: bool,
+        claims_per_slot: u32,
         revision: i64,
         now: Time,
     ) -> Self {
         let free_slots = |Standing { provider, .. }: &Standing| {
-            let allowed = u32::from(provider.concurrency()) * if quick { CLAIMS_PER_SLOT } else { 1 };
+            let allowed = u32::from(provider.concurrency()) * claims_per_slot;
             allowed.saturating_sub(flying.clone().filter(|name| *name == provider.name()).count() as u32)
         };
         Self { slots: standings.iter().map(free_slots).collect(), standings, revision, now }

@@ -3,15 +3,16 @@
 use std::fs::File;
 use std::ops::ControlFlow;
 
-use domain::access::{AuditAction, Permission};
+use domain::access::{Actor, AuditAction, Permission};
 use domain::id::PlatformId;
 use domain::request::{Fault, Faults, Loose};
 use domain::view::roster::RosterPreview;
 use domain::wire::recipient::RecipientEntry;
 use domain::wire::roster::{Imported, RosterField, RosterOptions, RowError};
-use domain::{Language, Phrase, Problem, limits};
+use domain::{Language, Phrase, limits};
 use i18n::Label;
 use roster::{Roster, Row};
+use tokio::sync::mpsc;
 
 use super::{Mention, normalise};
 use crate::access::{Caller, audit};
@@ -80,9 +81,9 @@ impl Engine {
             return Err(doubt.clone());
         }
         let (group, rows, language) = (open.group.take(), open.roster.outline().rows, caller.language());
-        let (sender, mut batches) = tokio::sync::mpsc::channel(1);
-        let reading = tokio::task::spawn_blocking(move || {
-            let (mut batch, mut done) = (Vec::<RecipientEntry>::new(), 0);
+        let (sender, batches) = mpsc::channel(1);
+        let reading = off_thread(move || {
+            let (mut batch, mut done) = (Vec::new(), 0);
             open.check(language, |_, entry| {
                 batch.extend(entry);
                 done += 1;
@@ -91,8 +92,28 @@ impl Engine {
                 if abandoned { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
             })
         });
+        let (stored, mut news) = mpsc::channel(1);
+        // On one thread, since the allocator keeps memory for each that takes a part.
+        let storing = self.store.apart(self.clone().store_roster(actor, group, batches, stored));
+        let telling = async {
+            progress(0, rows);
+            while let Some(done) = news.recv().await {
+                progress(done, rows);
+            }
+        };
+        let (read, created, ()) = tokio::join!(reading, storing, telling);
+        Ok(Imported { created: created?, ..read?? })
+    }
+
+    /// Answers how many recipients are new. It stops once nobody listens to `stored`.
+    async fn store_roster(
+        self,
+        actor: Actor,
+        group: Option<PlatformId>,
+        mut batches: mpsc::Receiver<(Vec<RecipientEntry>, u32)>,
+        stored: mpsc::Sender<u32>,
+    ) -> Result<u32> {
         let (mut created, mut first) = (0, true);
-        progress(0, rows);
         while let Some((batch, done)) = batches.recv().await {
             let mentions: Vec<Mention<'_>> = batch.iter().map(|entry| (&entry.id, Some(&entry.change))).collect();
             let now = self.now();
@@ -114,9 +135,11 @@ impl Engine {
                 Ok(saved.created)
             })?;
             first = false;
-            progress(done, rows);
+            if stored.send(done).await.is_err() {
+                break;
+            }
         }
-        Ok(Imported { created, ..reading.await.map_err(|_| Problem::internal())?? })
+        Ok(created)
     }
 }
 

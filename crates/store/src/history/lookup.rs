@@ -2,17 +2,16 @@
 
 use domain::id::{PlatformId, TaskId};
 
-use crate::recipients::RecipientRowId;
+use crate::recipients::{RecipientRowId, at_address};
 use crate::sql::{batch, sql};
-use crate::{Hash, Reader, Result};
+use crate::{Hash, Reader, Result, eras};
 
 /// A business id that several kinds of object share is looked for among this many of its events.
 const EVENTS_LOOKED_AT: u32 = 2_000;
 
 pub async fn recipients_at(db: &mut Reader, addresses: &[Hash]) -> Result<Vec<RecipientRowId>> {
-    let find = ["email_hash", "phone_hash", "wechat_hash"]
-        .map(|column| format!("SELECT id FROM batch CROSS JOIN recipients WHERE {column} = wanted"));
-    db.all(batch("wanted", addresses.iter().map(|hash| values![hash]), find.join(" UNION "))).await
+    let find = at_address(db, "batch CROSS JOIN recipients", "wanted");
+    db.all(batch("wanted", addresses.iter().map(|hash| values![hash]), find)).await
 }
 
 /// Those whose whole name it is come first.
@@ -27,7 +26,9 @@ pub async fn recipients_called(db: &mut Reader, part: &str, limit: u32) -> Resul
 /// The latest tasks that went to each of the addresses.
 pub async fn tasks_to(db: &mut Reader, addresses: &[Hash], limit: u32) -> Result<Vec<TaskId>> {
     let find = format!(
-        "SELECT task_id FROM batch CROSS JOIN deliveries WHERE address_hash = wanted ORDER BY task_id DESC LIMIT {limit}"
+        "SELECT task_id FROM batch CROSS JOIN deliveries WHERE {} AND address_hash = wanted
+         ORDER BY task_id + 0 DESC LIMIT {limit}",
+        eras::OF_TASKS.any(db, "task_id")
     );
     db.all(batch("wanted", addresses.iter().map(|hash| values![hash]), find)).await
 }
@@ -46,9 +47,11 @@ pub async fn business_types(db: &mut Reader, biz_id: &PlatformId) -> Result<Vec<
 /// finds a task that has given up its key.
 pub async fn keyed(db: &mut Reader, keys: &[(RecipientRowId, [&str; 4])]) -> Result<Vec<TaskId>> {
     let rows = keys.iter().map(|(who, [kind, object, code, round])| values![who, kind, object, code, round]);
-    let find = "
-        SELECT t.id FROM batch CROSS JOIN tasks t WHERE t.recipient_id = who
+    let any_era = eras::OF_TASKS.any(db, "t.id");
+    let find = format!(
+        "SELECT t.id FROM batch CROSS JOIN tasks t WHERE {any_era} AND t.recipient_id = who
             AND (SELECT biz_type = kind AND biz_id = object AND scenario = code AND occasion = round
-                 FROM events WHERE id = t.id >> 24)";
+                 FROM events WHERE id = t.id >> 24)"
+    );
     db.all(batch("who, kind, object, code, round", rows, find)).await
 }

@@ -11,13 +11,15 @@ use domain::statistics::Measure;
 use domain::wire::history::TaskFilter;
 
 use super::{GOT_THROUGH, any, is_queued, is_reached};
+use crate::recipients::at_address;
 use crate::sql::{Conditions, Statement, sql};
-use crate::{Hash, Reader, Result};
+use crate::{Hash, Reader, Result, eras};
 
 /// Ids follow the times of acceptance, but for events that were waiting together. None is overtaken by this many.
 const OVERTAKERS: u32 = 20_000;
 /// Spelled as the index `deliveries_failed` has it.
 const FAILED: &str = "status IN ('failed', 'dead', 'unknown', 'expired')";
+const BY_RECIPIENT: &str = "tasks_by_recipient";
 
 /// The filters that only the engine can turn into what is stored.
 #[derive(Default)]
@@ -41,7 +43,8 @@ pub async fn search(db: &mut Reader, filter: &TaskFilter, resolved: &Resolved, l
     for template in templates {
         let filter = &TaskFilter { template, ..filter.clone() };
         let search = Search { filter, resolved, postgres: db.is_postgres(), conditions: Conditions::default() };
-        found.extend(db.all::<TaskId>(search.statement(bounds, limit)).await?);
+        let statement = search.statement(db, bounds, limit);
+        found.extend(db.all::<TaskId>(statement).await?);
     }
     found.sort_by(|one, other| other.cmp(one));
     found.truncate(limit as usize);
@@ -94,8 +97,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn statement(mut self, (first, last): (EventId, TaskId), limit: u32) -> Statement {
-        let named = self.named();
+    fn statement(mut self, db: &Reader, (first, last): (EventId, TaskId), limit: u32) -> Statement {
+        let named = self.named(db);
         let is_narrow = named.is_some();
         let through_events = if is_narrow { None } else { self.events() };
         let walk = named.or_else(|| self.narrowest()).unwrap_or_else(|| Walk::by_key("tasks", "TRUE"));
@@ -139,7 +142,10 @@ impl Search<'_> {
     }
 
     fn order(&self, walk: &Walk, alias: &str, key: &str) -> String {
-        let leading = walk.leading.filter(|_| self.postgres).map(|column| format!("{alias}.{column} DESC, "));
+        let leading = match walk.index {
+            Some(BY_RECIPIENT) => Some(format!("{} DESC, ", eras::OF_TASKS.of(key))),
+            _ => walk.leading.filter(|_| self.postgres).map(|column| format!("{alias}.{column} DESC, ")),
+        };
         format!("ORDER BY {}{key} DESC", leading.unwrap_or_default())
     }
 
@@ -161,17 +167,23 @@ impl Search<'_> {
     }
 
     /// The filters that leave a few tasks at most.
-    fn named(&mut self) -> Option<Walk> {
+    fn named(&mut self, db: &Reader) -> Option<Walk> {
         let (filter, conditions) = (self.filter, &mut self.conditions);
         conditions.given("x.recipient_id = (SELECT id FROM recipients WHERE platform_id = ?)", &filter.recipient);
         let by_recipient = filter.recipient.is_some() && filter.provider_message_id.is_none();
+        if by_recipient {
+            conditions.add(eras::OF_TASKS.any(db, "x.id"));
+        }
         let by_message = "x.id IN (SELECT task_id FROM attempts WHERE provider_message_id = ?)";
         conditions.given(by_message, &filter.provider_message_id);
         for hash in &self.resolved.addresses {
-            let to_address = "x.id IN (SELECT task_id FROM deliveries WHERE address_hash = ?
-                UNION SELECT t.id FROM recipients r CROSS JOIN tasks t WHERE r.email_hash = ? AND t.recipient_id = r.id
-                UNION SELECT t.id FROM recipients r CROSS JOIN tasks t WHERE r.phone_hash = ? AND t.recipient_id = r.id)";
-            conditions.given(to_address, &Some(hash));
+            let [of_delivery, of_task] = ["task_id", "t.id"].map(|column| eras::OF_TASKS.any(db, column));
+            let to_address = format!(
+                "x.id IN (SELECT task_id FROM deliveries WHERE {of_delivery} AND address_hash = ?
+                    UNION SELECT t.id FROM ({}) r CROSS JOIN tasks t WHERE {of_task} AND t.recipient_id = r.id)",
+                at_address(db, "recipients", "?")
+            );
+            conditions.given(&to_address, &Some(hash));
         }
         if !self.resolved.keyed_tasks.is_empty() {
             let ids: Vec<String> = self.resolved.keyed_tasks.iter().map(|id| conditions.bind(id)).collect();
@@ -180,7 +192,7 @@ impl Search<'_> {
         if filter.status == Some(TaskStatus::Sending) || filter.delivery_status == Some(DeliveryStatus::Sending) {
             conditions.add("x.id IN (SELECT task_id FROM queue WHERE lease_token IS NOT NULL AND lease_until >= 0)");
         }
-        let index = by_recipient.then_some("tasks_by_recipient");
+        let index = by_recipient.then_some(BY_RECIPIENT);
         Some(Walk { index, ..Walk::by_key("tasks", conditions.take()?) })
     }
 

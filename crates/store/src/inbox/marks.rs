@@ -8,7 +8,7 @@ use domain::wire::inbox::{Mark, ReadAll};
 use super::state;
 use crate::recipients::RecipientRowId;
 use crate::sql::sql;
-use crate::{Result, Transaction, statistics};
+use crate::{Result, Transaction, eras, statistics};
 
 /// Answers the new unread count, or `None` if the recipient has no such item.
 pub async fn one(
@@ -47,9 +47,12 @@ pub async fn read_all(tx: &mut Transaction, recipient: RecipientRowId, which: &R
     if unread == 0 {
         return Ok(0);
     }
-    let mark = "UPDATE inbox_items SET read_at = $2
-                WHERE recipient_id = $1 AND read_at IS NULL AND arrival <= $3 AND category = coalesce($4, category)
-                RETURNING task_id";
+    let mark = format!(
+        "UPDATE inbox_items SET read_at = $2
+         WHERE {} AND recipient_id = $1 AND read_at IS NULL AND arrival <= $3 AND category = coalesce($4, category)
+         RETURNING task_id",
+        eras::OF_ARRIVALS.any(tx, "arrival")
+    );
     let up_to = which.up_to.unwrap_or(Arrival(i64::MAX));
     let tasks: Vec<TaskId> = tx.all(sql(mark, values![recipient, now, up_to, which.category])).await?;
     statistics::observe_each(tx, &tasks, Observed::Read).await?;

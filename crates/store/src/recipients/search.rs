@@ -1,6 +1,6 @@
 use domain::id::PlatformId;
 
-use super::{COLUMNS, RecipientRow};
+use super::{COLUMNS, RecipientRow, at_address};
 use crate::sql::{Conditions, containing};
 use crate::{Hash, Reader, Result};
 
@@ -34,10 +34,8 @@ pub async fn page(
         Match::All => {}
         Match::Whole { id, address } => {
             let (id, address) = (search.bind(id), search.bind(address));
-            let by =
-                [("platform_id", &id), ("email_hash", &address), ("phone_hash", &address), ("wechat_hash", &address)];
-            let each = by.map(|(column, value)| format!("SELECT id FROM recipients WHERE {column} = {value}"));
-            search.add(format!("{order} IN ({})", each.join(" UNION ")));
+            let by_address = at_address(db, "recipients", &address);
+            search.add(format!("{order} IN (SELECT id FROM recipients WHERE platform_id = {id} UNION {by_address})"));
         }
         Match::Part(text) => search.given(&containing(["platform_id", "name"]), &Some(text)),
     }
