@@ -6,7 +6,7 @@ use trials::Api;
 
 use super::report::{Figure, Target, median};
 use super::table::{Row, Table};
-use super::{LEARNERS, Site};
+use super::{LEARNERS, Site, roster};
 
 const SCHEDULED: usize = 1_000_000;
 const NAMED_IN_AN_EVENT: usize = 1_000;
@@ -21,6 +21,14 @@ pub async fn of_the_audience(site: &Site, api: &Api) -> Result<Vec<Figure>> {
     let large = table.broadcast(10 * LEARNERS).await?;
     let ratio = Figure::new("times as long as 100,000", large.div_duration_f64(small)).aiming(Target::Under(12.));
     Ok([Figure::rate("recipients a second", 10 * LEARNERS, large), ratio].into_iter().chain(memory).collect())
+}
+
+pub async fn of_the_roster(site: &Site, api: &Api) -> Result<Vec<Figure>> {
+    let other = site.start_another().await?;
+    let small = roster::csv(&other.node, &other.as_admin()?, LEARNERS).await?.remove(0);
+    let mut figures = roster::csv(&site.node, api, 10 * LEARNERS).await?;
+    figures.push(Figure::new("times as long as 100,000", figures[0].value / small.value).aiming(Target::Under(12.)));
+    Ok(figures)
 }
 
 pub async fn of_the_queue(site: &Site, api: &Api) -> Result<Vec<Figure>> {

@@ -126,11 +126,12 @@ impl<'a> Table<'a> {
     async fn events(&self, stride: usize) -> Result<Vec<Figure>> {
         let (api, round, before) = (self.api, self.round(), self.badges(LEARNERS).await?);
         let learner_of = |number: usize| number * stride % LEARNERS + 1;
-        let began = Instant::now();
+        let (began, from) = (Instant::now(), jiff::Timestamp::now() - Duration::from_secs(1));
         let load =
             Load { api, path: "/api/v1/events", connections: CONNECTIONS, lasting: LASTING, rest: Duration::ZERO };
         let mut times = load.post(|number| single(&round, number, learner_of(number))).await?;
-        let (accepted, pending) = (times.len(), format!("/tasks?status=pending&biz_type={round}&limit=1"));
+        // Without `from` the search would read through all that is scheduled, and that would be timed too.
+        let (accepted, pending) = (times.len(), format!("/tasks?status=pending&biz_type={round}&from={from}&limit=1"));
         let none_pending = async || Ok(trials::items(&api.get(&pending).await?["items"]).is_empty().then_some(()));
         trials::until("every item to be in its inbox", none_pending).await?;
         let took = began.elapsed();

@@ -67,7 +67,7 @@ impl Workload {
             Self::Reminders => reminders::of_one_exam(api).await,
             Self::Roster => roster::csv(&site.node, api, LEARNERS).await,
             Self::RosterXlsx => roster::xlsx(&site.node, api, LEARNERS).await,
-            Self::RosterMillion => roster::csv(&site.node, api, 10 * LEARNERS).await,
+            Self::RosterMillion => growth::of_the_roster(site, api).await,
             Self::RosterRefusals => roster::refusals(api).await,
             Self::Streams => inbox::streams(api).await,
             Self::Inbox => inbox::large(api).await,
