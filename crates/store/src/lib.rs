@@ -18,6 +18,8 @@ pub mod dead_letters;
 pub mod deadlines;
 pub mod deliveries;
 pub mod digests;
+#[cfg(test)]
+mod effort;
 pub mod eras;
 pub mod erasure;
 mod error;

@@ -188,8 +188,8 @@ pub async fn remove(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()> {
 
 /// How many of an event's tasks have a delivery in flight.
 pub async fn count_sending(db: &mut Reader, event: EventId) -> Result<u64> {
-    // Counting from the few leases is quicker than from the event's whole backlog, and `+ 0` says so.
-    let count = "SELECT count(DISTINCT task_id) FROM queue
+    // Counting from the few leases is quicker than from the event's whole backlog, and each `+ 0` says so.
+    let count = "SELECT count(DISTINCT task_id + 0) FROM queue
                  WHERE lease_token IS NOT NULL AND lease_until >= 0 AND task_id + 0 BETWEEN $1 AND $2";
     db.one(sql(count, values![event.tasks().start(), event.tasks().end()])).await
 }

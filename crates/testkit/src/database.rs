@@ -62,6 +62,11 @@ impl Database {
         self.texts(&format!("SELECT CAST(count(*) AS TEXT) FROM {rows}")).await[0].parse().expect("a count")
     }
 
+    /// For a state that the API would take too long to reach.
+    pub async fn execute(&self, statement: &str) {
+        self.texts(statement).await;
+    }
+
     async fn texts(&self, query: &str) -> Vec<String> {
         texts(self.postgres_url(), &self.sqlite_file(), query).await
     }

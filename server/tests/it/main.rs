@@ -20,6 +20,7 @@ mod decisions;
 mod digests;
 mod doubt;
 mod embedding;
+mod eras;
 mod erasure;
 mod events;
 mod explanations;

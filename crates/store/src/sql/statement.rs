@@ -85,7 +85,10 @@ impl Statement {
                     Value::Bytes(value) => prepared.raw_bind_parameter(number, value),
                 }?;
             }
-            run(&mut prepared)
+            run(&mut prepared)?;
+            #[cfg(test)]
+            crate::effort::count(&prepared);
+            Ok(())
         };
         let Some(Batch { columns, width }) = self.batch else {
             // SQLite would take `$2` for a name, and number it by where it first stands.

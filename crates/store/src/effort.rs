@@ -1,0 +1,82 @@
+//! Proves that the statements which run often read only their own rows, by counting the steps that SQLite takes.
+
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use domain::id::{Arrival, EventId, TaskId};
+use domain::wire::history::TaskFilter;
+use domain::{Channel, Time};
+use rusqlite::StatementStatus;
+
+use crate::history::{Resolved, lookup, search};
+use crate::recipients::RecipientRowId;
+use crate::sql::sql;
+use crate::{Location, Store, cancellations, digests, erasure, inbox, queue, recipients, tasks};
+
+/// Reading a row takes several steps, so no statement that takes fewer than this has read a whole table.
+const ROWS: i32 = 2_000;
+
+static STEPS: AtomicI32 = AtomicI32::new(0);
+
+pub(crate) fn count(statement: &rusqlite::Statement<'_>) {
+    STEPS.fetch_add(statement.reset_status(StatementStatus::VmStep), Ordering::Relaxed);
+}
+
+#[tokio::test]
+async fn no_lookup_reads_a_whole_table() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open(&Location::Sqlite(folder.path().join("belfry.db"))).await.unwrap();
+    let tx = &mut store.begin().await.unwrap();
+    for rows in [
+        "recipients (id, platform_id, email_hash, phone_hash, wechat_hash, created_at) SELECT n, n, h, h, h, 0",
+        "tasks (id, recipient_id, status) SELECT n, n, 'pending'",
+        "deliveries (task_id, channel, status, shortened, address_hash, updated_at) SELECT n, 'email', 'queued', 0, h, 0",
+        "queue (task_id, channel, rank, due_at) SELECT n, 'email', 1, 9",
+        "inbox_items (task_id, recipient_id, arrival, category, sealed_content, created_at) SELECT n, n, n, 'exam', h, 0",
+        "inboxes (recipient_id, unread) SELECT n, 1",
+    ] {
+        let each =
+            format!("each (n, h) AS (SELECT 1, x'01' UNION ALL SELECT n + 1, randomblob(8) FROM each LIMIT {ROWS})");
+        tx.run(sql(format!("WITH RECURSIVE {each} INSERT INTO {rows} FROM each"), [])).await.unwrap();
+    }
+    assert!(STEPS.swap(0, Ordering::Relaxed) > 6 * ROWS);
+
+    macro_rules! assert_brief {
+        ($($lookup:expr),* $(,)?) => {$(
+            $lookup.await.unwrap();
+            assert!(STEPS.swap(0, Ordering::Relaxed) < ROWS, stringify!($lookup));
+        )*};
+    }
+    let (who, address, now, name) = (RecipientRowId(1), [vec![1]], Time::from_millis(1), "1".parse().unwrap());
+    let by_recipient = TaskFilter { recipient: "1".parse().ok(), ..Default::default() };
+    let by_address = Resolved { addresses: address.to_vec(), ..Default::default() };
+    let whole = recipients::search::Match::Whole { id: "1", address: vec![1] };
+    assert_brief![
+        queue::count_sending(tx, EventId(1)),
+        queue::count_in_flight(tx),
+        queue::count_due(tx, Channel::Email, now),
+        queue::next_due(tx, Channel::Email),
+        queue::lock_due(tx, Channel::Email, now, 10),
+        queue::any_lapsed(tx, now),
+        queue::gates::on(tx, Channel::Email),
+        queue::census::oldest_due(tx, Channel::Email, now),
+        tasks::count_unsucceeded(tx, EventId(1)),
+        tasks::pending_for(tx, who),
+        tasks::latest_for(tx, who, 10),
+        tasks::queued_to(tx, &address, &"code".parse().unwrap(), TaskId(i64::MAX)),
+        cancellations::tasks_about(tx, (&name, &name), &[who]),
+        digests::waiting(tx, &[who]),
+        recipients::lock_by_openid(tx, &address),
+        recipients::search::page(tx, &whole, None, None, 10),
+        lookup::recipients_at(tx, &address),
+        lookup::tasks_to(tx, &address, 10),
+        lookup::keyed(tx, &[(who, [""; 4])]),
+        search(tx, &by_recipient, &Default::default(), 10),
+        search(tx, &Default::default(), &by_address, 10),
+        inbox::page(tx, who, &Default::default(), (Arrival(i64::MAX), TaskId(0)), 10),
+        inbox::latest_arrival(tx, who),
+        inbox::reads(tx, who, (now, now), 10),
+        inbox::marks::read_all(tx, who, &Default::default(), now),
+        erasure::tasks_of(tx, who),
+        erasure::erase(tx, who, &[TaskId(1)]),
+    ];
+}
