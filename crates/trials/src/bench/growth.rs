@@ -13,14 +13,17 @@ const NAMED_IN_AN_EVENT: usize = 1_000;
 /// Single runs differ by as much as is looked for.
 const RUNS: u8 = 3;
 
+/// The small broadcast is timed on another install, before the large one and after it, since one run says little.
 pub async fn of_the_audience(site: &Site, api: &Api) -> Result<Vec<Figure>> {
-    let table = Table::on_belfry(api).await?;
-    let small = table.broadcast(LEARNERS).await?;
-    let memory = Figure::peak_memory("peak memory after 100,000", &site.node);
+    let other = site.start_another().await?;
+    let other_api = other.as_admin()?;
+    let (table, small_table) = (Table::on_belfry(api).await?, Table::on_belfry(&other_api).await?);
     api.add_learners(10 * LEARNERS).await?;
-    let large = table.broadcast(10 * LEARNERS).await?;
-    let ratio = Figure::new("times as long as 100,000", large.div_duration_f64(small)).aiming(Target::Under(12.));
-    Ok([Figure::rate("recipients a second", 10 * LEARNERS, large), ratio].into_iter().chain(memory).collect())
+    let twice = async || anyhow::Ok(small_table.broadcast(LEARNERS).await? + small_table.broadcast(LEARNERS).await?);
+    let (before, large, after) = (twice().await?, table.broadcast(10 * LEARNERS).await?, twice().await?);
+    let ratio = Figure::new("times as long as 100,000", large.div_duration_f64((before + after) / 4));
+    let figures = [Figure::rate("recipients a second", 10 * LEARNERS, large), ratio.aiming(Target::Under(12.))];
+    Ok(figures.into_iter().chain(Figure::peak_memory("peak memory with 100,000", &other.node)).collect())
 }
 
 pub async fn of_the_roster(site: &Site, api: &Api) -> Result<Vec<Figure>> {

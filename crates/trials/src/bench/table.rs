@@ -16,12 +16,15 @@ use crate::Database;
 
 const CONNECTIONS: usize = 64;
 const LASTING: Duration = Duration::from_secs(10);
+/// Its multiples spread evenly.
+const GOLDEN_SECTION: f64 = 0.618_034;
 /// The golden section of [`LEARNERS`], and coprime to it: it reaches everybody, and never two neighbours soon.
 const LONG_STRIDE: usize = 61_803;
 const MAILS: usize = 10_000;
 const MAIL_CONNECTIONS: usize = 32;
 const WARMING: usize = 1_000;
 const IDLE_EVENTS: usize = 200;
+/// On average.
 const BETWEEN_EVENTS: Duration = Duration::from_millis(15);
 /// The learner whose badge is watched. No sample of inboxes includes them.
 const WATCHED: usize = 2;
@@ -213,7 +216,8 @@ impl<'a> Table<'a> {
             }
             times.push(began.elapsed());
             shown += 1;
-            tokio::time::sleep(BETWEEN_EVENTS).await;
+            // At an even pace every event would meet a broadcast's chunk at the same point.
+            tokio::time::sleep(BETWEEN_EVENTS.mul_f64(2. * (times.len() as f64 * GOLDEN_SECTION).fract())).await;
         }
         Ok(vec![
             Figure::percentile("to the inbox, median ms", 50, &mut times),
