@@ -22,7 +22,7 @@ async fn urgent_goes_before_normal_and_normal_before_bulk(database: Database) {
     let belfry = Belfry::start(database).await;
     let server = belfry.mail_server("main", json!({"concurrency": 1})).await;
     // Quick sends are claimed several at a time, and those of one claim leave in any order.
-    server.delay_each(Duration::from_millis(100));
+    server.delay_each(Duration::from_millis(200));
     let bulk = belfry.mail_scenario("bulk", json!({"priority": "bulk"})).await;
     let normal = belfry.mail_scenario("normal", json!({})).await;
     let urgent = belfry.mail_scenario("urgent", json!({"priority": "urgent"})).await;
