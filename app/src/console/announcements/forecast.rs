@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use domain::history::{DeliveryStatus, Reason};
 use domain::view::announcement::{DeliveryCount, Forecast};
-use domain::wire::event::Reach;
+use domain::wire::event::ChannelReach;
 use domain::{Channel, Period};
 use leptos::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::kit::Table;
 use crate::words::word;
 
 pub fn forecast_table(forecast: &Forecast) -> AnyView {
-    let row = |(channel, reach): (&Channel, &Reach)| {
+    let row = |(channel, reach): (&Channel, &ChannelReach)| {
         let missed = reach.expired + reach.missed.values().sum::<u64>();
         channel_row(*channel, vec![reach.reached, missed], remarks(reach))
     };
@@ -59,7 +59,7 @@ fn channel_row(channel: Channel, counts: Vec<u64>, remarks: Vec<String>) -> AnyV
     .into_any()
 }
 
-fn remarks(reach: &Reach) -> Vec<String> {
+fn remarks(reach: &ChannelReach) -> Vec<String> {
     let by_reason = |(reason, count): (&Reason, &u64)| counted(word(*reason), *count);
     let expired = (reach.expired > 0).then(|| counted(word(DeliveryStatus::Expired), reach.expired));
     let costs = [

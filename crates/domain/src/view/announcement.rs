@@ -6,7 +6,7 @@ use crate::history::{DeliveryStatus, Reason};
 use crate::id::{AnnouncementId, Code, PlatformId};
 use crate::message::Message;
 use crate::template::Variable;
-use crate::wire::event::{Event, Reach};
+use crate::wire::event::{ChannelReach, Event};
 use crate::{Channel, Object, Phrase, Time};
 
 request! {
@@ -35,7 +35,7 @@ pub struct Announceable {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Forecast {
     pub people: u64,
-    pub reach: BTreeMap<Channel, Reach>,
+    pub reach: BTreeMap<Channel, ChannelReach>,
     /// The number of people above which it needs approval, if it is above it.
     pub approval_above: Option<u32>,
 }

@@ -137,7 +137,7 @@ pub enum EventAnswer {
 
 words! {
     /// What a dry run found for one delivery.
-    pub enum Verdict { Send, Wait, Skip, Expire, Fail }
+    pub enum DryRunDecision { Send, Wait, Skip, Expire, Fail }
 }
 
 answer! {
@@ -175,13 +175,13 @@ answer! {
         /// The tasks that would be made.
         pub total: u64,
         pub duplicates: u64,
-        pub reach: BTreeMap<Channel, Reach>,
+        pub reach: BTreeMap<Channel, ChannelReach>,
         /// Only those named in the request.
         pub recipients: Vec<DryRunRecipient>,
     }
 
     #[derive(Default)]
-    pub struct Reach {
+    pub struct ChannelReach {
         /// Sent at once or after a wait.
         pub reached: u64,
         pub expired: u64,
@@ -209,7 +209,7 @@ answer! {
 
     pub struct DryRunDelivery {
         pub channel: Channel,
-        pub decision: Verdict,
+        pub decision: DryRunDecision,
         pub reason: Option<Reason>,
         pub until: Option<Time>,
         pub address: Option<String>,

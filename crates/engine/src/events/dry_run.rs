@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use domain::decide::Decision;
 use domain::history::Reason;
-use domain::wire::event::{DryRun, DryRunDelivery, DryRunRecipient, Verdict};
+use domain::wire::event::{DryRun, DryRunDecision, DryRunDelivery, DryRunRecipient};
 use domain::{Channel, Time, mask};
 use store::recipients::RecipientRowId;
 
@@ -70,25 +70,24 @@ impl Engine {
 }
 
 fn describe(situation: &Situation<'_>, channel: Channel, decision: Decision, with_content: bool) -> DryRunDelivery {
-    let (verdict, reason, until) = match decision {
-        Decision::Send => (Verdict::Send, None, None),
+    let (decision, reason, until) = match decision {
+        Decision::Send => (DryRunDecision::Send, None, None),
         // What would stop it when its time comes is more use to know than that it waits.
         Decision::Wait { until, reason } => match situation.obstacle(channel, situation.event.row.send_at) {
-            Some(obstacle) => (Verdict::Skip, Some(obstacle), None),
-            None => (Verdict::Wait, Some(reason), Some(until).filter(|until| *until != Time::NEVER)),
+            Some(obstacle) => (DryRunDecision::Skip, Some(obstacle), None),
+            None => (DryRunDecision::Wait, Some(reason), Some(until).filter(|until| *until != Time::NEVER)),
         },
-        Decision::Hold(reason) => (Verdict::Wait, Some(reason), None),
-        Decision::Skip(reason) => (Verdict::Skip, Some(reason), None),
-        Decision::Expire => (Verdict::Expire, None, None),
+        Decision::Hold(reason) => (DryRunDecision::Wait, Some(reason), None),
+        Decision::Skip(reason) => (DryRunDecision::Skip, Some(reason), None),
+        Decision::Expire => (DryRunDecision::Expire, None, None),
     };
     let address = situation.target.address(channel).map(|address| mask::address(channel, address));
-    let mut delivery =
-        DryRunDelivery { channel, decision: verdict, reason, until, address, content: None, shortened: false };
+    let mut delivery = DryRunDelivery { channel, decision, reason, until, address, content: None, shortened: false };
     if with_content && situation.has_wording(channel) {
         match situation.render_for_staff(channel) {
             Ok(rendered) => (delivery.content, delivery.shortened) = (Some(rendered.message), rendered.shortened),
-            Err(_) if matches!(verdict, Verdict::Skip | Verdict::Expire) => {}
-            Err(_) => (delivery.decision, delivery.reason) = (Verdict::Fail, Some(Reason::RenderFailed)),
+            Err(_) if matches!(decision, DryRunDecision::Skip | DryRunDecision::Expire) => {}
+            Err(_) => (delivery.decision, delivery.reason) = (DryRunDecision::Fail, Some(Reason::RenderFailed)),
         }
     }
     delivery

@@ -7,7 +7,7 @@ use domain::id::Code;
 use domain::message::Message;
 use domain::provider::meter::Meter;
 use domain::scenario::{Priority, When};
-use domain::wire::event::{DryRun, DryRunDelivery, Verdict};
+use domain::wire::event::{DryRun, DryRunDecision, DryRunDelivery};
 use domain::{Channel, Period};
 
 use crate::providers::Standing;
@@ -25,8 +25,10 @@ impl Load {
             let is_fallback = situation.event.scenario.step(channel).is_some_and(|step| step.when == When::Fallback);
             let reach = run.reach.entry(channel).or_default();
             match (decision, reason) {
-                (Verdict::Expire, _) => reach.expired += 1,
-                (Verdict::Skip | Verdict::Fail, Some(reason)) => *reach.missed.entry(reason).or_default() += 1,
+                (DryRunDecision::Expire, _) => reach.expired += 1,
+                (DryRunDecision::Skip | DryRunDecision::Fail, Some(reason)) => {
+                    *reach.missed.entry(reason).or_default() += 1
+                }
                 _ if is_fallback && got_through => *reach.missed.entry(Reason::NotNeeded).or_default() += 1,
                 _ => {
                     reach.reached += 1;
