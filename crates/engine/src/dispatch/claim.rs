@@ -58,7 +58,7 @@ impl Engine {
             };
             let Some((provider, errand, envelope)) = departure else { continue };
             let Due { mut row, event, target, digest, .. } = due;
-            let (id, message_id) = (row.id, self.message_id(&row));
+            let (id, message_id) = (row.id, self.message_id(&row, &event));
             if stored.as_ref() != Some(&envelope) {
                 let sealed = self.vault.seal(Purpose::Envelope, &envelope);
                 readdressed.push((id, sealed, self.vault.hash_address(&envelope.address)));

@@ -184,11 +184,9 @@ impl Flight {
 impl Engine {
     /// The same on every try, so that a repeat can be recognised. What had gone out and is resent on request gets
     /// a new one, or WeChat and mailboxes would drop it as such a repeat.
-    pub(super) fn message_id(&self, row: &QueueRow) -> String {
-        let name = match row.resend {
-            None | Some(0) => row.id.to_string(),
-            Some(sends) => format!("{} {sends}", row.id),
-        };
+    pub(super) fn message_id(&self, row: &QueueRow, event: &PinnedEvent) -> String {
+        // With its time, since a restored database may give out ids again.
+        let name = format!("{} {} {}", row.id, event.row.created_at.millis(), row.resend.unwrap_or(0));
         hex::encode(self.vault.hash(Purpose::MessageId, &name))
     }
 }

@@ -78,7 +78,7 @@ impl Engine {
             provider: row.lease_provider.clone(),
             sandbox: false,
             outcome: Outcome::Unknown,
-            provider_message_id: askable.as_ref().map(|_| self.message_id(&row)),
+            provider_message_id: askable.as_ref().map(|_| self.message_id(&row, event)),
             sealed_error: Some(self.vault.seal(Purpose::AttemptError, &Phrase::new("attempt-lease-lapsed"))),
             duration_ms: 0,
         });
