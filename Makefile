@@ -2,11 +2,15 @@ WASM := wasm32-unknown-unknown
 INSTALLED := node_modules/.package-lock.json
 BASELINE := crates/trials/baseline
 
-.PHONY: run test lint test-rust test-browser bench chaos chaos-mutants release build-tools test-tools system-tools
+.PHONY: run dist test lint test-rust test-browser bench chaos chaos-mutants release build-tools test-tools system-tools
 
 # Builds Belfry and serves the demo.
 run: build-tools
 	cargo run --locked -p belfry -- serve --demo
+
+dist: build-tools
+	cargo build --locked --release -p belfry
+	scripts/dist
 
 test: lint test-rust test-browser
 
@@ -15,7 +19,8 @@ lint: test-tools
 	cargo clippy --locked --workspace --lib --bins --tests -- -D warnings
 	cargo clippy --locked -p frontend --target $(WASM) --profile wasm-dev --target-dir target/wasm -- -D warnings
 	scripts/lint-python
-	shellcheck $$(grep -l '^#!/bin/sh' .ci/* scripts/*)
+	shellcheck $$(grep -l '^#!/bin/sh' .ci/* scripts/* docs/examples/*)
+	javac -Xlint:all -Werror -d target/java docs/examples/*.java
 	npm --prefix end2end run lint
 
 # On SQLite, and on a PostgreSQL that the tests start for themselves. Many of them wait, so they outnumber the cores.
@@ -26,6 +31,7 @@ test-rust: test-tools
 test-browser: test-tools
 	cargo build --locked --workspace --bins
 	npm --prefix end2end test
+	THROUGH=nginx npm --prefix end2end test -- bell.spec oidc.spec
 
 # ARGS chooses workloads and databases: make bench ARGS="events --database postgres"
 bench: release $(BASELINE)/$(INSTALLED)

@@ -8,7 +8,7 @@ use leptos::server_fn::codec::JsonEncoding;
 use leptos::server_fn::error::{FromServerFnError, ServerFnErrorErr};
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "ssr")]
-pub use visitor::{LANGUAGE_COOKIE, SESSION_OWNER, Visitor, reply, status_of};
+pub use visitor::{LANGUAGE_COOKIE, SESSION_OWNER, Visitor, cookie_of, reply, status_of};
 
 /// Declares a server function for signed-in staff. The first two parameters name the `Engine` and
 /// the `Caller`, and the rest come from the browser. The body gives a `Result<_, Problem>`, and

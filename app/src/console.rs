@@ -12,6 +12,7 @@ mod document;
 mod editor;
 mod embedding;
 mod entrance;
+mod first_steps;
 mod frame;
 mod keys;
 mod navigation;
@@ -32,6 +33,7 @@ mod suppressions;
 mod tasks;
 mod templates;
 mod upcoming;
+mod webhooks;
 
 #[cfg(feature = "ssr")]
 pub use document::document;
@@ -46,6 +48,7 @@ use crate::visit::Visit;
 
 pub const HOME: &str = "/console";
 pub const SIGN_IN: &str = "/console/sign-in";
+pub const OIDC: &str = "/console/oidc";
 pub const SIGN_OUT: &str = "/console/sign-out";
 pub const SET_UP: &str = "/console/setup";
 pub const PASSWORD_LINK: &str = "/console/password";
@@ -92,6 +95,8 @@ fn screen(path: &str) -> Option<AnyView> {
         ["providers"] => providers::list(),
         ["providers", name] => providers::existing(name.parse().ok()?),
         ["providers", "new", kind] => providers::new(kind.parse().ok()?),
+        ["webhooks"] => webhooks::list(),
+        ["webhooks", name] => webhooks::webhook(name.parse().ok()?),
         ["sending"] => sending::screen(),
         ["suppressions"] => suppressions::screen(),
         ["settings"] => settings::screen(),

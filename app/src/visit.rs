@@ -13,6 +13,8 @@ use serde::{Deserialize, Serialize};
 pub struct Visit {
     pub language: Language,
     pub viewer: Option<Viewer>,
+    /// Staff may sign in through an identity provider.
+    pub has_oidc: bool,
 }
 
 /// Kept outside the reactive tree, which event handlers and spawned tasks may outlive.

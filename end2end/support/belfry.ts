@@ -4,9 +4,11 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { expect } from "@playwright/test";
+import { freePort, Nginx } from "./nginx";
 
 const TARGET: string = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, "../../target");
-const BINARY: string = join(TARGET, "debug/belfry");
+const BINARY: string = process.env.BELFRY_BINARY ?? join(TARGET, "debug/belfry");
+const THROUGH_NGINX: boolean = process.env.THROUGH === "nginx";
 
 export type Role = "support" | "operator" | "approver" | "admin";
 export type Account = { email: string; password: string };
@@ -22,12 +24,22 @@ export class Belfry {
   private key?: string;
   private accounts = 0;
 
-  private constructor(flags: string[]) {
-    this.server = this.serve("127.0.0.1:0", flags);
+  private constructor(
+    flags: string[],
+    /** Its own, behind any proxy. */
+    readonly port: number,
+    private readonly proxy?: Nginx,
+  ) {
+    this.env.BELFRY_LISTEN = `127.0.0.1:${port}`;
+    if (proxy) {
+      this.env.BELFRY_PUBLIC_URL = `http://127.0.0.1:${proxy.port}`;
+      this.env.BELFRY_TRUSTED_PROXIES = "127.0.0.1";
+    }
+    this.server = this.serve(flags);
   }
 
-  private serve(address: string, flags: string[]): ChildProcess {
-    const server = spawn(BINARY, ["serve", "--listen", address, ...flags], { env: this.env });
+  private serve(flags: string[]): ChildProcess {
+    const server = spawn(BINARY, ["serve", ...flags], { env: this.env });
     server.stdout?.on("data", (text: Buffer) => {
       this.output += text;
     });
@@ -38,7 +50,9 @@ export class Belfry {
   }
 
   static async start(kind: "demo" | "empty"): Promise<Belfry> {
-    const belfry = new Belfry(kind === "demo" ? ["--demo"] : []);
+    const port = await freePort();
+    const proxy = THROUGH_NGINX ? new Nginx(await freePort(), `127.0.0.1:${port}`) : undefined;
+    const belfry = new Belfry(kind === "demo" ? ["--demo"] : [], port, proxy);
     const lastLine = kind === "demo" ? /^\s*curl .*\n/m : /^\s*Set up:.*\n/m;
     try {
       await expect.poll(() => belfry.output + belfry.log, { timeout: 60_000 }).toMatch(lastLine);
@@ -51,6 +65,7 @@ export class Belfry {
 
   async stop(): Promise<void> {
     if (this.server.kill("SIGKILL")) await once(this.server, "exit");
+    await this.proxy?.stop();
     rmSync(this.folder, { recursive: true });
   }
 
@@ -59,7 +74,7 @@ export class Belfry {
     this.server.kill(signal);
     await once(this.server, "exit");
     const before = this.output.length;
-    this.server = this.serve(new URL(this.origin).host, flags);
+    this.server = this.serve(flags);
     await expect.poll(() => this.output.slice(before), { timeout: 60_000 }).toContain("Console:");
   }
 

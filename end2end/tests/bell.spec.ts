@@ -73,7 +73,9 @@ test("two tabs and a bell on another origin agree, through restarts", async ({
   await course.getByRole("button", { name: "Messages, 2 unread" }).click();
   await course.getByRole("button", { name: "Mark all as read" }).click();
   await expectBadges(0);
-  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_"))).toEqual([]);
+  // While it was away. A proxy answers for it then, without the header that lets another origin read.
+  const away = /net::ERR_|status of 502|blocked by CORS policy/;
+  expect(complaints.splice(0).filter((each) => !away.test(each))).toEqual([]);
 });
 
 test("the bell works by keyboard, and renews a JWT signed with the console's secret", async ({

@@ -6,7 +6,7 @@ const SLOWER_THAN_THE_REFRESH = 6_000;
 
 test("staff see which nodes run, and are warned when none sends", async ({ page, ownDemo }) => {
   await openConsoleAs(page, ownDemo, "support", "/nodes");
-  const node = page.getByRole("row", { name: `${hostname()}:${new URL(ownDemo.origin).port}` });
+  const node = page.getByRole("row", { name: `${hostname()}:${ownDemo.port}` });
   await expect(node).toContainText(/Running.*Requests and sending.*In step/);
   await expect(page.getByText("No running node works the queue")).toBeHidden();
 

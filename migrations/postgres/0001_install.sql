@@ -44,6 +44,8 @@ CREATE TABLE staff (
     email_hash BYTEA NOT NULL UNIQUE,
     sealed_email BYTEA NOT NULL,
     password_hash TEXT,
+    -- Who they are to the identity provider.
+    subject_hash BYTEA UNIQUE,
     roles TEXT NOT NULL,
     created_at BIGINT NOT NULL,
     signed_in_at BIGINT,

@@ -42,6 +42,8 @@ CREATE TABLE staff (
     email_hash BLOB NOT NULL UNIQUE,
     sealed_email BLOB NOT NULL,
     password_hash TEXT,
+    -- Who they are to the identity provider.
+    subject_hash BLOB UNIQUE,
     roles TEXT NOT NULL,
     created_at INTEGER NOT NULL,
     signed_in_at INTEGER,

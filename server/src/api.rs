@@ -7,6 +7,7 @@ mod cross_origin;
 mod deadlines;
 mod document;
 mod events;
+mod examples;
 mod extract;
 mod groups;
 mod guard;
@@ -20,6 +21,7 @@ mod scenarios;
 mod sending;
 mod suppressions;
 mod templates;
+mod webhooks;
 
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::StatusCode;
@@ -53,7 +55,8 @@ pub fn router(engine: Engine) -> Router {
         .merge(providers::routes())
         .merge(sending::routes())
         .merge(suppressions::routes())
-        .merge(alerts::routes());
+        .merge(alerts::routes())
+        .merge(webhooks::routes());
     let (routes, paths) = OpenApiRouter::new().nest(PREFIX, resources).split_for_parts();
     routes
         .route(&format!("{PREFIX}/{{*unknown}}"), any(no_route))

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
+use domain::request::{Loose, Parse};
 use domain::{Phrase, Problem, ProblemCode, limits};
 use futures::StreamExt;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -53,8 +54,7 @@ impl Budget {
             let chunk = chunk.map_err(cut_off)?;
             received += chunk.len();
             if received > limit {
-                let detail = Phrase::new("problem-too-large").count("megabytes", limit >> 20);
-                return Err(Problem::new(ProblemCode::TooLarge, detail));
+                return Err(too_large(limit));
             }
             kept = kept.and_then(|(mut bytes, mut share)| {
                 while FREE_BYTES + charged < received {
@@ -67,6 +67,23 @@ impl Budget {
         }
         kept.ok_or_else(Problem::overloaded)
     }
+}
+
+pub fn too_large(limit: usize) -> Problem {
+    Problem::new(ProblemCode::TooLarge, Phrase::new("problem-too-large").count("megabytes", limit >> 20))
+}
+
+/// No body is an empty object.
+pub fn parse<T: Parse>(bytes: &[u8]) -> Result<Loose<T>, Problem> {
+    // Windows editors start a file with this mark.
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let refusal = |error: serde_json::Error| match error.to_string() {
+        cause if cause.starts_with("recursion limit") => {
+            Problem::invalid_at("", Phrase::new("fault-too-deep").count("max", limits::NESTING))
+        }
+        cause => Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-not-json").with("cause", cause)),
+    };
+    serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes }).map(Loose::parse).map_err(refusal)
 }
 
 fn cut_off<E>(_: E) -> Problem {

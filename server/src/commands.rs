@@ -1,25 +1,34 @@
 //! The command line.
 
+mod backup;
+mod copy;
 mod demo;
+mod doctor;
 mod key;
+mod progress;
 mod recipients;
+mod restore;
+mod rotate_key;
 mod serve;
 mod staff;
 mod transfer;
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 
 use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use domain::{Language, Problem};
 use tracing_subscriber::EnvFilter;
 
 use crate::settings::{LogFormat, Settings};
 
+const GETTING_STARTED: &str =
+    "To begin, run `belfry serve` and open the link that it prints. `belfry serve --demo` shows a sample school.";
+
 /// A self-hosted notification centre for learning platforms
 #[derive(Parser)]
-#[command(name = "belfry", version)]
+#[command(name = "belfry", version, after_help = GETTING_STARTED)]
 pub struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -31,19 +40,34 @@ pub struct CommandLine {
 enum Command {
     /// Serves the API, the console and the inbox, and sends what is due
     Serve(serve::Serve),
-    /// API keys
+    /// Makes API keys
     #[command(subcommand)]
     Key(key::Key),
-    /// Learners
+    /// Imports learners
     #[command(subcommand)]
     Recipients(recipients::Recipients),
-    /// Staff accounts
+    /// Makes staff accounts, and sets their passwords
     #[command(subcommand)]
     Staff(staff::Staff),
     /// Writes the live templates and the scenarios as files, for Git
     Export(transfer::Export),
     /// Reads such files. Templates become drafts, to be approved as usual
     Import(transfer::Import),
+    /// Checks the database, the key, the clock, the providers and the public URL, and says how to mend them
+    Doctor(doctor::Doctor),
+    /// Copies a SQLite database to one file. The server may be running
+    Backup(backup::Backup),
+    /// Puts a backup in place, with mail, WeChat and SMS paused
+    Restore(restore::Restore),
+    /// Moves the install from SQLite to PostgreSQL. Stop the server first
+    Copy(copy::Copy),
+    /// Changes the secret key, and encrypts everything again. If it breaks off, run it again
+    RotateKey(rotate_key::RotateKey),
+    /// Prints the completions for a shell
+    Completions {
+        /// The shell that will read them
+        shell: clap_complete::Shell,
+    },
 }
 
 impl CommandLine {
@@ -64,9 +88,22 @@ impl CommandLine {
             Command::Staff(staff) => staff.run(&self.settings).await,
             Command::Export(export) => export.run(&self.settings).await,
             Command::Import(import) => import.run(&self.settings).await,
+            Command::Doctor(doctor) => doctor.run(&self.settings).await,
+            Command::Backup(backup) => backup.run(&self.settings),
+            Command::Restore(restore) => restore.run(&self.settings).await,
+            Command::Copy(copy) => copy.run(&self.settings).await,
+            Command::RotateKey(rotation) => rotation.run(&self.settings).await,
+            Command::Completions { shell } => print_completions(shell),
         };
         done.map_err(|error| error.downcast_ref().map(in_words).unwrap_or(error))
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // The library panics if it cannot write, as into a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut CommandLine::command(), "belfry", &mut script);
+    Ok(std::io::stdout().write_all(&script)?)
 }
 
 fn in_words(problem: &Problem) -> anyhow::Error {
@@ -82,4 +119,28 @@ where
     T: Copy + Into<&'static str> + std::str::FromStr<Err: std::error::Error + Send + Sync> + Send + Sync,
 {
     PossibleValuesParser::new(words.iter().map(|word| (*word).into())).try_map(|word| word.parse::<T>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn everything_under(command: &clap::Command) -> Vec<&clap::Command> {
+        [command].into_iter().chain(command.get_subcommands().flat_map(everything_under)).collect()
+    }
+
+    #[test]
+    fn every_command_and_setting_has_help_and_is_in_the_manual() {
+        let (line, manual) = (CommandLine::command(), include_str!("../../docs/settings.md"));
+        line.clone().debug_assert();
+        for command in everything_under(&line) {
+            assert!(command.get_about().is_some(), "{command}");
+            for argument in command.get_arguments() {
+                assert!(argument.get_help().is_some(), "{command} {}", argument.get_id());
+                let variable = argument.get_env().map(|variable| format!("`{}`", variable.display()));
+                assert!(variable.iter().all(|variable| manual.contains(variable)), "{variable:?}");
+            }
+        }
+        line.get_subcommands().for_each(|command| assert!(manual.contains(&format!("`belfry {command}")), "{command}"));
+    }
 }

@@ -16,12 +16,13 @@ use axum::serve::Listener;
 use futures::{FutureExt, StreamExt, TryFutureExt};
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use ipnet::IpNet;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
-use crate::event_stream;
+use crate::{event_stream, proxy};
 
 /// For a request's head, and so also between requests. Longer than proxies keep an idle connection.
 const HEAD_WITHIN: Duration = Duration::from_secs(75);
@@ -65,12 +66,23 @@ impl Activity {
     }
 }
 
+struct Site {
+    routes: Router,
+    proxies: Vec<IpNet>,
+}
+
 type Open = HashMap<Id, (AbortHandle, Arc<Activity>)>;
 
 /// Once told to stop, it returns when the requests in hand have been answered.
-pub async fn serve(mut listener: TcpListener, routes: Router, most: usize, stop: CancellationToken) {
+pub async fn serve(
+    mut listener: TcpListener,
+    routes: Router,
+    proxies: Vec<IpNet>,
+    most: usize,
+    stop: CancellationToken,
+) {
     // Builds the handlers now, and not for each request.
-    let routes: Router = routes.with_state(());
+    let site = Arc::new(Site { routes: routes.with_state(()), proxies });
     let (start, mut tasks, mut open) = (Instant::now(), JoinSet::new(), Open::new());
     loop {
         tokio::select! {
@@ -85,7 +97,7 @@ pub async fn serve(mut listener: TcpListener, routes: Router, most: usize, stop:
                 }
                 let activity = Arc::new(Activity { start, latest: AtomicU64::default() });
                 activity.touch();
-                let task = tasks.spawn(converse(stream, peer, routes.clone(), activity.clone(), stop.child_token()));
+                let task = tasks.spawn(converse(stream, peer, site.clone(), activity.clone(), stop.child_token()));
                 open.insert(task.id(), (task, activity));
             }
         }
@@ -106,13 +118,13 @@ fn make_room(open: &mut Open) {
 async fn converse(
     mut socket: TcpStream,
     peer: SocketAddr,
-    routes: Router,
+    site: Arc<Site>,
     activity: Arc<Activity>,
     stop: CancellationToken,
 ) {
     socket.set_nodelay(true).ok();
     // Boxed, so that a stream does not keep its memory.
-    let events = Box::pin(answer_requests(&mut socket, peer, routes, &activity, stop)).await;
+    let events = Box::pin(answer_requests(&mut socket, peer, &site, &activity, stop)).await;
     if let Some(events) = events {
         activity.latest.store(STREAMING, Ordering::Relaxed);
         event_stream::send(events, socket).await;
@@ -123,15 +135,16 @@ async fn converse(
 async fn answer_requests(
     socket: &mut TcpStream,
     peer: SocketAddr,
-    routes: Router,
+    site: &Site,
     activity: &Activity,
     stop: CancellationToken,
 ) -> Option<Body> {
     let (set_aside, mut events) = futures::channel::mpsc::unbounded();
     let service = hyper::service::service_fn(|mut request: Request<Incoming>| {
         activity.touch();
-        request.extensions_mut().insert(ConnectInfo(peer));
-        routes.clone().oneshot(request).map_ok(|mut response| {
+        let client = proxy::client(peer.ip(), request.headers(), &site.proxies);
+        request.extensions_mut().insert(ConnectInfo(SocketAddr::new(client, peer.port())));
+        site.routes.clone().oneshot(request).map_ok(|mut response| {
             if let Some(body) = event_stream::take_body(&mut response) {
                 set_aside.unbounded_send(body).ok();
             }

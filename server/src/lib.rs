@@ -2,11 +2,14 @@
 
 mod api;
 mod bodies;
+mod broker;
 mod commands;
 mod connections;
 mod event_stream;
 mod health;
+mod oidc;
 mod pages;
+mod proxy;
 mod request_id;
 mod secret_key;
 mod settings;

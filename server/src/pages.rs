@@ -7,6 +7,7 @@ mod downloads;
 mod guard;
 mod inbox;
 mod logos;
+mod oidc;
 mod rosters;
 mod sessions;
 mod unsubscribe;
@@ -19,6 +20,7 @@ use axum::routing::get;
 pub use course::COURSE;
 use domain::{Language, Problem, ProblemCode};
 use engine::Engine;
+pub use oidc::CALLBACK as OIDC_CALLBACK;
 use tower_http::compression::CompressionLayer;
 
 use crate::bodies::Budget;

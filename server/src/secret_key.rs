@@ -1,5 +1,6 @@
-//! Finds the secret key: the one that is given, or the one in the data folder, made on first use.
+//! Where the secret key is kept: in a setting, or in a file of the data folder that is made on first use.
 
+use std::fmt;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -8,56 +9,110 @@ use domain::Secret;
 use engine::SecretKey;
 
 pub enum Source {
-    Given,
+    Given(Secret),
     File(PathBuf),
-    Generated(PathBuf),
 }
 
-pub fn find(
-    given: Option<&Secret>,
-    folder: impl FnOnce() -> anyhow::Result<PathBuf>,
-) -> anyhow::Result<(SecretKey, Source)> {
-    if let Some(given) = given {
-        let key = given.expose().parse().map_err(|rule| anyhow!("BELFRY_SECRET_KEY is not a key: {rule}"))?;
-        return Ok((key, Source::Given));
-    }
-    let folder = folder()?;
-    let file = folder.join("secret.key");
-    let generated =
-        !file.exists() && generate(&folder, &file).with_context(|| format!("cannot write {}", file.display()))?;
-    let text = std::fs::read_to_string(&file).with_context(|| format!("cannot read {}", file.display()))?;
-    let key = text.parse().map_err(|rule| anyhow!("{} does not hold a key: {rule}", file.display()))?;
-    Ok((key, if generated { Source::Generated(file) } else { Source::File(file) }))
-}
-
-/// The file appears whole or not at all. Answers `false` if another process made it first.
-fn generate(folder: &Path, file: &Path) -> std::io::Result<bool> {
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    writeln!(draft, "{}", SecretKey::generate().to_base64().expose())?;
-    draft.as_file().sync_all()?;
-    match draft.persist_noclobber(file) {
-        Ok(_) => Ok(true),
-        Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        Err(refusal) => Err(refusal.error),
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Given(_) => f.write_str("BELFRY_SECRET_KEY"),
+            Self::File(file) => file.display().fmt(f),
+        }
     }
 }
 
 impl Source {
-    /// Says how to mend it. A key that was generated for nothing is removed, so that it is not taken for the real one.
-    pub fn was_wrong(self) -> anyhow::Error {
-        let wrong = "is not the secret key that this database was encrypted with";
+    /// Also answers whether it was generated just now.
+    pub fn find(&self) -> anyhow::Result<(SecretKey, bool)> {
         match self {
-            Self::Given => anyhow!("BELFRY_SECRET_KEY {wrong}"),
-            Self::File(file) => {
-                anyhow!("{} {wrong}. Put the right one there, or set BELFRY_SECRET_KEY", file.display())
+            Self::Given(given) => {
+                Ok((given.expose().parse().map_err(|rule| anyhow!("{self} is not a key: {rule}"))?, false))
             }
-            Self::Generated(file) => {
-                std::fs::remove_file(&file).ok();
-                anyhow!(
-                    "this database is encrypted, and its secret key is not here. Set BELFRY_SECRET_KEY, or copy {} from where the database was made",
-                    file.display()
-                )
+            Self::File(file) => {
+                let generated = !file.exists() && write(file, &SecretKey::generate())?;
+                Ok((read(file)?, generated))
             }
         }
     }
+
+    /// Says how to mend it. A key that was generated for nothing is removed, so that it is not taken for the real one.
+    pub fn was_wrong(&self, generated: bool) -> anyhow::Error {
+        let wrong = "is not the secret key that this database was encrypted with";
+        match self {
+            Self::Given(_) => anyhow!("{self} {wrong}"),
+            Self::File(file) => {
+                if generated {
+                    std::fs::remove_file(file).ok();
+                }
+                match (pending_beside(file).exists(), generated) {
+                    (true, _) => anyhow!("a change of the secret key broke off. Run `belfry rotate-key` again"),
+                    (_, true) => anyhow!(
+                        "this database is encrypted, and its secret key is not here. Set BELFRY_SECRET_KEY, or copy {self} from where the database was made"
+                    ),
+                    (_, false) => anyhow!(
+                        "{self} {wrong}. Keep it, and give the right one as BELFRY_SECRET_KEY. Earlier keys may be beside it, as secret.key.until-TIME"
+                    ),
+                }
+            }
+        }
+    }
+
+    /// The key that a rotation which broke off was changing to.
+    pub fn pending(&self) -> anyhow::Result<Option<SecretKey>> {
+        let Self::File(file) = self else { return Ok(None) };
+        Some(pending_beside(file)).filter(|pending| pending.exists()).map(|pending| read(&pending)).transpose()
+    }
+
+    /// Answers the key to change to, once no crash can lose it.
+    pub fn prepare(&self, new: Option<SecretKey>) -> anyhow::Result<SecretKey> {
+        let Self::File(file) = self else {
+            return new.context("set BELFRY_NEW_SECRET_KEY to the new key, as `openssl rand -base64 32` prints one");
+        };
+        let (new, pending) = (new.unwrap_or_else(SecretKey::generate), pending_beside(file));
+        write(&pending, &new)?;
+        anyhow::ensure!(read(&pending)? == new, "{} holds another new key. Remove it, or give none", pending.display());
+        Ok(new)
+    }
+
+    /// Call it once the database is under the pending key. Answers where the old key now is, if there was a change.
+    pub fn adopt_pending(&self) -> anyhow::Result<Option<PathBuf>> {
+        let (Self::File(file), Some(_)) = (self, self.pending()?) else { return Ok(None) };
+        let kept = file.with_added_extension(jiff::Timestamp::now().strftime("until-%Y%m%dT%H%M%S%.3fZ").to_string());
+        write(&kept, &read(file)?)?;
+        std::fs::rename(pending_beside(file), file)?;
+        Ok(Some(kept))
+    }
+
+    pub fn advice_after_change(&self) -> String {
+        match self {
+            Self::Given(_) => format!("Nodes may start now, with the new key as {self}."),
+            Self::File(_) => format!("It is in {self}, and the server may start now."),
+        }
+    }
+}
+
+fn pending_beside(file: &Path) -> PathBuf {
+    file.with_added_extension("new")
+}
+
+fn read(file: &Path) -> anyhow::Result<SecretKey> {
+    let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
+    text.parse().map_err(|rule| anyhow!("{} does not hold a key: {rule}", file.display()))
+}
+
+/// The file appears whole or not at all. Answers `false` if it was there already.
+fn write(file: &Path, key: &SecretKey) -> anyhow::Result<bool> {
+    let folder = file.parent().expect("it is in the data folder");
+    let write = || {
+        let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+        writeln!(draft, "{}", key.to_base64().expose())?;
+        draft.as_file().sync_all()?;
+        match draft.persist_noclobber(file) {
+            Ok(_) => std::fs::File::open(folder)?.sync_all().map(|()| true),
+            Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            Err(refusal) => Err(refusal.error),
+        }
+    };
+    write().with_context(|| format!("cannot write {}", file.display()))
 }

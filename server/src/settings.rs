@@ -1,15 +1,17 @@
 //! The settings that every command shares, and opening the engine with them.
 
+use std::net::IpAddr;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use clap::{Args, ValueEnum};
 use domain::{Language, Locale, Period, Phrase, Secret};
-use engine::{Config, Engine, Location, Overrides, StartError};
+use engine::{Config, Engine, Location, Overrides, SecretKey, StartError};
+use ipnet::IpNet;
 use jiff::tz::TimeZone;
 use url::Url;
 
-use crate::secret_key;
+use crate::secret_key::Source;
 
 const SHORTEST_LEASE: Period = Period::from_millis(300);
 /// As long as an idempotency key is promised to hold.
@@ -33,6 +35,16 @@ pub struct Settings {
     /// Where browsers reach Belfry [default: from the listen address]
     #[arg(long, global = true, env = "BELFRY_PUBLIC_URL", value_parser = public_url, value_name = "URL")]
     pub public_url: Option<Url>,
+
+    /// The proxies whose X-Forwarded-For is believed, with commas between, such as 127.0.0.1,10.0.0.0/8
+    #[arg(long, global = true, env = "BELFRY_TRUSTED_PROXIES", value_name = "NETWORKS")]
+    #[arg(value_delimiter = ',', value_parser = network)]
+    pub trusted_proxies: Vec<IpNet>,
+
+    /// The private addresses or networks that webhooks may be sent to, with commas between
+    #[arg(long, global = true, env = "BELFRY_WEBHOOK_NETWORKS", value_name = "NETWORKS")]
+    #[arg(value_delimiter = ',', value_parser = network)]
+    webhook_networks: Vec<IpNet>,
 
     /// For recipients who have none, such as Asia/Shanghai [default: as chosen at set-up, or UTC]
     #[arg(long, global = true, env = "BELFRY_TIME_ZONE", value_parser = |text: &str| worded(engine::time_zone(text)))]
@@ -65,7 +77,7 @@ pub struct Settings {
     pub log_format: LogFormat,
 
     /// Which log lines to write, such as warn or info,engine=debug
-    #[arg(long, global = true, env = "BELFRY_LOG", default_value = "info,sqlx=warn", value_name = "FILTER")]
+    #[arg(long, global = true, env = "BELFRY_LOG", default_value = "info,sqlx=warn,lapin=off", value_name = "FILTER")]
     pub log: String,
 }
 
@@ -97,50 +109,125 @@ fn public_url(text: &str) -> Result<Url, &'static str> {
     url.ok_or("it must be an http or https address without a path, such as https://notify.example.com")
 }
 
+/// One address stands for the network of only itself.
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let network = text.trim().parse().or_else(|_| text.trim().parse::<IpAddr>().map(IpNet::from));
+    network.map_err(|_| "it must be an address or a network, such as 127.0.0.1 or 10.0.0.0/8")
+}
+
+pub fn location(url: &Secret) -> Option<Location> {
+    match url.expose().split_once(':')? {
+        ("postgres" | "postgresql", _) => Some(Location::Postgres(url.clone())),
+        ("sqlite", file) => Some(Location::Sqlite(file.strip_prefix("//").unwrap_or(file).into())),
+        _ => None,
+    }
+}
+
 impl Settings {
-    /// For the commands that make no links and serve nobody.
+    /// For the commands that serve nobody.
     pub async fn open(&self) -> anyhow::Result<Engine> {
-        Ok(self.open_at(Url::parse("http://localhost")?, 0).await?.0)
+        self.open_instead(self.database()?).await
+    }
+
+    pub async fn open_instead(&self, database: Location) -> anyhow::Result<Engine> {
+        Ok(self.open_at(database, self.public_url_or_local(), 0).await?.0)
     }
 
     /// Also answers the configuration that it was opened with.
-    pub async fn open_at(&self, public_url: Url, most_streams: usize) -> anyhow::Result<(Engine, Config)> {
-        let database = self.database()?;
-        let (secret_key, source) = secret_key::find(self.secret_key.as_ref(), || self.data_folder())?;
-        let overrides = Overrides {
-            locale: self.locale.clone(),
-            time_zone: self.time_zone.clone(),
-            phone_region: self.phone_region,
-            self_approval: self.self_approval,
-            retention: self.retention,
-        };
-        let config =
-            Config { database, secret_key, public_url, lease: self.lease, overrides, most_streams, clock: None };
-        match Engine::open(config.clone()).await {
-            Ok(engine) => Ok((engine, config)),
-            Err(StartError::WrongKey) => Err(source.was_wrong()),
-            Err(error) => bail!("{error}"),
+    pub async fn open_at(
+        &self,
+        database: Location,
+        public_url: Url,
+        most_streams: usize,
+    ) -> anyhow::Result<(Engine, Config)> {
+        let source = self.key_source()?;
+        let (secret_key, generated) = source.find()?;
+        let config = Config { public_url, most_streams, ..self.config(database, secret_key) };
+        Ok((open_unless_wrong_key(config.clone()).await?.ok_or_else(|| source.was_wrong(generated))?, config))
+    }
+
+    /// `None` if that is not the database's key.
+    pub async fn open_under(&self, secret_key: &SecretKey) -> anyhow::Result<Option<Engine>> {
+        open_unless_wrong_key(self.config(self.database()?, secret_key.clone())).await
+    }
+
+    fn config(&self, database: Location, secret_key: SecretKey) -> Config {
+        Config {
+            database,
+            secret_key,
+            public_url: self.public_url_or_local(),
+            lease: self.lease,
+            overrides: Overrides {
+                locale: self.locale.clone(),
+                time_zone: self.time_zone.clone(),
+                phone_region: self.phone_region,
+                self_approval: self.self_approval,
+                retention: self.retention,
+            },
+            most_streams: 0,
+            webhook_networks: self.webhook_networks.clone(),
+            clock: None,
+        }
+    }
+
+    pub fn public_url_or_local(&self) -> Url {
+        self.public_url.clone().unwrap_or_else(|| Url::parse("http://127.0.0.1:3000").expect("it is a URL"))
+    }
+
+    pub fn key_source(&self) -> anyhow::Result<Source> {
+        match &self.secret_key {
+            Some(given) => Ok(Source::Given(given.clone())),
+            None => Ok(Source::File(self.data_folder()?.join("secret.key"))),
         }
     }
 
     pub fn database(&self) -> anyhow::Result<Location> {
-        let Some(url) = &self.database_url else {
-            return Ok(Location::Sqlite(self.data_folder()?.join("belfry.db")));
-        };
-        match url.expose().split_once(':') {
-            Some(("postgres" | "postgresql", _)) => Ok(Location::Postgres(url.clone())),
-            Some(("sqlite", file)) => Ok(Location::Sqlite(file.strip_prefix("//").unwrap_or(file).into())),
-            _ => bail!("the database URL must start with postgres:// or sqlite:"),
+        if self.database_url.is_none() {
+            self.data_folder()?;
+        }
+        self.named_database()
+    }
+
+    /// For a command that a mistyped folder must not lead to a new, empty install.
+    pub fn existing_database(&self) -> anyhow::Result<Location> {
+        let database = self.named_database()?;
+        if let Location::Sqlite(file) = &database {
+            let exists = file.try_exists().with_context(|| format!("cannot look for {}", file.display()))?;
+            ensure!(exists, "there is no database at {}", file.display());
+        }
+        Ok(database)
+    }
+
+    /// For a command that replaces the data folder's files. Made by root, the server could no longer use them.
+    pub fn refuse_to_take_over(&self) -> anyhow::Result<()> {
+        let is_anothers =
+            self.data_dir.metadata().is_ok_and(|folder| std::os::unix::fs::MetadataExt::uid(&folder) != 0);
+        let is_root = whoami::username().is_ok_and(|name| name == "root");
+        ensure!(!(is_root && is_anothers), "run this as the user who owns {}, not as root", self.data_dir.display());
+        Ok(())
+    }
+
+    fn named_database(&self) -> anyhow::Result<Location> {
+        match &self.database_url {
+            Some(url) => location(url).context("the database URL must start with postgres:// or sqlite:"),
+            None => Ok(Location::Sqlite(self.data_dir.join("belfry.db"))),
         }
     }
 
     /// Made only when it is needed: a node with PostgreSQL and a given key writes no file.
     fn data_folder(&self) -> anyhow::Result<PathBuf> {
         let mut folder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
         let made = folder.recursive(true).create(&self.data_dir);
         made.with_context(|| format!("cannot make the data folder {}", self.data_dir.display()))?;
         Ok(self.data_dir.clone())
+    }
+}
+
+async fn open_unless_wrong_key(config: Config) -> anyhow::Result<Option<Engine>> {
+    match Engine::open(config).await {
+        Ok(engine) => Ok(Some(engine)),
+        Err(StartError::WrongKey) => Ok(None),
+        Err(error) => bail!("{error}"),
     }
 }

@@ -66,13 +66,17 @@ impl FromRequestParts<Engine> for Visitor {
 }
 
 fn wanted_language(headers: &HeaderMap) -> Option<Language> {
-    let values = |name| headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok());
-    let chosen = values(header::COOKIE)
-        .flat_map(Cookie::split_parse)
-        .flatten()
-        .filter(|cookie| cookie.name() == LANGUAGE_COOKIE)
-        .find_map(|cookie| Language::accepted(cookie.value()));
-    chosen.or_else(|| values(header::ACCEPT_LANGUAGE).find_map(Language::accepted))
+    let chosen = cookie_of(headers, LANGUAGE_COOKIE).and_then(|tag| Language::accepted(&tag));
+    chosen.or_else(|| texts(headers, header::ACCEPT_LANGUAGE).find_map(Language::accepted))
+}
+
+pub fn cookie_of(headers: &HeaderMap, name: &str) -> Option<String> {
+    let mut cookies = texts(headers, header::COOKIE).flat_map(Cookie::split_parse).flatten();
+    cookies.find(|cookie| cookie.name() == name).map(|cookie| cookie.value().to_owned())
+}
+
+fn texts(headers: &HeaderMap, name: header::HeaderName) -> impl Iterator<Item = &str> {
+    headers.get_all(name).into_iter().filter_map(|value| value.to_str().ok())
 }
 
 pub fn status_of(problem: &Problem) -> StatusCode {

@@ -4,7 +4,7 @@ use leptos_router::hooks::use_location;
 
 use super::{
     HOME, alerts, announcements, audit, brand, calls, dead_letters, embedding, keys, nodes, overview, providers,
-    recipients, scenarios, sending, settings, staff, support, suppressions, tasks, templates, upcoming,
+    recipients, scenarios, sending, settings, staff, support, suppressions, tasks, templates, upcoming, webhooks,
 };
 use crate::kit::Icon;
 use crate::visit::may;
@@ -49,6 +49,7 @@ const ADMINISTRATION: &[Entry] = &[
     Entry { path: providers::PATH, name: || t!("providers"), icon: Icon::PLUG, needs: Permission::ManageProviders },
     Entry { path: staff::PATH, name: || t!("staff"), icon: Icon::PEOPLE, needs: Permission::ManageAccess },
     Entry { path: keys::PATH, name: || t!("keys"), icon: Icon::KEY, needs: Permission::ManageAccess },
+    Entry { path: webhooks::PATH, name: || t!("webhooks"), icon: Icon::OUTWARD, needs: Permission::ManageProviders },
     Entry { path: embedding::PATH, name: || t!("embedding"), icon: Icon::BELL, needs: Permission::ManageSettings },
     Entry { path: audit::PATH, name: || t!("audit"), icon: Icon::EYE, needs: Permission::ReadAudit },
     Entry { path: settings::PATH, name: || t!("settings"), icon: Icon::SLIDERS, needs: Permission::ManageSettings },

@@ -1,11 +1,14 @@
 use domain::Secret;
+use domain::view::access::SignInRefusal;
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
 
 use super::entrance::Entrance;
-use super::way_back;
+use super::{OIDC, way_back};
 use crate::api::Refusal;
-use crate::kit::{Fields, Form, Query, Submission, SubmitButton, TextField, browser};
+use crate::kit::{Fields, Form, Note, Query, Submission, SubmitButton, TextField, Tone, browser};
+use crate::visit::Visit;
+use crate::words::word;
 
 #[server(prefix = "/console/api", endpoint = "sign-in", input = Json)]
 async fn sign_in(email: String, password: Secret) -> Result<(), Refusal> {
@@ -23,6 +26,7 @@ pub fn screen() -> AnyView {
     };
     view! {
         <Entrance title=t!("console-sign-in") about=t!("console-sign-in-about")>
+            {Visit::current().has_oidc.then(|| through_the_provider(&query.get_untracked()))}
             <Form submission on_submit=submit>
                 <TextField
                     name="email"
@@ -42,6 +46,17 @@ pub fn screen() -> AnyView {
                 <SubmitButton text=t!("console-sign-in") />
             </Form>
         </Entrance>
+    }
+    .into_any()
+}
+
+fn through_the_provider(query: &Query) -> AnyView {
+    let refusal = query.get("refused").parse::<SignInRefusal>().ok();
+    view! {
+        {refusal.map(|refusal| view! { <Note tone=Tone::Bad>{word(refusal)}</Note> })}
+        <a class="button" rel="external" href=Query::of(&[("back", query.get("back"))]).at(OIDC)>
+            {t!("console-sign-in-oidc")}
+        </a>
     }
     .into_any()
 }

@@ -1,6 +1,7 @@
 use domain::history::{DeliveryStatus, Reach, TaskStatus, Verdict};
 use domain::provider::{Outcome, ProviderState};
 use domain::view::access::StaffStatus;
+use domain::wire::webhook::WebhookMessageStatus;
 use i18n::Label;
 use leptos::prelude::*;
 
@@ -107,6 +108,16 @@ impl Toned for ProviderState {
             Self::Throttled => Tone::Info,
             Self::Failing | Self::QuotaSpent | Self::Paused => Tone::Warning,
             Self::Down => Tone::Bad,
+        }
+    }
+}
+
+impl Toned for WebhookMessageStatus {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Queued => Tone::Info,
+            Self::Sent => Tone::Good,
+            Self::Dead => Tone::Bad,
         }
     }
 }

@@ -37,6 +37,7 @@ impl Icon {
     pub const EXCHANGE: Self = Self("M2.5 5.5h11L11 3m2.5 7.5h-11L5 13");
     pub const EYE: Self =
         Self("M1.8 8c3-5.5 9.4-5.5 12.4 0-3 5.5-9.4 5.5-12.4 0M8 6.3a1.7 1.7 0 1 0 0 3.4 1.7 1.7 0 0 0 0-3.4");
+    pub const OUTWARD: Self = Self("M7 3H2.5v10.5H13V9M9.5 2.5h4v4m0-4L7.5 8.5");
     pub const PAGE: Self = Self("M3.5 2h6l3 3v9h-9zM6 8h4m-4 3h4");
     pub const TICK: Self = Self("m3 8.5 3.2 3.2L13 4.5");
     pub const FORK: Self = Self("M2 8h3c3 0 2-4 5-4h3.5M5 8c3 0 2 4 5 4h3.5m-2-10 2 2-2 2m0 4 2 2-2 2");

@@ -5,11 +5,12 @@ use domain::provider::Outcome;
 use domain::{Period, Phrase};
 use reqwest::header::RETRY_AFTER;
 use reqwest::redirect::Policy;
-use reqwest::{Client, Method, RequestBuilder, StatusCode};
+use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Response, StatusCode};
 use serde::de::DeserializeOwned;
 use url::{Position, Url};
 
 use crate::reply::{Redactor, root_cause};
+use crate::webhook::PrivateAddress;
 use crate::{Reply, tls};
 
 /// Ten times the longest list that is ever asked for.
@@ -20,6 +21,10 @@ const LONGEST_IDLE: Period = Period::seconds(10);
 /// A client that trusts the system's authorities and follows no redirect. Connecting has half of the
 /// time, so that its timeout always comes first and can be told from the other.
 pub fn http_client(timeout: Period) -> Client {
+    build(client_builder(timeout))
+}
+
+pub(crate) fn client_builder(timeout: Period) -> ClientBuilder {
     Client::builder()
         .tls_backend_preconfigured(tls::trusting_the_system())
         .user_agent(concat!("Belfry/", env!("CARGO_PKG_VERSION")))
@@ -27,8 +32,15 @@ pub fn http_client(timeout: Period) -> Client {
         .timeout(timeout.duration())
         .connect_timeout(timeout.duration() / 2)
         .pool_idle_timeout(LONGEST_IDLE.duration())
-        .build()
-        .expect("the TLS configuration is of reqwest's own rustls")
+}
+
+fn build(client: ClientBuilder) -> Client {
+    client.build().expect("the TLS configuration is of reqwest's own rustls")
+}
+
+pub(crate) fn retry_after(response: &Response) -> Option<Period> {
+    let seconds: u16 = response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok()?;
+    Some(Period::seconds(seconds.into()))
 }
 
 pub(crate) struct Api {
@@ -46,7 +58,11 @@ pub(crate) struct Answer {
 
 impl Api {
     pub fn new(base: Url, timeout: Period, redactor: Redactor) -> Self {
-        Self { redactor, base, client: http_client(timeout), timeout }
+        Self::with_client(base, timeout, redactor, client_builder(timeout))
+    }
+
+    pub fn with_client(base: Url, timeout: Period, redactor: Redactor, client: ClientBuilder) -> Self {
+        Self { redactor, base, client: build(client), timeout }
     }
 
     /// As the `Host` header has it.
@@ -61,12 +77,14 @@ impl Api {
         self.client.request(method, format!("{base}{path}"))
     }
 
+    /// Reads only the answer's head.
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response, Reply> {
+        request.send().await.map_err(|error| self.failure(error))
+    }
+
     pub async fn call(&self, request: RequestBuilder) -> Result<Answer, Reply> {
-        let mut response = request.send().await.map_err(|error| self.failure(error))?;
-        let wait = response.headers().get(RETRY_AFTER);
-        let seconds = wait.and_then(|seconds| seconds.to_str().ok()?.parse::<u16>().ok());
-        let retry_after = seconds.map(|seconds| Period::seconds(seconds.into()));
-        let mut answer = Answer { status: response.status(), retry_after, body: Vec::new() };
+        let mut response = self.send(request).await?;
+        let mut answer = Answer { status: response.status(), retry_after: retry_after(&response), body: Vec::new() };
         while let Some(chunk) = response.chunk().await.map_err(|error| self.failure(error))? {
             answer.body.extend(chunk);
             if answer.body.len() > LARGEST_ANSWER {
@@ -80,6 +98,7 @@ impl Api {
         let error = error.without_url();
         let unsent = error.is_connect() || error.is_builder();
         let phrase = match (unsent, error.is_timeout()) {
+            _ if root_cause(&error).is::<PrivateAddress>() => PrivateAddress::phrase(self.host()),
             (true, true) => {
                 Phrase::new("send-connect-timeout").with("timeout", Period::from_millis(self.timeout.millis() / 2))
             }
@@ -92,7 +111,7 @@ impl Api {
     }
 
     fn cause(&self, error: &reqwest::Error) -> String {
-        self.redactor.clean(&root_cause(error))
+        self.redactor.clean(&root_cause(error).to_string())
     }
 }
 

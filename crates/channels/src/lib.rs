@@ -1,4 +1,4 @@
-//! One adapter per provider and chat robot. An adapter speaks a vendor's protocol and classifies the
+//! One adapter per provider, chat robot and webhook. An adapter speaks a vendor's protocol and classifies the
 //! reply; it knows no database, and never decides about retries.
 
 mod adapter;
@@ -15,12 +15,14 @@ mod status;
 mod tencent;
 mod tls;
 mod twilio;
+mod webhook;
 mod wechat;
 
 pub use adapter::{Adapter, Outgoing};
 pub use callback::{Callback, CallbackEvent, CallbackRequest, Nonce, Refusal};
 pub use http::http_client;
-pub use reply::Reply;
+pub use reply::{Reply, root_cause};
 pub use robot::Robot;
 pub use status::{Asked, Fate, Found, Receipt};
+pub use webhook::WebhookEndpoint;
 pub use wechat::{WechatBinder, WechatKeyword, WechatTemplate, read_forwarded_wechat_event};

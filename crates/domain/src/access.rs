@@ -139,6 +139,12 @@ words! {
         DeadLettersDismissed,
         HistoryExported,
         RecipientExported,
+        WebhookSaved,
+        WebhookDeleted,
+        /// By Belfry, since its endpoint said that it is gone.
+        WebhookDisabled,
+        WebhookReplayed,
+        SecretKeyChanged,
     }
 }
 
@@ -148,6 +154,8 @@ pub enum Actor {
     /// Belfry itself, as when it installs the built-in scenarios.
     Belfry,
     CommandLine,
+    /// Whoever publishes to the message broker.
+    Broker,
     Key(KeyId),
     Staff(StaffId),
 }
@@ -159,6 +167,7 @@ impl fmt::Display for Actor {
         match self {
             Self::Belfry => f.write_str("belfry"),
             Self::CommandLine => f.write_str("command_line"),
+            Self::Broker => f.write_str("broker"),
             Self::Key(id) => write!(f, "key:{id}"),
             Self::Staff(id) => write!(f, "staff:{id}"),
         }
@@ -174,6 +183,7 @@ impl FromStr for Actor {
             Some(("staff", id)) => id.parse().map(Self::Staff),
             None if text == "belfry" => Ok(Self::Belfry),
             None if text == "command_line" => Ok(Self::CommandLine),
+            None if text == "broker" => Ok(Self::Broker),
             _ => Err(Phrase::new("fault-text-like").with("example", "staff:1")),
         }
     }

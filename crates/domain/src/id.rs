@@ -49,6 +49,7 @@ serial_ids! {
     SuppressionId up to i64::MAX;
     CallId up to i64::MAX;
     AuditId up to i64::MAX;
+    WebhookMessageId up to i64::MAX;
 }
 
 /// Leaves room for 16 million recipients of one event, and 549 billion events.

@@ -15,6 +15,7 @@ pub mod scenario;
 pub mod sending;
 pub mod suppression;
 pub mod template;
+pub mod webhook;
 
 use serde::{Deserialize, Serialize};
 

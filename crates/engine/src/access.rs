@@ -11,6 +11,7 @@ mod sessions;
 mod sign_in;
 mod staff;
 mod tokens;
+mod vouched;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ pub use sessions::SessionOwner;
 use sha2::{Digest, Sha256};
 use store::recipients::RecipientRowId;
 use store::{Hash, Transaction};
+pub use vouched::Vouched;
 
 use crate::{Engine, Result};
 
@@ -43,6 +45,8 @@ pub struct Caller {
 enum Identity {
     /// Whoever can run the binary with the secret key can read the database anyway.
     CommandLine,
+    /// The broker decides who may publish to it. It may only post events.
+    Broker,
     Key(KeyId, Arc<[Scope]>),
     Staff {
         id: StaffId,
@@ -62,6 +66,7 @@ impl Caller {
     pub fn require(&self, permission: Permission) -> Result<Actor> {
         match &self.identity {
             Identity::CommandLine => Ok(Actor::CommandLine),
+            Identity::Broker if permission == Permission::PostEvents => Ok(Actor::Broker),
             Identity::Key(id, scopes) if permission.granted_to_scopes(scopes) => Ok(Actor::Key(*id)),
             Identity::Key(..) => {
                 let scopes = Scope::ALL.iter().filter(|scope| permission.granted_to_scopes(&[**scope]));
@@ -69,7 +74,7 @@ impl Caller {
                 Err(forbidden(Phrase::new("problem-scope").with("scopes", scopes.join(" / "))))
             }
             Identity::Staff { id, roles, .. } if permission.granted_to_roles(roles) => Ok(Actor::Staff(*id)),
-            Identity::Staff { .. } => Err(forbidden(Phrase::new("problem-role"))),
+            Identity::Staff { .. } | Identity::Broker => Err(forbidden(Phrase::new("problem-role"))),
             Identity::Recipient(..) => Err(forbidden(Phrase::new("problem-token-scope"))),
         }
     }
@@ -115,6 +120,12 @@ impl Engine {
             Credential::Session(id) => self.session_identity(id).await?,
         };
         Ok(Caller { identity, language: language.unwrap_or_else(|| catalogue.install.locale.language()) })
+    }
+
+    /// For one message from the broker. As any other caller, it finds every change before it in force.
+    #[crate::boxed]
+    pub async fn broker(&self) -> Result<Caller> {
+        Ok(Caller { identity: Identity::Broker, language: self.refresh_catalogue().await?.install.locale.language() })
     }
 
     pub fn command_line(&self) -> Caller {

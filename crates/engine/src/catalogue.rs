@@ -1,4 +1,4 @@
-//! What a node keeps in memory: keys, scenarios, live templates, providers, pauses and settings.
+//! What a node keeps in memory: keys, scenarios, live templates, providers, pauses, webhooks and settings.
 //!
 //! It is never stale to a caller. Every change raises a revision in the database, and each request reads that
 //! revision first. Requests that arrive together share one read.
@@ -22,6 +22,7 @@ use store::pauses::PauseRow;
 use crate::access::Keys;
 use crate::install::Install;
 use crate::providers::Provider;
+use crate::webhooks::Webhook;
 use crate::{Engine, Result};
 
 /// Every request waits for the revision first, so this is how soon it is told that the database is away.
@@ -36,6 +37,7 @@ pub(crate) struct Catalogue {
     /// In the order in which they are tried.
     pub providers: Vec<Arc<Provider>>,
     pub pauses: BTreeMap<PauseSubject, PauseRow>,
+    pub webhooks: Vec<Arc<Webhook>>,
 }
 
 /// A scenario's revision or a template's version.
@@ -135,7 +137,8 @@ impl Engine {
         }
         let providers = self.load_providers(db, old.map_or(&[], |old| &old.providers)).await?;
         let pauses = store::pauses::all(db).await?.into_iter().map(|row| (row.subject.clone(), row)).collect();
-        Ok(Catalogue { revision, install: self.load_install(db).await?, keys, scenarios, templates, providers, pauses })
+        let (install, webhooks) = (self.load_install(db).await?, self.load_webhooks(db).await?);
+        Ok(Catalogue { revision, install, keys, scenarios, templates, providers, pauses, webhooks })
     }
 }
 

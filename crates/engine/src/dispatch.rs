@@ -27,7 +27,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{Engine, Result};
 
 /// How soon work is noticed that another node committed, or that time has made due.
-const POLL: Duration = Duration::from_millis(250);
+pub(crate) const POLL: Duration = Duration::from_millis(250);
 /// How long a loop rests after the database has failed it.
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 /// Keeps a cause's first alert well inside ten seconds.
@@ -45,6 +45,7 @@ impl Engine {
         for &channel in Channel::ALL {
             loops.spawn(Lane::new(self.clone(), channel).run(stop.clone()));
         }
+        loops.spawn(self.clone().send_webhooks(stop.clone()));
         macro_rules! keep_up {
             ($round:ident, every $pause:expr, $bell:expr) => {{
                 let (engine, stop) = (self.clone(), stop.clone());
@@ -81,6 +82,7 @@ impl Engine {
                 break;
             }
         }
+        self.drain_webhooks().await?;
         while self.prune().await? {}
         self.watch().await
     }

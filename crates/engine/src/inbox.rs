@@ -9,13 +9,16 @@ use domain::view::inbox::{InboxPage, InboxState, ItemPage, Surround};
 use domain::wire::inbox::{InboxFilter, InboxItem, Mark, ReadAll, UnreadCount};
 use domain::wire::{Page, page_size};
 use domain::{Phrase, Problem};
+use store::Transaction;
 use store::inbox::ItemRow;
+use store::inbox::marks::Marked;
+use store::webhooks::messages::News;
 pub use streams::InboxStream;
 pub(crate) use streams::Streams;
 
 use crate::access::Caller;
 use crate::vault::Purpose;
-use crate::{Engine, Result, time_zone};
+use crate::{Engine, Result, cursor, time_zone};
 
 impl Engine {
     #[crate::boxed]
@@ -23,12 +26,12 @@ impl Engine {
         let recipient = caller.recipient()?;
         let Loose { value: filter, mut faults } = filter;
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
-        let before = filter.cursor.as_ref().and_then(|cursor| faults.check("/cursor", read_cursor(cursor)));
+        let before = filter.cursor.as_ref().and_then(|cursor| faults.check("/cursor", cursor::read(cursor)));
         faults.into_result()?;
 
         let before = before.unwrap_or((Arrival(i64::MAX), TaskId::default()));
         let rows = store::inbox::page(&mut self.store.reader(), recipient, &filter, before, size + 1).await?;
-        let Page { items: rows, next } = Page::cut(rows, size, |row| format!("{}.{}", row.arrival, row.task));
+        let Page { items: rows, next } = Page::cut(rows, size, |row| cursor::write(row.arrival, row.task));
         Ok(Page { items: rows.iter().map(|row| self.open_item(row)).collect::<Result<_>>()?, next })
     }
 
@@ -41,16 +44,23 @@ impl Engine {
     pub async fn mark_inbox_item(&self, caller: &Caller, id: TaskId, mark: Mark) -> Result<UnreadCount> {
         let recipient = caller.recipient()?;
         transact!(self, |tx| {
-            let count = store::inbox::marks::one(tx, recipient, id, mark, self.now()).await?;
-            Ok(UnreadCount { count: count.ok_or_else(no_item)? })
+            let marked = store::inbox::marks::one(tx, recipient, id, mark, self.now()).await?;
+            self.pass_on(tx, marked.ok_or_else(no_item)?).await
         })
     }
 
     #[crate::boxed]
     pub async fn read_whole_inbox(&self, caller: &Caller, which: Loose<ReadAll>) -> Result<UnreadCount> {
         let (recipient, which) = (caller.recipient()?, which.checked()?);
-        let count = transact!(self, |tx| Ok(store::inbox::marks::read_all(tx, recipient, &which, self.now()).await?))?;
-        Ok(UnreadCount { count })
+        transact!(self, |tx| {
+            let marked = store::inbox::marks::read_all(tx, recipient, &which, self.now()).await?;
+            self.pass_on(tx, marked).await
+        })
+    }
+
+    async fn pass_on(&self, tx: &mut Transaction, Marked { unread, newly_read }: Marked) -> Result<UnreadCount> {
+        self.queue_news(tx, newly_read.into_iter().map(News::Read), self.now()).await?;
+        Ok(UnreadCount { count: unread })
     }
 
     #[crate::boxed]
@@ -98,9 +108,4 @@ impl Engine {
 
 fn no_item() -> Problem {
     Problem::not_found(Phrase::new("problem-no-inbox-item"))
-}
-
-fn read_cursor(cursor: &str) -> std::result::Result<(Arrival, TaskId), Phrase> {
-    let parts = cursor.split_once('.').and_then(|(arrival, task)| Some((arrival.parse().ok()?, task.parse().ok()?)));
-    parts.ok_or_else(|| Phrase::new("fault-cursor"))
 }

@@ -2,6 +2,7 @@
 
 mod brand;
 mod embedding;
+mod first_steps;
 mod logo;
 mod settings;
 

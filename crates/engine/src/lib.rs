@@ -33,6 +33,7 @@ pub mod calls;
 mod cancellations;
 mod catalogue;
 mod clock;
+mod cursor;
 mod deadlines;
 mod deliveries;
 mod dispatch;
@@ -60,8 +61,10 @@ mod templates;
 mod timeline;
 pub mod transfer;
 mod upcoming;
+pub mod upkeep;
 mod vault;
 mod wake;
+mod webhooks;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -97,6 +100,8 @@ pub struct Config {
     pub overrides: Overrides,
     /// How many inbox streams may be open on this node.
     pub most_streams: usize,
+    /// The private networks that webhooks may be sent to.
+    pub webhook_networks: Vec<ipnet::IpNet>,
     /// `None` keeps the database's time.
     pub clock: Option<Clock>,
 }

@@ -14,6 +14,7 @@ use domain::wire::preferences::{PreferencesChange, RecipientPreferences};
 use domain::{Channel, Language, Phrase, Time};
 use store::Transaction;
 use store::recipients::RecipientRowId;
+use store::webhooks::messages::News;
 
 use crate::access::Caller;
 use crate::deliveries::{Changes, Next};
@@ -98,6 +99,9 @@ impl Engine {
             }
             store::recipients::update(tx, &[recipient.seal(&self.vault)]).await?;
             self.note_changes(tx, Change::of_preferences(&before, &recipient), self.now()).await?;
+            let opted_out = recipient.preferences.opt_outs.difference(&before.preferences.opt_outs);
+            let news = Vec::from_iter(opted_out.map(|of| News::Unsubscribed(recipient.platform_id.clone(), *of)));
+            self.queue_news(tx, news.into_iter(), self.now()).await?;
             Ok((recipient, self.reconsider(tx, id, self.now()).await?))
         })?;
         self.wake.ring(lanes);

@@ -12,6 +12,7 @@ use crate::{Engine, Result};
 
 /// A school year, with time to look back on its start.
 const KEPT_FOR: Period = Period::days(400);
+const WEBHOOK_MESSAGES_KEPT_FOR: Period = Period::days(30);
 const ROWS_AT_ONCE: u32 = 256;
 const REFUSALS_KEPT: u32 = 200_000;
 
@@ -67,6 +68,8 @@ impl Engine {
             lapsed.extend(retention::surplus_calls(db, result, calls_kept(result), surplus_at_once).await?);
         }
         lapsed.extend(retention::surplus_refusals(db, REFUSALS_KEPT, surplus_at_once).await?);
+        let cutoff = cutoff.max(self.now() - WEBHOOK_MESSAGES_KEPT_FOR);
+        lapsed.extend(retention::old_webhook_messages(db, cutoff, ROWS_AT_ONCE).await?);
         for rows in &lapsed {
             transact!(self, |tx| Ok(retention::remove_rows(tx, rows).await?))?;
         }

@@ -2,6 +2,7 @@
 
 mod curl;
 
+pub(crate) use curl::TEST_RECIPIENT;
 use domain::access::{Actor, AuditAction, Permission};
 use domain::id::Code;
 use domain::request::Loose;

@@ -2,21 +2,22 @@
 
 use std::collections::HashMap;
 
+use domain::Problem;
 use domain::access::Permission;
 use domain::id::EventId;
 use domain::view::upcoming::ScheduledEvent;
 use domain::wire::{Page, page_size};
-use domain::{Phrase, Problem, Time};
 
 use crate::access::Caller;
-use crate::{Engine, Result};
+use crate::{Engine, Result, cursor};
 
 impl Engine {
     /// Soonest first.
     #[crate::boxed]
     pub async fn scheduled_events(&self, caller: &Caller, cursor: Option<&str>) -> Result<Page<ScheduledEvent>> {
         caller.require(Permission::ReadHistory)?;
-        let after = cursor.map(read_cursor).transpose().map_err(|fault| Problem::invalid_at("/cursor", fault))?;
+        let after =
+            cursor.map(cursor::read_timed).transpose().map_err(|fault| Problem::invalid_at("/cursor", fault))?;
         let ((at, id), size) = (after.unwrap_or((self.now(), i64::MAX)), page_size(None).unwrap_or_default());
         let db = &mut self.store.snapshot().await?;
         let ids = store::events::scheduled(db, (at, EventId(id)), size + 1).await?;
@@ -41,17 +42,6 @@ impl Engine {
                 announcement: announcements.get(&row.id).copied(),
             });
         }
-        Ok(Page::cut(scheduled, size, |last| cursor_after(last.send_at, last.id.0)))
+        Ok(Page::cut(scheduled, size, |last| cursor::write(last.send_at.millis(), last.id.0)))
     }
-}
-
-/// For lists in the order of a time, and then of an id.
-pub(crate) fn cursor_after(at: Time, id: i64) -> String {
-    format!("{}.{id}", at.millis())
-}
-
-pub(crate) fn read_cursor(cursor: &str) -> std::result::Result<(Time, i64), Phrase> {
-    let parts =
-        cursor.split_once('.').and_then(|(at, id)| Some((Time::from_millis(at.parse().ok()?), id.parse().ok()?)));
-    parts.ok_or_else(|| Phrase::new("fault-cursor"))
 }

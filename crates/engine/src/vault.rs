@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::Sha256;
 use store::{Hash, Sealed, Store};
+use strum::VariantArray;
 
 use crate::{Result, StartError};
 
@@ -25,7 +26,7 @@ const NONCE_BYTES: usize = 24;
 /// Enough that no two addresses ever share one, and short enough for an index.
 const HASH_BYTES: usize = 16;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct SecretKey([u8; 32]);
 
 impl SecretKey {
@@ -35,6 +36,14 @@ impl SecretKey {
 
     pub fn to_base64(&self) -> Secret {
         STANDARD.encode(self.0).into()
+    }
+
+    fn wrap(&self, data_key: &[u8; 32]) -> Sealed {
+        encrypt(&XChaCha20Poly1305::new(&self.0.into()), Purpose::DataKey, data_key, Vec::new())
+    }
+
+    fn unwrap(&self, sealed: &[u8]) -> Option<[u8; 32]> {
+        decrypt(&XChaCha20Poly1305::new(&self.0.into()), Purpose::DataKey, sealed)?.try_into().ok()
     }
 }
 
@@ -48,7 +57,7 @@ impl FromStr for SecretKey {
 }
 
 /// What a value is sealed or hashed as. One cannot be passed off as another. The numbers are stored.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, VariantArray)]
 pub(crate) enum Purpose {
     DataKey = 0,
     Addresses = 1,
@@ -64,18 +73,26 @@ pub(crate) enum Purpose {
     MessageId = 11,
     SetUpToken = 12,
     SignInTry = 13,
-    TestSend = 20,
-    Standing = 21,
-    Suppression = 22,
-    AlertTarget = 23,
-    Alert = 24,
-    SigningSecret = 40,
-    Unsubscribe = 41,
-    WechatCode = 42,
-    WechatState = 43,
-    Call = 50,
-    Refusal = 51,
-    Change = 52,
+    TestSend = 14,
+    Standing = 15,
+    Suppression = 16,
+    AlertTarget = 17,
+    Alert = 18,
+    SigningSecret = 19,
+    Unsubscribe = 20,
+    WechatCode = 21,
+    WechatState = 22,
+    Call = 23,
+    Refusal = 24,
+    Change = 25,
+    Webhook = 26,
+    Subject = 27,
+}
+
+pub(crate) enum Resealed {
+    As(Sealed),
+    Already,
+    Damaged,
 }
 
 pub(crate) struct Vault {
@@ -86,17 +103,15 @@ pub(crate) struct Vault {
 
 impl Vault {
     pub async fn open(store: &Store, secret_key: &SecretKey) -> std::result::Result<Self, StartError> {
-        let master = XChaCha20Poly1305::new(&secret_key.0.into());
         if store::catalogue::data_keys(&mut store.reader()).await?.is_empty() {
-            let new_key = |id| (id, encrypt(&master, Purpose::DataKey, &rand::random::<[u8; 32]>(), Vec::new()));
+            let new_key = |id| (id, secret_key.wrap(&rand::random()));
             let mut tx = store.begin().await?;
             store::catalogue::offer_data_keys(&mut tx, &[HASH_KEY_ID, FIRST_SEALING_KEY_ID].map(new_key)).await?;
             tx.commit().await?;
         }
         let mut keys = BTreeMap::<u32, [u8; 32]>::new();
         for (id, sealed) in store::catalogue::data_keys(&mut store.reader()).await? {
-            let key = decrypt(&master, Purpose::DataKey, &sealed).and_then(|key| key.try_into().ok());
-            keys.insert(id, key.ok_or(StartError::WrongKey)?);
+            keys.insert(id, secret_key.unwrap(&sealed).ok_or(StartError::WrongKey)?);
         }
         let hash_key = keys.remove(&HASH_KEY_ID).ok_or(StartError::WrongKey)?;
         Ok(Self {
@@ -106,9 +121,33 @@ impl Vault {
     }
 
     pub fn seal(&self, purpose: Purpose, value: &impl Serialize) -> Sealed {
+        self.seal_bytes(purpose, &serde_json::to_vec(value).expect("sealed types have string keys"))
+    }
+
+    fn seal_bytes(&self, purpose: Purpose, plain: &[u8]) -> Sealed {
         let (id, cipher) = self.ciphers.last_key_value().expect("an install has a sealing key");
-        let plain = serde_json::to_vec(value).expect("sealed types have string keys");
-        encrypt(cipher, purpose, &plain, id.to_be_bytes().to_vec())
+        encrypt(cipher, purpose, plain, id.to_be_bytes().to_vec())
+    }
+
+    fn is_under_latest_key(&self, sealed: &[u8]) -> bool {
+        self.ciphers.last_key_value().is_some_and(|(id, _)| sealed.starts_with(&id.to_be_bytes()))
+    }
+
+    /// A value does not say its purpose, but opens only under that one. It is nearly always that of the value before.
+    pub fn resealer(&self) -> impl FnMut(&[u8]) -> Resealed + Send {
+        let mut likeliest = Purpose::Addresses;
+        move |sealed| {
+            if self.is_under_latest_key(sealed) {
+                return Resealed::Already;
+            }
+            for purpose in [likeliest].into_iter().chain(Purpose::VARIANTS.iter().copied()) {
+                if let Some(plain) = self.unseal_bytes(purpose, sealed) {
+                    likeliest = purpose;
+                    return Resealed::As(self.seal_bytes(purpose, &plain));
+                }
+            }
+            Resealed::Damaged
+        }
     }
 
     /// For what the database holds, where failure means damage.
@@ -128,13 +167,20 @@ impl Vault {
         URL_SAFE_NO_PAD.encode(self.seal(purpose, value))
     }
 
+    /// An old data key may have leaked, so no token that it sealed opens an inbox. Links in old mail must go on working.
     pub fn read_token<T: DeserializeOwned>(&self, purpose: Purpose, token: &str) -> Option<T> {
-        self.try_unseal(purpose, &URL_SAFE_NO_PAD.decode(token).ok()?)
+        let sealed = URL_SAFE_NO_PAD.decode(token).ok()?;
+        let is_trusted = purpose != Purpose::RecipientToken || self.is_under_latest_key(&sealed);
+        self.try_unseal(purpose, &sealed).filter(|_| is_trusted)
     }
 
     fn try_unseal<T: DeserializeOwned>(&self, purpose: Purpose, sealed: &[u8]) -> Option<T> {
+        serde_json::from_slice(&self.unseal_bytes(purpose, sealed)?).ok()
+    }
+
+    fn unseal_bytes(&self, purpose: Purpose, sealed: &[u8]) -> Option<Vec<u8>> {
         let (id, rest) = sealed.split_first_chunk()?;
-        serde_json::from_slice(&decrypt(self.ciphers.get(&u32::from_be_bytes(*id))?, purpose, rest)?).ok()
+        decrypt(self.ciphers.get(&u32::from_be_bytes(*id))?, purpose, rest)
     }
 
     pub fn hash(&self, purpose: Purpose, text: &str) -> Hash {
@@ -150,6 +196,13 @@ impl Vault {
             self.hash(Purpose::Addresses, address)
         }
     }
+}
+
+/// The data keys under a new secret key, and after them a new one to seal with.
+pub(crate) fn rotate(keys: Vec<(u32, Sealed)>, old: &SecretKey, new: &SecretKey) -> Result<Vec<(u32, Sealed)>> {
+    let added = (keys.last().map_or(FIRST_SEALING_KEY_ID, |(id, _)| id + 1), new.wrap(&rand::random()));
+    let rewrap = |(id, sealed): (u32, Sealed)| Ok((id, new.wrap(&old.unwrap(&sealed).ok_or_else(Problem::internal)?)));
+    keys.into_iter().map(rewrap).chain([Ok(added)]).collect()
 }
 
 /// 256 bits that nobody can guess, safe in a URL.

@@ -43,6 +43,7 @@ labels! {
     "channel" => Channel,
     "delivery-result" => DeliveryResult,
     "delivery-status" => DeliveryStatus,
+    "first-step" => domain::view::install::FirstStep,
     "node-role" => domain::view::node::NodeRole,
     "on-unknown" => OnUnknown,
     "outcome" => Outcome,
@@ -56,6 +57,7 @@ labels! {
     "role" => Role,
     "roster-field" => RosterField,
     "scope" => Scope,
+    "sign-in-refusal" => domain::view::access::SignInRefusal,
     "smtp-tls" => SmtpTls,
     "span" => Span,
     "staff-status" => StaffStatus,
@@ -64,5 +66,7 @@ labels! {
     "variable-type" => VariableType,
     "verdict" => Verdict,
     "version-status" => VersionStatus,
+    "webhook-message-status" => domain::wire::webhook::WebhookMessageStatus,
+    "webhook-topic" => domain::wire::webhook::WebhookTopic,
     "when" => When,
 }

@@ -35,6 +35,11 @@ pub async fn offer_data_keys(tx: &mut Transaction, keys: &[(u32, Sealed)]) -> Re
     tx.run(insert("data_keys", "id, sealed_key", rows, "ON CONFLICT DO NOTHING")).await.map(drop)
 }
 
+pub async fn replace_data_keys(tx: &mut Transaction, keys: &[(u32, Sealed)]) -> Result<()> {
+    tx.run(sql("DELETE FROM data_keys", [])).await?;
+    offer_data_keys(tx, keys).await
+}
+
 /// Whether anybody has put anything into this install.
 pub async fn is_in_use(db: &mut Reader) -> Result<bool> {
     let used =

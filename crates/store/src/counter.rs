@@ -12,13 +12,11 @@ pub(crate) async fn draw(tx: &mut Transaction, sequence: &'static str, count: us
     Ok((last - count + 1..=last).collect())
 }
 
-/// Makes a sequence go on from a number whose low bits are zero.
-pub(crate) async fn round_up(tx: &mut Transaction, sequence: &'static str, low_bits: u8) -> Result<()> {
-    // On PostgreSQL others draw meanwhile, so it leaps far enough to be past them.
-    let (leap, ones) = (1i64 << (low_bits - 1), (1i64 << low_bits) - 1);
-    let round_up = match tx.is_postgres() {
-        true => format!("SELECT setval('{sequence}', (nextval('{sequence}') + {leap}) | {ones})"),
-        false => format!("UPDATE counters SET value = (value + {leap}) | {ones} WHERE name = '{sequence}'"),
+/// Makes a sequence skip at least `length` numbers, and go on from one whose low bits are zero.
+pub(crate) async fn leap(tx: &mut Transaction, sequence: &'static str, length: i64, low_bits: u8) -> Result<()> {
+    let leap = match tx.is_postgres() {
+        true => format!("SELECT setval('{sequence}', (nextval('{sequence}') + $1) | $2)"),
+        false => format!("UPDATE counters SET value = (value + $1) | $2 WHERE name = '{sequence}'"),
     };
-    tx.run(sql(round_up, [])).await.map(drop)
+    tx.run(sql(leap, values![length, (1i64 << low_bits) - 1])).await.map(drop)
 }

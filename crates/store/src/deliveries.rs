@@ -145,3 +145,11 @@ pub async fn count_of_event(db: &mut Reader, event: EventId) -> Result<Vec<Count
                  GROUP BY channel, status, reason";
     db.all(sql(count, values![event.tasks().start(), event.tasks().end()])).await
 }
+
+/// Whether a provider that is no sandbox took any of the latest thousand attempts.
+pub async fn any_really_sent_lately(db: &mut Reader) -> Result<bool> {
+    let any =
+        "SELECT EXISTS (SELECT 1 FROM (SELECT outcome, sandbox FROM attempts ORDER BY task_id DESC LIMIT 1000) latest
+               WHERE outcome = 'sent' AND NOT sandbox)";
+    db.one(sql(any, [])).await
+}

@@ -46,9 +46,21 @@ pub async fn count_tasks(tx: &mut Transaction, tasks: i64) -> Result<()> {
          RETURNING value >= {FEWEST_TASKS} AND value >= {TASKS_FOR_EACH_RECIPIENT} * (SELECT coalesce(max(id), 0) FROM recipients)"
     );
     if tasks > 0 && tx.one(sql(count, values![tasks])).await? {
-        tx.run(sql("UPDATE counters SET value = 0 WHERE name = 'tasks_in_era'", [])).await?;
-        counter::round_up(tx, "event_ids", LOW_BITS).await?;
-        counter::round_up(tx, "inbox_arrivals", LOW_BITS).await?;
+        move_on(tx, 0).await?;
     }
     Ok(())
+}
+
+/// Begins another era, leaving so many unused before it.
+pub async fn move_on(tx: &mut Transaction, unused: u8) -> Result<()> {
+    tx.run(sql("UPDATE counters SET value = 0 WHERE name = 'tasks_in_era'", [])).await?;
+    // On PostgreSQL others draw meanwhile, and half an era is far enough to be past them.
+    let leap = (i64::from(unused) << LOW_BITS) + (1 << (LOW_BITS - 1));
+    counter::leap(tx, "event_ids", leap, LOW_BITS).await?;
+    counter::leap(tx, "inbox_arrivals", leap, LOW_BITS).await
+}
+
+/// Leaves event ids unused, up to half an era of them.
+pub async fn skip_part(tx: &mut Transaction, random: u32) -> Result<()> {
+    counter::leap(tx, "event_ids", i64::from(random) % (1 << (LOW_BITS - 1)), 0).await
 }

@@ -16,6 +16,8 @@ pub enum Error {
     Postgres(#[from] sqlx::Error),
     #[error("a stored value is not a valid {0}")]
     Unreadable(&'static str),
+    #[error("the database is damaged: {0}")]
+    Damaged(String),
     #[error("a statement that always gives a row gave none")]
     NoRow,
     /// For whoever has given up waiting.
@@ -51,7 +53,7 @@ impl From<Error> for Problem {
                 _ => false,
             },
             Error::Silence => true,
-            Error::Unreadable(_) | Error::NoRow => false,
+            Error::Unreadable(_) | Error::Damaged(_) | Error::NoRow => false,
         };
         tracing::error!(%error, "the database could not do what was asked");
         if away { unavailable(Phrase::new("problem-database-away")) } else { Problem::internal() }

@@ -45,6 +45,8 @@ pub mod statistics;
 pub mod suppressions;
 pub mod tasks;
 pub mod templates;
+pub mod upkeep;
+pub mod webhooks;
 pub mod wechat_codes;
 
 // sqlx's futures are large. Boxed, they are compiled here and not again wherever they are awaited.

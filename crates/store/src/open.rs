@@ -13,7 +13,7 @@ use crate::sql::{Connection, unless_silent};
 use crate::sqlite::{self, Pool};
 use crate::{Reader, Result, Transaction};
 
-static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/sqlite");
+pub(crate) static SQLITE_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/sqlite");
 static POSTGRES_MIGRATIONS: Migrator = sqlx::migrate!("../../migrations/postgres");
 
 /// How long to wait for a connection, or for another process's write, before answering 503.
@@ -40,6 +40,8 @@ pub enum OpenError {
     Connect(#[from] sqlx::Error),
     #[error("cannot open the database: {0}")]
     Sqlite(#[from] rusqlite::Error),
+    #[error("cannot read the database: {0}")]
+    Read(#[from] crate::Error),
     #[error("cannot lock the database's folder: {0}")]
     Lock(#[from] std::io::Error),
     #[error("a newer version of Belfry has used this database (its step {0} is unknown here): run that version")]
@@ -69,9 +71,24 @@ enum Pools {
 impl Store {
     #[crate::boxed]
     pub async fn open(location: &Location) -> std::result::Result<Self, OpenError> {
+        match location {
+            Location::Sqlite(file) => migrate_sqlite(file).await?,
+            Location::Postgres(url) => {
+                let mut connection = postgres_options(url)?.connect().await?;
+                POSTGRES_MIGRATIONS.run_direct(None, &mut connection, false).await?;
+                connection.close().await?;
+            }
+        }
+        Self::open_as_it_is(location).await
+    }
+
+    /// Neither creates nor migrates it.
+    pub(crate) async fn open_as_it_is(location: &Location) -> std::result::Result<Self, OpenError> {
         Ok(Self(match location {
-            Location::Sqlite(file) => open_sqlite(file).await?,
-            Location::Postgres(url) => open_postgres(url.expose().parse()?).await?,
+            Location::Sqlite(file) => {
+                Pools::Sqlite { writer: Pool::of_one_writer(file)?, readers: Pool::of_readers(file)? }
+            }
+            Location::Postgres(url) => open_postgres(postgres_options(url)?).await?,
         }))
     }
 
@@ -130,7 +147,12 @@ impl Store {
     }
 }
 
-async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
+/// The numbers of the migrations, which are the same for both databases.
+pub(crate) fn known_steps() -> impl Iterator<Item = i64> {
+    SQLITE_MIGRATIONS.iter().map(|step| step.version)
+}
+
+async fn migrate_sqlite(file: &Path) -> std::result::Result<(), OpenError> {
     // sqlx does not lock SQLite while it migrates, and `belfry key create` may start beside `belfry serve`.
     let lock = File::create(file.with_extension("lock"))?;
     let _lock = tokio::task::spawn_blocking(|| lock.lock().map(|()| lock)).await.map_err(std::io::Error::other)??;
@@ -138,17 +160,17 @@ async fn open_sqlite(file: &Path) -> std::result::Result<Pools, OpenError> {
     let options = SqliteConnectOptions::new().filename(file).create_if_missing(true).busy_timeout(PATIENCE);
     let mut first = options.journal_mode(SqliteJournalMode::Wal).disable_statement_logging().connect().await?;
     SQLITE_MIGRATIONS.run_direct(None, &mut first, false).await?;
-    let pools = Pools::Sqlite { writer: Pool::of_one_writer(file)?, readers: Pool::of_readers(file)? };
-    first.close().await?;
-    Ok(pools)
+    Ok(first.close().await?)
+}
+
+fn postgres_options(url: &domain::Secret) -> sqlx::Result<PgConnectOptions> {
+    let options: PgConnectOptions = url.expose().parse()?;
+    Ok(options.application_name("belfry").statement_cache_capacity(256).disable_statement_logging())
 }
 
 async fn open_postgres(options: PgConnectOptions) -> std::result::Result<Pools, OpenError> {
-    let options = options.application_name("belfry").statement_cache_capacity(256).disable_statement_logging();
     // A pool would hide the cause of a failure to connect behind its own timeout.
-    let mut first = options.connect().await?;
-    POSTGRES_MIGRATIONS.run_direct(None, &mut first, false).await?;
-    first.close().await?;
+    options.connect().await?.close().await?;
 
     let pool = |settings: &'static str| {
         PgPoolOptions::new()

@@ -55,6 +55,12 @@ pub struct Lapsed {
     ids: Vec<i64>,
 }
 
+impl Lapsed {
+    fn if_any(table: &'static str, ids: Vec<i64>) -> Option<Self> {
+        (!ids.is_empty()).then_some(Self { table, ids })
+    }
+}
+
 /// Up to `limit` rows of each table that are older than `cutoff`.
 pub async fn old_rows(db: &mut Reader, cutoff: Time, limit: u32) -> Result<Vec<Lapsed>> {
     let ended_deadline = "at < $1 AND updated_at < $1 AND remind_at IS NULL
@@ -70,23 +76,25 @@ pub async fn old_rows(db: &mut Reader, cutoff: Time, limit: u32) -> Result<Vec<L
     ] {
         let ids =
             db.all(sql(format!("SELECT id FROM {table} WHERE {condition} LIMIT {limit}"), values![cutoff])).await?;
-        lapsed.push(Lapsed { table, ids });
+        lapsed.extend(Lapsed::if_any(table, ids));
     }
-    lapsed.retain(|rows| !rows.ids.is_empty());
     Ok(lapsed)
 }
 
 /// Up to `limit` of the calls with this result, past the newest `kept`.
 pub async fn surplus_calls(db: &mut Reader, result: CallResult, kept: u32, limit: u32) -> Result<Option<Lapsed>> {
     let find = format!("SELECT id FROM calls WHERE result = $1 ORDER BY id DESC LIMIT {limit} OFFSET {kept}");
-    let ids: Vec<i64> = db.all(sql(find, values![result])).await?;
-    Ok((!ids.is_empty()).then_some(Lapsed { table: "calls", ids }))
+    Ok(Lapsed::if_any("calls", db.all(sql(find, values![result])).await?))
+}
+
+pub async fn old_webhook_messages(db: &mut Reader, cutoff: Time, limit: u32) -> Result<Option<Lapsed>> {
+    let find = format!("SELECT id FROM webhook_messages WHERE created_at < $1 LIMIT {limit}");
+    Ok(Lapsed::if_any("webhook_messages", db.all(sql(find, values![cutoff])).await?))
 }
 
 pub async fn surplus_refusals(db: &mut Reader, kept: u32, limit: u32) -> Result<Option<Lapsed>> {
     let find = format!("SELECT id FROM refusals ORDER BY at DESC LIMIT {limit} OFFSET {kept}");
-    let ids: Vec<i64> = db.all(sql(find, [])).await?;
-    Ok((!ids.is_empty()).then_some(Lapsed { table: "refusals", ids }))
+    Ok(Lapsed::if_any("refusals", db.all(sql(find, [])).await?))
 }
 
 pub async fn remove_rows(tx: &mut Transaction, Lapsed { table, ids }: &Lapsed) -> Result<()> {

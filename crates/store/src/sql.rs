@@ -15,7 +15,7 @@ use domain::statistics::Observation;
 use row::Rows;
 pub(crate) use row::{Column, Columns, FromRow};
 use sqlx::{PgPool, Postgres};
-pub(crate) use statement::{Statement, batch, insert, sql};
+pub(crate) use statement::{Statement, batch, insert, insert_flat, sql};
 pub use value::Json;
 pub(crate) use value::{ToValue, Value};
 

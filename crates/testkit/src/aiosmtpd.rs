@@ -1,7 +1,7 @@
 //! A mail server that this project did not write: aiosmtpd, with Python's `email` package and dkimpy
 //! reading what it takes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 
 use domain::provider::settings::SmtpTls;
@@ -66,8 +66,7 @@ impl IndependentMailServer {
     /// Offers only that way to log in: `PLAIN` or `LOGIN`.
     pub async fn start_with_mechanism(tls: SmtpTls, mechanism: &str) -> Self {
         let testkit = Path::new(env!("CARGO_MANIFEST_DIR"));
-        let python = std::env::var_os("BELFRY_TEST_PYTHON")
-            .map_or_else(|| testkit.join("../../target/python/bin/python"), PathBuf::from);
+        let python = crate::python::interpreter();
         let mut process = Command::new(&python)
             .arg(testkit.join("python/mail_server.py"))
             .args([tls.as_str(), USERNAME, PASSWORD, mechanism])

@@ -39,6 +39,11 @@ impl Database {
         self.postgres_url.as_deref()
     }
 
+    /// As `BELFRY_DATABASE_URL` takes it.
+    pub fn url(&self) -> String {
+        self.postgres_url.clone().unwrap_or_else(|| format!("sqlite:{}", self.sqlite_file().display()))
+    }
+
     /// The audit log, oldest first, as `staff:1 key_revoked 2`.
     pub async fn audit_log(&self) -> Vec<String> {
         self.texts("SELECT TRIM(actor || ' ' || action || ' ' || subject) FROM audit_log ORDER BY id").await

@@ -1,18 +1,18 @@
 //! A throwaway PostgreSQL cluster, which ends with the process that started it however that ends.
 
-use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
+use crate::keeper::{Keeper, free_port};
+
 /// PostgreSQL will not run as root.
 const NOBODY: u32 = 65_534;
 
-/// Takes orders on standard input, which closes when its parent is gone.
 const KEEPER: &str = r#"
     programs=$1 folder=$2 options=$3
     control() { "$programs/pg_ctl" -D "$folder/data" -w "$@" >/dev/null; }
@@ -33,7 +33,7 @@ const KEEPER: &str = r#"
     done"#;
 
 pub struct Postgres {
-    keeper: Child,
+    keeper: Keeper,
     folder: PathBuf,
     port: u16,
     databases: AtomicU32,
@@ -43,8 +43,7 @@ impl Postgres {
     /// Without `durable` it does not wait for the disk, which only a crash of the machine could show.
     pub fn start(durable: bool) -> Self {
         let folder = tempfile::Builder::new().prefix("belfry-postgres-").tempdir().expect("a temporary folder").keep();
-        let port =
-            std::net::TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("a free port").port();
+        let port = free_port();
         let options = format!(
             "-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=400 \
              -c shared_buffers=256MB -c max_wal_size=4GB -c fsync={durable}"
@@ -55,10 +54,17 @@ impl Postgres {
             std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY)).expect("root may give a folder away");
             keeper.uid(NOBODY).gid(NOBODY);
         }
-        let keeper = keeper.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("sh runs");
+        let keeper = Keeper::start(&mut keeper);
         let mut cluster = Self { keeper, folder, port, databases: AtomicU32::new(0) };
         cluster.come_up();
         cluster
+    }
+
+    /// With the URL of an empty database on it.
+    pub async fn if_wanted(wanted: bool, durable: bool) -> (Option<Self>, Option<String>) {
+        let Some(cluster) = wanted.then(|| Self::start(durable)) else { return (None, None) };
+        let url = cluster.create_database().await;
+        (Some(cluster), Some(url))
     }
 
     pub fn port(&self) -> u16 {
@@ -66,27 +72,21 @@ impl Postgres {
     }
 
     pub fn shut_down(&mut self) {
-        self.order("fast");
+        self.keeper.order("fast");
     }
 
     /// Ends it without a checkpoint, so that it must recover when it comes up.
     pub fn crash(&mut self) {
-        self.order("immediate");
+        self.keeper.order("immediate");
     }
 
     /// Every write to a file fails until it is restarted. PostgreSQL takes this limit for a full disk.
     pub fn fill_disk(&mut self) {
-        self.order("fill");
+        self.keeper.order("fill");
     }
 
     pub fn come_up(&mut self) {
-        self.order("start");
-    }
-
-    fn order(&mut self, order: &str) {
-        writeln!(self.keeper.stdin.as_ref().expect("it is piped"), "{order}").expect("the keeper listens");
-        let said = BufReader::new(self.keeper.stdout.as_mut().expect("it is piped")).lines().next();
-        assert!(matches!(said, Some(Ok(_))), "PostgreSQL could not {order}");
+        self.keeper.order("start");
     }
 
     /// Answers the URL of a new, empty database.
@@ -116,11 +116,23 @@ impl Postgres {
     }
 }
 
-impl Drop for Postgres {
-    fn drop(&mut self) {
-        // Waiting closes its standard input.
-        self.keeper.wait().ok();
-    }
+/// As SQL, without what only this `psql` would read.
+pub fn dump(url: &str, file: &Path) {
+    let dumped = run("pg_dump", &["--no-owner", "--no-privileges", url]);
+    let lines = dumped
+        .split_inclusive('\n')
+        .filter(|line| !line.starts_with("\\restrict") && !line.starts_with("\\unrestrict"));
+    std::fs::write(file, String::from_iter(lines)).expect("the dump can be written");
+}
+
+pub fn load(url: &str, file: &Path) {
+    run("psql", &["--no-psqlrc", "--set", "ON_ERROR_STOP=1", "--file", &file.to_string_lossy(), url]);
+}
+
+fn run(program: &str, arguments: &[&str]) -> String {
+    let ended = Command::new(program).args(arguments).output().unwrap_or_else(|error| panic!("{program}: {error}"));
+    assert!(ended.status.success(), "{program}: {}", String::from_utf8_lossy(&ended.stderr));
+    String::from_utf8(ended.stdout).expect("it prints text")
 }
 
 fn programs() -> PathBuf {

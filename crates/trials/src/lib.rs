@@ -4,6 +4,7 @@ mod api;
 pub mod chaos;
 mod install;
 mod node;
+pub mod school;
 mod wait;
 
 pub use api::{Api, email_of, items};

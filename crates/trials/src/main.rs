@@ -1,4 +1,5 @@
 mod bench;
+mod fixture;
 mod seeds;
 
 use std::path::PathBuf;
@@ -24,6 +25,8 @@ enum Trial {
     Bench(bench::Bench),
     /// Breaks nodes, the database and vendors under load, and checks the guarantees
     Chaos(seeds::Seeds),
+    /// Keeps a small database of this version, for later versions to open
+    Fixture(fixture::Fixture),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -43,6 +46,7 @@ fn main() -> anyhow::Result<()> {
         Trial::Bench(bench) => {
             tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(bench.run(&binary, databases))
         }
+        Trial::Fixture(fixture) => testkit::database::run(fixture.run(&binary, databases)),
         Trial::Chaos(seeds) => seeds.run(&binary, databases),
     }
 }

@@ -17,12 +17,14 @@ const DOCUMENT: &str = "/api/openapi.json";
     ),
     security(("bearer" = [])),
     // The schemas of query parameters are not collected from the handlers.
-    components(schemas(ProblemDetails, domain::history::TaskStatus, domain::history::Reach, domain::history::DeliveryResult))
+    components(schemas(ProblemDetails, domain::history::TaskStatus, domain::history::Reach, domain::history::DeliveryResult,
+        domain::wire::webhook::WebhookMessageStatus))
 )]
 struct Frame;
 
 pub fn router(paths: OpenApi) -> Router {
     let mut document = Frame::openapi().merge_from(paths);
+    super::examples::add_to(&mut document);
     let bearer = SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());
     document.components.get_or_insert_default().add_security_scheme("bearer", bearer);
 

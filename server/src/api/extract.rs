@@ -7,13 +7,13 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use domain::request::{Loose, Parse};
-use domain::{Phrase, Problem, ProblemCode, limits};
+use domain::{Phrase, Problem, limits};
 use engine::Engine;
 use engine::access::Caller;
 
 use super::Refusal;
 use super::call_log::Learned;
-use crate::bodies::{Budget, Share};
+use crate::bodies::{self, Budget, Share};
 
 /// The engine, and who is calling it.
 pub struct Call(pub Engine, pub Caller);
@@ -39,29 +39,17 @@ impl<const LIMIT: usize> FromRequest<Engine> for RawBody<LIMIT> {
     }
 }
 
-/// A JSON body, whatever its `Content-Type` says. No body is an empty object.
+/// A JSON body, whatever its `Content-Type` says.
 pub struct Body<T, const LIMIT: usize = { limits::REQUEST_BYTES }>(pub Loose<T>);
 
 impl<T: Parse, const LIMIT: usize> FromRequest<Engine> for Body<T, LIMIT> {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, engine: &Engine) -> Result<Self, Refusal> {
-        let malformed =
-            |cause| Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-not-json").with("cause", cause));
         let learned: Arc<Learned> = request.extensions().get().cloned().ok_or_else(Problem::internal)?;
         let RawBody(bytes, share) = RawBody::<LIMIT>::from_request(request, engine).await?;
         let (bytes, _) = learned.body.get_or_init(|| (bytes, share));
-        // Windows editors start a file with this mark.
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let json = serde_json::from_slice(if bytes.is_empty() { b"{}" } else { bytes }).map_err(|error| match error
-            .to_string()
-        {
-            cause if cause.starts_with("recursion limit") => {
-                Problem::invalid_at("", Phrase::new("fault-too-deep").count("max", limits::NESTING))
-            }
-            cause => malformed(cause),
-        })?;
-        Ok(Self(Loose::parse(json)))
+        Ok(Self(bodies::parse(bytes)?))
     }
 }
 

@@ -1,5 +1,4 @@
 use std::fs::File;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
@@ -15,6 +14,7 @@ use crate::settings::Settings;
 pub enum Recipients {
     /// Adds or updates the learners of a CSV or XLSX roster. It fails if a row was left out, though the rest go in
     Import {
+        /// As the school's office saved it
         file: PathBuf,
         /// The key of a group that they all join
         #[arg(long, value_name = "KEY")]
@@ -44,13 +44,9 @@ impl Recipients {
                              "header_row": header_row, "columns": columns});
         let file = File::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
         let engine = settings.open().await?;
-        let (caller, watched) = (engine.command_line(), std::io::stderr().is_terminal());
+        let (caller, mut shown) = (engine.command_line(), super::progress::of("Importing"));
         let roster = engine.open_roster(&caller, Loose::parse(options), async { Ok(file) }).await.map_err(plainly)?;
-        let progress = |done, rows| {
-            if watched {
-                eprint!("\r{done} of {rows} rows{}", if done == rows { "\n" } else { "" });
-            }
-        };
+        let progress = move |done: u32, rows: u32| shown(done.into(), rows.into());
         let Imported { imported, created, failed, errors, .. } =
             engine.import_roster(&caller, roster, progress).await.map_err(plainly)?;
         engine.close().await;

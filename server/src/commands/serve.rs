@@ -1,4 +1,5 @@
 use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -9,7 +10,9 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::{demo, one_of};
+use crate::broker::BrokerSettings;
 use crate::connections;
+use crate::oidc::OidcSettings;
 use crate::settings::Settings;
 
 /// How long a stop waits for requests that are being answered, and then for the database.
@@ -31,18 +34,23 @@ pub struct Serve {
     #[arg(long, env = "BELFRY_MAX_CONNECTIONS", default_value_t = 16_000, value_name = "NUMBER")]
     #[arg(value_parser = clap::value_parser!(u32).range(16..=1_000_000))]
     max_connections: u32,
+    #[command(flatten)]
+    broker: BrokerSettings,
+    #[command(flatten)]
+    oidc: OidcSettings,
 }
 
 impl Serve {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
-        let _claim = crate::sole_server::claim(&settings.database()?)?;
+        let (database, broker) = (settings.database()?, self.broker.broker()?);
+        let _claim = crate::sole_server::claim_to_serve(&database)?;
         let listener = connections::listen(&self.listen).await;
         let listener =
             listener.with_context(|| format!("cannot listen on {} (choose another with --listen)", self.listen))?;
         let address = listener.local_addr()?;
         let most_connections = connections::allowed(self.max_connections);
         let public_url = settings.public_url.clone().map_or_else(|| url_of(address), Ok)?;
-        let (engine, config) = settings.open_at(public_url, most_connections * 3 / 4).await?;
+        let (engine, config) = settings.open_at(database, public_url, most_connections * 3 / 4).await?;
         let demo = if self.demo { Some(demo::prepare(&engine, config).await?) } else { None };
 
         let stop = stop_on_signal()?;
@@ -58,11 +66,20 @@ impl Serve {
         }
         demo.iter().for_each(|directions| println!("{directions}"));
 
-        let routes = match self.role {
+        let mut routes = match self.role {
             NodeRole::All | NodeRole::Web => crate::router(engine.clone()),
             NodeRole::Worker => crate::health::router(engine.clone()),
         };
-        let serving = tokio::spawn(connections::serve(listener, routes, most_connections, stop.clone()));
+        if let Some(provider) = self.oidc.provider() {
+            routes = routes.layer(axum::Extension(Arc::new(provider)));
+        }
+        let proxies = settings.trusted_proxies.clone();
+        let serving = tokio::spawn(connections::serve(listener, routes, proxies, most_connections, stop.clone()));
+        let consuming = async {
+            if let Some(broker) = broker.filter(|_| self.role.takes_requests()) {
+                broker.consume(&engine, &stop).await;
+            }
+        };
         let dispatching = async {
             if self.role.sends() {
                 engine.dispatch(stop.clone()).await;
@@ -74,7 +91,7 @@ impl Serve {
             tokio::time::timeout(GRACE, serving).await.ok();
         };
         let name = format!("{}:{}", whoami::hostname().unwrap_or_else(|_| address.ip().to_string()), address.port());
-        tokio::join!(dispatching, answering, engine.attend(&name, self.role, stop.clone()));
+        tokio::join!(consuming, dispatching, answering, engine.attend(&name, self.role, stop.clone()));
         tokio::time::timeout(GRACE, engine.close()).await.ok();
         tracing::info!("stopped");
         Ok(())

@@ -12,17 +12,24 @@ use crate::settings::Settings;
 pub enum Staff {
     /// Makes an account. Reads its password from standard input or a prompt
     Create {
+        /// What they sign in with
         email: String,
         /// May repeat. admin includes the others
         #[arg(long = "role", required = true, value_name = "ROLE", value_parser = one_of(Role::ALL))]
         roles: Vec<Role>,
     },
     /// Sets an account's password, from standard input or a prompt
-    Password { email: String },
+    Password {
+        /// The account's
+        email: String,
+    },
 }
 
 impl Staff {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
+        if matches!(self, Self::Password { .. }) {
+            settings.existing_database()?;
+        }
         let password = read_password()?;
         let engine = settings.open().await?;
         let caller = engine.command_line();

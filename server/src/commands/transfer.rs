@@ -37,6 +37,7 @@ pub struct Import {
 
 impl Export {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
+        settings.existing_database()?;
         let engine = settings.open().await?;
         let export = engine.export(&engine.command_line()).await?;
         engine.close().await;

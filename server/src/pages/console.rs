@@ -18,7 +18,7 @@ use serde::Deserialize;
 use tower_sessions::cookie::time::Duration;
 use tower_sessions::cookie::{Cookie, SameSite};
 
-use super::{assets, downloads, guard, rosters, sessions};
+use super::{assets, downloads, guard, oidc, rosters, sessions};
 use crate::bodies::Budget;
 
 /// A working week.
@@ -37,6 +37,7 @@ pub fn router(engine: &Engine) -> Router<Engine> {
         .route(LANGUAGE, post(choose_language))
         .route_layer(axum::middleware::from_fn_with_state(Budget::default(), guard::read_body))
         .merge(downloads::router())
+        .merge(oidc::router())
         .merge(rosters::router())
         .route_layer(sessions::layer(engine, "belfry_console", HOME, SESSION_LIFETIME))
 }
@@ -45,20 +46,20 @@ async fn call(visitor: Visitor, request: Request) -> impl IntoResponse {
     leptos_axum::handle_server_fns_with_context(move || visitor.provide(), request).await
 }
 
-async fn page(visitor: Visitor, request: Request) -> Response {
+async fn page(visitor: Visitor, provider: oidc::Provider, request: Request) -> Response {
     let language = visitor.language;
-    draw(visitor, request).await.unwrap_or_else(|problem| {
+    draw(visitor, provider.is_some(), request).await.unwrap_or_else(|problem| {
         (status_of(&problem), Html(app::learner::trouble(assets::FOLDER, language))).into_response()
     })
 }
 
-async fn draw(visitor: Visitor, request: Request) -> Result<Response, Problem> {
+async fn draw(visitor: Visitor, has_oidc: bool, request: Request) -> Result<Response, Problem> {
     let viewer = viewer(&visitor).await?;
     let needs_set_up = viewer.is_none() && visitor.engine.welcome().await?.needs_set_up;
     if let Some(address) = detour(request.uri(), viewer.is_some(), needs_set_up) {
         return Ok(Redirect::to(&address).into_response());
     }
-    let visit = Visit { language: visitor.language, viewer };
+    let visit = Visit { language: visitor.language, viewer, has_oidc };
     let document = move || {
         let nonce = leptos::nonce::use_nonce().expect("leptos_axum provides a nonce");
         let policy = HeaderValue::try_from(guard::console_policy(&nonce)).expect("a nonce is base64");
@@ -104,11 +105,12 @@ struct LanguageChoice {
 }
 
 async fn choose_language(State(engine): State<Engine>, Form(choice): Form<LanguageChoice>) -> impl IntoResponse {
-    let cookie = Cookie::build((LANGUAGE_COOKIE, choice.language.tag()))
-        .path(HOME)
-        .http_only(true)
-        .secure(engine.public_url().scheme() == "https")
-        .same_site(SameSite::Lax)
-        .max_age(Duration::days(365));
-    ([(header::SET_COOKIE, cookie.to_string())], Redirect::to(way_back(&choice.back)))
+    let chosen = cookie(&engine, (LANGUAGE_COOKIE, choice.language.tag()), Duration::days(365));
+    ([(header::SET_COOKIE, chosen)], Redirect::to(way_back(&choice.back)))
+}
+
+/// For the console's pages alone.
+pub(super) fn cookie(engine: &Engine, name_and_value: (&str, &str), lifetime: Duration) -> String {
+    let cookie = Cookie::build(name_and_value).path(HOME).http_only(true).same_site(SameSite::Lax);
+    cookie.secure(engine.public_url().scheme() == "https").max_age(lifetime).to_string()
 }

@@ -121,6 +121,7 @@ impl Belfry {
             lease: "30s".parse().unwrap(),
             overrides,
             most_streams: 100,
+            webhook_networks: vec!["127.0.0.1/32".parse().unwrap()],
             clock: Some(Arc::new(move || reading.now())),
         };
         let engine = Engine::open(config.clone()).await.unwrap();

@@ -111,3 +111,34 @@ async fn the_reference_page_is_served_from_the_binary() {
     let set_up = answer(belfry.page(Method::GET, "/api/docs/swagger-initializer.js")).await.ok();
     assert!(set_up.as_str().unwrap().contains("/api/openapi.json"), "{set_up}");
 }
+
+#[tokio::test]
+async fn every_operation_has_an_example() {
+    let (_belfry, document) = start().await;
+    let is_shown = |part: &Value| {
+        part["content"].as_object().is_some_and(|kinds| kinds.values().all(|kind| !kind["example"].is_null()))
+    };
+    for (route, operation) in operations(&document) {
+        let mut in_path =
+            operation["parameters"].as_array().into_iter().flatten().filter(|given| given["in"] == "path");
+        assert!(in_path.all(|given| !given["example"].is_null()), "{route}");
+        assert!(operation.get("requestBody").is_none_or(is_shown), "{route}");
+        let responses = operation["responses"].as_object().unwrap();
+        assert!(responses.contains_key("204") || responses.values().any(is_shown), "{route}");
+    }
+}
+
+/// The document names a schema after its type alone, so of two with one name it would silently describe only one.
+#[test]
+fn no_two_wire_types_share_a_name() {
+    let declared = regex::Regex::new(r"pub (?:struct|enum) (\w+)").unwrap();
+    let mut names = BTreeSet::new();
+    for folder in ["../crates/domain/src", "../crates/domain/src/wire"] {
+        for file in std::fs::read_dir(folder).unwrap().flatten().filter(|file| file.path().is_file()) {
+            for found in declared.captures_iter(&std::fs::read_to_string(file.path()).unwrap()) {
+                assert!(names.insert(found[1].to_owned()), "{}", &found[1]);
+            }
+        }
+    }
+    assert!(names.contains("Verdict"));
+}

@@ -7,7 +7,7 @@ use serde_json::json;
 use testkit::database::Database;
 use trials::{Api, Install};
 
-use crate::{BINARY, install};
+use crate::{BINARY, assert_refused, install};
 
 testkit::on_both_databases!(
     keys_are_made_before_the_first_serve_and_beside_a_running_one,
@@ -20,13 +20,6 @@ testkit::on_both_databases!(
 );
 
 const PASSWORD: &str = "bell, book and 蜡烛";
-
-#[track_caller]
-fn assert_refused<T>(result: Result<T>, words: &str) {
-    let Err(refusal) = result else { panic!("it should have been refused with: {words}") };
-    let refusal = format!("{refusal:#}");
-    assert!(refusal.contains(words) && !refusal.contains("panicked"), "{refusal}");
-}
 
 async fn signs_in(api: &Api, email: &str, password: &str) -> Result<bool> {
     let request = api.page(Method::POST, "/console/api/sign-in").header("origin", &api.origin);
@@ -184,5 +177,33 @@ async fn a_roster_is_imported_beside_a_running_server(database: Database) -> Res
     assert_refused(import("class-gb18030.csv", &["--encoding", "gb18030"]), "row 6: Id has been turned into 1.23E+17");
     assert_eq!(import("class.xlsx", &["--sheet", "二班"])?, "Rows imported: 1. New recipients: 1.\n");
     assert_eq!(node.api(&install.create_key("read")?).get("/groups/maths").await?["members"], 4);
+    Ok(())
+}
+
+#[tokio::test]
+async fn only_a_trusted_proxy_tells_who_is_signing_in() -> Result<()> {
+    for (flags, status_of_the_next) in [(&[][..], 429), (&["--trusted-proxies", "127.0.0.1"], 401)] {
+        let database = Database::sqlite().await;
+        let install = install(&database)?;
+        let node = install.serve_with(flags).await?;
+        let (api, mut statuses) = (node.api(""), Vec::new());
+        for client in [1, 1, 1, 1, 1, 1, 2] {
+            let request = api.page(Method::POST, "/console/api/sign-in").header("origin", &api.origin);
+            let request = request.header("x-forwarded-for", format!("192.0.2.{client}"));
+            statuses
+                .push(request.json(&json!({"email": "head@example.com", "password": "wrong"})).send().await?.status());
+        }
+        assert_eq!(statuses[4..], [401, 429, status_of_the_next]);
+    }
+    Ok(())
+}
+
+#[test]
+fn completions_name_the_commands_and_their_flags() -> Result<()> {
+    let install = trials::Install::new(BINARY, None)?;
+    for shell in ["bash", "zsh", "fish"] {
+        let script = install.run(&["completions", shell], "")?;
+        assert!(["rotate-key", "amqp-url", "approver"].iter().all(|word| script.contains(word)), "{shell}");
+    }
     Ok(())
 }

@@ -1,15 +1,20 @@
 //! The real binary as a process: its command line, its signals, its files and its log.
 
+mod broker;
 #[cfg(target_os = "linux")]
 mod chaos;
 mod command_line;
 mod crashes;
+mod doctor;
+mod fixtures;
+mod integrators;
 mod logs;
 mod mail;
 mod nodes;
 mod overload;
 mod secrecy;
 mod stopping;
+mod upkeep;
 mod zones;
 
 use serde_json::{Value, json};
@@ -20,6 +25,18 @@ const BINARY: &str = env!("CARGO_BIN_EXE_belfry");
 
 fn install(database: &Database) -> anyhow::Result<Install> {
     Install::new(BINARY, database.postgres_url())
+}
+
+/// For a test that also looks into the database.
+fn install_on(database: &Database) -> anyhow::Result<Install> {
+    Ok(install(database)?.with("BELFRY_DATABASE_URL", &database.url()))
+}
+
+#[track_caller]
+fn assert_refused<T>(result: anyhow::Result<T>, words: &str) {
+    let Err(refusal) = result else { panic!("it should have been refused with: {words}") };
+    let refusal = format!("{refusal:#}");
+    assert!(refusal.contains(words) && !refusal.contains("panicked"), "{refusal}");
 }
 
 /// An inbox item and a mail for everyone.

@@ -5,7 +5,7 @@ use domain::wire::history::{Delivery, Task};
 use leptos::prelude::*;
 
 use super::{PATH, addressee, business_key};
-use crate::console::TASKS_EXPORT;
+use crate::console::{TASKS_EXPORT, first_steps};
 use crate::kit::{
     Button, Choice, DownloadButton, EmptyState, Filter, Filtered, Icon, LinkButton, Loads, PageHeader, Pager, Query,
     Table, Toned, choices, load, local_time, status_badge,
@@ -59,6 +59,7 @@ pub fn list() -> AnyView {
             <DownloadButton text=t!("console-export") href=export />
             <Button text=t!("console-refresh") on_click=move || loads.refresh() />
         </PageHeader>
+        {first_steps::card()}
         <Filtered common more>
             {load(move || find_tasks(query.get()), show)}
         </Filtered>

@@ -69,7 +69,7 @@ impl From<io::Error> for Cause {
 
 impl From<lettre::transport::smtp::Error> for Cause {
     fn from(error: lettre::transport::smtp::Error) -> Self {
-        let words = root_cause(&error);
+        let words = root_cause(&error).to_string();
         match error.status() {
             Some(code) => Self::Refused { code: code.into(), words },
             None => Self::Broken(words),

@@ -26,6 +26,8 @@ pub struct Viewer {
     pub id: StaffId,
     pub email: String,
     pub roles: Vec<Role>,
+    /// One who signs in through the identity provider may have none.
+    pub has_password: bool,
     /// The install was filled by `serve --demo`.
     pub demo: bool,
 }
@@ -41,6 +43,11 @@ impl Viewer {
 pub struct Welcome {
     pub needs_set_up: bool,
     pub language: Language,
+}
+
+words! {
+    /// Why signing in through the identity provider led nowhere.
+    pub enum SignInRefusal { Failed, NoRole, NoEmail, UnverifiedEmail, Deactivated }
 }
 
 words! {

@@ -24,7 +24,18 @@ impl Setting {
     }
 }
 
+words! {
+    /// In the order in which a new administrator takes them.
+    pub enum FirstStep { Provider, Key, Event, Sent, Alerts }
+}
+
 answer! {
+    pub struct FirstSteps {
+        pub done: Vec<FirstStep>,
+        /// Posts an event that mails the viewer.
+        pub curl: String,
+    }
+
     pub struct SettingsPage {
         pub in_force: Choices,
         /// Those that this node was started with, which cannot be changed here.

@@ -25,6 +25,7 @@ impl Engine {
             let name = match actor {
                 Actor::Belfry => Some("Belfry".to_owned()),
                 Actor::CommandLine => Some(i18n::say(caller.language, &Phrase::new("actor-command-line"))),
+                Actor::Broker => Some("RabbitMQ".to_owned()),
                 Actor::Key(id) => store::access::keys::name(db, id).await?,
                 Actor::Staff(id) => {
                     let sealed = store::access::staff::by_id(db, id).await?.map(|staff| staff.sealed_email);

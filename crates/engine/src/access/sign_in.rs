@@ -49,9 +49,7 @@ impl Engine {
         now: Time,
     ) -> Result<SessionOwner> {
         store::access::staff::forget_tries(tx, &self.try_subjects(email, client)).await?;
-        store::access::staff::note_sign_in(tx, id, now).await?;
-        audit(tx, now, Actor::Staff(id), AuditAction::StaffSignedIn, id).await?;
-        Ok(SessionOwner::staff(id))
+        note_sign_in(tx, id, now).await
     }
 
     /// An account from one client, and from anywhere.
@@ -76,4 +74,10 @@ impl Engine {
             Ok(())
         })
     }
+}
+
+pub(super) async fn note_sign_in(tx: &mut Transaction, id: StaffId, now: Time) -> Result<SessionOwner> {
+    store::access::staff::note_sign_in(tx, id, now).await?;
+    audit(tx, now, Actor::Staff(id), AuditAction::StaffSignedIn, id).await?;
+    Ok(SessionOwner::staff(id))
 }

@@ -1,6 +1,6 @@
 //! Staff accounts: who has one, in which roles, and whether it is in service.
 
-use domain::access::{AuditAction, Permission, Role};
+use domain::access::{Actor, AuditAction, Permission, Role};
 use domain::id::StaffId;
 use domain::request::Faults;
 use domain::view::access::{StaffMember, StaffStatus, Viewer};
@@ -54,9 +54,10 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn viewer(&self, caller: &Caller) -> Result<Viewer> {
-        let StaffMember { id, email, roles, .. } =
-            self.member(find(&mut self.store.reader(), caller.staff()?).await?)?;
-        Ok(Viewer { id, email, roles, demo: self.catalogue().install.demo })
+        let row = find(&mut self.store.reader(), caller.staff()?).await?;
+        let has_password = row.password_hash.is_some();
+        let StaffMember { id, email, roles, .. } = self.member(row)?;
+        Ok(Viewer { id, email, roles, has_password, demo: self.catalogue().install.demo })
     }
 
     #[crate::boxed]
@@ -88,10 +89,8 @@ impl Engine {
         let roles = checked_roles(roles).map_err(|fault| Problem::invalid_at("/roles", fault))?;
         transact!(self, |tx| {
             let before = hold(tx, id).await?;
-            store::access::staff::set_roles(tx, id, &roles).await?;
-            keep_an_admin(tx, &before).await?;
-            let words: Vec<&str> = roles.iter().map(|role| role.as_str()).collect();
-            audit(tx, now, actor, AuditAction::StaffRolesChanged, format!("{id} {}", words.join(","))).await
+            write_roles(tx, actor, id, &roles, now).await?;
+            keep_an_admin(tx, &before).await
         })
     }
 
@@ -116,6 +115,18 @@ impl Engine {
 pub(super) async fn add(tx: &mut Transaction, staff: &NewStaff, now: Time) -> Result<StaffId> {
     let added = store::access::staff::add(tx, staff, now).await?;
     added.ok_or_else(|| Problem::invalid_at("/email", Phrase::new("fault-staff-exists")))
+}
+
+pub(super) async fn write_roles(
+    tx: &mut Transaction,
+    actor: Actor,
+    id: StaffId,
+    roles: &[Role],
+    now: Time,
+) -> Result<()> {
+    store::access::staff::set_roles(tx, id, roles).await?;
+    let words: Vec<&str> = roles.iter().map(|role| role.as_str()).collect();
+    audit(tx, now, actor, AuditAction::StaffRolesChanged, format!("{id} {}", words.join(","))).await
 }
 
 pub(super) async fn find(db: &mut Reader, id: StaffId) -> Result<StaffRow> {
@@ -147,7 +158,7 @@ async fn keep_an_admin(tx: &mut Transaction, before: &StaffRow) -> Result<()> {
     Ok(())
 }
 
-fn checked_roles(given: &[Role]) -> std::result::Result<Vec<Role>, Phrase> {
+pub(super) fn checked_roles(given: &[Role]) -> std::result::Result<Vec<Role>, Phrase> {
     let roles: Vec<Role> = Role::ALL.iter().copied().filter(|role| given.contains(role)).collect();
     if roles.is_empty() { Err(Phrase::new("fault-choose-one")) } else { Ok(roles) }
 }

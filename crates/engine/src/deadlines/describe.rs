@@ -11,9 +11,8 @@ use store::deadlines::{DeadlineRow, DeadlineRowId};
 
 use super::{Object, in_force};
 use crate::access::Caller;
-use crate::upcoming::{cursor_after, read_cursor};
 use crate::vault::Purpose;
-use crate::{Engine, Result};
+use crate::{Engine, Result, cursor};
 
 impl Engine {
     #[crate::boxed]
@@ -30,12 +29,12 @@ impl Engine {
         caller.require(Permission::ReadEvents)?;
         let Loose { value: filter, mut faults } = filter;
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
-        let after = filter.cursor.and_then(|cursor| faults.check("/cursor", read_cursor(&cursor)));
+        let after = filter.cursor.and_then(|cursor| faults.check("/cursor", cursor::read_timed(&cursor)));
         let (at, id) = after.unwrap_or((self.now(), i64::MAX));
         faults.into_result()?;
         let db = &mut self.store.snapshot().await?;
         let rows = store::deadlines::upcoming(db, (at, DeadlineRowId(id)), size + 1).await?;
-        let Page { items: rows, next } = Page::cut(rows, size, |last| cursor_after(last.at, last.id.0));
+        let Page { items: rows, next } = Page::cut(rows, size, |last| cursor::write(last.at.millis(), last.id.0));
         let mut items = Vec::new();
         for row in rows {
             items.push(self.describe_deadline(db, row).await?);

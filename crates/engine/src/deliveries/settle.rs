@@ -11,6 +11,7 @@ use store::deliveries::{AttemptRow, Confirmation, DeliveryState};
 use store::inbox::NewItem;
 use store::queue::gates::Gate;
 use store::queue::{Entry, QueueRow};
+use store::webhooks::messages::News;
 use store::{Json, Transaction};
 
 use super::render_failure;
@@ -128,6 +129,8 @@ impl Engine {
             false => Changes::default(),
         };
         fallbacks.write(tx, &mut lanes, now).await?;
+        let news = |state: &DeliveryState| News::Ended(state.id, state.status, state.reason);
+        self.queue_news(tx, changes.states.iter().chain(&fallbacks.states).map(news), now).await?;
         for changed in fallbacks.states {
             let states = by_task.entry(changed.id.task).or_default();
             states.retain(|state| state.id != changed.id);

@@ -60,6 +60,11 @@ impl Engine {
         Ok(store::catalogue::set(tx, SIGNING, &sealed).await?)
     }
 
+    pub(crate) async fn reseal_signing_secret(&self, tx: &mut Transaction) -> Result<()> {
+        let signing = self.load_signing(tx).await?;
+        self.store_signing(tx, signing).await
+    }
+
     /// Whether pages of this origin may call the inbox's routes.
     #[crate::boxed]
     pub async fn allows_origin(&self, origin: &str) -> bool {

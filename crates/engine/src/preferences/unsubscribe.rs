@@ -30,6 +30,7 @@ impl Engine {
     ) -> Result<UnsubscribePage> {
         let (id, created_at, categories): Claims =
             self.vault.read_token(Purpose::Unsubscribe, token).ok_or_else(unknown_credential)?;
+        let catalogue = self.refresh_catalogue().await?;
         let found = self.load_recipients(&mut self.store.reader(), &[id]).await?.remove(&id);
         let found = found.filter(|found| found.created_at.millis() == created_at).ok_or_else(unknown_credential)?;
         let opt_outs = Vec::from_iter(categories.iter().map(|&category| OptOut { category, channel: Channel::Email }));
@@ -39,7 +40,7 @@ impl Engine {
         };
         let recipient = if unsubscribe.is_some() { self.change_preferences(id, change).await?.into() } else { found };
         Ok(UnsubscribePage {
-            brand: self.refresh_catalogue().await?.install.brand.clone(),
+            brand: catalogue.install.brand.clone(),
             language: recipient.locale.as_ref().map_or(language, |locale| locale.language()),
             unsubscribed: opt_outs.iter().all(|opt_out| recipient.preferences.opt_outs.contains(opt_out)),
             categories,

@@ -4,15 +4,14 @@ use domain::Period;
 use domain::id::Code;
 use domain::scenario::Scenario;
 use render::Template;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Engine;
 
 /// Not an id that a platform would give, so trying the command disturbs no learner.
-const RECIPIENT: &str = "test-learner";
+pub(crate) const TEST_RECIPIENT: &str = "test-learner";
 
 impl Engine {
-    /// For a POSIX shell, with the key in `BELFRY_KEY`.
     pub(super) fn curl(&self, code: &Code, scenario: &Scenario, template: &Template) -> String {
         let examples = template.examples();
         let mut variables = examples.json().clone();
@@ -21,7 +20,11 @@ impl Engine {
         if let Some(name) = scenario.expires_with.as_ref().filter(passed) {
             variables.insert(name.clone(), json!(self.now() + Period::days(7)));
         }
-        let event = json!({"scenario": code, "recipients": [RECIPIENT], "variables": variables});
+        self.curl_posting(&json!({"scenario": code, "recipients": [TEST_RECIPIENT], "variables": variables}))
+    }
+
+    /// For a POSIX shell, with the key in `BELFRY_KEY`.
+    pub(crate) fn curl_posting(&self, event: &Value) -> String {
         let parts = [
             format!("curl {}", quoted(&self.link("/api/v1/events"))),
             r#"-H "Authorization: Bearer $BELFRY_KEY""#.to_owned(),

@@ -13,6 +13,7 @@ use store::inbox::NewItem;
 use store::queue::Entry;
 use store::recipients::RecipientRowId;
 use store::tasks::TaskRow;
+use store::webhooks::messages::News;
 
 use super::plan::Plan;
 use super::{Audience, Planner, Situation};
@@ -107,6 +108,8 @@ impl Engine {
             self.cancel_unsent(tx, &superseded, now).await?;
         }
         store::inbox::add(tx, &all.inbox, now).await?;
+        let news = |row: &DeliveryRow| News::Ended(row.id, row.status, row.reason);
+        self.queue_news(tx, all.deliveries.iter().map(news), now).await?;
         self.count_troubles(tx, &all.troubles, now).await?;
 
         let mut lanes = Lanes::default();

@@ -46,6 +46,10 @@ pub async fn by_email(db: &mut Reader, email_hash: &[u8]) -> Result<Option<Staff
     db.optional(sql(format!("{SELECT} WHERE email_hash = $1"), values![email_hash])).await
 }
 
+pub async fn by_subject(db: &mut Reader, subject_hash: &[u8]) -> Result<Option<StaffRow>> {
+    db.optional(sql(format!("{SELECT} WHERE subject_hash = $1"), values![subject_hash])).await
+}
+
 pub async fn by_link(db: &mut Reader, link_hash: &[u8], now: Time) -> Result<Option<StaffRow>> {
     db.optional(sql(format!("{SELECT} WHERE link_hash = $1 AND link_expires_at > $2"), values![link_hash, now])).await
 }
@@ -71,6 +75,10 @@ pub async fn set_link(tx: &mut Transaction, id: StaffId, link_hash: &[u8], expir
 pub async fn spend_link(tx: &mut Transaction, link_hash: &[u8], now: Time) -> Result<Option<StaffId>> {
     let spend = "UPDATE staff SET link_hash = NULL WHERE link_hash = $1 AND link_expires_at > $2 RETURNING id";
     tx.optional(sql(spend, values![link_hash, now])).await
+}
+
+pub async fn set_subject(tx: &mut Transaction, id: StaffId, subject_hash: &[u8]) -> Result<()> {
+    tx.run(sql("UPDATE staff SET subject_hash = $2 WHERE id = $1", values![id, subject_hash])).await.map(drop)
 }
 
 pub async fn set_roles(tx: &mut Transaction, id: StaffId, roles: &[Role]) -> Result<()> {

@@ -10,14 +10,19 @@ use crate::recipients::RecipientRowId;
 use crate::sql::sql;
 use crate::{Result, Transaction, eras, statistics};
 
-/// Answers the new unread count, or `None` if the recipient has no such item.
+pub struct Marked {
+    pub unread: u64,
+    pub newly_read: Vec<TaskId>,
+}
+
+/// `None` if the recipient has no such item.
 pub async fn one(
     tx: &mut Transaction,
     recipient: RecipientRowId,
     task: TaskId,
     mark: Mark,
     now: Time,
-) -> Result<Option<u64>> {
+) -> Result<Option<Marked>> {
     let unread = lock(tx, recipient).await?;
     let find = "SELECT read_at, archived FROM inbox_items WHERE task_id = $2 AND recipient_id = $1";
     let found: Option<(Option<Time>, bool)> = tx.optional(sql(find, values![recipient, task])).await?;
@@ -38,14 +43,14 @@ pub async fn one(
         statistics::observe_each(tx, &[task], if read_at.is_some() { Observed::Read } else { Observed::MarkedUnread })
             .await?;
     }
-    Ok(Some(unread))
+    let newly_read = Vec::from_iter((read_at.is_some() && was_read.is_none()).then_some(task));
+    Ok(Some(Marked { unread, newly_read }))
 }
 
-/// Answers the new unread count.
-pub async fn read_all(tx: &mut Transaction, recipient: RecipientRowId, which: &ReadAll, now: Time) -> Result<u64> {
+pub async fn read_all(tx: &mut Transaction, recipient: RecipientRowId, which: &ReadAll, now: Time) -> Result<Marked> {
     let unread = lock(tx, recipient).await?;
     if unread == 0 {
-        return Ok(0);
+        return Ok(Marked { unread, newly_read: Vec::new() });
     }
     let mark = format!(
         "UPDATE inbox_items SET read_at = $2
@@ -56,11 +61,11 @@ pub async fn read_all(tx: &mut Transaction, recipient: RecipientRowId, which: &R
     let up_to = which.up_to.unwrap_or(Arrival(i64::MAX));
     let tasks: Vec<TaskId> = tx.all(sql(mark, values![recipient, now, up_to, which.category])).await?;
     statistics::observe_each(tx, &tasks, Observed::Read).await?;
-    let marked = tasks.len() as u64;
-    if marked > 0 {
-        set_unread(tx, recipient, unread - marked).await?;
+    let unread = unread - tasks.len() as u64;
+    if !tasks.is_empty() {
+        set_unread(tx, recipient, unread).await?;
     }
-    Ok(unread - marked)
+    Ok(Marked { unread, newly_read: tasks })
 }
 
 /// Makes the row if there is none, so that a first item cannot slip in unlocked.

@@ -50,8 +50,20 @@ pub(crate) fn insert<const N: usize>(
     rows: impl IntoIterator<Item = [Value; N]>,
     then: &'static str,
 ) -> Statement {
+    insert_flat(table, columns, N, rows.into_iter().flatten().collect(), then)
+}
+
+/// As [`insert`], for rows of `width` values laid end to end.
+pub(crate) fn insert_flat(
+    table: &str,
+    columns: &'static str,
+    width: usize,
+    values: Vec<Value>,
+    then: &str,
+) -> Statement {
     // Without a WHERE, SQLite would read an ON as the start of a join's condition.
-    batch(columns, rows, format!("INSERT INTO {table} ({columns}) SELECT * FROM batch WHERE TRUE {then}"))
+    let text = format!("INSERT INTO {table} ({columns}) SELECT * FROM batch WHERE TRUE {then}");
+    Statement { batch: Some(Batch { columns, width }), ..sql(text, values) }
 }
 
 impl Statement {

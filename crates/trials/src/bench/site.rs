@@ -20,8 +20,7 @@ pub struct Site {
 
 impl Site {
     pub async fn start(binary: &Path, database: Database) -> Result<Self> {
-        let cluster = (database == Database::Postgres).then(|| Postgres::start(true));
-        let postgres_url = futures::future::OptionFuture::from(cluster.as_ref().map(Postgres::create_database)).await;
+        let (cluster, postgres_url) = Postgres::if_wanted(database == Database::Postgres, true).await;
         let install = Install::new(binary, postgres_url.as_deref())?.with("BELFRY_SELF_APPROVAL", "true");
         let node = install.serve().await?;
         Ok(Self { node, install, postgres_url, _cluster: cluster, binary: binary.to_owned(), database })

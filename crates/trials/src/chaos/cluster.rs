@@ -44,8 +44,7 @@ impl Front {
 impl Cluster {
     /// The nodes start together, on an empty database.
     pub async fn start(binary: &Path, on_postgres: bool) -> Result<Self> {
-        let postgres = on_postgres.then(|| Postgres::start(true));
-        let url = futures::future::OptionFuture::from(postgres.as_ref().map(Postgres::create_database)).await;
+        let (postgres, url) = Postgres::if_wanted(on_postgres, true).await;
         let install = Install::new(binary, url.as_deref())?;
         let install = install.with("BELFRY_LEASE", &LEASE.to_string()).with("BELFRY_SELF_APPROVAL", "true");
         let seat = async |role: &str| {

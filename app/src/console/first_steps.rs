@@ -1,0 +1,90 @@
+//! Leads a new administrator from set-up to the first real message.
+
+use std::time::Duration;
+
+use domain::access::Permission;
+use domain::view::install::{FirstStep, FirstSteps};
+use leptos::prelude::*;
+
+use super::{alerts, keys, providers, sending};
+use crate::kit::{Badge, Button, Card, Copyable, LinkButton, Loads, Look, Submission, Tone, load};
+use crate::visit::may;
+use crate::words::word;
+
+/// The event is posted from a terminal, and the list notices by itself.
+const LOOK_AGAIN_EVERY: Duration = Duration::from_secs(3);
+
+staff_fn! {
+    #[at = "first-steps"]
+    async fn find_first_steps(engine, caller) -> Option<FirstSteps> {
+        engine.first_steps(caller).await
+    }
+
+    #[at = "hide-first-steps"]
+    async fn hide_first_steps(engine, caller) -> () {
+        engine.hide_first_steps(caller).await
+    }
+}
+
+pub fn card() -> AnyView {
+    let show = |steps: Option<FirstSteps>| steps.map(list).into_any();
+    may(Permission::ManageSettings).then(|| load(find_first_steps, show)).into_any()
+}
+
+fn list(steps: FirstSteps) -> AnyView {
+    let (loads, hiding) = (Loads::here(), Submission::default());
+    let next = FirstStep::ALL.iter().copied().find(|step| !steps.done.contains(step));
+    if matches!(next, Some(FirstStep::Event | FirstStep::Sent)) {
+        loads.refresh_every(LOOK_AGAIN_EVERY);
+    }
+    let hide = move || hiding.run(hide_first_steps(), move |()| loads.refresh());
+    let aside = view! { <Button text=t!("first-steps-hide") look=Look::Quiet submission=hiding on_click=hide /> };
+    let item = |&step: &FirstStep| {
+        let done = steps.done.contains(&step).then(|| view! { <Badge tone=Tone::Good text=t!("first-steps-done") /> });
+        view! {
+            <li aria-current=(next == Some(step)).then_some("step")>
+                <div class="row">
+                    <strong>{word(step)}</strong>
+                    {done}
+                </div>
+                {(next == Some(step)).then(|| directions(step, &steps.curl))}
+            </li>
+        }
+    };
+    let items = FirstStep::ALL.iter().map(item).collect_view();
+    view! {
+        <Card title=t!("first-steps") aside=aside.into_any()>
+            <ol class="first-steps">{items}</ol>
+            {next.is_none().then(|| view! { <p>{t!("first-steps-finished")}</p> })}
+        </Card>
+    }
+    .into_any()
+}
+
+fn directions(step: FirstStep, curl: &str) -> AnyView {
+    let link =
+        |text: String, href: &str| view! { <LinkButton text href=href.to_owned() look=Look::Primary /> }.into_any();
+    let command = || {
+        let text = curl.to_owned();
+        view! { <div class="command"><Copyable text /></div> }.into_any()
+    };
+    let (about, means) = match step {
+        FirstStep::Provider => {
+            (t!("first-steps-provider"), link(t!("first-steps-add-provider"), &format!("{}/new/smtp", providers::PATH)))
+        }
+        FirstStep::Key => (t!("first-steps-key"), link(t!("first-steps-make-key"), keys::PATH)),
+        FirstStep::Event => (t!("first-steps-event"), command()),
+        FirstStep::Sent => {
+            let means = view! { {command()} {link(t!("first-steps-see-sending"), sending::PATH)} };
+            (t!("first-steps-sent"), means.into_any())
+        }
+        FirstStep::Alerts => (t!("first-steps-alerts"), link(t!("first-steps-add-target"), alerts::PATH)),
+    };
+    view! {
+        <div class="directions">
+            <p class="muted">{about}</p>
+            {means}
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,169 @@
+//! Webhooks: the platform's endpoints, which are told what became of its messages.
+
+mod log;
+mod news;
+mod sender;
+
+use std::sync::Arc;
+
+use channels::WebhookEndpoint;
+use domain::access::{AuditAction, Permission};
+use domain::id::Code;
+use domain::request::Loose;
+use domain::wire::webhook::{self as wire, WebhookMessageStatus, WebhookRequest, WebhookTopic};
+use domain::wire::{Page, Stored};
+use domain::{Period, Phrase, Problem, Secret, Time};
+use serde::{Deserialize, Serialize};
+use store::Reader;
+use store::webhooks::WebhookRow;
+
+use crate::access::{Caller, audit};
+use crate::catalogue::unusable;
+use crate::vault::Purpose;
+use crate::{Engine, Result};
+
+/// Each costs a row for every delivery that it is told of.
+const MOST_WEBHOOKS: usize = 20;
+/// Time for the platform to deploy a new secret.
+const PREVIOUS_SIGNS_FOR: Period = Period::days(1);
+
+pub(crate) struct Webhook {
+    row: WebhookRow,
+    settings: Settings,
+    endpoint: WebhookEndpoint,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Settings {
+    url: String,
+    topics: Vec<WebhookTopic>,
+    secret: Secret,
+    /// With the time until which it signs too.
+    previous: Option<(Secret, Time)>,
+}
+
+impl Engine {
+    pub(crate) async fn load_webhooks(&self, db: &mut Reader) -> Result<Vec<Arc<Webhook>>> {
+        let open = |row: WebhookRow| {
+            let settings: Settings = self.vault.unseal(Purpose::Webhook, &row.sealed_settings)?;
+            let endpoint = WebhookEndpoint::new(&settings.url, &self.config.webhook_networks);
+            Ok(Arc::new(Webhook { endpoint: endpoint.map_err(|_| unusable("webhook", &row.name))?, row, settings }))
+        };
+        store::webhooks::all(db).await?.into_iter().map(open).collect()
+    }
+
+    #[crate::boxed]
+    pub async fn webhooks(&self, caller: &Caller) -> Result<Page<wire::Webhook>> {
+        caller.require(Permission::ManageProviders)?;
+        let mut items = Vec::new();
+        for webhook in &self.catalogue().webhooks {
+            items.push(self.describe_webhook(webhook).await?);
+        }
+        Ok(Page { items, next: None })
+    }
+
+    #[crate::boxed]
+    pub async fn webhook(&self, caller: &Caller, name: &Code) -> Result<wire::Webhook> {
+        caller.require(Permission::ManageProviders)?;
+        self.describe_webhook(&*self.find_webhook(name)?).await
+    }
+
+    #[crate::boxed]
+    pub async fn save_webhook(
+        &self,
+        caller: &Caller,
+        name: &Code,
+        request: Loose<WebhookRequest>,
+    ) -> Result<Stored<wire::Webhook>> {
+        let (actor, now) = (caller.require(Permission::ManageProviders)?, self.now());
+        let (request, topics) = self.check_webhook(request)?;
+        let (created, made) = transact!(self, |tx| {
+            store::catalogue::revise(tx).await?;
+            let all = store::webhooks::all(tx).await?;
+            let row = all.iter().find(|row| row.name == *name);
+            let enabled = request.enabled.or(row.map(|row| row.enabled)).unwrap_or(true);
+            let old = row.map(|row| row.sealed_settings.clone());
+            let old: Option<Settings> = self.vault.unseal_optional(Purpose::Webhook, &old)?;
+            if old.is_none() && all.len() >= MOST_WEBHOOKS {
+                return Err(Problem::conflict(Phrase::new("problem-too-many-webhooks").count("max", MOST_WEBHOOKS)));
+            }
+            let created = old.is_none();
+            let topics = old.as_ref().filter(|_| request.topics.is_none()).map_or(&topics, |old| &old.topics).clone();
+            let kept = old.as_ref().filter(|_| !request.renew_secret).map(|old| &old.secret);
+            let chosen = request.secret.as_ref().or(kept).cloned();
+            let secret = chosen.clone().unwrap_or_else(WebhookEndpoint::make_secret);
+            let previous = old.and_then(|old| match old.secret == secret {
+                true => old.previous,
+                false => Some((old.secret, now + PREVIOUS_SIGNS_FOR)),
+            });
+            let settings = Settings { url: request.url.trim().to_owned(), topics, secret, previous };
+            let sealed = self.vault.seal(Purpose::Webhook, &settings);
+            store::webhooks::save(tx, name, &sealed, enabled, now).await?;
+            audit(tx, now, actor, AuditAction::WebhookSaved, name).await?;
+            Ok((created, chosen.is_none().then_some(settings.secret)))
+        })?;
+        self.refresh_catalogue().await?;
+        Ok(Stored { value: wire::Webhook { secret: made, ..self.webhook(caller, name).await? }, created })
+    }
+
+    /// For a form, where a name that is taken is a slip and must replace nothing.
+    #[crate::boxed]
+    pub async fn add_webhook(
+        &self,
+        caller: &Caller,
+        name: &str,
+        mut request: Loose<WebhookRequest>,
+    ) -> Result<wire::Webhook> {
+        caller.require(Permission::ManageProviders)?;
+        let name: Code = request.faults.check("/name", name.trim().parse()).unwrap_or_default();
+        if self.find_webhook(&name).is_ok() {
+            request.faults.add("/name", Phrase::new("fault-name-in-use"));
+        }
+        Ok(self.save_webhook(caller, &name, request).await?.value)
+    }
+
+    #[crate::boxed]
+    pub async fn delete_webhook(&self, caller: &Caller, name: &Code) -> Result<()> {
+        let (actor, webhook) = (caller.require(Permission::ManageProviders)?, self.find_webhook(name)?);
+        transact!(self, |tx| {
+            store::catalogue::revise(tx).await?;
+            store::webhooks::delete(tx, webhook.row.id).await?;
+            audit(tx, self.now(), actor, AuditAction::WebhookDeleted, name).await
+        })
+    }
+
+    fn check_webhook(&self, request: Loose<WebhookRequest>) -> Result<(WebhookRequest, Vec<WebhookTopic>)> {
+        let Loose { value: request, mut faults } = request;
+        let endpoint = faults.check("/url", WebhookEndpoint::new(&request.url, &self.config.webhook_networks));
+        if endpoint.is_some_and(|endpoint| endpoint.check_address().is_err()) {
+            faults.add("/url", Phrase::new("fault-private-address"));
+        }
+        faults.check("/secret", request.secret.as_ref().map_or(Ok(()), WebhookEndpoint::check_secret));
+        let wanted = |topic: &WebhookTopic| request.topics.as_ref().is_none_or(|topics| topics.contains(topic));
+        let topics = Vec::from_iter(WebhookTopic::ALL.iter().copied().filter(wanted));
+        if topics.is_empty() {
+            faults.add("/topics", Phrase::new("fault-choose-one"));
+        }
+        faults.into_result().map(|()| (request, topics))
+    }
+
+    fn find_webhook(&self, name: &Code) -> Result<Arc<Webhook>> {
+        let found = self.catalogue().webhooks.iter().find(|webhook| webhook.row.name == *name).cloned();
+        found.ok_or_else(|| Problem::not_found(Phrase::new("problem-no-webhook").with("name", name)))
+    }
+
+    async fn describe_webhook(&self, Webhook { row, settings, .. }: &Webhook) -> Result<wire::Webhook> {
+        let unsent = store::webhooks::messages::count_unsent(&mut self.store.reader(), row.id).await?;
+        let count = |wanted| unsent.iter().find(|(status, _)| *status == wanted).map_or(0, |(_, count)| *count);
+        Ok(wire::Webhook {
+            name: row.name.clone(),
+            url: settings.url.clone(),
+            topics: settings.topics.clone(),
+            enabled: row.enabled,
+            secret: None,
+            queued: count(WebhookMessageStatus::Queued),
+            dead: count(WebhookMessageStatus::Dead),
+            updated_at: row.updated_at,
+        })
+    }
+}

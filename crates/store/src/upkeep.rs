@@ -1,0 +1,65 @@
+//! Work on a database as a whole: examining it, copying it, and reaching all that it holds encrypted.
+
+pub mod backup;
+pub mod copy;
+mod schema;
+pub mod sealed;
+
+use domain::Time;
+
+use crate::open::{OpenError, known_steps};
+use crate::sql::sql;
+use crate::{Location, Reader, Result, Store};
+
+const FIRST_DAMAGE: &str = "SELECT quick_check FROM pragma_quick_check WHERE quick_check <> 'ok' LIMIT 1";
+
+/// Is told how much is done, and of how much.
+pub type Progress<'a> = &'a mut (dyn FnMut(u64, u64) + Send);
+
+/// How a database stands.
+pub struct Condition {
+    /// It has none of Belfry's tables.
+    pub is_empty: bool,
+    /// Migrations that the next start will run.
+    pub steps_behind: usize,
+    /// The first fault that SQLite's own check finds.
+    pub damage: Option<String>,
+    /// PostgreSQL's settings that are off, and so let it answer before a commit is on disk.
+    pub unsafe_settings: Vec<String>,
+}
+
+/// Creates nothing, and changes nothing.
+#[crate::boxed]
+pub async fn examine(location: &Location) -> std::result::Result<Condition, OpenError> {
+    let store = Store::open_as_it_is(location).await?;
+    let found = look(&mut store.reader()).await;
+    store.close().await;
+    let (steps, mut condition) = found?;
+    if let Some(step) = steps.iter().find(|step| !known_steps().any(|known| known == **step)) {
+        return Err(OpenError::Newer(*step));
+    }
+    condition.steps_behind = known_steps().count() - steps.len();
+    Ok(condition)
+}
+
+async fn look(db: &mut Reader) -> Result<(Vec<i64>, Condition)> {
+    let [is_empty, damage, unsafe_settings] = match db.is_postgres() {
+        true => [
+            "SELECT to_regclass('data_keys') IS NULL",
+            "SELECT '' WHERE FALSE",
+            "SELECT name FROM pg_settings WHERE name IN ('fsync', 'synchronous_commit') AND setting = 'off'",
+        ],
+        false => {
+            ["SELECT count(*) = 0 FROM sqlite_schema WHERE name = 'data_keys'", FIRST_DAMAGE, "SELECT '' WHERE FALSE"]
+        }
+    };
+    let is_empty = db.one(sql(is_empty, [])).await?;
+    let steps = if is_empty { Vec::new() } else { db.all(sql("SELECT version FROM _sqlx_migrations", [])).await? };
+    let (damage, unsafe_settings) = (db.optional(sql(damage, [])).await?, db.all(sql(unsafe_settings, [])).await?);
+    Ok((steps, Condition { is_empty, steps_behind: 0, damage, unsafe_settings }))
+}
+
+/// When the latest event was accepted.
+pub async fn latest_time(db: &mut Reader) -> Result<Option<Time>> {
+    db.one(sql("SELECT max(created_at) FROM events", [])).await
+}

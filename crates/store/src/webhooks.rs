@@ -1,0 +1,45 @@
+//! Where the platform is told what became of its messages.
+
+pub mod messages;
+
+use domain::Time;
+use domain::id::Code;
+
+use crate::sql::{insert, sql};
+use crate::{Reader, Result, Sealed, Transaction};
+
+/// A webhook that is made again under an old name gets a new one, and so none of the old one's messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WebhookRowId(pub i64);
+
+record! {
+    pub struct WebhookRow {
+        pub id: WebhookRowId,
+        pub name: Code,
+        pub sealed_settings: Sealed,
+        pub enabled: bool,
+        pub updated_at: Time,
+    }
+}
+
+const COLUMNS: &str = "name, sealed_settings, enabled, updated_at";
+
+pub async fn all(db: &mut Reader) -> Result<Vec<WebhookRow>> {
+    db.all(sql(format!("SELECT id, {COLUMNS} FROM webhooks ORDER BY name"), [])).await
+}
+
+pub async fn save(tx: &mut Transaction, name: &Code, settings: &Sealed, enabled: bool, now: Time) -> Result<()> {
+    let replace = "ON CONFLICT (name) DO UPDATE SET
+        sealed_settings = excluded.sealed_settings, enabled = excluded.enabled, updated_at = excluded.updated_at";
+    tx.run(insert("webhooks", COLUMNS, [values![name, settings, enabled, now]], replace)).await.map(drop)
+}
+
+/// Answers whether it was enabled.
+pub async fn disable(tx: &mut Transaction, id: WebhookRowId, now: Time) -> Result<bool> {
+    let disable = "UPDATE webhooks SET enabled = FALSE, updated_at = $2 WHERE id = $1 AND enabled";
+    Ok(tx.run(sql(disable, values![id, now])).await? == 1)
+}
+
+pub async fn delete(tx: &mut Transaction, id: WebhookRowId) -> Result<()> {
+    tx.run(sql("DELETE FROM webhooks WHERE id = $1", values![id])).await.map(drop)
+}

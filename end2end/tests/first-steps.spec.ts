@@ -1,0 +1,40 @@
+import { exec } from "node:child_process";
+import { promisify } from "node:util";
+import { test } from "../support/stand-ins";
+import { expect, expectAccessible, inChinese, openConsoleAs } from "../support/test";
+
+test("the list leads from set-up to the first real mail", async ({ page, empty, mailServer }) => {
+  const list = page.getByRole("region", { name: "Getting started" });
+  const home = () => page.getByRole("link", { name: "Tasks", exact: true }).click();
+  await openConsoleAs(page, empty, "admin", "");
+  await expectAccessible(page);
+
+  await list.getByRole("link", { name: "Add a mail provider" }).click();
+  await page.getByLabel("Name", { exact: true }).fill("main");
+  await page.locator("[name='settings/host']").fill("127.0.0.1");
+  await page.locator("[name='settings/port']").fill(`${mailServer.port}`);
+  await page.locator("[name='settings/tls']").selectOption("none");
+  await page.locator("[name='settings/from']").fill("no-reply@example.com");
+  await page.locator("main [type=submit]").click();
+  await expect(page).not.toHaveURL(/new/);
+
+  await home();
+  await list.getByRole("link", { name: "Make a key" }).click();
+  await page.getByRole("button", { name: "New key" }).click();
+  await page.getByRole("dialog").getByLabel("Name").fill("lms");
+  await page.getByRole("dialog").locator("[type=submit]").click();
+  const key = await page.locator(".shown-once code").innerText();
+  await page.keyboard.press("Escape");
+
+  await home();
+  const command = await list.locator("code").innerText();
+  await expectAccessible(page);
+  await promisify(exec)(command, { env: { PATH: process.env.PATH, BELFRY_KEY: key } });
+  await expect(list.getByText("Done")).toHaveCount(4);
+  expect(mailServer.mails).toBe(1);
+
+  await inChinese(page);
+  await expectAccessible(page);
+  await page.getByRole("button", { name: "隐藏此清单" }).click();
+  await expect(page.getByText("快速上手")).toHaveCount(0);
+});

@@ -1,0 +1,131 @@
+//! Takes events from a RabbitMQ queue. The database stays the truth: a message is acknowledged once its event has
+//! committed, or once the broker has confirmed its copy in the queue of dead letters.
+
+mod message;
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow, bail};
+use clap::Args;
+use domain::Secret;
+use engine::Engine;
+use futures::{StreamExt, TryStreamExt};
+use lapin::options::{BasicConsumeOptions, BasicQosOptions, ConfirmSelectOptions, QueueDeclareOptions};
+use lapin::types::FieldTable;
+use lapin::uri::AMQPUri;
+use lapin::{Channel, Connection, ConnectionProperties};
+use tokio_util::sync::CancellationToken;
+
+/// Enough to share commits, and too few to fill intake's line.
+const MESSAGES_AT_ONCE: u16 = 128;
+const CONNECT_WITHIN: Duration = Duration::from_secs(15);
+const CLOSE_WITHIN: Duration = Duration::from_secs(2);
+const RECONNECT_AFTER: Duration = Duration::from_secs(2);
+
+#[derive(Args)]
+#[command(next_help_heading = "RabbitMQ")]
+pub struct BrokerSettings {
+    /// Also takes events from here: amqp://USER:PASSWORD@HOST/VHOST, or amqps://
+    #[arg(long, env = "BELFRY_AMQP_URL", hide_env_values = true, value_name = "URL")]
+    amqp_url: Option<Secret>,
+    /// The queue to read. Refused messages go to NAME.dead
+    #[arg(long, env = "BELFRY_AMQP_QUEUE", default_value = "belfry.events", value_name = "NAME")]
+    amqp_queue: String,
+}
+
+pub struct Broker {
+    address: AMQPUri,
+    queue: String,
+}
+
+impl BrokerSettings {
+    pub fn broker(&self) -> anyhow::Result<Option<Broker>> {
+        let Some(url) = &self.amqp_url else { return Ok(None) };
+        // The parser's complaint may quote the password.
+        let address = url.expose().parse();
+        let address =
+            address.map_err(|_| anyhow!("BELFRY_AMQP_URL must be like amqp://USER:PASSWORD@HOST:5672/%2f"))?;
+        if !(1..=250).contains(&self.amqp_queue.len()) {
+            bail!("BELFRY_AMQP_QUEUE must have 1 to 250 bytes");
+        }
+        Ok(Some(Broker { address, queue: self.amqp_queue.clone() }))
+    }
+}
+
+impl Broker {
+    /// Until told to stop. It connects again whenever the link breaks.
+    pub async fn consume(&self, engine: &Engine, stop: &CancellationToken) {
+        let mut last_trouble = String::new();
+        while let Some(connected) = stop.run_until_cancelled(self.connect()).await {
+            let ended = match connected {
+                Ok((connection, channel)) => {
+                    last_trouble.clear();
+                    let ended = self.take_messages(&channel, engine, stop).await;
+                    close(connection).await;
+                    ended
+                }
+                Err(error) => Err(error),
+            };
+            if let Err(trouble) = ended.map_err(|error| error.root_cause().to_string())
+                && trouble != last_trouble
+            {
+                tracing::warn!(%trouble, "no events can be taken from RabbitMQ, and it is being tried again");
+                last_trouble = trouble;
+            }
+            stop.run_until_cancelled(tokio::time::sleep(RECONNECT_AFTER)).await;
+        }
+    }
+
+    /// Takes no message. Answers the queue's name.
+    pub async fn check(&self) -> anyhow::Result<&str> {
+        close(self.connect().await?.0).await;
+        Ok(&self.queue)
+    }
+
+    fn dead_letters(&self) -> String {
+        format!("{}.dead", self.queue)
+    }
+
+    async fn connect(&self) -> anyhow::Result<(Connection, Channel)> {
+        let connecting = async {
+            let named = ConnectionProperties::default().with_connection_name("belfry".into());
+            let connection = Connection::connect_uri(self.address.clone(), named).await?;
+            declare_if_absent(&connection, &self.queue).await?;
+            declare_if_absent(&connection, &self.dead_letters()).await?;
+            let channel = connection.create_channel().await?;
+            channel.confirm_select(ConfirmSelectOptions::default()).await?;
+            channel.basic_qos(MESSAGES_AT_ONCE, BasicQosOptions::default()).await?;
+            Ok((connection, channel))
+        };
+        tokio::time::timeout(CONNECT_WITHIN, connecting).await.map_err(|_| anyhow!("it did not answer in time"))?
+    }
+
+    async fn take_messages(&self, channel: &Channel, engine: &Engine, stop: &CancellationToken) -> anyhow::Result<()> {
+        let (queue, options) = (self.queue.as_str().into(), BasicConsumeOptions::default());
+        let messages = channel.basic_consume(queue, "".into(), options, FieldTable::default()).await?;
+        tracing::info!(queue = self.queue, "taking events from RabbitMQ");
+        let dead_letters = &self.dead_letters();
+        let messages = messages.take_until(stop.cancelled()).err_into::<anyhow::Error>();
+        messages
+            .try_for_each_concurrent(None, |taken| message::handle(taken, engine, (channel, dead_letters), stop))
+            .await?;
+        stop.is_cancelled().then_some(()).context("the queue has gone")
+    }
+}
+
+/// One that is there keeps its own type and arguments.
+async fn declare_if_absent(connection: &Connection, queue: &str) -> lapin::Result<()> {
+    // A failed look closes its channel.
+    let declare = async |options| {
+        connection.create_channel().await?.queue_declare(queue.into(), options, FieldTable::default()).await.map(drop)
+    };
+    match declare(QueueDeclareOptions { passive: true, ..Default::default() }).await {
+        Ok(()) => Ok(()),
+        Err(_) => declare(QueueDeclareOptions { durable: true, ..Default::default() }).await,
+    }
+}
+
+/// The broker gives out again whatever was not acknowledged.
+async fn close(connection: Connection) {
+    _ = tokio::time::timeout(CLOSE_WITHIN, connection.close(200, "".into())).await;
+}

@@ -1,0 +1,61 @@
+//! Checks an install, and says how to mend what it finds.
+
+mod data;
+mod links;
+
+use anyhow::ensure;
+use clap::Args;
+
+use crate::broker::BrokerSettings;
+use crate::oidc::OidcSettings;
+use crate::settings::Settings;
+
+#[derive(Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    broker: BrokerSettings,
+    #[command(flatten)]
+    oidc: OidcSettings,
+}
+
+impl Doctor {
+    pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
+        let mut report = Report::default();
+        if let Some(engine) = data::open(settings, &mut report).await {
+            data::check(&engine, &mut report).await?;
+            links::providers(&engine, &mut report).await?;
+            engine.close().await;
+        }
+        links::public_url(settings, &mut report).await;
+        if let Some(broker) = self.broker.broker()? {
+            links::broker(&broker, &mut report).await;
+        }
+        if let Some(provider) = self.oidc.provider() {
+            links::identity_provider(&provider, settings, &mut report).await;
+        }
+        ensure!(report.faults == 0, "faults found: {}", report.faults);
+        Ok(())
+    }
+}
+
+/// Prints each finding as it is made.
+#[derive(Default)]
+struct Report {
+    faults: usize,
+}
+
+impl Report {
+    fn ok(&self, what: &str, found: &str) {
+        println!("ok     {what}: {found}");
+    }
+
+    /// Belfry works, but perhaps not as it is meant to.
+    fn warn(&self, what: &str, found: &str, remedy: &str) {
+        println!("warn   {what}: {found}\n       {remedy}");
+    }
+
+    fn fault(&mut self, what: &str, found: &str, remedy: &str) {
+        self.faults += 1;
+        println!("FAULT  {what}: {found}\n       {remedy}");
+    }
+}

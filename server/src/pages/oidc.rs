@@ -1,0 +1,70 @@
+//! Sends staff to the identity provider, and signs them in when they come back.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+use app::api::{Visitor, cookie_of};
+use app::console::{OIDC, SIGN_IN, way_back};
+use app::kit::Query;
+use axum::extract::RawQuery;
+use axum::http::{HeaderMap, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::get;
+use axum::{Extension, Router};
+use domain::view::access::SignInRefusal;
+use engine::Engine;
+use tower_sessions::cookie::time::Duration;
+
+use super::console::cookie;
+use crate::oidc::{Errand, Oidc};
+
+pub const CALLBACK: &str = "/console/oidc/callback";
+const COOKIE: &str = "belfry_sign_in";
+const TIME_TO_SIGN_IN: Duration = Duration::minutes(15);
+
+pub type Provider = Option<Extension<Arc<Oidc>>>;
+
+pub fn router() -> Router<Engine> {
+    Router::new().route(OIDC, get(leave)).route(CALLBACK, get(come_back))
+}
+
+async fn leave(visitor: Visitor, provider: Provider, RawQuery(query): RawQuery) -> Response {
+    let (engine, query) = (&visitor.engine, Query::parse(&query.unwrap_or_default()));
+    let begin = async {
+        let (url, errand) = provider.context("none is set")?.begin(engine.link(CALLBACK)).await?;
+        let kept = Query::of(&[("errand", &serde_json::to_string(&errand)?), ("back", way_back(query.get("back")))]);
+        let kept = cookie(engine, (COOKIE, kept.at("").trim_start_matches('?')), TIME_TO_SIGN_IN);
+        Ok(([(header::SET_COOKIE, kept)], Redirect::to(url.as_str())).into_response())
+    };
+    begin.await.unwrap_or_else(|error| refused(failed(&error), query.get("back")).into_response())
+}
+
+async fn come_back(visitor: Visitor, provider: Provider, headers: HeaderMap, RawQuery(query): RawQuery) -> Response {
+    let (engine, answer) = (&visitor.engine, Query::parse(&query.unwrap_or_default()));
+    let kept = Query::parse(&cookie_of(&headers, COOKIE).unwrap_or_default());
+    let finish = async {
+        let errand: Errand =
+            serde_json::from_str(kept.get("errand")).ok().context("the browser began no sign-in lately")?;
+        anyhow::ensure!(answer.get("error").is_empty(), "it answered {:.60?}", answer.get("error"));
+        let (provider, code) = (provider.context("none is set")?, answer.get("code").to_owned());
+        let vouched = provider.finish(engine.link(CALLBACK), errand, answer.get("state"), code).await?;
+        Ok(match engine.sign_in_vouched(&vouched).await? {
+            Ok(owner) => Ok(visitor.admit(owner).await?),
+            Err(refusal) => Err(refusal),
+        })
+    };
+    let onward = match finish.await.unwrap_or_else(|error| Err(failed(&error))) {
+        Ok(()) => Redirect::to(way_back(kept.get("back"))),
+        Err(refusal) => refused(refusal, kept.get("back")),
+    };
+    ([(header::SET_COOKIE, cookie(engine, (COOKIE, ""), Duration::ZERO))], onward).into_response()
+}
+
+fn failed(error: &anyhow::Error) -> SignInRefusal {
+    tracing::warn!(cause = format!("{error:#}"), "signing in through the identity provider failed");
+    SignInRefusal::Failed
+}
+
+fn refused(refusal: SignInRefusal, back: &str) -> Redirect {
+    Redirect::to(&Query::default().with("refused", refusal.as_str()).with("back", back).at(SIGN_IN))
+}

@@ -1,0 +1,112 @@
+//! What integrators rely on: the manual's examples, and the OpenAPI document.
+
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Result, ensure};
+use axum::body::Body;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use reqwest::Method;
+use serde_json::Value;
+use testkit::database::Database;
+use tokio::process::Command;
+use trials::{Api, school};
+
+use crate::install_on;
+
+testkit::on_both_databases!(schemathesis_finds_no_server_error_and_no_answer_outside_the_schema);
+
+async fn succeed(command: &mut Command) -> Result<String> {
+    let ended = command.kill_on_drop(true).output().await?;
+    let (printed, complaint) = (String::from_utf8(ended.stdout)?, String::from_utf8(ended.stderr)?);
+    ensure!(ended.status.success(), "{command:?} failed:\n{printed}\n{complaint}");
+    Ok(printed)
+}
+
+/// Stands before Belfry. It loses the answer to the first call, is overloaded at the second, and then behaves.
+async fn unreliable(api: Api) -> Result<String> {
+    let (listener, calls) = (tokio::net::TcpListener::bind("127.0.0.1:0").await?, Arc::new(Mutex::new(1..)));
+    let origin = format!("http://{}", listener.local_addr()?);
+    let forward = move |headers: HeaderMap, body: String| async move {
+        let call = calls.lock().unwrap().next();
+        if call == Some(2) {
+            return (StatusCode::SERVICE_UNAVAILABLE, [("retry-after", "1")]).into_response();
+        }
+        let answer = api.page(Method::POST, "/api/v1/events").headers(headers).body(body).send().await.unwrap();
+        let broken = futures::stream::iter([Err::<String, _>(std::io::Error::other("the link broke"))]);
+        (answer.status(), if call == Some(1) { Body::from_stream(broken) } else { answer.text().await.unwrap().into() })
+            .into_response()
+    };
+    tokio::spawn(
+        axum::serve(listener, axum::Router::new().route("/api/v1/events", axum::routing::post(forward))).into_future(),
+    );
+    Ok(origin)
+}
+
+#[tokio::test]
+async fn each_example_posts_one_event_through_a_lost_answer_and_a_refusal() -> Result<()> {
+    let database = Database::sqlite().await;
+    let install = install_on(&database)?;
+    let node = install.serve().await?;
+    for (program, example) in [("sh", "post_event.sh"), ("python3", "post_event.py"), ("java", "PostEvent.java")] {
+        let (api, before) = (node.api(&install.create_key("send")?), database.count("events").await);
+        let mut command = Command::new(program);
+        command.arg(format!("../docs/examples/{example}")).env("BELFRY_URL", unreliable(api.clone()).await?);
+        let printed = succeed(command.env("BELFRY_KEY", &api.bearer)).await?;
+        let answer: Value = serde_json::from_str(&printed)?;
+        assert_eq!(database.count(&format!("events WHERE id = {}", answer["id"].as_str().unwrap())).await, 1);
+        assert_eq!(database.count("events").await, before + 1, "{example}");
+        assert!(
+            succeed(command.env("BELFRY_URL", &api.origin).env("BELFRY_KEY", "belfry_wrong")).await.is_err(),
+            "{example}"
+        );
+    }
+    Ok(())
+}
+
+/// Schemathesis makes hosts up, and none must be connected to. So the node sends nothing, and the operations that store a
+/// host come last, in a document that has no other.
+async fn schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(database: Database) -> Result<()> {
+    let install = install_on(&database)?;
+    let key = school::fill(&install, 4).await?;
+    let node = install.serve_with(&["--role", "web", "--self-approval"]).await?;
+    let api = node.api(&key);
+    let document: Value = api.page(Method::GET, "/api/openapi.json").send().await?.json().await?;
+    let token = api.as_learner(1).await?.bearer;
+    let examples = std::env::var("SCHEMATHESIS_EXAMPLES").unwrap_or("5".to_owned());
+    for (part, bearer) in [(Part::Inbox, &token), (Part::Rest, &key), (Part::StoresHost, &key)] {
+        std::fs::write(install.folder().join("part.json"), part.of(document.clone()).to_string())?;
+        let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
+        let mut command = Command::new(testkit::python::interpreter());
+        command.args(["-m", "schemathesis.cli", "run", "part.json", "--url", &api.origin, "--checks", checks]);
+        command.args(["--phases", "examples,fuzzing", "--seed", "1", "--max-examples", &examples, "--no-shrink"]);
+        command.args(["--suppress-health-check", "all", "--header", &format!("Authorization: Bearer {bearer}")]);
+        println!("{}", succeed(command.current_dir(install.folder())).await?);
+    }
+    Ok(())
+}
+
+#[derive(PartialEq)]
+enum Part {
+    Inbox,
+    StoresHost,
+    Rest,
+}
+
+impl Part {
+    fn holding(method: &str, path: &str) -> Self {
+        match path.split('/').nth(3) {
+            // With a token the stream never ends, so it is tried only with a key.
+            Some("inbox") if !path.ends_with("/stream") => Self::Inbox,
+            Some("providers" | "alert-targets" | "webhooks") if method == "put" => Self::StoresHost,
+            _ => Self::Rest,
+        }
+    }
+
+    fn of(self, mut document: Value) -> Value {
+        for (path, operations) in document["paths"].as_object_mut().unwrap() {
+            operations.as_object_mut().unwrap().retain(|method, _| Self::holding(method, path) == self);
+        }
+        document
+    }
+}
