@@ -28,7 +28,9 @@ staff_fn! {
 
 pub fn card() -> AnyView {
     let show = |steps: Option<FirstSteps>| steps.map(list).into_any();
-    may(Permission::ManageSettings).then(|| load(find_first_steps, show)).into_any()
+    // The tasks beside it tell of any problem.
+    let fetch = || async { Ok(find_first_steps().await.ok().flatten()) };
+    may(Permission::ManageSettings).then(|| load(fetch, show)).into_any()
 }
 
 fn list(steps: FirstSteps) -> AnyView {
