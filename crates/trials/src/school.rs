@@ -93,10 +93,13 @@ pub async fn read(install: &Install, key: &str) -> Result<Readings> {
     }
     let of_each = (1..=4).flat_map(|id| [format!("/recipients/{id}/export"), format!("/tasks?email={}", email_of(id))]);
     let wholes = "/providers /templates /templates/library/versions/1 /scenarios /pauses /alert-targets /webhooks /events/1 \
-        /deadlines/exam/1/recipients/2 /explain?recipient=4&biz_type=award&biz_id=8 /recipients?search=%2B8613800001234";
+        /deadlines/exam/1/recipients/2 /recipients?search=%2B8613800001234";
     for path in wholes.split_whitespace().map(str::to_owned).chain(of_each) {
         readings.insert(path.clone(), api.get(&path).await?);
     }
+    // Its sentences name the day only once that has passed.
+    let verdict = api.get("/explain?recipient=4&biz_type=award&biz_id=8").await?["verdict"].take();
+    readings.insert("verdict on the refused event".to_owned(), verdict);
     readings.insert("inboxes".to_owned(), inboxes(&api, items(&readings["/recipients?"])).await?);
     let csv = api.page(Method::GET, "/api/v1/tasks.csv").bearer_auth(key).send().await?.error_for_status()?;
     readings.insert("lines of CSV".to_owned(), csv.text().await?.lines().count().into());

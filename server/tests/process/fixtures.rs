@@ -3,9 +3,13 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 use testkit::database::Database;
-use trials::school;
+use trials::{clock_set_back, school};
 
 use crate::install_on;
+
+const A_YEAR: i64 = 365 * 86_400;
+/// Sentences that are worded as they are read, and that a later version may word better.
+const WORDED: [&str; 4] = [" error", " detail", " changes text", "/alerts? title"];
 
 testkit::on_both_databases!(the_database_of_0_1_0_opens_whole);
 
@@ -25,6 +29,8 @@ async fn opens_whole(database: Database, version: &str) -> Result<()> {
     let kept: Value = serde_json::from_slice(&std::fs::read(folder.join(about))?)?;
     let (key, secret_key) = (kept["api_key"].as_str().unwrap(), kept["secret_key"].as_str().unwrap());
     let install = school::settled(install_on(&database)?).with("BELFRY_SECRET_KEY", secret_key);
+    // So that a reading that depends on the day fails on the day that its fixture is made.
+    let install = clock_set_back(-A_YEAR)?.iter().fold(install, |install, (name, value)| install.with(name, value));
     assert_holds(&json!(school::read(&install, key).await?), &kept["readings"], "");
 
     let node = install.serve_with(&["--role", "web"]).await?;
@@ -41,6 +47,7 @@ fn assert_holds(now: &Value, then: &Value, at: &str) {
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {
             now.iter().zip(then).for_each(|(now, then)| assert_holds(now, then, at));
         }
+        (Value::String(_), Value::String(_)) if WORDED.iter().any(|field| at.ends_with(field)) => {}
         _ => assert_eq!(now, then, "{at}"),
     }
 }
