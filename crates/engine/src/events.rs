@@ -100,8 +100,8 @@ impl Engine {
         let row = row.ok_or_else(|| no_event(id))?;
 
         let total = u64::from(row.reached - row.duplicates);
-        let mut by_status: BTreeMap<TaskStatus, u64> =
-            store::tasks::count_unsucceeded(db, id).await?.into_iter().collect();
+        let mut by_status: BTreeMap<TaskStatus, u64> = TaskStatus::ALL.iter().map(|status| (*status, 0)).collect();
+        by_status.extend(store::tasks::count_unsucceeded(db, id).await?);
         by_status.insert(TaskStatus::Succeeded, total - by_status.values().sum::<u64>());
         let (unfinished, sending) = (by_status[&TaskStatus::Pending], store::queue::count_sending(db, id).await?);
         by_status.extend([(TaskStatus::Pending, unfinished - sending), (TaskStatus::Sending, sending)]);

@@ -1,11 +1,13 @@
-//! Proves that the statements which run often read only their own rows, by counting the steps that SQLite takes.
+//! Proves that the statements which run often read only their own rows, by counting the work that the database does.
 
 use std::sync::atomic::{AtomicI32, Ordering};
 
+use domain::history::TaskStatus;
 use domain::id::{Arrival, EventId, TaskId};
 use domain::wire::history::TaskFilter;
 use domain::{Channel, Time};
 use rusqlite::StatementStatus;
+use testkit::postgres::Postgres;
 
 use crate::history::{Resolved, lookup, search};
 use crate::recipients::RecipientRowId;
@@ -29,6 +31,7 @@ async fn no_lookup_reads_a_whole_table() {
     for rows in [
         "recipients (id, platform_id, email_hash, phone_hash, wechat_hash, created_at) SELECT n, n, h, h, h, 0",
         "tasks (id, recipient_id, status) SELECT n, n, 'pending'",
+        "tasks (id, status) SELECT (1 << 24) + n, 'succeeded'",
         "deliveries (task_id, channel, status, shortened, address_hash, updated_at) SELECT n, 'email', 'queued', 0, h, 0",
         "queue (task_id, channel, rank, due_at) SELECT n, 'email', 1, 9",
         "inbox_items (task_id, recipient_id, arrival, category, sealed_content, created_at) SELECT n, n, n, 'exam', h, 0",
@@ -38,7 +41,7 @@ async fn no_lookup_reads_a_whole_table() {
             format!("each (n, h) AS (SELECT 1, x'01' UNION ALL SELECT n + 1, randomblob(8) FROM each LIMIT {ROWS})");
         tx.run(sql(format!("WITH RECURSIVE {each} INSERT INTO {rows} FROM each"), [])).await.unwrap();
     }
-    assert!(STEPS.swap(0, Ordering::Relaxed) > 6 * ROWS);
+    assert!(STEPS.swap(0, Ordering::Relaxed) > 7 * ROWS);
 
     macro_rules! assert_brief {
         ($($lookup:expr),* $(,)?) => {$(
@@ -79,4 +82,28 @@ async fn no_lookup_reads_a_whole_table() {
         erasure::tasks_of(tx, who),
         erasure::erase(tx, who, &[TaskId(1)]),
     ];
+}
+
+#[tokio::test]
+async fn postgres_counts_an_event_without_reading_what_succeeded_however_much_else_is_pending() {
+    let cluster = Postgres::start(false);
+    let store = Store::open(&Location::Postgres(cluster.create_database().await.into())).await.unwrap();
+    let mut tx = store.begin().await.unwrap();
+    for statement in [
+        "INSERT INTO tasks (id, status) SELECT (1 << 24) + n, 'pending' FROM generate_series(1, 20000) n",
+        "INSERT INTO tasks (id, status) SELECT (2 << 24) + n, 'succeeded' FROM generate_series(1, 20000) n",
+        "INSERT INTO tasks (id, status) VALUES ((2 << 24) + 20001, 'failed')",
+        "ANALYZE tasks",
+    ] {
+        tx.run(sql(statement, [])).await.unwrap();
+    }
+    tx.commit().await.unwrap();
+
+    let db = &mut store.snapshot().await.unwrap();
+    let counts = tasks::count_unsucceeded(db, EventId(2)).await.unwrap();
+    let read = "SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid))::bigint FROM pg_index
+                WHERE indrelid = 'tasks'::regclass";
+    let read: u64 = db.one(sql(read, [])).await.unwrap();
+    assert!((1..20).contains(&read), "it read {read} rows");
+    assert_eq!(counts, [(TaskStatus::Failed, 1)]);
 }

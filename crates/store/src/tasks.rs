@@ -95,10 +95,12 @@ pub async fn queued_to(db: &mut Reader, addresses: &[Hash], scenario: &Code, new
 
 /// An event's tasks by their stored status, but for those that succeeded: they are the rest, and are not indexed.
 pub async fn count_unsucceeded(db: &mut Reader, event: EventId) -> Result<Vec<(TaskStatus, u64)>> {
-    let (first, last) = event.tasks().into_inner();
     let statuses = TaskStatus::ALL.iter().filter(|status| **status != TaskStatus::Succeeded);
-    let count = "
-        SELECT wanted, (SELECT count(*) FROM tasks WHERE status = wanted AND status <> 'succeeded' AND id BETWEEN low AND high)
-        FROM batch";
-    db.all(batch("wanted, low, high", statuses.map(|status| values![status, first, last]), count)).await
+    let statuses = Vec::from_iter(statuses.map(|status| format!("'{}'", status.as_str()))).join(", ");
+    // The order holds PostgreSQL to the index by status. With much pending, it would read the whole event instead.
+    let count = format!(
+        "SELECT status, count(*) FROM tasks WHERE status IN ({statuses}) AND status <> 'succeeded' AND id BETWEEN $1 AND $2
+         GROUP BY status ORDER BY status"
+    );
+    db.all(sql(count, values![event.tasks().start(), event.tasks().end()]).by_walking()).await
 }

@@ -72,7 +72,7 @@ impl Statement {
         Self { is_glance: self.batch.as_ref().is_none_or(|batch| batch.width == self.values.len()), ..self }
     }
 
-    /// For a page that an index gives in order. Where it expects few matches, PostgreSQL would read all and sort them.
+    /// For rows that an index gives in order. Where it expects few matches, PostgreSQL would read all and sort them.
     pub(crate) fn by_walking(self) -> Self {
         Self { is_walk: true, ..self }
     }
