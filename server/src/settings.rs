@@ -9,6 +9,7 @@ use domain::{Language, Locale, Period, Phrase, Secret};
 use engine::{Config, Engine, Location, Overrides, SecretKey, StartError};
 use ipnet::IpNet;
 use jiff::tz::TimeZone;
+use tracing::level_filters::LevelFilter;
 use url::Url;
 
 use crate::secret_key::Source;
@@ -78,6 +79,7 @@ pub struct Settings {
 
     /// Which log lines to write, such as warn or info,engine=debug
     #[arg(long, global = true, env = "BELFRY_LOG", default_value = "info,sqlx=warn,lapin=off", value_name = "FILTER")]
+    #[arg(value_parser = log_filter)]
     pub log: String,
 }
 
@@ -101,6 +103,14 @@ fn lease(text: &str) -> Result<Period, String> {
 fn retention(text: &str) -> Result<Period, String> {
     let kept_for = worded(text.parse())?;
     if kept_for >= SHORTEST_RETENTION { Ok(kept_for) } else { Err(format!("it must be at least {SHORTEST_RETENTION}")) }
+}
+
+/// A bare word that is no level, such as `warning`, would be taken for a module, and silence even errors.
+fn log_filter(text: &str) -> Result<String, String> {
+    match text.split(',').find(|part| !part.contains('=') && part.parse::<LevelFilter>().is_err()) {
+        Some(word) => Err(format!("{word:?} is not one of off, error, warn, info, debug and trace, nor MODULE=LEVEL")),
+        None => Ok(text.to_owned()),
+    }
 }
 
 fn public_url(text: &str) -> Result<Url, &'static str> {

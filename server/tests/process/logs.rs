@@ -33,3 +33,12 @@ async fn a_retention_in_minutes_is_refused() -> Result<()> {
     assert!(install.create_key("read").unwrap_err().to_string().contains("it must be at least 7d"));
     Ok(())
 }
+
+#[tokio::test]
+async fn a_level_that_there_is_not_is_refused() -> Result<()> {
+    let install = install(&Database::sqlite().await)?.with("BELFRY_LOG", "warning,engine=debug");
+    assert!(
+        install.create_key("read").unwrap_err().to_string().contains(r#""warning" is not one of off, error, warn"#)
+    );
+    Ok(())
+}
