@@ -11,6 +11,7 @@ use crate::vendors::{notice, reachable};
 
 testkit::on_both_databases!(
     the_forecast_gives_reach_parts_and_time_and_equals_the_result,
+    the_forecast_foresees_the_quiet_hours_that_a_later_turn_falls_in,
     a_large_announcement_goes_only_through_a_second_person,
     a_paused_announcement_waits_and_holds_up_no_other,
 );
@@ -57,6 +58,22 @@ async fn the_forecast_gives_reach_parts_and_time_and_equals_the_result(database:
             reach.reached
         );
         assert_eq!(reach.missed, counts().filter_map(|count| Some((count.reason?, count.count))).collect());
+    }
+}
+
+async fn the_forecast_foresees_the_quiet_hours_that_a_later_turn_falls_in(database: Database) {
+    let belfry = Belfry::with_notice(database).await;
+    let (_sms, _mail) = (belfry.aliyun(json!({})).await, belfry.mail_server("main", json!({})).await);
+    let channels =
+        json!([{"channel": "in_app"}, {"channel": "sms"}, {"channel": "email", "when": "unread", "after": "2h"}]);
+    belfry
+        .notice_scenario("quiet", json!({"channels": channels, "quiet_hours": {"from": "22:00", "to": "07:00"}}))
+        .await;
+
+    for (hour, expected) in [(19, json!([null, null])), (21, json!([null, 1])), (23, json!([1, 1]))] {
+        let later = json!({"dry_run": true, "send_at": format!("2027-01-10T{hour}:00:00Z")});
+        let run = belfry.post("/events", with(notice("quiet", json!([reachable(1)])), later)).await.ok();
+        assert_eq!(json!(["sms", "email"].map(|channel| &run["reach"][channel]["held"]["quiet_hours"])), expected);
     }
 }
 

@@ -56,10 +56,10 @@ impl Engine {
             let plan = planner.plan(&situation);
             *if plan.is_some() { &mut run.total } else { &mut run.duplicates } += 1;
             let duplicate = plan.is_none();
-            let decisions = plan.map(|plan| plan.decisions).unwrap_or_default();
+            let (cap, decisions) = plan.map(|plan| (plan.cap, plan.decisions)).unwrap_or_default();
             let deliveries: Vec<_> =
                 decisions.into_iter().map(|(on, decision)| describe(&situation, on, decision, named)).collect();
-            load.add(&situation, &deliveries, run);
+            load.add(&situation, cap, &deliveries, run);
             if named {
                 let recipient = target.recipient.as_ref().map(|recipient| recipient.platform_id.clone());
                 run.recipients.push(DryRunRecipient { recipient, duplicate, deliveries });

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 
+use domain::cap::CapVerdict;
+use domain::decide::Decision;
 use domain::history::Reason;
 use domain::id::Code;
 use domain::message::Message;
 use domain::provider::meter::Meter;
 use domain::scenario::{Priority, When};
 use domain::wire::event::{DryRun, DryRunDecision, DryRunDelivery};
-use domain::{Channel, Period};
+use domain::{Channel, Period, Time};
 
 use crate::providers::Standing;
 use crate::tasks::Situation;
@@ -19,9 +21,9 @@ pub(super) struct Load(HashMap<Code, f64>);
 
 impl Load {
     /// It is taken that what is sent gets through, so a fallback counts only where nothing before it can be sent.
-    pub fn add(&mut self, situation: &Situation<'_>, deliveries: &[DryRunDelivery], run: &mut DryRun) {
+    pub fn add(&mut self, situation: &Situation<'_>, cap: CapVerdict, deliveries: &[DryRunDelivery], run: &mut DryRun) {
         let mut got_through = false;
-        for &DryRunDelivery { channel, decision, reason, .. } in deliveries {
+        for &DryRunDelivery { channel, decision, reason, until, .. } in deliveries {
             let is_fallback = situation.event.scenario.step(channel).is_some_and(|step| step.when == When::Fallback);
             let reach = run.reach.entry(channel).or_default();
             match (decision, reason) {
@@ -33,7 +35,11 @@ impl Load {
                 _ => {
                     reach.reached += 1;
                     got_through |= channel.is_outside();
-                    if let Some(reason) = reason.filter(|reason| *reason != Reason::Scheduled) {
+                    let held = match reason {
+                        Some(Reason::Scheduled) => until.and_then(|due| held_when_due(situation, channel, cap, due)),
+                        _ => reason,
+                    };
+                    if let Some(reason) = held {
                         *reach.held.entry(reason).or_default() += 1;
                     }
                     if let Some(parts) = self.route(situation, channel) {
@@ -75,5 +81,14 @@ impl Load {
                 *reach.over_quota.get_or_insert(0) += over;
             }
         }
+    }
+}
+
+/// What will hold a delivery whose turn has not come yet. Its event's time and its channel's wait come one after another.
+fn held_when_due(situation: &Situation<'_>, channel: Channel, cap: CapVerdict, due: Time) -> Option<Reason> {
+    match situation.decide(situation.event.scenario.step(channel)?, cap, &[], false, due) {
+        Decision::Wait { until, reason: Reason::Scheduled } => held_when_due(situation, channel, cap, until),
+        Decision::Wait { reason, .. } => Some(reason),
+        _ => None,
     }
 }
