@@ -14,6 +14,7 @@ use crate::{Engine, Result};
 const TASKS_AT_ONCE: u32 = 500;
 /// A spreadsheet writes a longer number with an exponent.
 const DIGITS_SHOWN: usize = 11;
+const DIGITS_IN_A_YEAR: usize = 4;
 /// It starts with the mark without which Excel misreads Chinese.
 const HEADER: &str = "\u{feff}task,event,accepted_at,recipient,recipient_name,scenario,biz_type,biz_id,occasion,template,\
     template_version,task_status,channel,status,reason,address,attempts,last_attempt_at,provider,provider_message_id,\
@@ -84,13 +85,16 @@ fn cells(task: &Task, delivery: &Delivery) -> [String; 22] {
     ]
 }
 
-/// A spreadsheet would run what starts like a formula, and spoil an id that looks like a number. After an apostrophe
-/// either is text.
+/// A spreadsheet would run what starts like a formula, and spoil an id that looks like a number or a date. After
+/// an apostrophe either is text.
 fn as_text(cell: &str) -> Cow<'_, str> {
     let is_formula =
         cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || cell.starts_with(['\t', '\r']);
     let would_lose_digits = cell.len() > DIGITS_SHOWN || (cell.len() > 1 && cell.starts_with('0'));
-    if is_formula || (would_lose_digits && cell.bytes().all(|byte| byte.is_ascii_digit())) {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_like_a_date = cell.contains(['-', '/'])
+        && cell.split(['-', '/']).all(|part| part.len() <= DIGITS_IN_A_YEAR && is_digits(part));
+    if is_formula || is_like_a_date || (would_lose_digits && is_digits(cell)) {
         format!("'{cell}").into()
     } else {
         cell.into()
@@ -103,5 +107,7 @@ mod tests {
     fn ids_that_a_spreadsheet_would_spoil_are_marked_as_text() {
         let cells = ["0", "9527", "007", "110101199001011234", "0a", "=1+1"].map(super::as_text);
         assert_eq!(cells, ["0", "9527", "'007", "'110101199001011234", "0a", "'=1+1"]);
+        let cells = ["1-2", "2027/3", "40000-1", "1-", "2027-01-10T12:00:00Z"].map(super::as_text);
+        assert_eq!(cells, ["'1-2", "'2027/3", "40000-1", "1-", "2027-01-10T12:00:00Z"]);
     }
 }
