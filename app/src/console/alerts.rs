@@ -4,6 +4,7 @@ mod target_form;
 mod targets;
 
 use domain::access::Permission;
+use domain::alert::AlertKind;
 use domain::wire::Page;
 use domain::wire::alert::Alert;
 use leptos::prelude::*;
@@ -58,12 +59,15 @@ fn row(alert: Alert) -> AnyView {
         Some(_) => (Tone::Neutral, t!("alerts-over")),
         None => (Tone::Bad, t!("alerts-open")),
     };
+    // A refusal has no page but this one.
+    let title = match alert.kind {
+        AlertKind::EventsRefused => view! { <strong>{alert.title}</strong> }.into_any(),
+        _ => view! { <a class="row-link" href=alert.url>{alert.title}</a> }.into_any(),
+    };
     view! {
         <tr>
             <td class="prose">
-                <a class="row-link" href=alert.url>
-                    {alert.title}
-                </a>
+                {title}
                 <p class="muted">{alert.detail}</p>
             </td>
             <td>

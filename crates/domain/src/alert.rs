@@ -70,10 +70,10 @@ impl Cause {
 
     /// The page of the console that shows it.
     pub fn page(&self) -> String {
+        let failed = |template, channel| format!("/console/tasks?template={template}&channel={channel}&result=failed");
         match self {
-            Self::DeadLetters { channel, template, .. } | Self::RenderFailed { channel, template } => {
-                format!("/console/tasks?template={template}&channel={channel}")
-            }
+            Self::DeadLetters { channel, template, .. } => failed(template, channel),
+            Self::RenderFailed { channel, template } => failed(template, channel) + "&reason=render_failed",
             Self::EventsRefused { .. } => "/console/alerts".to_owned(),
             _ => "/console/sending".to_owned(),
         }

@@ -43,7 +43,10 @@ async fn an_alert_masks_what_the_vendor_quotes_and_links_to_its_tasks(database: 
     belfry.drain().await;
     let [alert] = &robot.texts()[..] else { panic!("{:?}", robot.texts()) };
     assert!(alert.contains("l***@example.com") && !alert.contains("learner7") && !alert.contains("13800001234"));
-    assert!(alert.ends_with(&format!("{}/console/tasks?template=notice&channel=email", belfry.origin)), "{alert}");
+    assert!(
+        alert.ends_with(&format!("{}/console/tasks?template=notice&channel=email&result=failed", belfry.origin)),
+        "{alert}"
+    );
 }
 
 async fn every_kind_of_target_is_told_and_can_be_tested(database: Database) {
