@@ -4,13 +4,16 @@ mod fields;
 
 use std::time::Duration;
 
+use domain::access::Permission;
 use domain::brand::Brand;
 use domain::message::Message;
 use domain::view::install::BrandPage;
 use domain::{Language, Locale};
 use leptos::prelude::*;
 
+use super::not_found;
 use crate::kit::{Card, Fields, Form, PageHeader, Submission, SubmitButton, TextField, Toasts, load, message_view};
+use crate::visit::may;
 use crate::words::{language, own_name};
 
 pub const PATH: &str = "/console/brand";
@@ -42,6 +45,9 @@ struct Shown {
 }
 
 pub fn screen() -> AnyView {
+    if !may(Permission::EditContent) {
+        return not_found::screen();
+    }
     let shown = Shown { draft: RwSignal::new(None), language: RwSignal::new(language()) };
     let languages = Language::ALL.iter().map(|&each| {
         view! {

@@ -1,5 +1,5 @@
 brand = Brand
-brand-about = How your school appears in every mail. The inbox shows the name and the logo too.
+brand-about = How your school appears in every mail. The inbox takes the name, logo and colour too.
 brand-colour = Accent colour
 brand-colour-hint = Such as #0a7d55, for buttons and links. Leave it blank for Belfry’s blue.
 brand-footer = Footer in { $language }

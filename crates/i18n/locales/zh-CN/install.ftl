@@ -1,5 +1,5 @@
 brand = 品牌
-brand-about = 学校在每封邮件中的形象。名称和标志也会显示在站内信页面。
+brand-about = 学校在每封邮件中的形象。名称、标志和颜色也会用于站内信页面。
 brand-colour = 主题色
 brand-colour-hint = 如 #0a7d55，用于按钮和链接。留空则使用默认的蓝色。
 brand-footer = 页脚（{ $language }）
