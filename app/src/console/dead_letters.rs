@@ -68,18 +68,19 @@ fn table(causes: Vec<DeadLetters>, report: Report) -> AnyView {
 }
 
 fn row(letters: DeadLetters, report: Report) -> AnyView {
-    let DeadLetters { cause, count, expired, latest_at, error, .. } = letters.clone();
+    let DeadLetters { cause, count, expired, is_secret, latest_at, error, .. } = letters.clone();
     let filters = Query::of(&[
         ("template", &cause.template),
         ("channel", cause.channel.as_str()),
         ("delivery_status", cause.status.as_str()),
         ("reason", cause.reason.map_or("", |reason| reason.as_str())),
         ("provider", cause.provider.as_deref().unwrap_or_default()),
+        ("dead_letter", "true"),
     ]);
     let why = cause.reason.map(word).or(cause.outcome.map(word));
     let place = [Some(word(cause.channel)), cause.provider.as_ref().map(ToString::to_string), why];
     let actions = may(Permission::MendDeliveries).then(|| {
-        let retry = (expired < count).then(|| offer(letters.clone(), Remedy::Retry, report));
+        let retry = (expired < count && !is_secret).then(|| offer(letters.clone(), Remedy::Retry, report));
         view! {
             <td class="action">
                 <div class="row">{retry} {offer(letters, Remedy::Dismiss, report)}</div>
@@ -91,6 +92,7 @@ fn row(letters: DeadLetters, report: Report) -> AnyView {
             <td class="prose">
                 <p class="row">{status_badge(cause.status)} <strong>{place.into_iter().flatten().collect::<Vec<_>>().join(" · ")}</strong></p>
                 {error.map(|error| view! { <p class="muted">{error}</p> })}
+                {is_secret.then(|| view! { <p class="muted">{t!("dead-letters-secret")}</p> })}
             </td>
             <td>
                 <code>{cause.template.to_string()}</code>

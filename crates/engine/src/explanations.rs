@@ -10,12 +10,13 @@ use domain::request::Loose;
 use domain::view::support::{Account, Case};
 use domain::wire::history::{Explanation, Question, Task, TaskFilter};
 use domain::{Channel, Phrase, Time};
-pub(crate) use sentences::tell;
-use store::Reader;
+pub(crate) use sentences::sentence;
 pub(crate) use voice::Voice;
 
 use self::absence::Circumstances;
+use self::sentences::tell;
 use crate::access::Caller;
+use crate::mending::Prospect;
 use crate::{Engine, Result};
 
 pub(crate) const BROADCASTS_LOOKED_AT: u32 = 100;
@@ -67,7 +68,9 @@ impl Engine {
             Some(task) => {
                 let name = (tasks.len() > 1 || question.biz_id.is_none())
                     .then(|| self.message_name(&task.scenario, &task.template));
-                (of_task(task, name, &tasks, &around, &voice), self.accounts(db, task, &voice).await?)
+                let prospect = self.prospects(db, &[task.id], voice.now).await?.remove(&task.id);
+                let finding = of_task((task, prospect.as_ref()), name, &tasks, &around, &voice);
+                (finding, accounts(task, prospect.as_ref(), &voice))
             }
             None => (around.without_a_task(!tasks.is_empty()), Vec::new()),
         };
@@ -82,26 +85,6 @@ impl Engine {
         Ok(Case { recipient: recipient.as_ref().map(|recipient| recipient.to_wire(false)), explanation, accounts })
     }
 
-    #[crate::boxed]
-    pub(crate) async fn accounts(&self, db: &mut Reader, task: &Task, voice: &Voice) -> Result<Vec<Account>> {
-        let prospect = self.prospects(db, &[task.id], voice.now).await?.remove(&task.id);
-        let prospect = prospect.filter(|prospect| prospect.hindrance(true).is_none());
-        let accounts = task.deliveries.iter().map(|delivery| {
-            let told = tell(task, delivery, voice);
-            let can_be_resent = prospect.is_some() && delivery.channel.is_outside() && delivery.status.is_final();
-            let is_stored = prospect.as_ref().is_some_and(|prospect| prospect.recipient.is_some());
-            Account {
-                delivery: delivery.id,
-                sentence: voice.say(&told.sentence),
-                next_step: told.next_step.map(|step| voice.say(&step)),
-                can_be_resent,
-                // Nobody can read out an openid.
-                can_be_corrected: can_be_resent && is_stored && delivery.channel != Channel::Wechat,
-            }
-        });
-        Ok(accounts.collect())
-    }
-
     /// Its scenario's, unless it is a deadline's notice, which only borrows that scenario's channels.
     pub(crate) fn message_name(&self, scenario: &str, template: &str) -> String {
         let catalogue = self.catalogue();
@@ -114,6 +97,25 @@ impl Engine {
     }
 }
 
+pub(crate) fn accounts(task: &Task, prospect: Option<&Prospect>, voice: &Voice) -> Vec<Account> {
+    let hindrance = prospect.and_then(|prospect| prospect.hindrance(true));
+    let prospect = prospect.filter(|_| hindrance.is_none());
+    let accounts = task.deliveries.iter().map(|delivery| {
+        let told = tell(task, delivery, hindrance, voice);
+        let can_be_resent = prospect.is_some() && delivery.channel.is_outside() && delivery.status.is_final();
+        let is_stored = prospect.is_some_and(|prospect| prospect.recipient.is_some());
+        Account {
+            delivery: delivery.id,
+            sentence: voice.say(&told.sentence),
+            next_step: told.next_step.map(|step| voice.say(&step)),
+            can_be_resent,
+            // Nobody can read out an openid.
+            can_be_corrected: can_be_resent && is_stored && delivery.channel != Channel::Wechat,
+        }
+    });
+    accounts.collect()
+}
+
 /// The one that a learner would be asking about. `tasks` are newest first.
 fn focus(tasks: &[Task], now: Time) -> Option<&Task> {
     let standing = || tasks.iter().filter(|task| task.status != TaskStatus::Cancelled);
@@ -121,8 +123,15 @@ fn focus(tasks: &[Task], now: Time) -> Option<&Task> {
     latest_due.or_else(|| standing().min_by_key(|task| task.send_at)).or(tasks.first())
 }
 
-fn of_task(task: &Task, name: Option<String>, all: &[Task], around: &Circumstances<'_>, voice: &Voice) -> Finding {
-    let told: Vec<_> = task.deliveries.iter().map(|delivery| tell(task, delivery, voice)).collect();
+fn of_task(
+    (task, prospect): (&Task, Option<&Prospect>),
+    name: Option<String>,
+    all: &[Task],
+    around: &Circumstances<'_>,
+    voice: &Voice,
+) -> Finding {
+    let hindrance = prospect.and_then(|prospect| prospect.hindrance(true));
+    let told: Vec<_> = task.deliveries.iter().map(|delivery| tell(task, delivery, hindrance, voice)).collect();
     let advised = told.iter().filter(|told| told.next_step.is_some()).min_by_key(|told| told.urgency);
     let mut next_step = advised.and_then(|told| told.next_step.clone());
     let named = name.map(|name| Phrase::new("explain-which").with("name", name).with("when", voice.when(task.send_at)));

@@ -1,41 +1,23 @@
 //! Sends a delivery again, because somebody asked.
 
 mod dead_letters;
-
-use std::collections::HashMap;
+mod prospect;
 
 use domain::access::{Actor, AuditAction, Permission};
-use domain::id::{DeliveryId, PlatformId, TaskId};
+use domain::id::DeliveryId;
 use domain::request::{Faults, Patch};
 use domain::wire::history::Delivery;
 use domain::wire::recipient::RecipientChange;
-use domain::{Channel, Phrase, Problem, Time};
+use domain::{Channel, Phrase, Problem};
+pub(crate) use prospect::{Hindrance, Prospect};
+use store::Transaction;
 use store::queue::Entry;
-use store::{Reader, Transaction};
 
 use crate::access::{Caller, audit};
 use crate::deliveries::Changes;
 use crate::recipients::normalise;
-use crate::tasks::{Personal, is_erased};
 use crate::wake::Lanes;
 use crate::{Engine, Result};
-
-/// What a resend of one of a task's deliveries would meet.
-pub(crate) struct Prospect {
-    /// Why there can be none, if that is so.
-    hindrance: Option<Phrase>,
-    has_secrets: bool,
-    /// Whose stored address it would go to. `None` when the event gave its own.
-    pub recipient: Option<PlatformId>,
-    rank: u8,
-}
-
-impl Prospect {
-    /// Staff can change an address, so a secret that they could resend would be one that they could read.
-    pub fn hindrance(&self, by_staff: bool) -> Option<Phrase> {
-        self.hindrance.clone().or_else(|| (by_staff && self.has_secrets).then(|| Phrase::new("problem-resend-secret")))
-    }
-}
 
 impl Engine {
     /// It goes to the recipient's present address, and is decided on again. No other channel is touched.
@@ -70,8 +52,8 @@ impl Engine {
             let now = self.now();
             let prospect =
                 self.prospects(tx, &[id.task], now).await?.remove(&id.task).ok_or_else(|| no_delivery(id))?;
-            let one_off =
-                || Problem::conflict(prospect.hindrance.unwrap_or_else(|| Phrase::new("problem-resend-one-off")));
+            let refusal = prospect.hindrance(false).map(Hindrance::refusal);
+            let one_off = || refusal.unwrap_or_else(|| Problem::conflict(Phrase::new("problem-resend-one-off")));
             let recipient = prospect.recipient.ok_or_else(one_off)?;
             self.upsert_recipients(tx, &[(&recipient, Some(&change))], now).await?;
             audit(tx, now, actor, AuditAction::AddressCorrected, &recipient).await?;
@@ -90,44 +72,16 @@ impl Engine {
         if !id.channel.is_outside() {
             return Err(inbox_is_not_resent());
         }
-        let unfinished = (!state.status.is_final()).then(|| Phrase::new("problem-resend-unfinished"));
-        if let Some(hindrance) = prospect.hindrance(matches!(actor, Actor::Staff(_))).or(unfinished) {
-            return Err(Problem::conflict(hindrance));
+        if let Some(hindrance) = prospect.hindrance(matches!(actor, Actor::Staff(_))) {
+            return Err(hindrance.refusal());
+        }
+        if !state.status.is_final() {
+            return Err(Problem::conflict(Phrase::new("problem-resend-unfinished")));
         }
         let mut changes = Changes::default();
         changes.resend(Entry { id, rank: prospect.rank, due_at: now });
         audit(tx, now, actor, AuditAction::DeliveryResent, id).await?;
         self.settle(tx, changes, now).await
-    }
-
-    #[crate::boxed]
-    pub(crate) async fn prospects(
-        &self,
-        db: &mut Reader,
-        ids: &[TaskId],
-        now: Time,
-    ) -> Result<HashMap<TaskId, Prospect>> {
-        let tasks = store::tasks::find(db, ids).await?;
-        let events = self.load_events(db, tasks.iter().map(|task| task.id.event()).collect()).await?;
-        let recipients: Vec<_> = tasks.iter().filter_map(|task| task.recipient).collect();
-        let recipients = self.load_recipients(db, &recipients).await?;
-        let mut prospects = HashMap::new();
-        for task in tasks {
-            let Some(event) = events.get(&task.id.event()) else { continue };
-            let recipient = task.recipient.and_then(|id| recipients.get(&id)).map(|recipient| &**recipient);
-            let expired = task.expires_at.or(event.row.expires_at).filter(|expiry| *expiry <= now);
-            let hindrance = match is_erased(&task, recipient, &event.row) {
-                true => Some(Phrase::new("problem-resend-erased")),
-                false => expired.map(|at| Phrase::new("problem-resend-expired").with("at", at)),
-            };
-            let personal = Personal::of_task(&self.vault, &event.template, &task)?;
-            let one_off = personal.is_some_and(|personal| personal.to != Default::default());
-            let recipient = recipient.filter(|_| !one_off).map(|recipient| recipient.platform_id.clone());
-            let has_secrets = event.template.source().variables.iter().any(|variable| variable.secret);
-            prospects
-                .insert(task.id, Prospect { hindrance, has_secrets, recipient, rank: event.scenario.priority.rank() });
-        }
-        Ok(prospects)
     }
 }
 

@@ -14,7 +14,7 @@ use domain::wire::history::{Task, TaskFilter};
 use domain::{Phrase, Time};
 
 use crate::access::Caller;
-use crate::explanations::{Voice, tell};
+use crate::explanations::{Voice, sentence};
 use crate::{Engine, Result};
 
 const TASKS_ON_A_PAGE: u32 = 20;
@@ -62,8 +62,7 @@ impl Engine {
     }
 
     fn message_entry(&self, task: &Task, voice: &Voice) -> TimelineEntry {
-        let sentences: Vec<Phrase> =
-            task.deliveries.iter().map(|delivery| tell(task, delivery, voice).sentence).collect();
+        let sentences: Vec<Phrase> = task.deliveries.iter().map(|delivery| sentence(task, delivery, voice)).collect();
         let object = task.biz_type.clone().zip(task.biz_id.clone());
         let message = TimelineMessage {
             task: task.id,

@@ -15,6 +15,8 @@ testkit::on_both_databases!(
     a_correction_and_its_resend_are_one_audited_step,
     dead_letters_are_grouped_and_mended_in_steps_without_the_expired,
     what_is_cancelled_or_replaced_is_no_dead_letter,
+    staff_cannot_resend_what_was_replaced,
+    nobody_is_advised_to_resend_what_they_cannot,
 );
 
 impl Belfry {
@@ -166,6 +168,12 @@ async fn dead_letters_are_grouped_and_mended_in_steps_without_the_expired(databa
     belfry.drain().await;
     assert_eq!((sms.count(), belfry.tasks_that(&refused, "succeeded").await), (520, 520));
     assert_eq!(mend(&support, &letters[0], "dismiss").await, [json!([3, 0])]);
+    assert_eq!(
+        crate::harness::column(&belfry.get("/tasks?dead_letter=true").await.ok()["items"], "event"),
+        [&*doubtful]
+    );
+    let dismissed = belfry.get("/tasks?delivery_status=failed&dead_letter=false").await.ok();
+    assert_eq!(dismissed["items"].as_array().unwrap().len(), 3);
     mend(&support, &letters[1], "dismiss").await;
     assert_eq!((listed().await, &*belfry.state(&doubtful, "sms").await), (json!([]), "unknown"));
 }
@@ -187,4 +195,54 @@ async fn what_is_cancelled_or_replaced_is_no_dead_letter(database: Database) {
     assert_eq!(mend(&support, &letters[0], "retry").await, [json!([1, 0])]);
     belfry.drain().await;
     assert_eq!(mail.count(), 2);
+}
+
+/// The next step that staff are given for a task's delivery on one channel, and whether they are offered a resend.
+async fn advice(staff: &Browser, task: &str, channel: &str) -> (String, bool) {
+    let page = staff.call("task", json!({"id": task})).await.ok();
+    let mut accounts = page["accounts"].as_array().unwrap().iter();
+    let account = accounts.find(|account| account["delivery"] == format!("{task}-{channel}")).unwrap();
+    (account["next_step"].as_str().unwrap_or_default().to_owned(), account["can_be_resent"] == true)
+}
+
+async fn staff_cannot_resend_what_was_replaced(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let (mail, support) = (belfry.mail_server("mail", json!({})).await, belfry.staff("support", Role::Support).await);
+    let event = with(certificate(json!([mailbox(1)])), json!({"biz_type": "course", "biz_id": 1, "replace": true}));
+    // The first has gone out when it is replaced, and the second has not.
+    belfry.accept(event.clone()).await;
+    belfry.drain().await;
+    belfry.accept(event.clone()).await;
+    belfry.accept(event).await;
+    belfry.drain().await;
+
+    for task in ["1-1", "2-1"] {
+        let (step, is_offered) = advice(&support, task, "email").await;
+        assert!(step.starts_with("A later message replaced this one") && !is_offered, "{step}");
+        let refusal = support.call("resend", json!({"id": format!("{task}-email")})).await.refusal(409);
+        assert_eq!(refusal, ["problem-resend-replaced"]);
+    }
+    assert!(advice(&support, "3-1", "email").await.1);
+    assert_eq!(mail.count(), 2);
+    belfry.resend("2", "email").await.expect(202);
+    assert_eq!(mail.count(), 3);
+}
+
+async fn nobody_is_advised_to_resend_what_they_cannot(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let (mail, support) = (belfry.mail_server("mail", json!({})).await, belfry.staff("support", Role::Support).await);
+    mail.reply_at(testkit::smtp::Stage::Message, "554 5.7.1 Spam");
+    belfry.accept(with(certificate(json!([1])), json!({"expires_at": "2027-01-11T00:00:00Z"}))).await;
+    belfry.accept(with(verification_code(json!({})), json!({"recipients": [1, mailbox(2)]}))).await;
+    belfry.drain().await;
+    let step = async |task| advice(&support, task, "email").await.0;
+
+    assert!(step("1-1").await.ends_with("add their address there and resend it."));
+    assert!(step("2-1").await.ends_with("have the learner ask for a new one."));
+    assert_eq!(belfry.get("/explain?recipient=1").await.ok()["next_step"], step("2-1").await);
+    assert_eq!(support.call("dead-letters", json!({})).await.ok()[0]["is_secret"], true);
+    belfry.clock.advance("24h");
+    assert!(step("1-1").await.starts_with("It is too late"));
+    belfry.delete("/recipients/1").await.ok();
+    assert!(step("1-1").await.contains("has been erased"));
 }

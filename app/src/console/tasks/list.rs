@@ -29,6 +29,8 @@ pub fn list() -> AnyView {
     ];
     let read = [("true", t!("console-is-read")), ("false", t!("console-is-unread"))];
     let read = read.map(|(value, label)| Choice { value: value.into(), label });
+    let listed = [("true", t!("console-is-listed")), ("false", t!("console-is-unlisted"))];
+    let listed = listed.map(|(value, label)| Choice { value: value.into(), label });
     let more = vec![
         Filter::time("from", t!("console-from")),
         Filter::time("to", t!("console-to")),
@@ -48,6 +50,7 @@ pub fn list() -> AnyView {
         Filter::choice("delivery_status", t!("console-delivery-is"), choices(DeliveryStatus::ALL)),
         Filter::choice("reason", t!("console-reason"), choices(Reason::ALL)),
         Filter::text("provider", t!("console-tried-at")),
+        Filter::choice("dead_letter", t!("dead-letters"), listed.into()),
         Filter::text("slower_than", t!("console-slower-than")),
     ];
     let export = Signal::derive(move || query.get().with("cursor", "").at(TASKS_EXPORT));

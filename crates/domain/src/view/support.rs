@@ -107,6 +107,8 @@ answer! {
         pub count: u64,
         /// Of those, how many it is too late to send.
         pub expired: u64,
+        /// The latest holds a secret, which staff cannot resend.
+        pub is_secret: bool,
         pub latest: TaskId,
         pub latest_at: Time,
         /// What was said of the latest.

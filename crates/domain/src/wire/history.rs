@@ -26,7 +26,7 @@ request! {
         pub reach: Option<Reach> = default,
         /// Whether the inbox item has been read. A task without one matches neither way.
         pub read: Option<bool> = default,
-        /// This and the next five filters must hold of one and the same delivery.
+        /// This and the next six filters must hold of one and the same delivery.
         pub channel: Option<Channel> = default,
         pub delivery_status: Option<DeliveryStatus> = default,
         pub reason: Option<Reason> = default,
@@ -34,6 +34,8 @@ request! {
         pub result: Option<DeliveryResult> = default,
         /// It was tried at this provider.
         pub provider: Option<Code> = default,
+        /// Whether it is among the dead letters: it failed or is in doubt, and has not been retried or dismissed.
+        pub dead_letter: Option<bool> = default,
         /// It got through, and later than this after it was due.
         pub slower_than: Option<Period> = default,
         /// A task's own key, or the `Idempotency-Key` that its event was posted with.

@@ -162,7 +162,7 @@ impl<'a> Circumstances<'a> {
     fn left_out(&self) -> Finding {
         let Known { last_posted, broadcasts, deadline, .. } = &self.known;
         let Some(object) = self.question.biz_type.as_ref().zip(self.question.biz_id.as_ref()).map(name_of) else {
-            return Finding::new(Verdict::NoEvent, Phrase::new("explain-nothing-ever"), Phrase::new("step-no-event"));
+            return Finding::new(Verdict::NoEvent, Phrase::new("explain-nothing-ever"), Phrase::new("step-ask-why"));
         };
         if last_posted.is_none() && deadline.is_none() {
             let sentence = Phrase::new("explain-no-event").with("object", object);

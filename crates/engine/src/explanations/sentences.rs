@@ -7,8 +7,9 @@ use domain::{Channel, Phrase, mask};
 use i18n::Label;
 
 use super::Voice;
+use crate::mending::Hindrance;
 
-pub(crate) struct Told {
+pub(super) struct Told {
     pub sentence: Phrase,
     pub next_step: Option<Phrase>,
     pub urgency: Urgency,
@@ -16,14 +17,19 @@ pub(crate) struct Told {
 
 /// Decides whose next step is given for the whole task.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Urgency {
+pub(super) enum Urgency {
     WentWrong,
     Waits,
     WasLeftOut,
     GotThrough,
 }
 
-pub(crate) fn tell(task: &Task, delivery: &Delivery, voice: &Voice) -> Told {
+pub(crate) fn sentence(task: &Task, delivery: &Delivery, voice: &Voice) -> Phrase {
+    tell(task, delivery, None, voice).sentence
+}
+
+/// `hindrance` is what keeps staff from resending it.
+pub(super) fn tell(task: &Task, delivery: &Delivery, hindrance: Option<Hindrance>, voice: &Voice) -> Told {
     let (cause, remedy) = delivery.reason.map(because).unzip();
     let (sentence, own_step) = frame(task, delivery, voice);
     let channel = match delivery.channel {
@@ -39,13 +45,24 @@ pub(crate) fn tell(task: &Task, delivery: &Delivery, voice: &Voice) -> Told {
         status if status.is_final() => Urgency::WasLeftOut,
         _ => Urgency::Waits,
     };
-    let too_late = task.expires_at.is_some_and(|expiry| expiry <= voice.now) && urgency == Urgency::WentWrong;
     let sentence = sentence.nest("because", cause.unwrap_or_else(|| Phrase::new("because-its-turn")));
-    let next_step = match delivery.reason {
-        _ if too_late => Some(Phrase::new("step-too-late")),
+    let usual = match delivery.reason {
         // It goes by itself.
         Some(Reason::Capped) if !delivery.status.is_final() => None,
         _ => remedy.unwrap_or(own_step).map(|step| step.nest("channel", delivery.channel.label())),
+    };
+    let was_missed = matches!(urgency, Urgency::WentWrong | Urgency::WasLeftOut);
+    let is_for_operators =
+        matches!(delivery.reason, Some(Reason::NotConfigured | Reason::RenderFailed | Reason::ContentRefused));
+    let ends_in_a_resend = was_missed && usual.is_some() && !is_for_operators;
+    let next_step = match hindrance {
+        Some(Hindrance::Erased) => Some(Phrase::new("step-erased")),
+        Some(Hindrance::Replaced) => Some(Phrase::new("step-replaced")),
+        Some(Hindrance::Secret) if ends_in_a_resend => Some(Phrase::new("step-new-secret")),
+        Some(Hindrance::Expired(_)) if ends_in_a_resend || urgency == Urgency::WentWrong => {
+            Some(Phrase::new("step-too-late"))
+        }
+        _ => usual,
     };
     Told { sentence: after_an_earlier_send(sentence, delivery, voice), next_step, urgency }
 }

@@ -12,7 +12,7 @@ use store::Reader;
 
 use super::no_task;
 use crate::access::{Caller, audit};
-use crate::explanations::Voice;
+use crate::explanations::{Voice, accounts};
 use crate::tasks::{Envelope, Personal, Situation, Target, is_erased};
 use crate::vault::Purpose;
 use crate::{Engine, Result};
@@ -31,7 +31,7 @@ impl Engine {
         Ok(TaskPage {
             scenario: (*self.pinned_scenario(db, &event.scenario, event.scenario_revision).await?).clone(),
             messages: self.messages_of(db, id).await?,
-            accounts: self.accounts(db, &task, &voice).await?,
+            accounts: accounts(&task, self.prospects(db, &[id], voice.now).await?.get(&id), &voice),
             time_zone: voice.zone_name(),
             task,
         })

@@ -6,6 +6,7 @@ use domain::view::support::{DeadLetterCause, DeadLetters, Mended, Remedy};
 use store::dead_letters::CauseRow;
 use store::queue::Entry;
 
+use super::Hindrance;
 use crate::access::{Caller, audit};
 use crate::deliveries::Changes;
 use crate::tasks::RECIPIENTS_IN_A_CHUNK;
@@ -20,12 +21,14 @@ impl Engine {
         let causes = store::dead_letters::by_cause(db, self.now()).await?;
         let latest: Vec<TaskId> = causes.iter().map(|cause| cause.latest).collect();
         let tasks = self.assemble(db, &latest, caller.language()).await?;
+        let prospects = self.prospects(db, &latest, self.now()).await?;
         let described = |CauseRow { cause, count, expired, latest, latest_at }| {
             let cause: DeadLetterCause = cause.0;
             let mut deliveries = tasks.iter().flat_map(|task| &task.deliveries);
             let delivery = deliveries.find(|delivery| delivery.id == latest.on(cause.channel));
             let error = delivery.and_then(|delivery| delivery.attempts.last()?.error.clone());
-            DeadLetters { cause, count, expired, latest, latest_at, error }
+            let is_secret = prospects.get(&latest).and_then(|one| one.hindrance(true)) == Some(Hindrance::Secret);
+            DeadLetters { cause, count, expired, is_secret, latest, latest_at, error }
         };
         Ok(causes.into_iter().map(described).collect())
     }

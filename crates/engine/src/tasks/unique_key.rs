@@ -26,7 +26,7 @@ fn join(biz_type: &str, biz_id: &str, scenario: &str, occasion: &str, whom: &str
 }
 
 /// As stored. `None` for a task that can never be a duplicate.
-pub(super) fn of(vault: &Vault, event: &PinnedEvent, target: &Target) -> Option<String> {
+pub(crate) fn of(vault: &Vault, event: &PinnedEvent, target: &Target) -> Option<String> {
     let row = &event.row;
     let (biz_type, biz_id) = row.biz_type.as_ref().zip(row.biz_id.as_ref()).filter(|_| !event.scenario.latest_only)?;
     let whom = match &target.recipient {

@@ -88,3 +88,5 @@ console-delivery-is = A delivery is
 console-reason = Reason
 console-tried-at = Tried at provider
 console-slower-than = Slower than, such as 10s
+console-is-listed = Listed there
+console-is-unlisted = Not listed there

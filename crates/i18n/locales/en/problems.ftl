@@ -78,3 +78,4 @@ problem-resend-one-off = Its event gave an address of its own, which cannot be c
 problem-overloaded = Belfry has more than it can take, and stored nothing of this request. Try again shortly.
 problem-too-many-streams = This inbox already has { $max } streams open. Close some, or poll the unread count.
 problem-resend-secret = This message holds a secret, such as a verification code, so staff cannot send it again. Have the learner ask for a new one.
+problem-resend-replaced = A later message replaced this one, so staff cannot send it again.

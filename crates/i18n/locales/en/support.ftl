@@ -63,7 +63,8 @@ dead-letters-retry-question = Retry { $count ->
     }?
 dead-letters-retry-about = Each goes to the learner's present address, if they still consent. What has expired is left out. Mend the cause first.
 dead-letters-retry-doubt = These may have gone out already, so some learners may get the message twice. What has expired is left out.
-dead-letters-retried = Queued again: { $count }. Left out as expired: { $left }.
+dead-letters-retried = Queued again: { $count }. Left out as expired, replaced or secret: { $left }.
+dead-letters-secret = Staff cannot retry a code or another secret. The learners must ask for a new one.
 dead-letters-dismiss = Dismiss
 dead-letters-dismiss-question = Dismiss { $count ->
     [one] one delivery

@@ -88,3 +88,5 @@ console-delivery-is = 某次投递为
 console-reason = 原因
 console-tried-at = 尝试过的服务商
 console-slower-than = 耗时超过（如 10s）
+console-is-listed = 在列表中
+console-is-unlisted = 不在列表中

@@ -72,3 +72,4 @@ problem-resend-one-off = 该事件自带一次性地址，无法更正，请重�
 problem-overloaded = Belfry 负载已满，未保存此请求的任何内容。请稍后重试。
 problem-too-many-streams = 此收件箱已打开 { $max } 个实时连接。请关闭一些，或改为轮询未读数。
 problem-resend-secret = 此消息包含验证码等机密内容，工作人员不能重新发送。请让学员重新申请。
+problem-resend-replaced = 此通知已被后来的通知替换，工作人员不能重新发送。

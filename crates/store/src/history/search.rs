@@ -227,8 +227,9 @@ impl Search<'_> {
     }
 
     fn asks_for_failures(&self) -> bool {
-        let TaskFilter { result, provider, delivery_status, .. } = self.filter;
+        let TaskFilter { result, provider, delivery_status, dead_letter, .. } = self.filter;
         (*result == Some(DeliveryResult::Failed) && provider.is_none())
+            || *dead_letter == Some(true)
             || delivery_status.and_then(Measure::of) == Some(Measure::Failed)
     }
 
@@ -321,6 +322,8 @@ impl Search<'_> {
         }
         let tried = format!("a.channel = d.channel AND a.provider = ? AND {outcome}");
         conditions.given(&any("attempts", "a", "d.task_id", &tried), &filter.provider);
+        let listed = any("dead_letters", "l", "d.task_id", "l.channel = d.channel");
+        conditions.given(&format!("({listed}) = ?"), &filter.dead_letter);
         let slow = format!(
             "{GOT_THROUGH} AND coalesce((SELECT max(a.at + a.duration_ms) FROM attempts a
                     WHERE a.task_id = d.task_id AND a.channel = d.channel AND a.outcome = 'sent'), d.updated_at)
