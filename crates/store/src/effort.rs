@@ -66,6 +66,7 @@ async fn no_lookup_reads_a_whole_table() {
         tasks::pending_for(tx, who),
         tasks::latest_for(tx, who, 10),
         tasks::queued_to(tx, &address, &"code".parse().unwrap(), TaskId(i64::MAX)),
+        tasks::queued_for(tx, who, &"code".parse().unwrap(), TaskId(i64::MAX)),
         cancellations::tasks_about(tx, (&name, &name), &[who]),
         digests::waiting(tx, &[who]),
         recipients::lock_by_openid(tx, &address),

@@ -93,6 +93,21 @@ pub async fn queued_to(db: &mut Reader, addresses: &[Hash], scenario: &Code, new
     db.all(batch("hash, scenario, newer", addresses.iter().map(|hash| values![hash, scenario, newer]), find)).await
 }
 
+/// As [`queued_to`], for a recipient, whose address may have changed since.
+pub async fn queued_for(
+    db: &mut Reader,
+    recipient: RecipientRowId,
+    scenario: &Code,
+    newer: TaskId,
+) -> Result<Vec<TaskId>> {
+    let find = format!(
+        "SELECT t.id FROM tasks t WHERE {} AND t.recipient_id = $1 AND t.status || '' = 'pending' AND t.id + 0 < $3
+            AND (SELECT scenario FROM events e WHERE e.id = t.id >> 24) = $2",
+        eras::OF_QUEUED_TASKS.any(db, "t.id")
+    );
+    db.all(sql(find, values![recipient, scenario, newer])).await
+}
+
 /// An event's tasks by their stored status, but for those that succeeded: they are the rest, and are not indexed.
 pub async fn count_unsucceeded(db: &mut Reader, event: EventId) -> Result<Vec<(TaskStatus, u64)>> {
     let statuses = TaskStatus::ALL.iter().filter(|status| **status != TaskStatus::Succeeded);

@@ -17,6 +17,7 @@ testkit::on_both_databases!(
     codes_to_one_address_are_capped_whatever_the_id,
     a_code_that_failed_does_not_count_against_the_cap,
     a_new_code_cancels_the_unsent_one_before_it,
+    a_new_code_cancels_the_unsent_one_though_the_address_has_changed,
 );
 
 const PHONE: &str = "+8613800138000";
@@ -197,6 +198,17 @@ async fn a_code_that_failed_does_not_count_against_the_cap(database: Database) {
         belfry.drain().await;
     }
     assert_eq!(column(&belfry.tasks("").await, "status"), ["succeeded", "failed"]);
+}
+
+async fn a_new_code_cancels_the_unsent_one_though_the_address_has_changed(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let server = belfry.mail_server("main", json!({})).await;
+    belfry.accept(certificate(json!([mailbox(1)]))).await;
+    belfry.accept(code("111111", mailbox(1))).await;
+    belfry.accept(code("222222", json!({"id": 1, "email": "right@example.com"}))).await;
+    belfry.drain().await;
+    assert_eq!(column(&belfry.tasks("").await, "status"), ["succeeded", "cancelled", "succeeded"]);
+    assert!(server.received().iter().all(|mail| !mail.text().contains("111111")));
 }
 
 async fn a_new_code_cancels_the_unsent_one_before_it(database: Database) {

@@ -89,7 +89,7 @@ impl Engine {
             if event.scenario.latest_only && !rest.queue.is_empty() {
                 let addresses: Vec<_> =
                     rest.deliveries.iter().filter_map(|delivery| delivery.address_hash.clone()).collect();
-                latest.push((addresses, &event.row.scenario, row.id));
+                latest.push((addresses, row.recipient, &event.row.scenario, row.id));
             }
             all.deliveries.extend(rest.deliveries);
             all.attempts.extend(rest.attempts);
@@ -103,8 +103,11 @@ impl Engine {
         store::deliveries::add_attempts(tx, &all.attempts).await?;
         store::queue::add(tx, &all.queue).await?;
         store::caps::add_uses(tx, &all.cap_uses).await?;
-        for (addresses, scenario, newer) in latest {
-            let superseded = store::tasks::queued_to(tx, &addresses, scenario, newer).await?;
+        for (addresses, recipient, scenario, newer) in latest {
+            let mut superseded = store::tasks::queued_to(tx, &addresses, scenario, newer).await?;
+            if let Some(recipient) = recipient {
+                superseded.extend(store::tasks::queued_for(tx, recipient, scenario, newer).await?);
+            }
             self.cancel_unsent(tx, &superseded, now).await?;
         }
         store::inbox::add(tx, &all.inbox, now).await?;
