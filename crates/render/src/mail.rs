@@ -20,6 +20,7 @@ use self::colour::Colour;
 pub use self::colour::page_theme;
 pub use self::digest::digest_entry;
 use self::frame::{Frame, Slot};
+pub(crate) use self::markdown::drops_a_link;
 use self::styles::Styles;
 use crate::field::filled;
 use crate::{Input, text, variables};

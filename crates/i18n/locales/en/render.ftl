@@ -38,6 +38,7 @@ render-missing-locale = Nothing is written in { $locale }, so its readers will g
 render-missing-channel = { $channel } is not written in { $locale }, so its readers will get another language there.
 render-shortened = With the examples this is longer than { $max } characters, so it will be shortened.
 render-link-dropped = With the examples this is not an address that starts with https:// or http://, so the message will have no link.
+render-mail-link-dropped = With the examples a link here has no whole address, such as https://example.com, so only its label will be sent.
 render-mail-too-large = This mail is too large, or its parts are nested too deeply.
 render-css = The styles of this mail cannot be read. Look for a slip in its style rules.
 render-wechat-latin = WeChat takes only English letters, digits and symbols in this keyword, and no Chinese.

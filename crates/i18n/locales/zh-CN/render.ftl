@@ -38,6 +38,7 @@ render-missing-locale = 还没有 { $locale } 的内容，使用该语言的接�
 render-missing-channel = { $channel }还没有 { $locale } 的内容，使用该语言的接收人将在此渠道收到其他语言的消息。
 render-shortened = 填入示例值后超过 { $max } 个字符，发送时将被截短。
 render-link-dropped = 填入示例值后不是以 https:// 或 http:// 开头的网址，消息将不带链接。
+render-mail-link-dropped = 填入示例值后，此处有链接缺少完整的网址（如 https://example.com），邮件中只会保留其文字。
 render-mail-too-large = 邮件过大，或内容嵌套层级过深。
 render-css = 无法解析这封邮件的样式，请检查样式规则是否有误。
 render-wechat-latin = 微信要求此关键词只能包含英文字母、数字和符号，不能包含中文。

@@ -1,14 +1,14 @@
 //! Renders every field with the examples, and again without what a real event may leave out.
 
 use domain::Phrase;
-use domain::template::{Severity, Variable};
+use domain::template::{MailFormat, Severity, Variable};
 use jiff::tz::TimeZone;
 
 use super::Findings;
 use crate::field::{Field, Role};
 use crate::template::Part;
 use crate::text::Fitted;
-use crate::{Input, Layout, Reader, RenderError, Template, Variables, sandbox, sms};
+use crate::{Input, Layout, Reader, RenderError, Template, Variables, mail, sandbox, sms};
 
 /// A field's optional variables are left out one at a time, up to this many, and then all together.
 const LEFT_OUT_SINGLY: usize = 16;
@@ -106,6 +106,9 @@ fn advice(field: &Field, Fitted { text, cut_to }: &Fitted) -> impl Iterator<Item
     let parts = sms::sms_parts(text, None).parts;
     let particular = match field.role {
         Role::Link if text.is_empty() => Some(Phrase::new("render-link-dropped")),
+        Role::MailBody(MailFormat::Markdown) if mail::drops_a_link(text) => {
+            Some(Phrase::new("render-mail-link-dropped"))
+        }
         Role::SmsText if parts > SMS_PARTS => Some(Phrase::new("render-sms-parts").count("parts", parts)),
         Role::AliyunParam(_) | Role::TencentParam if text.contains("://") => Some(Phrase::new("render-sms-link")),
         Role::TencentParam if text.chars().count() > sms::TENCENT_PARAM_CHARS => {

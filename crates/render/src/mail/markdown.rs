@@ -10,12 +10,12 @@ use crate::text;
 
 /// A longer label is a sentence, and reads better as a link.
 const BUTTON_CHARS: usize = 40;
+const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
 
 /// The HTML and the plain text.
 pub fn write(markdown: &str, styles: &Styles) -> Result<(String, String), Phrase> {
-    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     let markdown = &shield_chinese_signs(markdown);
-    let events: Vec<Event> = Parser::new_ext(markdown, options).collect();
+    let events: Vec<Event> = Parser::new_ext(markdown, OPTIONS).collect();
     let mut writer = Writer {
         styles,
         html: String::with_capacity(markdown.len() + 2048),
@@ -53,6 +53,14 @@ pub fn target(link_type: pulldown_cmark::LinkType, shielded: &str) -> Option<Str
     let scheme = if link_type == pulldown_cmark::LinkType::Email { "mailto:" } else { "" };
     let address: String = scheme.chars().chain(shield::lower(shielded)).collect();
     text::web_link(&address).or_else(|| text::link(&address, &["mailto:", "tel:"]))
+}
+
+/// Whether a link leads nowhere that a mail may lead, so that only its label is written.
+pub fn drops_a_link(markdown: &str) -> bool {
+    Parser::new_ext(markdown, OPTIONS).any(|event| match event {
+        Event::Start(Tag::Link { link_type, dest_url, .. }) => target(link_type, &dest_url).is_none(),
+        _ => false,
+    })
 }
 
 struct Writer<'a> {

@@ -59,6 +59,16 @@ fn sound_wording_has_no_error() {
 }
 
 #[test]
+fn a_link_in_a_mail_that_leads_nowhere_is_pointed_out() {
+    let is_dropped = |address: &str| {
+        let email = json!({"subject": "a", "body": format!("[See the details]({address})")});
+        report(&source(json!({"en": {"email": email}}))).contains("only its label will be sent")
+    };
+    let addresses = ["https://", "example.com", "https://example.com/{{ code }}", "mailto:office@example.com"];
+    assert_eq!(addresses.map(is_dropped), [true, true, false, false]);
+}
+
+#[test]
 fn faulty_declarations_are_explained() {
     let mut source = source(json!({"en": {"in_app": {"title": "{{ items[0] }}"}}}));
     source.name.clear();
