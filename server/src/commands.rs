@@ -15,7 +15,6 @@ mod transfer;
 
 use std::io::{IsTerminal, Write};
 
-use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use domain::{Language, Problem};
@@ -72,7 +71,7 @@ enum Command {
 
 impl CommandLine {
     pub async fn run(self) -> anyhow::Result<()> {
-        let filter = EnvFilter::try_new(&self.settings.log).context("BELFRY_LOG is not a log filter")?;
+        let filter = EnvFilter::new(&self.settings.log);
         // Standard output is kept for what a command answers.
         let log = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
         // Its complaint about a full disk would go to that same disk, and panic.

@@ -10,10 +10,12 @@ use engine::{Config, Engine, Location, Overrides, SecretKey, StartError};
 use ipnet::IpNet;
 use jiff::tz::TimeZone;
 use tracing::level_filters::LevelFilter;
+use tracing_subscriber::EnvFilter;
 use url::Url;
 
 use crate::secret_key::Source;
 
+const USUAL_LOG: &str = "info,sqlx=warn,lapin=off";
 const SHORTEST_LEASE: Period = Period::from_millis(300);
 /// As long as an idempotency key is promised to hold.
 const SHORTEST_RETENTION: Period = Period::days(7);
@@ -78,8 +80,7 @@ pub struct Settings {
     pub log_format: LogFormat,
 
     /// Which log lines to write, such as warn or info,engine=debug
-    #[arg(long, global = true, env = "BELFRY_LOG", default_value = "info,sqlx=warn,lapin=off", value_name = "FILTER")]
-    #[arg(value_parser = log_filter)]
+    #[arg(long, global = true, env = "BELFRY_LOG", default_value = USUAL_LOG, value_parser = log_filter, value_name = "FILTER")]
     pub log: String,
 }
 
@@ -105,11 +106,12 @@ fn retention(text: &str) -> Result<Period, String> {
     if kept_for >= SHORTEST_RETENTION { Ok(kept_for) } else { Err(format!("it must be at least {SHORTEST_RETENTION}")) }
 }
 
-/// A bare word that is no level, such as `warning`, would be taken for a module, and silence even errors.
 fn log_filter(text: &str) -> Result<String, String> {
+    let text = if text.is_empty() { USUAL_LOG } else { text };
+    // A bare word that is no level, such as `warning`, would be taken for a module, and silence even errors.
     match text.split(',').find(|part| !part.contains('=') && part.parse::<LevelFilter>().is_err()) {
         Some(word) => Err(format!("{word:?} is not one of off, error, warn, info, debug and trace, nor MODULE=LEVEL")),
-        None => Ok(text.to_owned()),
+        None => EnvFilter::try_new(text).map(|_| text.to_owned()).map_err(|error| error.to_string()),
     }
 }
 

@@ -42,3 +42,11 @@ async fn a_level_that_there_is_not_is_refused() -> Result<()> {
     );
     Ok(())
 }
+
+#[tokio::test]
+async fn an_empty_filter_is_the_usual_one() -> Result<()> {
+    let database = Database::sqlite().await;
+    let install = install(&database)?.with("BELFRY_LOG", "");
+    assert!(install.serve().await?.log()?.contains("listening"));
+    Ok(())
+}
