@@ -127,10 +127,11 @@ impl<'a> Circumstances<'a> {
         let refused = refused.map(|refused| Finding::new(Verdict::EventRefused, refused.sentence, refused.next_step));
         if self.recipient.is_none() {
             let named = self.refusal.as_ref().is_some_and(|(_, named, _)| *named);
-            let unknown =
-                if had_tasks { Phrase::new("explain-erased") } else { Phrase::new("explain-unknown-recipient") };
-            let unknown = unknown.with("id", &self.question.recipient);
-            let unknown = Finding::new(Verdict::UnknownRecipient, unknown, Phrase::new("step-check-id"));
+            let (unknown, step) = match had_tasks {
+                true => (Phrase::new("explain-erased"), Phrase::new("step-erased")),
+                false => (Phrase::new("explain-unknown-recipient"), Phrase::new("step-check-id")),
+            };
+            let unknown = Finding::new(Verdict::UnknownRecipient, unknown.with("id", &self.question.recipient), step);
             return refused.filter(|_| named).unwrap_or(unknown);
         }
         self.still_to_come().or(refused).or_else(|| self.cancelled()).unwrap_or_else(|| self.left_out())
