@@ -124,13 +124,17 @@ test("dead letters are retried by cause, and the call log shows what was posted"
   await expect(page.locator("tbody tr")).toContainText(["rejected as spam"]);
   await expectAccessible(page);
   await page.getByRole("link", { name: "3", exact: true }).click();
-  await expect(page.getByLabel("Dead letters").filter({ hasText: "Listed there" })).toHaveValue("true");
+  await expect(page.getByLabel("Dead letters").filter({ hasText: "Listed there" })).toHaveValue(
+    "true",
+  );
   await expect(page.locator("tbody tr")).toHaveCount(3);
   await page.goBack();
   await page.getByRole("button", { name: "Retry" }).click();
   const dialog = page.getByRole("dialog", { name: "Retry 3 deliveries?" });
   await dialog.getByRole("button", { name: "Retry" }).click();
-  await expect(page.getByText("Queued again: 3. Left out as expired, replaced or secret: 0.")).toBeVisible();
+  await expect(
+    page.getByText("Queued again: 3. Left out as expired, replaced or secret: 0."),
+  ).toBeVisible();
   await expect(page.getByText("There are no dead letters")).toBeVisible();
   await expect.poll(() => mail.mails).toBe(3);
 
