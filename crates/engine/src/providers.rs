@@ -53,18 +53,7 @@ impl Engine {
         name: &Code,
         request: Loose<ProviderRequest>,
     ) -> Result<Stored<wire::Provider>> {
-        let actor = caller.require(Permission::ManageProviders)?;
-        let old = self.find_provider(name).ok();
-        let provider = Arc::new(self.make_provider(name, request, old.as_deref())?);
-        let now = provider.row.updated_at;
-        transact!(self, |tx| {
-            store::catalogue::revise(tx).await?;
-            store::providers::save(tx, &provider.row).await?;
-            self.change_standing(tx, &provider, Standing::forgive).await?;
-            audit(tx, now, actor, AuditAction::ProviderSaved, name).await
-        })?;
-        self.refresh_catalogue().await?;
-        Ok(Stored { value: provider.to_wire(self), created: old.is_none() })
+        self.write_provider(caller, name, request, false).await
     }
 
     /// For a form, where a name that is taken is a slip and must replace nothing.
@@ -78,9 +67,35 @@ impl Engine {
         caller.require(Permission::ManageProviders)?;
         let name: Code = request.faults.check("/name", name.trim().parse()).unwrap_or_default();
         if self.find_provider(&name).is_ok() {
-            request.faults.add("/name", Phrase::new("fault-name-in-use"));
+            request.faults.add("/name", Phrase::new("fault-taken"));
         }
-        Ok(self.save_provider(caller, &name, request).await?.value)
+        Ok(self.write_provider(caller, &name, request, true).await?.value)
+    }
+
+    async fn write_provider(
+        &self,
+        caller: &Caller,
+        name: &Code,
+        request: Loose<ProviderRequest>,
+        must_be_new: bool,
+    ) -> Result<Stored<wire::Provider>> {
+        let actor = caller.require(Permission::ManageProviders)?;
+        let old = self.find_provider(name).ok();
+        let provider = Arc::new(self.make_provider(name, request, old.as_deref())?);
+        let now = provider.row.updated_at;
+        let created = transact!(self, |tx| {
+            store::catalogue::revise(tx).await?;
+            let created = store::providers::all(tx).await?.iter().all(|row| row.name != *name);
+            if must_be_new && !created {
+                return Err(Problem::invalid_at("/name", Phrase::new("fault-taken")));
+            }
+            store::providers::save(tx, &provider.row).await?;
+            self.change_standing(tx, &provider, Standing::forgive).await?;
+            audit(tx, now, actor, AuditAction::ProviderSaved, name).await?;
+            Ok(created)
+        })?;
+        self.refresh_catalogue().await?;
+        Ok(Stored { value: provider.to_wire(self), created })
     }
 
     fn make_provider(&self, name: &Code, request: Loose<ProviderRequest>, old: Option<&Provider>) -> Result<Provider> {

@@ -75,12 +75,41 @@ impl Engine {
         name: &Code,
         request: Loose<WebhookRequest>,
     ) -> Result<Stored<wire::Webhook>> {
+        self.write_webhook(caller, name, request, false).await
+    }
+
+    /// For a form, where a name that is taken is a slip and must replace nothing.
+    #[crate::boxed]
+    pub async fn add_webhook(
+        &self,
+        caller: &Caller,
+        name: &str,
+        mut request: Loose<WebhookRequest>,
+    ) -> Result<wire::Webhook> {
+        caller.require(Permission::ManageProviders)?;
+        let name: Code = request.faults.check("/name", name.trim().parse()).unwrap_or_default();
+        if self.find_webhook(&name).is_ok() {
+            request.faults.add("/name", Phrase::new("fault-taken"));
+        }
+        Ok(self.write_webhook(caller, &name, request, true).await?.value)
+    }
+
+    async fn write_webhook(
+        &self,
+        caller: &Caller,
+        name: &Code,
+        request: Loose<WebhookRequest>,
+        must_be_new: bool,
+    ) -> Result<Stored<wire::Webhook>> {
         let (actor, now) = (caller.require(Permission::ManageProviders)?, self.now());
         let (request, topics) = self.check_webhook(request)?;
         let (created, made) = transact!(self, |tx| {
             store::catalogue::revise(tx).await?;
             let all = store::webhooks::all(tx).await?;
             let row = all.iter().find(|row| row.name == *name);
+            if must_be_new && row.is_some() {
+                return Err(Problem::invalid_at("/name", Phrase::new("fault-taken")));
+            }
             let enabled = request.enabled.or(row.map(|row| row.enabled)).unwrap_or(true);
             let old = row.map(|row| row.sealed_settings.clone());
             let old: Option<Settings> = self.vault.unseal_optional(Purpose::Webhook, &old)?;
@@ -104,22 +133,6 @@ impl Engine {
         })?;
         self.refresh_catalogue().await?;
         Ok(Stored { value: wire::Webhook { secret: made, ..self.webhook(caller, name).await? }, created })
-    }
-
-    /// For a form, where a name that is taken is a slip and must replace nothing.
-    #[crate::boxed]
-    pub async fn add_webhook(
-        &self,
-        caller: &Caller,
-        name: &str,
-        mut request: Loose<WebhookRequest>,
-    ) -> Result<wire::Webhook> {
-        caller.require(Permission::ManageProviders)?;
-        let name: Code = request.faults.check("/name", name.trim().parse()).unwrap_or_default();
-        if self.find_webhook(&name).is_ok() {
-            request.faults.add("/name", Phrase::new("fault-name-in-use"));
-        }
-        Ok(self.save_webhook(caller, &name, request).await?.value)
     }
 
     #[crate::boxed]

@@ -11,6 +11,7 @@ testkit::on_both_databases!(
     every_kind_of_target_is_told_and_can_be_tested,
     many_causes_keep_within_a_robots_rate_limit,
     a_target_that_fails_is_told_when_it_is_back,
+    a_target_that_is_mended_is_told_at_once,
     a_render_failure_raises_an_alert,
     a_backlog_raises_an_alert_only_while_it_grows,
     a_target_keeps_its_secrets_and_names_its_faults,
@@ -102,6 +103,18 @@ async fn a_target_that_fails_is_told_when_it_is_back(database: Database) {
     belfry.after("15s").await;
     assert_eq!((down.texts(), up.count()), (up.texts(), 1));
     assert!(belfry.get("/alert-targets/wecom").await.ok()["last_error"].is_null());
+}
+
+async fn a_target_that_is_mended_is_told_at_once(database: Database) {
+    let belfry = Belfry::with_notice(database).await;
+    let old = belfry.robot(AlertTargetKind::Wecom).await;
+    old.go_down().await;
+    belfry.post("/events", notice("nothing", json!([1]))).await.expect(422);
+    belfry.drain().await;
+    let new = belfry.robot(AlertTargetKind::Wecom).await;
+    assert!(belfry.get("/alert-targets/wecom").await.ok()["last_error"].is_null());
+    belfry.drain().await;
+    assert_eq!((old.count(), new.count()), (0, 1));
 }
 
 async fn a_render_failure_raises_an_alert(database: Database) {

@@ -1,8 +1,11 @@
 //! Storing providers. What they do with a message is tested with each channel.
 
+use domain::access::Role;
+use futures::future::join_all;
 use serde_json::{Value, json};
 use testkit::database::Database;
 use testkit::smtp::{MailServer, Stage};
+use testkit::webhook::WebhookReceiver;
 
 use crate::harness::{Belfry, certificate, column, mailbox, with};
 
@@ -11,6 +14,7 @@ testkit::on_both_databases!(
     no_kind_gives_its_secrets_back,
     a_secret_left_out_is_kept_for_the_same_host_only,
     a_wrong_provider_is_told_every_fault_and_replaces_nothing,
+    of_forms_that_add_one_name_at_once_only_one_is_saved,
     a_change_is_in_force_on_another_node_at_once,
     a_test_says_what_is_wrong_and_sends_nothing,
 );
@@ -119,6 +123,20 @@ async fn a_wrong_provider_is_told_every_fault_and_replaces_nothing(database: Dat
     let sandbox = json!({"kind": "capture", "settings": {"channel": "sms"}});
     assert_eq!(belfry.put("/providers/two%20words", sandbox).await.faults(), ["/name"]);
     assert_eq!(belfry.get("/providers").await.ok(), before);
+}
+
+async fn of_forms_that_add_one_name_at_once_only_one_is_saved(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let (admin, receiver) = (belfry.staff("admin", Role::Admin).await, WebhookReceiver::start().await);
+    for (form, request) in [
+        ("add-provider", json!({"kind": "capture", "settings": {"channel": "sms"}})),
+        ("add-webhook", json!({"url": receiver.url()})),
+        ("add-alert-target", json!({"kind": "email", "settings": {"to": "ops@example.com"}})),
+    ] {
+        let answers = join_all((0..8).map(|_| admin.call(form, json!({"name": "main", "request": request})))).await;
+        let refused = answers.into_iter().filter(|answer| answer.status != 200);
+        assert_eq!(Vec::from_iter(refused.map(|answer| answer.refusal(422))), [["/name fault-taken"]; 7], "{form}");
+    }
 }
 
 async fn a_change_is_in_force_on_another_node_at_once(database: Database) {

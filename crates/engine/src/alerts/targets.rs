@@ -37,24 +37,7 @@ impl Engine {
         name: &Code,
         request: Loose<AlertTargetRequest>,
     ) -> Result<Stored<AlertTarget>> {
-        let (actor, now) = (caller.require(Permission::ManageProviders)?, self.now());
-        let Loose { value: mut request, faults } = request;
-        let old = targets::find(&mut self.store.reader(), name).await?;
-        if let Some(old) = old.as_ref().filter(|_| request.settings.url.is_none()) {
-            let old = self.target_request(old)?;
-            if old.kind == request.kind {
-                request.settings.url = old.settings.url;
-                request.settings.secret = request.settings.secret.or(old.settings.secret);
-            }
-        }
-        Destination::new(&request, faults)?;
-        let sealed_request = self.vault.seal(Purpose::AlertTarget, &request);
-        let row = TargetRow { name: name.clone(), sealed_request, updated_at: now, sealed_error: None };
-        transact!(self, |tx| {
-            targets::save(tx, &row).await?;
-            audit(tx, now, actor, AuditAction::AlertTargetSaved, name).await
-        })?;
-        Ok(Stored { value: self.describe_target(&row, caller)?, created: old.is_none() })
+        self.write_alert_target(caller, name, request, false).await
     }
 
     /// For a form, where a name that is taken is a slip and must replace nothing.
@@ -68,9 +51,43 @@ impl Engine {
         caller.require(Permission::ManageProviders)?;
         let name: Code = request.faults.check("/name", name.trim().parse()).unwrap_or_default();
         if targets::find(&mut self.store.reader(), &name).await?.is_some() {
-            request.faults.add("/name", Phrase::new("fault-name-in-use"));
+            request.faults.add("/name", Phrase::new("fault-taken"));
         }
-        self.save_alert_target(caller, &name, request).await.map(drop)
+        self.write_alert_target(caller, &name, request, true).await.map(drop)
+    }
+
+    async fn write_alert_target(
+        &self,
+        caller: &Caller,
+        name: &Code,
+        request: Loose<AlertTargetRequest>,
+        must_be_new: bool,
+    ) -> Result<Stored<AlertTarget>> {
+        let (actor, now) = (caller.require(Permission::ManageProviders)?, self.now());
+        let Loose { value: mut request, faults } = request;
+        let old = targets::find(&mut self.store.reader(), name).await?;
+        if let Some(old) = old.as_ref().filter(|_| request.settings.url.is_none()) {
+            let old = self.target_request(old)?;
+            if old.kind == request.kind {
+                request.settings.url = old.settings.url;
+                request.settings.secret = request.settings.secret.or(old.settings.secret);
+            }
+        }
+        Destination::new(&request, faults)?;
+        let sealed_request = self.vault.seal(Purpose::AlertTarget, &request);
+        let row = TargetRow { name: name.clone(), sealed_request, updated_at: now, sealed_error: None };
+        let created = transact!(self, |tx| {
+            let created = targets::add(tx, &row).await?;
+            if must_be_new && !created {
+                return Err(Problem::invalid_at("/name", Phrase::new("fault-taken")));
+            }
+            if !created {
+                targets::replace(tx, &row).await?;
+            }
+            audit(tx, now, actor, AuditAction::AlertTargetSaved, name).await?;
+            Ok(created)
+        })?;
+        Ok(Stored { value: self.describe_target(&row, caller)?, created })
     }
 
     #[crate::boxed]

@@ -49,5 +49,5 @@ fault-not-for-this-kind = is not a setting of this kind
 fault-no-group = names no group: there is none called { $key }
 fault-no-time-to-remind = must be longer than zero, since a reminder expires at its deadline
 fault-not-for-deadlines = cannot be given for a deadline's recipient
-fault-name-in-use = is already in use
+fault-taken = is already in use
 fault-dry-run-in-queue = cannot be answered through a queue, so post it to the API

@@ -22,7 +22,6 @@ recipient-erase = Erase
 recipient-erase-question = Erase { $name }?
 recipient-erase-consequence = Their name, addresses and inbox are deleted for good, and what is unsent is cancelled. The history keeps only their id.
 recipient-erased = The recipient is erased
-fault-taken = is already in use
 groups = Groups
 groups-about = Named sets of recipients, such as a course's roster, that an event can be sent to.
 groups-search = Key or name

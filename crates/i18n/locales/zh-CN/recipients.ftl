@@ -22,7 +22,6 @@ recipient-erase = 抹除
 recipient-erase-question = 抹除 { $name }？
 recipient-erase-consequence = 其姓名、地址和收件箱将被永久删除，未发送的消息将被取消。历史记录只保留其 ID。
 recipient-erased = 接收人已抹除
-fault-taken = 已被使用
 groups = 分组
 groups-about = 有名称的接收人集合，例如一门课程的名单，可以作为事件的发送对象。
 groups-search = 标识或名称

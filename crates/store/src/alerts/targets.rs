@@ -28,13 +28,19 @@ pub async fn find(db: &mut Reader, name: &Code) -> Result<Option<TargetRow>> {
     db.optional(sql(format!("SELECT {COLUMNS} FROM alert_targets WHERE name = $1"), values![name])).await
 }
 
-/// A target that was failing is tried again at once.
-pub async fn save(tx: &mut Transaction, target: &TargetRow) -> Result<()> {
+/// Answers whether its name was free.
+pub async fn add(tx: &mut Transaction, target: &TargetRow) -> Result<bool> {
     let row = values![target.name, target.sealed_request, target.updated_at, target.sealed_error];
+    Ok(tx.run(insert("alert_targets", COLUMNS, [row], "ON CONFLICT DO NOTHING")).await? == 1)
+}
+
+/// A target that was failing is tried again at once.
+pub async fn replace(tx: &mut Transaction, target: &TargetRow) -> Result<()> {
     let replace = "
-        ON CONFLICT (name) DO UPDATE SET sealed_request = excluded.sealed_request, updated_at = excluded.updated_at,
-            sealed_error = NULL, next_at = CASE WHEN alert_targets.sealed_error IS NULL THEN alert_targets.next_at ELSE 0 END";
-    tx.run(insert("alert_targets", COLUMNS, [row], replace)).await.map(drop)
+        UPDATE alert_targets SET sealed_request = $2, updated_at = $3,
+            sealed_error = NULL, next_at = CASE WHEN sealed_error IS NULL THEN next_at ELSE 0 END
+        WHERE name = $1";
+    tx.run(sql(replace, values![target.name, target.sealed_request, target.updated_at])).await.map(drop)
 }
 
 /// Answers whether there was one.
