@@ -116,8 +116,21 @@ fn addresses(text: &str, region: Option<PhoneRegion>) -> BTreeSet<String> {
         forms.insert(format!("+{significant}"));
         // A caller reads out their number without its country, which need not be the install's.
         if !inner.contains('+') {
-            forms.extend((1..1_000).map(|country| format!("+{country}{significant}")));
+            forms.extend(normalise::calling_codes().map(|country| format!("+{country}{significant}")));
         }
     }
     forms
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bare_number_is_tried_only_with_calling_codes_that_exist() {
+        let forms = addresses("07400 123456", None);
+        let is_tried = |code: u16| forms.contains(&format!("+{code}7400123456"));
+        assert_eq!([1, 44, 86, 800, 852, 998].map(is_tried), [true; 6]);
+        assert_eq!([2, 10, 28, 440, 999].map(is_tried), [false; 5]);
+    }
 }

@@ -58,6 +58,11 @@ pub(crate) fn phone(text: &str, region: Option<country::Id>) -> Result<String, P
     Ok(number.format().mode(Mode::E164).to_string())
 }
 
+/// Every stored phone begins with one of these.
+pub(crate) fn calling_codes() -> impl Iterator<Item = u16> {
+    (1..1_000).filter(|code: &u16| phonenumber::metadata::DATABASE.by_code(code).is_some())
+}
+
 pub fn phone_region(text: &str) -> Result<country::Id, Phrase> {
     text.trim().to_uppercase().parse().map_err(|_| Phrase::new("fault-region"))
 }
