@@ -1,9 +1,11 @@
 //! The console's server functions: JSON posts under `/console/api/`, which fail with a [`Problem`].
 
+mod client;
 pub mod repeats;
 #[cfg(feature = "ssr")]
 mod visitor;
 
+pub use client::Client;
 use domain::{Phrase, Problem, ProblemCode};
 use leptos::server_fn::codec::JsonEncoding;
 use leptos::server_fn::error::{FromServerFnError, ServerFnErrorErr};
@@ -23,12 +25,12 @@ macro_rules! staff_fn {
         #[leptos::server(
             prefix = "/console/api",
             endpoint = $endpoint,
-            input = leptos::server_fn::codec::Json
+            input = leptos::server_fn::codec::Json,
+            client = crate::api::Client
         )]
         $visibility async fn $name($($argument: $type),*) -> Result<$answer, $crate::api::Refusal> {
             $crate::api::reply(|visitor| async move {
-                let $caller = &visitor.caller().await?;
-                let $engine = &visitor.engine;
+                let (ref $engine, ref $caller) = visitor.signed_in().await?;
                 $body
             })
             .await

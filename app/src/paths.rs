@@ -14,6 +14,7 @@ pub const CALLS: &str = "/console/calls";
 pub const DEAD_LETTERS: &str = "/console/dead-letters";
 pub const EMBEDDING: &str = "/console/embedding";
 pub const EXPLAIN: &str = "/console/explain";
+pub const FORGOT_PASSWORD: &str = "/console/forgot-password";
 pub const GROUPS: &str = "/console/groups";
 pub const HOME: &str = "/console";
 pub const IMPORT_PAGE: &str = "/console/recipients/import";
@@ -27,6 +28,8 @@ pub const NEW_TEMPLATE: &str = "/console/new-template";
 pub const NODES: &str = "/console/nodes";
 pub const OBJECT: &str = "/console/object";
 pub const OIDC: &str = "/console/oidc";
+pub const ORGANISATIONS: &str = "/console/organisations";
+pub const ORGANISATION_EXPORT: &str = "/console/organisation.jsonl";
 pub const OVERVIEW: &str = "/console/overview";
 pub const PASSWORD_LINK: &str = "/console/password";
 pub const PREVIEW_ROSTER: &str = "/console/rosters/preview";
@@ -47,7 +50,18 @@ pub const TASKS: &str = "/console/tasks";
 pub const TASKS_EXPORT: &str = "/console/tasks.csv";
 pub const TEMPLATES: &str = "/console/templates";
 pub const UPCOMING: &str = "/console/upcoming";
+pub const USAGE_EXPORT: &str = "/console/usage.csv";
 pub const WEBHOOKS: &str = "/console/webhooks";
+
+/// The query parameter that opens any page or download in an organisation.
+pub const ORGANISATION: &str = "organisation";
+pub const ORGANISATION_COOKIE: &str = "belfry_organisation";
+
+/// `address` as it is in another organisation. Opening it needs a full page load.
+pub fn in_organisation(key: &str, address: &str) -> String {
+    let (path, search) = address.split_once('?').unwrap_or((address, ""));
+    Query::parse(search).with(ORGANISATION, key).at(path)
+}
 
 pub fn announcement_path(id: AnnouncementId) -> String {
     format!("{ANNOUNCEMENTS}/{id}")

@@ -5,5 +5,5 @@ pub use leptos::prelude::*;
 // `Submission` is named explicitly, because Leptos exports that name too.
 pub use crate::kit::{Submission, *};
 pub use crate::paths::*;
-pub use crate::visit::may;
+pub use crate::visit::{is_in_use, may, organisation};
 pub use crate::words::*;

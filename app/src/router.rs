@@ -7,6 +7,7 @@ mod navigation;
 
 #[cfg(feature = "ssr")]
 pub use document::document;
+use domain::Permission;
 use leptos_router::components::{FlatRoutes, Route, Router};
 use leptos_router::hooks::use_location;
 use leptos_router::path;
@@ -14,9 +15,9 @@ use leptos_router::path;
 use crate::kit;
 use crate::prelude::*;
 use crate::screens::{
-    account, alerts, announcements, audit, brand, calls, dead_letters, embedding, keys, nodes, overview, password_link,
-    providers, recipients, scenarios, sending, set_up, settings, sign_in, staff, support, suppressions, tasks,
-    templates, upcoming, webhooks,
+    account, alerts, announcements, audit, brand, calls, dead_letters, embedding, keys, nodes, organisations, overview,
+    password_link, providers, recipients, scenarios, sending, set_up, settings, sign_in, staff, support, suppressions,
+    tasks, templates, upcoming, webhooks,
 };
 use crate::shared::not_found::not_found;
 use crate::visit::Visit;
@@ -25,6 +26,7 @@ use crate::visit::Visit;
 fn screen(path: &str) -> Option<AnyView> {
     let segments: Vec<&str> = path.strip_prefix(HOME)?.split_terminator('/').skip(1).collect();
     Some(match segments[..] {
+        [] if !may(Permission::ReadHistory) => announcements::list(),
         [] | ["tasks"] => tasks::list(),
         ["tasks", id] => tasks::task(id.parse().ok()?),
         ["support"] => support::search(),
@@ -52,6 +54,8 @@ fn screen(path: &str) -> Option<AnyView> {
         ["announcements", "new"] => announcements::compose(),
         ["announcements", id] => announcements::progress(id.parse().ok()?),
         ["upcoming"] => upcoming::screen(),
+        ["organisations"] => organisations::list(),
+        ["organisations", key] => organisations::page(key.parse().ok()?),
         ["account"] => account::screen(),
         ["brand"] => brand::screen(),
         ["embedding"] => embedding::screen(),
@@ -77,8 +81,15 @@ fn page() -> AnyView {
         return password_link::screen();
     }
     let Some(viewer) = Visit::current().viewer.clone() else {
-        return if path.get_untracked() == SET_UP { set_up::screen() } else { sign_in::screen() };
+        return match path.get_untracked().as_str() {
+            SET_UP => set_up::screen(),
+            FORGOT_PASSWORD => sign_in::forgot_password(),
+            _ => sign_in::screen(),
+        };
     };
+    if viewer.can_switch {
+        browser::remember_organisation(viewer.place.key.to_string());
+    }
     // Keyed by path, so that a screen never reuses the previous screen's elements or state.
     let screen = view! {
         <For each=move || [path.get()] key=String::clone let:path>

@@ -10,6 +10,7 @@ pub mod dead_letters;
 pub mod embedding;
 pub mod keys;
 pub mod nodes;
+pub mod organisations;
 pub mod overview;
 pub mod password_link;
 pub mod providers;

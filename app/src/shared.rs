@@ -3,6 +3,7 @@
 pub mod descriptions;
 pub mod erase;
 pub mod first_steps;
+pub mod group_choices;
 pub mod language;
 pub mod not_found;
 pub mod passwords;
@@ -10,3 +11,5 @@ pub mod resending;
 pub mod settings_fields;
 pub mod signed_out_layout;
 pub mod tasks;
+pub mod usage;
+pub mod viewer;

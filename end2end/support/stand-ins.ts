@@ -3,13 +3,22 @@ import { createServer as createHttpServer } from "node:http";
 import { type AddressInfo, createServer, type Server } from "node:net";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import { test as base } from "./test";
+import { test as base, expect } from "./test";
+
+/** Undoes the base64 and the quoted-printable of a mail's parts. */
+function decoded(mail: string): string {
+  const fromBase64 = (_: string, part: string) => Buffer.from(part, "base64").toString();
+  const fromHex = (_: string, code: string) => String.fromCharCode(Number.parseInt(code, 16));
+  const unquoted = mail.replaceAll("=\n\n", "= \n\n").replaceAll(/=\n(?!--)/g, "");
+  return unquoted.replace(/=([0-9A-F]{2})/g, fromHex).replace(/base64\n\n([^-]*)/g, fromBase64);
+}
 
 /** Takes any mail, from whoever logs in with `password`. */
 export class MailServer {
   port = 0;
   password = "the mail password";
-  mails = 0;
+  /** Each mail that it took, as sent. */
+  readonly taken: string[] = [];
   /** Replies to RCPT, by the address. */
   readonly refusals: Map<string, string> = new Map();
   /** While it is set, the refusal of every mail's content. */
@@ -18,6 +27,7 @@ export class MailServer {
   readonly server: Server = createServer((socket) => {
     const say = (reply: string) => socket.write(`${reply}\r\n`);
     let inData = false;
+    let data = "";
     say("220 stand-in");
     const lines = createInterface({ input: socket, crlfDelay: Number.POSITIVE_INFINITY });
     lines.on("error", () => socket.destroy());
@@ -27,11 +37,26 @@ export class MailServer {
         say(inData ? "354 Go on" : this.reply(line));
       } else if (line === ".") {
         inData = false;
-        if (!this.verdict) this.mails++;
+        if (!this.verdict) this.taken.push(data);
+        data = "";
         say(this.verdict ?? "250 Taken");
+      } else {
+        data += `${line}\n`;
       }
     });
   });
+
+  get mails(): number {
+    return this.taken.length;
+  }
+
+  /** Waits for the newest mail to this address that holds `words`, and gives it decoded. */
+  async mailTo(address: string, words = ""): Promise<string> {
+    const find = () =>
+      this.taken.map(decoded).findLast((mail) => mail.includes(address) && mail.includes(words));
+    await expect.poll(find).toBeDefined();
+    return find() ?? "";
+  }
 
   private reply(command: string): string {
     if (command.startsWith("EHLO")) return "250-stand-in\r\n250 AUTH PLAIN";

@@ -122,7 +122,9 @@ export async function expectAccessible(page: Page): Promise<void> {
       const path = join(process.env.SCREENSHOTS, `${picture}-${colorScheme}.png`);
       await page.screenshot({ path, fullPage: true, caret: "initial" });
     }
-    const axe = new AxeBuilder({ page }).setLegacyMode().options({ iframes: false });
+    // Only the colours differ in the dark.
+    const runOnly = colorScheme === "dark" ? ["color-contrast", "link-in-text-block"] : undefined;
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ iframes: false, runOnly });
     const { violations } = await axe.analyze();
     const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
     expect(found, colorScheme).toEqual([]);

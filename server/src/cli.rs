@@ -5,6 +5,7 @@ mod copy;
 mod demo;
 mod doctor;
 mod key;
+mod organisation;
 mod progress;
 mod recipients;
 mod restore;
@@ -42,10 +43,13 @@ enum Command {
     /// Creates API keys
     #[command(subcommand)]
     Key(key::Key),
+    /// Creates, lists, suspends, exports and deletes organisations
+    #[command(subcommand)]
+    Organisation(organisation::Organisation),
     /// Imports learners
     #[command(subcommand)]
     Recipients(recipients::Recipients),
-    /// Creates staff accounts, and sets their passwords
+    /// Creates and invites staff, and resets their passwords and second factors
     #[command(subcommand)]
     Staff(staff::Staff),
     /// Writes the live templates and the scenarios as files, for Git
@@ -84,6 +88,7 @@ impl CommandLine {
         let done = match self.command {
             Command::Serve(serve) => serve.run(&self.settings).await,
             Command::Key(key) => key.run(&self.settings).await,
+            Command::Organisation(organisation) => organisation.run(&self.settings).await,
             Command::Recipients(recipients) => recipients.run(&self.settings).await,
             Command::Staff(staff) => staff.run(&self.settings).await,
             Command::Export(export) => export.run(&self.settings).await,

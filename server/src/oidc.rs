@@ -50,7 +50,7 @@ pub struct OidcSettings {
     /// The claim that lists a user's groups or roles. Use dots for nested claims, as in realm_access.roles
     #[arg(long, env = "BELFRY_OIDC_ROLES_CLAIM", default_value = "groups", value_name = "CLAIM")]
     oidc_roles_claim: String,
-    /// Maps the claim's values to roles, such as it-staff=admin,registry=operator,registry=support
+    /// Maps the claim's values to roles, such as it-staff=admin,registry=operator,north-office=north/office
     #[arg(long, env = "BELFRY_OIDC_ROLES", value_delimiter = ',', value_name = "VALUE=ROLE")]
     oidc_roles: Vec<Grant>,
 }

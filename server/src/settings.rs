@@ -1,5 +1,6 @@
 //! The settings that every command shares, and opening the engine with them.
 
+use domain::limits::SHORTEST_RETENTION;
 use std::net::IpAddr;
 use std::path::PathBuf;
 
@@ -17,8 +18,6 @@ use crate::secret_key::Source;
 
 const USUAL_LOG: &str = "info,sqlx=warn,lapin=off";
 const SHORTEST_LEASE: Period = Period::from_millis(300);
-/// Idempotency keys are guaranteed to work for this long.
-const SHORTEST_RETENTION: Period = Period::days(7);
 
 #[derive(Args)]
 #[command(next_help_heading = "Settings")]
@@ -44,7 +43,7 @@ pub struct Settings {
     #[arg(value_delimiter = ',', value_parser = network)]
     pub trusted_proxies: Vec<IpNet>,
 
-    /// The private addresses or networks that webhooks may be sent to, separated by commas
+    /// The private addresses or networks that webhooks, and organisations' own providers, may connect to, separated by commas
     #[arg(long, global = true, env = "BELFRY_WEBHOOK_NETWORKS", value_name = "NETWORKS")]
     #[arg(value_delimiter = ',', value_parser = network)]
     webhook_networks: Vec<IpNet>,

@@ -1,3 +1,4 @@
+use domain::wire::organisation;
 use std::net::{IpAddr, SocketAddr};
 
 use axum::extract::{ConnectInfo, FromRequestParts};
@@ -11,6 +12,7 @@ use tower_sessions::Session;
 use tower_sessions::cookie::Cookie;
 
 use super::Refusal;
+use crate::paths::{ORGANISATION, ORGANISATION_COOKIE, Query};
 
 pub const LANGUAGE_COOKIE: &str = "belfry_language";
 /// The key of the only value that a session stores.
@@ -21,8 +23,13 @@ pub const SESSION_OWNER: &str = "owner";
 pub struct Visitor {
     pub engine: Engine,
     pub session: Session,
-    /// The language that the visitor chose, else the browser's, else the install's default.
+    /// The language that the visitor chose, else the browser's, else the organisation's default.
     pub language: Language,
+    wanted_language: Option<Language>,
+    /// The organisation that the request names. A page's own calls name the one that it shows.
+    pub organisation: Option<String>,
+    /// The organisation in which this browser worked last.
+    remembered: Option<String>,
     pub address: IpAddr,
 }
 
@@ -30,7 +37,19 @@ impl Visitor {
     pub async fn caller(&self) -> Result<Caller, Problem> {
         let signed_out = || Problem::new(ProblemCode::Unauthorized, Phrase::new("kit-signed-out"));
         let id = self.session.id().ok_or_else(signed_out)?.to_string();
-        self.engine.authenticate(Credential::Session(&id), Some(self.language)).await
+        let authenticate = |key| self.engine.authenticate(Credential::Session(&id), key, self.wanted_language);
+        match authenticate(self.organisation.as_deref().or(self.remembered.as_deref())).await {
+            // The cookie may be another user's, or name an organisation that they have left.
+            Err(problem) if problem.code == ProblemCode::NotFound && self.organisation.is_none() => {
+                authenticate(None).await
+            }
+            caller => caller,
+        }
+    }
+
+    /// The engine for the caller's organisation, and the caller.
+    pub async fn signed_in(&self) -> Result<(Engine, Caller), Problem> {
+        self.caller().await.map(|caller| (self.engine.of(&caller), caller))
     }
 
     /// Signs the visitor in under a new session id, which prevents session fixation.
@@ -56,11 +75,23 @@ impl FromRequestParts<Engine> for Visitor {
         else {
             return Err(StatusCode::INTERNAL_SERVER_ERROR);
         };
-        let language = match wanted_language(&parts.headers) {
+        let wanted_language = wanted_language(&parts.headers);
+        let language = match wanted_language {
             Some(language) => language,
             None => engine.welcome().await.map_err(|problem| status_of(&problem))?.language,
         };
-        Ok(Self { engine: engine.clone(), session: session.clone(), language, address: peer.ip() })
+        let in_header =
+            parts.headers.get(organisation::HEADER).map(|key| String::from_utf8_lossy(key.as_bytes()).into_owned());
+        let in_query = Some(Query::parse(parts.uri.query().unwrap_or_default()).get(ORGANISATION).to_owned());
+        Ok(Self {
+            engine: engine.clone(),
+            session: session.clone(),
+            language,
+            wanted_language,
+            organisation: in_header.or(in_query).filter(|key| !key.is_empty()),
+            remembered: cookie_of(&parts.headers, ORGANISATION_COOKIE),
+            address: peer.ip(),
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Browser-only functions. Call them from effects and event handlers, or after [`hydrated`] becomes true.
 
+use crate::paths::{HOME, ORGANISATION_COOKIE};
 use std::time::Duration;
 
 use leptos::prelude::*;
@@ -46,4 +47,17 @@ pub fn time_zone() -> Option<String> {
 /// Does a full page load. Navigating with the router would keep the current viewer and language.
 pub fn open(address: &str) {
     _ = window().location().assign(address);
+}
+
+/// Keeps the cookie on this page's organisation while its tab is in use, so that a reload or a new tab stays in it.
+pub fn remember_organisation(key: String) {
+    let remember = move || {
+        let cookie = format!("{ORGANISATION_COOKIE}={key}; path={HOME}; max-age=31536000; samesite=lax");
+        _ = Reflect::set(&document(), &"cookie".into(), &cookie.into());
+    };
+    Effect::new(move || {
+        let (on_focus, on_leaving) = (remember.clone(), remember.clone());
+        window_event_listener(leptos::ev::focus, move |_| on_focus());
+        window_event_listener(leptos::ev::beforeunload, move |_| on_leaving());
+    });
 }

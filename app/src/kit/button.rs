@@ -1,6 +1,8 @@
 use leptos::prelude::*;
 
 use super::{Submission, browser};
+use crate::paths::in_organisation;
+use crate::visit::organisation;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Look {
@@ -56,11 +58,17 @@ pub fn LinkButton(#[prop(into)] text: String, #[prop(into)] href: String, #[prop
 #[component]
 pub fn DownloadButton(#[prop(into)] text: String, #[prop(into)] href: Signal<String>) -> AnyView {
     view! {
-        <a class="button" href=href rel="external" download>
+        <a class="button" href=move || own_address(&href.read()) rel="external" download>
             {text}
         </a>
     }
     .into_any()
+}
+
+/// Another tab may have moved the cookie to another organisation.
+pub(super) fn own_address(address: &str) -> String {
+    let place = organisation();
+    if place.is_alone { address.to_owned() } else { in_organisation(&place.key, address) }
 }
 
 fn button(

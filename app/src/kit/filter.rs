@@ -21,6 +21,7 @@ enum Kind {
     Text,
     Choice(Vec<Choice>),
     Time,
+    Date,
 }
 
 impl Filter {
@@ -38,11 +39,16 @@ impl Filter {
         Self { name, label, kind: Kind::Time }
     }
 
+    pub fn date(name: &'static str, label: String) -> Self {
+        Self { name, label, kind: Kind::Date }
+    }
+
     fn field(self, query: Memo<Query>, apply: Callback<()>) -> AnyView {
         let Self { name, label, kind } = self;
         let value = Signal::derive(move || query.read().get(name).to_owned());
         match kind {
             Kind::Text => view! { <TextField name label value /> }.into_any(),
+            Kind::Date => view! { <TextField name label value kind="date" /> }.into_any(),
             Kind::Choice(choices) => {
                 let on_change = move |_: String| apply.run(());
                 view! { <Select name label value choices on_change /> }.into_any()
@@ -60,7 +66,7 @@ impl Filter {
         let typed = fields.text(self.name);
         match self.kind {
             Kind::Time => time::from_input(&typed),
-            Kind::Text | Kind::Choice(_) => typed.trim().to_owned(),
+            Kind::Text | Kind::Date | Kind::Choice(_) => typed.trim().to_owned(),
         }
     }
 }

@@ -104,7 +104,7 @@ impl Submission {
         self.problem.read().as_ref().map(|problem| say(&problem.detail))
     }
 
-    pub(super) fn fault_of(self, name: &str) -> Option<String> {
+    pub fn fault_of(self, name: &str) -> Option<String> {
         let problem = self.problem.read();
         let fault = problem.as_ref()?.faults.iter().find(|fault| fields_for(&fault.pointer).any(|field| field == name));
         fault.map(|fault| say(&fault.detail))

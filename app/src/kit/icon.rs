@@ -8,6 +8,8 @@ pub struct Icon(pub &'static str);
 impl Icon {
     pub const BELL: Self = Self("M3 11.5c.9-1 1.2-2.3 1.2-5a3.8 3.8 0 0 1 7.6 0c0 2.7.3 4 1.2 5zM6.6 13.8h2.8");
     pub const HORN: Self = Self("M2.5 6v4h3l7 3V3l-7 3zm3 4 .8 3.5h1.6L7.5 11");
+    pub const BUILDING: Self = Self("M3.5 13.5v-11h9v11M2 13.5h12M6 5h1m2 0h1M6 7.7h1m2 0h1M7 13.5v-3h2v3");
+    pub const SWITCH: Self = Self("m5 6 3-3 3 3m-6 4 3 3 3-3");
     pub const CALENDAR: Self = Self("M2.5 3.5h11v10h-11zm0 3.2h11M5.5 2v3m5-3v3");
     pub const BACK: Self = Self("M10 3.5 5.5 8l4.5 4.5");
     pub const CLOSE: Self = Self("m4 4 8 8m0-8-8 8");

@@ -23,14 +23,21 @@ pub fn Table(#[prop(into)] label: String, columns: Vec<String>, children: Childr
 
 /// Pagination links. They change `cursor` in the URL and keep the filters.
 #[component]
-pub fn Pager(next: Option<String>) -> AnyView {
+pub fn Pager(
+    next: Option<String>,
+    /// The list is not newest first.
+    #[prop(optional)]
+    in_order: bool,
+) -> AnyView {
+    let (first, further) =
+        if in_order { (t!("kit-first-page"), t!("kit-next-page")) } else { (t!("kit-newest"), t!("kit-older")) };
     let (query, path) = (Query::here().get_untracked(), use_location().pathname.get_untracked());
     let link = |text: String, cursor: &str| {
         let href = query.clone().with("cursor", cursor).at(&path);
         view! { <LinkButton text href /> }
     };
-    let newest = (!query.get("cursor").is_empty()).then(|| link(t!("kit-newest"), ""));
-    let older = next.map(|cursor| link(t!("kit-older"), &cursor));
+    let newest = (!query.get("cursor").is_empty()).then(|| link(first, ""));
+    let older = next.map(|cursor| link(further, &cursor));
     (newest.is_some() || older.is_some())
         .then(|| {
             view! {

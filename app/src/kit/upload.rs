@@ -42,7 +42,7 @@ pub async fn upload<T>(
     let watched: Request = request.clone().unchecked_into();
     request.listen("progress", &Closure::<dyn Fn()>::new(move || watch(&watched.answer())).into_js_value());
     request.listen("loadend", &Closure::once_into_js(move || _ = ended.send(())));
-    request.open("POST", address);
+    request.open("POST", &super::button::own_address(address));
     request.send(file);
     _ = end.await;
     let unread = || Refusal::from_server_fn_error(ServerFnErrorErr::Deserialization(String::new()));

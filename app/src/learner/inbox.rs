@@ -1,4 +1,5 @@
 use domain::TaskId;
+use domain::category::Categories;
 use domain::template::Category;
 use domain::view::inbox::{InboxChrome, InboxPage};
 use domain::wire::inbox::{InboxItem, Mark};
@@ -9,7 +10,7 @@ use super::item::{about, direction, mark_button, open_link};
 use super::{INBOX, REACH, READ_ALL};
 use crate::kit::Icon;
 use crate::paths::Query;
-use crate::words::word;
+use crate::words::{say, word};
 
 /// `place` holds the list's filters and cursor. Forms pass it on, so that they redirect back to the same list.
 pub fn inbox(assets: &str, chrome: &InboxChrome, InboxPage { items, latest }: InboxPage, place: &Query) -> String {
@@ -44,7 +45,7 @@ pub fn inbox(assets: &str, chrome: &InboxChrome, InboxPage { items, latest }: In
         let main = view! {
             <div class="heading"><h1>{t!("learner-inbox")}</h1>{read_all}</div>
             {prompt}
-            {filters(&first_page)}
+            {filters(&first_page, &chrome.categories)}
             {list}
             <div class="pager">{newest}{older}</div>
         };
@@ -52,7 +53,7 @@ pub fn inbox(assets: &str, chrome: &InboxChrome, InboxPage { items, latest }: In
     })
 }
 
-fn filters(place: &Query) -> AnyView {
+fn filters(place: &Query, categories: &Categories) -> AnyView {
     let chip = |id: &str, text: String, query: Query| {
         let same = ["unread", "archived", "category"].iter().all(|name| query.get(name) == place.get(name));
         view! { <a id=format!("filter-{id}") href=query.at(INBOX) aria-current=same.then_some("true")>{text}</a> }
@@ -64,8 +65,10 @@ fn filters(place: &Query) -> AnyView {
         chip("archived", t!("learner-archived"), any_state.with("archived", "true")),
     ];
     let any_category = chip("any", t!("learner-any-category"), place.clone().with("category", ""));
-    let category = |each: &Category| chip(each.as_str(), word(*each), place.clone().with("category", each.as_str()));
-    let categories: Vec<_> = Category::ALL.iter().map(category).collect();
+    let category = |each: &Category| {
+        chip(each.as_str(), say(&categories.label(*each)), place.clone().with("category", each.as_str()))
+    };
+    let categories: Vec<_> = categories.all().iter().map(category).collect();
     view! {
         <div class="segments" role="group" aria-label=t!("learner-show")>{states}</div>
         <div class="chips" role="group" aria-label=t!("learner-category")>{any_category}{categories}</div>

@@ -8,7 +8,7 @@ use super::INBOX;
 use super::frame::{Content, framed, moment, post_button};
 use crate::kit::Icon;
 use crate::paths::Query;
-use crate::words::word;
+use crate::words::say;
 
 /// `page` is `None` if the item is not in this inbox. `place` is the query of the list that the learner came from.
 pub fn item(assets: &str, chrome: &InboxChrome, page: Option<ItemPage>, place: &Query) -> String {
@@ -51,7 +51,7 @@ pub(super) fn direction(item: &InboxItem) -> &'static str {
 
 pub(super) fn about(item: &InboxItem, chrome: &InboxChrome) -> AnyView {
     let new = item.read_at.is_none().then(|| view! { <strong>{t!("learner-unread")}</strong> });
-    view! { <p class="about">{new}<span>{word(item.category)}</span>{moment(item.created_at, &chrome.zone)}</p> }
+    view! { <p class="about">{new}<span>{say(&chrome.categories.label(item.category))}</span>{moment(item.created_at, &chrome.zone)}</p> }
         .into_any()
 }
 

@@ -29,7 +29,10 @@ pub fn preferences(
                 view! { <p class="news bad" role="alert">{t!("learner-not-saved", faults = faults)}</p> }.into_any()
             }
         });
-        let categories = page.optional.iter().map(|(each, channels)| category(*each, channels, &page));
+        let categories = page
+            .optional
+            .iter()
+            .map(|(each, channels)| category(*each, say(&chrome.categories.label(*each)), channels, &page));
         let (categories, times, locale) = (categories.collect_view(), times(&page), language_and_zone(&page));
         let main = view! {
             <div class="heading"><h1>{t!("learner-preferences")}</h1></div>
@@ -49,11 +52,14 @@ pub fn preferences(
 
 /// Applies only what the learner changed on this form. Other values stay as in `before`, because another tab or an
 /// unsubscribe link may have changed them after the form was rendered.
-pub fn read_preferences_form(form: &Query, before: &RecipientPreferences) -> Loose<PreferencesChange> {
+pub fn read_preferences_form(
+    form: &Query,
+    before: &RecipientPreferences,
+    categories: &[Category],
+) -> Loose<PreferencesChange> {
     let has = |name: &str, value: &str| form.0.iter().any(|(key, given)| key == name && given == value);
-    let every = Category::ALL
-        .iter()
-        .flat_map(|&category| Channel::ALL.iter().map(move |&channel| OptOut { category, channel }));
+    let every =
+        categories.iter().flat_map(|&category| Channel::ALL.iter().map(move |&channel| OptOut { category, channel }));
     let is_off = |each: &OptOut| {
         let [shown, on, was_off] = ["shown", "on", "was_off"].map(|name| has(name, &key(*each)));
         if shown && on == was_off { !on } else { before.opt_outs.contains(each) }
@@ -65,7 +71,7 @@ pub fn read_preferences_form(form: &Query, before: &RecipientPreferences) -> Loo
     };
     let mut change = json!({
         "opt_outs": Vec::from_iter(every.filter(is_off)),
-        "digests": Vec::from_iter(Category::ALL.iter().filter(is_digested)),
+        "digests": Vec::from_iter(categories.iter().filter(is_digested)),
     });
     for name in ["digest_at", "locale", "time_zone"] {
         if form.get(name) != form.get(&format!("was_{name}")) {
@@ -102,7 +108,7 @@ fn switch(name: &'static str, value: String, text: String, on: bool) -> AnyView 
     .into_any()
 }
 
-fn category(category: Category, channels: &[Channel], page: &PreferencesPage) -> AnyView {
+fn category(category: Category, name: String, channels: &[Channel], page: &PreferencesPage) -> AnyView {
     let chosen = &page.chosen;
     let channel = |&channel: &Channel| {
         let pair = OptOut { category, channel };
@@ -117,7 +123,7 @@ fn category(category: Category, channels: &[Channel], page: &PreferencesPage) ->
         }
     };
     let channels = channels.iter().map(channel).collect_view();
-    view! { <fieldset class="card"><legend>{word(category)}</legend>{channels}</fieldset> }.into_any()
+    view! { <fieldset class="card"><legend>{name}</legend>{channels}</fieldset> }.into_any()
 }
 
 fn times(PreferencesPage { chosen, optional, .. }: &PreferencesPage) -> AnyView {

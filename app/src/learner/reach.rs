@@ -1,15 +1,11 @@
 use domain::view::inbox::{InboxChrome, MissCause, Misses, OwnAddress, ReachPage};
 use domain::{Channel, Phrase};
 use leptos::prelude::*;
-use qrcode::{Color, QrCode};
 
 use super::frame::{Content, framed, moment, post_button};
 use super::{PREFERENCES, REACH, WECHAT_AUTHORIZE, WECHAT_CODE, WECHAT_UNBIND};
-use crate::kit::Icon;
+use crate::kit::{Icon, Qr};
 use crate::words::{say, word};
-
-/// The blank border that a QR scanner needs, in modules (the code's small squares).
-const QUIET_ZONE: usize = 4;
 
 /// `failure` is the error from the last step of WeChat binding, if that step failed.
 pub fn reach(assets: &str, chrome: &InboxChrome, page: ReachPage, in_wechat: bool, failure: Option<Phrase>) -> String {
@@ -71,7 +67,7 @@ fn wechat(own: &OwnAddress, page: &ReachPage, chrome: &InboxChrome, in_wechat: b
             let until = chrome.zone.to_datetime(until.timestamp()).strftime("%H:%M").to_string();
             view! {
                 <div class="scan">
-                    {qr_code(url)}
+                    {Qr::of(url).map(|code| code.view(t!("learner-qr-code")))}
                     <p class="hint">{t!("learner-scan", until = until)}</p>
                     <a id="scanned" href=REACH>{t!("learner-scanned")}</a>
                 </div>
@@ -91,19 +87,6 @@ fn wechat(own: &OwnAddress, page: &ReachPage, chrome: &InboxChrome, in_wechat: b
     view! { {bind}{unbind} }.into_any()
 }
 
-fn qr_code(text: &str) -> Option<AnyView> {
-    let code = QrCode::new(text).ok()?;
-    let (width, modules) = (code.width(), code.to_colors().into_iter().enumerate());
-    let dark = modules.filter(|(_, colour)| *colour == Color::Dark);
-    let square = |(at, _): (usize, Color)| format!("M{} {}h1v1h-1z", at % width + QUIET_ZONE, at / width + QUIET_ZONE);
-    let (path, side) = (dark.map(square).collect::<String>(), width + 2 * QUIET_ZONE);
-    let frame = format!("0 0 {side} {side}");
-    Some(
-        view! { <svg class="qr" viewBox=frame role="img" aria-label=t!("learner-qr-code")><path d=path /></svg> }
-            .into_any(),
-    )
-}
-
 fn why(cause: MissCause) -> String {
     match cause {
         MissCause::NoAddress => t!("learner-miss-no-address"),
@@ -120,7 +103,7 @@ fn why(cause: MissCause) -> String {
 
 fn misses(Misses { channel, cause, count, messages }: &Misses, can_bind: bool, chrome: &InboxChrome) -> AnyView {
     let messages = messages.iter().map(|(at, category, title)| {
-        let title = title.clone().unwrap_or_else(|| word(*category));
+        let title = title.clone().unwrap_or_else(|| say(&chrome.categories.label(*category)));
         view! { <li class="line"><span>{title}<small>{moment(*at, &chrome.zone)}</small></span></li> }
     });
     let (messages, fix) = (messages.collect_view(), fix(*channel, *cause, can_bind));

@@ -5,14 +5,14 @@ use leptos::prelude::*;
 
 use super::frame::{Document, post_button, school};
 use crate::kit::Icon;
-use crate::words::{listed, word};
+use crate::words::{listed, say};
 
 /// `path` is the path of the unsubscribe link. `undoing` is true on the "Subscribe again" page.
 pub fn unsubscribe(assets: &str, page: UnsubscribePage, path: &str, undoing: bool) -> String {
-    let UnsubscribePage { brand, language, categories, off, restorable } = page;
+    let UnsubscribePage { brand, language, names, categories, off, restorable } = page;
     Document { assets, language, brand: Some(&brand), script: None }.write(|| {
         let on: Vec<Category> = categories.iter().copied().filter(|category| !off.contains(category)).collect();
-        let kinds = |categories: &[Category]| listed(categories.iter().copied().map(word));
+        let kinds = |categories: &[Category]| listed(categories.iter().map(|category| say(&names.label(*category))));
         let undo = format!("{path}/undo");
         // The page shown after a click has a link instead of a button, so that a double click changes nothing.
         let (title, about, action) = if undoing && !restorable.is_empty() {

@@ -1,5 +1,6 @@
 //! The layout around every screen for a signed-in user.
 
+use domain::Permission;
 use domain::view::access::Viewer;
 
 use super::navigation::navigation;
@@ -10,6 +11,11 @@ use crate::shared::language::language_switch;
 
 pub fn around(viewer: Viewer, screen: AnyView) -> AnyView {
     let demo = viewer.demo.then(|| view! { <Badge tone=Tone::Warning text=t!("console-demo") /> });
+    let suspended = viewer
+        .place
+        .suspended
+        .then(|| view! { <Note tone=Tone::Warning><p>{t!("organisation-is-suspended")}</p></Note> });
+    let switcher = switcher(&viewer);
     view! {
         <div class="frame">
             <a class="button skip" href="#screen" rel="external">
@@ -23,6 +29,7 @@ pub fn around(viewer: Viewer, screen: AnyView) -> AnyView {
                     </a>
                     {demo}
                 </div>
+                {switcher}
                 {navigation()}
                 <div class="account">
                     {language_switch()} <form class="viewer" method="post" action=SIGN_OUT>
@@ -41,10 +48,20 @@ pub fn around(viewer: Viewer, screen: AnyView) -> AnyView {
                 </div>
             </header>
             <main id="screen" tabindex="-1">
-                {banner()}
+                {suspended}
+                {may(Permission::ReadHistory).then(banner)}
                 {screen}
             </main>
         </div>
     }
     .into_any()
+}
+
+/// Says in which organisation the viewer works, and leads to the others.
+fn switcher(viewer: &Viewer) -> Option<AnyView> {
+    let name = view! { {Icon::BUILDING.view()} <strong>{viewer.place.name.clone()}</strong> };
+    (!viewer.place.is_alone).then(|| match viewer.can_switch {
+        true => view! { <a class="switcher" href=ORGANISATIONS title=t!("organisations-switch")>{name} {Icon::SWITCH.view()}</a> }.into_any(),
+        false => view! { <p class="switcher">{name}</p> }.into_any(),
+    })
 }

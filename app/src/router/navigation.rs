@@ -10,7 +10,18 @@ struct Entry {
     needs: Permission,
 }
 
-/// The first entry is the console's home screen.
+impl Entry {
+    fn is_open(&self) -> bool {
+        match self.path {
+            ANNOUNCEMENTS => may(self.needs) || may(Permission::Teach),
+            NODES if !organisation().is_default => may(Permission::ManageInstall),
+            ORGANISATIONS => may(self.needs) && !organisation().is_alone,
+            _ => may(self.needs),
+        }
+    }
+}
+
+/// The first entry that is open to the viewer is their home screen.
 const ENTRIES: &[Entry] = &[
     Entry { path: TASKS, name: || t!("console-tasks"), icon: Icon::HISTORY, needs: Permission::ReadHistory },
     Entry { path: SUPPORT, name: || t!("support"), icon: Icon::SEARCH, needs: Permission::ReadHistory },
@@ -35,6 +46,7 @@ const OPERATIONS: &[Entry] = &[
 ];
 
 const ADMINISTRATION: &[Entry] = &[
+    Entry { path: ORGANISATIONS, name: || t!("organisations"), icon: Icon::BUILDING, needs: Permission::ManageInstall },
     Entry { path: PROVIDERS, name: || t!("providers"), icon: Icon::PLUG, needs: Permission::ManageProviders },
     Entry { path: STAFF, name: || t!("staff"), icon: Icon::PEOPLE, needs: Permission::ManageAccess },
     Entry { path: KEYS, name: || t!("keys"), icon: Icon::KEY, needs: Permission::ManageAccess },
@@ -46,7 +58,7 @@ const ADMINISTRATION: &[Entry] = &[
 
 pub fn navigation() -> AnyView {
     let group = |heading: String, entries: &'static [Entry]| {
-        entries.iter().any(|entry| may(entry.needs)).then(|| view! { <p>{heading}</p> {links(entries)} })
+        entries.iter().any(Entry::is_open).then(|| view! { <p>{heading}</p> {links(entries)} })
     };
     view! {
         <nav aria-label=t!("console-navigation")>
@@ -59,11 +71,12 @@ pub fn navigation() -> AnyView {
 }
 
 fn links(entries: &'static [Entry]) -> AnyView {
-    let here = use_location().pathname;
-    let links = entries.iter().filter(|entry| may(entry.needs)).map(|entry| {
+    let (here, home) =
+        (use_location().pathname, ENTRIES.iter().find(|entry| entry.is_open()).map_or(HOME, |entry| entry.path));
+    let links = entries.iter().filter(|entry| entry.is_open()).map(|entry| {
         let current = move || {
             let here = here.read();
-            let here = if *here == HOME { ENTRIES[0].path } else { &here };
+            let here = if *here == HOME { home } else { &here };
             let rest = here.strip_prefix(entry.path)?;
             (rest.is_empty() || rest.starts_with('/')).then_some("page")
         };

@@ -1,5 +1,7 @@
 //! The viewer's own account.
 
+mod second_factor;
+
 use domain::Secret;
 
 use crate::prelude::*;
@@ -17,6 +19,7 @@ staff_fn! {
 pub fn screen() -> AnyView {
     let Some(viewer) = Visit::current().viewer.clone() else { return ().into_any() };
     let password = viewer.has_password.then(|| password_form(viewer.email.clone()));
+    let second_factor = (viewer.has_password || viewer.has_second_factor).then(|| second_factor::card(&viewer));
     view! {
         <PageHeader title=t!("account") />
         <div class="stack narrow">
@@ -24,6 +27,7 @@ pub fn screen() -> AnyView {
                 <Fact label=t!("console-email")>{viewer.email}</Fact>
                 <Fact label=t!("staff-roles")>{role_names(&viewer.roles)}</Fact>
             </Facts>
+            {second_factor}
             {password}
         </div>
     }

@@ -5,6 +5,7 @@ mod compose;
 mod controls;
 mod forecast;
 mod progress;
+mod recipients;
 
 pub use compose::compose;
 use domain::message::Message;
@@ -34,9 +35,14 @@ impl Toned for AnnouncementStatus {
     }
 }
 
+/// A teacher may too, for their own groups.
+fn may_announce() -> bool {
+    may(Permission::Announce) || may(Permission::Teach)
+}
+
 pub fn list() -> AnyView {
     let query = Query::here();
-    let new = may(Permission::Announce)
+    let new = may_announce()
         .then(|| view! { <LinkButton text=t!("announcement-new") href=NEW_ANNOUNCEMENT look=Look::Primary /> });
     view! {
         <PageHeader title=t!("announcements") about=t!("announcements-about")>
@@ -79,7 +85,7 @@ fn row(announcement: Announcement) -> AnyView {
                 <code class="beneath">{request.scenario.to_string()}</code>
             </td>
             <td>{status_badge(status)}</td>
-            <td>{audience_in_words(request.everyone, &request.groups, 0)}</td>
+            <td>{audience_in_words(request.everyone, &request.groups, request.recipients.len())}</td>
             <td>{forecast.people}</td>
             <td>{author}</td>
             <td class="muted">{when}</td>
@@ -98,5 +104,5 @@ fn words(messages: Vec<Message>) -> AnyView {
         let channel = message.channel();
         view! { <Card title=word(channel) icon=Icon::of(channel)>{message_view(message)}</Card> }
     };
-    messages.into_iter().map(card).collect_view().into_any()
+    messages.into_iter().filter(|message| is_in_use(message.channel())).map(card).collect_view().into_any()
 }

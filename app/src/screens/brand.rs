@@ -2,6 +2,7 @@
 
 mod fields;
 
+use crate::visit::languages_in_use;
 use std::time::Duration;
 
 use domain::brand::Brand;
@@ -31,7 +32,7 @@ staff_action! {
     #[at = "save-brand"]
     async fn save_brand(engine, caller, brand: Brand, seen: Option<Brand>) -> Brand {
         let stored = || async { Ok(engine.brand(caller)?.brand) };
-        engine.save_unless_changed(caller, seen, stored, engine.save_brand(caller, brand)).await
+        engine.save_unless_changed(caller, seen, stored, async { engine.save_brand(caller, brand.into()).await.map(drop) }).await
     }
 }
 
@@ -45,8 +46,12 @@ pub fn screen() -> AnyView {
     if !may(Permission::EditContent) {
         return not_found();
     }
-    let shown = Shown { draft: RwSignal::new(None), language: RwSignal::new(language()) };
-    let languages = Language::ALL.iter().map(|&each| {
+    let in_use = languages_in_use();
+    let shown = Shown {
+        draft: RwSignal::new(None),
+        language: RwSignal::new(if in_use.contains(&language()) { language() } else { in_use[0] }),
+    };
+    let languages = in_use.iter().map(|&each| {
         view! {
             <button
                 type="button"
@@ -71,9 +76,10 @@ pub fn screen() -> AnyView {
     .into_any()
 }
 
-fn form(BrandPage { brand, local_address }: BrandPage, shown: Shown) -> AnyView {
+fn form(BrandPage { brand, inherited, local_address }: BrandPage, shown: Shown) -> AnyView {
     let (submission, toasts) = (Submission::default(), Toasts::here());
-    let (name, seen, brand) = (brand.name.clone(), Seen::new(brand.clone()), RwSignal::new(brand));
+    let (seen, name) = (Seen::new(brand.clone()), if inherited { organisation().name } else { brand.name.clone() });
+    let brand = RwSignal::new(Brand { name: name.clone(), ..brand });
     Effect::watch(
         move || brand.get(),
         move |typed, _, _| {
@@ -93,6 +99,7 @@ fn form(BrandPage { brand, local_address }: BrandPage, shown: Shown) -> AnyView 
     };
     view! {
         <Form submission on_submit=submit>
+            {inherited.then(|| view! { <Note tone=Tone::Info><p>{t!("brand-inherited")}</p></Note> })}
             <TextField
                 name="name"
                 label=t!("console-organisation")
@@ -106,8 +113,9 @@ fn form(BrandPage { brand, local_address }: BrandPage, shown: Shown) -> AnyView 
             <fieldset>
                 <legend>{t!("brand-footers")}</legend>
                 <p class="muted">{t!("brand-footers-about")}</p>
-                {Language::ALL.iter().map(|&each| fields::footer(brand, each, shown.language)).collect_view()}
+                {languages_in_use().into_iter().map(|each| fields::footer(brand, each, shown.language)).collect_view()}
             </fieldset>
+            {fields::sender(&brand.get_untracked())}
             <SubmitButton text=t!("brand-save") />
         </Form>
     }

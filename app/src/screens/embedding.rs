@@ -88,6 +88,7 @@ fn signing(page: &EmbeddingPage, open: RwSignal<bool>) -> AnyView {
     view! {
         <Card title=t!("embedding-signing")>
             <p class="muted">{t!("embedding-signing-about")}</p>
+            {(!organisation().is_default).then(|| view! { <p class="muted">{t!("embedding-claim", key = organisation().key)}</p> })}
             {facts}
             <div class="row">
                 <Button text=t!("embedding-new-secret") on_click=move || open.set(true) />

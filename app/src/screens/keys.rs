@@ -1,5 +1,6 @@
 //! The keys with which services call the API.
 
+use crate::visit::may_span_organisations;
 use domain::view::access::ApiKey;
 use domain::{KeyId, Permission, Scope, Secret};
 
@@ -20,8 +21,8 @@ staff_fn! {
 
 staff_action! {
     #[at = "create-key"]
-    async fn create_key(engine, caller, name: String, scopes: Vec<Scope>) -> Secret {
-        engine.create_key(caller, &name, &scopes).await
+    async fn create_key(engine, caller, name: String, scopes: Vec<Scope>, all_organisations: Option<bool>) -> Secret {
+        engine.create_key(caller, &name, &scopes, all_organisations).await
     }
 }
 
@@ -67,7 +68,8 @@ fn row(key: ApiKey) -> AnyView {
         Confirm { button: t!("keys-revoke"), question, consequence: t!("keys-revoke-consequence") }
             .then(move || revoke_key(id), revoked)
     };
-    let scopes: Vec<String> = key.scopes.into_iter().map(word).collect();
+    let for_all = (key.all_organisations && !organisation().is_alone).then(|| t!("keys-for-all"));
+    let scopes: Vec<String> = key.scopes.into_iter().map(word).chain(for_all).collect();
     view! {
         <tr class=key.revoked.then_some("muted")>
             <td>
@@ -88,7 +90,8 @@ fn row(key: ApiKey) -> AnyView {
 fn new_key() -> AnyView {
     let (submission, loads, made) = (Submission::default(), Loads::here(), RwSignal::new(None));
     let submit = move |fields: Fields| {
-        submission.run(create_key(fields.text("name"), fields.ticked("scopes")), move |key| {
+        let for_all = may_span_organisations().then(|| fields.checked("all_organisations"));
+        submission.run(create_key(fields.text("name"), fields.ticked("scopes"), for_all), move |key| {
             made.try_set(Some(key));
             loads.refresh();
         });
@@ -104,6 +107,7 @@ fn new_key() -> AnyView {
             <Form submission on_submit=submit>
                 <TextField name="name" label=t!("keys-name") hint=t!("keys-name-hint") required=true />
                 <Checkboxes name="scopes" label=t!("keys-scopes") choices ticked=vec![Scope::Send.to_string()] />
+                {may_span_organisations().then(|| view! { <Checkbox name="all_organisations" label=t!("keys-for-all") hint=t!("keys-for-all-hint") /> })}
                 <SubmitButton text=t!("keys-create") />
             </Form>
         }

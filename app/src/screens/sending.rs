@@ -144,7 +144,13 @@ fn backlogs(
             </tr>
         }
     };
-    let rows = channels.into_iter().map(row).collect_view();
+    let is_shown = |one: &ChannelBacklog| {
+        is_in_use(one.channel)
+            || one.ready > 0
+            || !one.held.is_empty()
+            || pause_of(pauses, &PauseSubject::Channel(one.channel)).is_some()
+    };
+    let rows = channels.into_iter().filter(is_shown).map(row).collect_view();
     let columns = labels!["console-channel", "console-status", "sending-ready", "sending-held", "keys-actions"];
     view! {
         <Section title=t!("sending-channels") about=t!("sending-channels-about")>

@@ -38,6 +38,7 @@ impl Toned for VersionStatus {
 fn availability(template: &Template) -> AnyView {
     let (tone, text) = match template.live_version {
         _ if template.disabled => (Tone::Warning, t!("template-disabled")),
+        _ if template.inherited => (Tone::Info, t!("organisation-inherited")),
         Some(version) => (Tone::Good, t!("template-live", version = version)),
         None => (Tone::Neutral, t!("template-unapproved")),
     };

@@ -1,5 +1,6 @@
 //! Short descriptions that several screens show.
 
+use domain::template::Category;
 use domain::wire::provider::Rate;
 use domain::{PlatformId, Role, Time};
 
@@ -24,4 +25,17 @@ pub fn audience_in_words(everyone: bool, groups: &[PlatformId], named: usize) ->
     }
     let named = (named > 0 || groups.is_empty()).then(|| t!("announcement-named", #count = named));
     listed(groups.iter().map(PlatformId::to_string).chain(named))
+}
+
+pub fn category_name(category: Category) -> String {
+    say(&organisation().categories.label(category))
+}
+
+pub fn category_choices() -> Vec<Choice> {
+    let choice = |category: Category| Choice { value: category.to_string(), label: category_name(category) };
+    organisation().categories.all().into_iter().map(choice).collect()
+}
+
+pub fn inherited_badge(inherited: bool) -> Option<AnyView> {
+    inherited.then(|| view! { <Badge text=t!("organisation-inherited") /> }.into_any())
 }

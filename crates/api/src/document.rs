@@ -15,11 +15,11 @@ const DOCUMENT: &str = "/api/openapi.json";
 #[openapi(
     info(
         title = "Belfry",
-        description = "Post events, and read their results. Send an API key as a bearer token; the inbox's routes take a recipient token instead."
+        description = "Post events, and read their results. Send an API key as a bearer token; the inbox's routes take a recipient token instead. A key for all organisations names one in the header `Belfry-Organisation`."
     ),
     security(("bearer" = [])),
     // The schemas of query parameters are not collected from the handlers.
-    components(schemas(ProblemDetails, domain::history::TaskStatus, domain::history::Reach, domain::history::DeliveryResult,
+    components(schemas(ProblemDetails, domain::history::TaskStatus, domain::history::Reach, domain::wire::organisation::Boundary, domain::history::DeliveryResult,
         domain::wire::webhook::WebhookMessageStatus))
 )]
 struct BaseDocument;

@@ -1,6 +1,7 @@
 //! `/api/v1`. A handler parses the request, calls one engine operation, and builds the response.
 
 mod alerts;
+mod appearance;
 mod callbacks;
 mod deadlines;
 mod events;
@@ -8,6 +9,7 @@ mod groups;
 pub mod history;
 mod inbox;
 pub mod metrics;
+pub mod organisations;
 mod preferences;
 mod prelude;
 mod providers;
@@ -51,7 +53,9 @@ pub fn router(engine: Engine) -> Router {
         .merge(sending::routes())
         .merge(suppressions::routes())
         .merge(alerts::routes())
-        .merge(webhooks::routes());
+        .merge(webhooks::routes())
+        .merge(appearance::routes())
+        .merge(organisations::routes());
     let (routes, paths) = OpenApiRouter::new().nest(PREFIX, resources).split_for_parts();
     routes
         .route(&format!("{PREFIX}/{{*unknown}}"), any(no_route))

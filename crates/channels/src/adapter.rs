@@ -1,3 +1,4 @@
+use crate::Networks;
 use domain::message::{EmailMessage, Message, WechatMessage};
 use domain::provider::{Outcome, ProviderSettings};
 use domain::template::{AliyunBinding, TencentBinding};
@@ -24,6 +25,14 @@ pub struct Outgoing<'a> {
     pub unsubscribe_url: Option<&'a str>,
     /// The URL for delivery receipts, for vendors that take it with each message.
     pub receipt_url: Option<&'a str>,
+    pub sender: Sender<'a>,
+}
+
+/// What replaces the provider's own settings in a mail.
+#[derive(Clone, Copy, Default)]
+pub struct Sender<'a> {
+    pub name: Option<&'a str>,
+    pub reply_to: Option<&'a str>,
 }
 
 impl<'a> Outgoing<'a> {
@@ -38,6 +47,7 @@ impl<'a> Outgoing<'a> {
             expires_at: None,
             unsubscribe_url: None,
             receipt_url: None,
+            sender: Sender::default(),
         }
     }
 }
@@ -56,14 +66,14 @@ enum Vendor {
 
 impl Adapter {
     /// Validates the settings without using the network. The timeout applies to each step of a send.
-    pub fn new(settings: &ProviderSettings, timeout: Period) -> Result<Self, Vec<Fault>> {
+    pub fn new(settings: &ProviderSettings, timeout: Period, networks: &Networks) -> Result<Self, Vec<Fault>> {
         use ProviderSettings as Kind;
         Ok(Self(match settings {
-            Kind::Smtp(smtp) => Vendor::Smtp(Smtp::new(smtp, timeout)?.into()),
-            Kind::Wechat(wechat) => Vendor::Wechat(Wechat::new(wechat, timeout)?.into()),
-            Kind::AliyunSms(aliyun) => Vendor::Aliyun(Aliyun::new(aliyun, timeout)?.into()),
-            Kind::TencentSms(tencent) => Vendor::Tencent(Tencent::new(tencent, timeout)?.into()),
-            Kind::Twilio(twilio) => Vendor::Twilio(Twilio::new(twilio, timeout)?.into()),
+            Kind::Smtp(smtp) => Vendor::Smtp(Smtp::new(smtp, timeout, networks)?.into()),
+            Kind::Wechat(wechat) => Vendor::Wechat(Wechat::new(wechat, timeout, networks)?.into()),
+            Kind::AliyunSms(aliyun) => Vendor::Aliyun(Aliyun::new(aliyun, timeout, networks)?.into()),
+            Kind::TencentSms(tencent) => Vendor::Tencent(Tencent::new(tencent, timeout, networks)?.into()),
+            Kind::Twilio(twilio) => Vendor::Twilio(Twilio::new(twilio, timeout, networks)?.into()),
             Kind::Capture(capture) => Vendor::Capture(capture.channel),
         }))
     }

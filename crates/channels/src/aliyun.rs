@@ -3,6 +3,7 @@
 mod codes;
 mod signature;
 
+use crate::Networks;
 use std::collections::BTreeMap;
 
 use domain::provider::settings::AliyunSmsSettings;
@@ -73,7 +74,7 @@ struct Report {
 }
 
 impl Aliyun {
-    pub fn new(settings: &AliyunSmsSettings, timeout: Period) -> Result<Self, Vec<Fault>> {
+    pub fn new(settings: &AliyunSmsSettings, timeout: Period, networks: &Networks) -> Result<Self, Vec<Fault>> {
         let mut checks = Checks::default();
         checks.id("access_key_id", &settings.access_key_id);
         checks.filled("access_key_secret", settings.access_key_secret.expose());
@@ -81,7 +82,7 @@ impl Aliyun {
         checks.callback_token(settings.callback_token.as_ref());
         let base = checks.base_url(settings.base_url.as_deref(), "https://dysmsapi.aliyuncs.com");
         let redactor = Redactor::new([settings.access_key_secret.expose()]);
-        Ok(Self { api: Api::new(checks.finish(base)?, timeout, redactor), settings: settings.clone() })
+        Ok(Self { api: Api::new(checks.finish(base)?, timeout, redactor, networks), settings: settings.clone() })
     }
 
     pub async fn send(&self, outgoing: &Outgoing<'_>, binding: &AliyunBinding) -> Result<Option<String>, Reply> {

@@ -9,8 +9,8 @@ use reqwest::{Client, ClientBuilder, Method, RequestBuilder, Response, StatusCod
 use serde::de::DeserializeOwned;
 use url::{Position, Url};
 
+use crate::networks::{Networks, PrivateAddress};
 use crate::reply::{Redactor, root_cause};
-use crate::webhook::PrivateAddress;
 use crate::{Reply, tls};
 
 /// Ten times the size of the longest list that Belfry requests.
@@ -24,7 +24,7 @@ pub fn http_client(timeout: Period) -> Client {
     build(client_builder(timeout))
 }
 
-pub(crate) fn client_builder(timeout: Period) -> ClientBuilder {
+fn client_builder(timeout: Period) -> ClientBuilder {
     Client::builder()
         .tls_backend_preconfigured(tls::trusting_the_system())
         .user_agent(concat!("Belfry/", env!("CARGO_PKG_VERSION")))
@@ -46,6 +46,7 @@ pub(crate) fn retry_after(response: &Response) -> Option<Period> {
 pub(crate) struct Api {
     pub redactor: Redactor,
     base: Url,
+    is_allowed: bool,
     client: Client,
     timeout: Period,
 }
@@ -57,12 +58,14 @@ pub(crate) struct Answer {
 }
 
 impl Api {
-    pub fn new(base: Url, timeout: Period, redactor: Redactor) -> Self {
-        Self::with_client(base, timeout, redactor, client_builder(timeout))
+    pub fn new(base: Url, timeout: Period, redactor: Redactor, networks: &Networks) -> Self {
+        let client = build(networks.limit(client_builder(timeout)));
+        Self { redactor, is_allowed: networks.allows_url(&base), base, client, timeout }
     }
 
-    pub fn with_client(base: Url, timeout: Period, redactor: Redactor, client: ClientBuilder) -> Self {
-        Self { redactor, base, client: build(client), timeout }
+    /// Rejects a URL whose host is a private IP address. A host name is checked at each DNS lookup instead.
+    pub fn check_address(&self) -> Result<(), Phrase> {
+        self.is_allowed.then_some(()).ok_or_else(|| PrivateAddress::phrase(self.host()))
     }
 
     /// Returns the value of the `Host` header.
@@ -79,6 +82,7 @@ impl Api {
 
     /// Reads only the response's status and headers.
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, Reply> {
+        self.check_address().map_err(|refusal| Reply::failed(Outcome::ProviderMisconfigured, refusal))?;
         request.send().await.map_err(|error| self.failure(error))
     }
 

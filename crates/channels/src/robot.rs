@@ -3,6 +3,7 @@
 
 mod codes;
 
+use crate::Networks;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use domain::provider::{AlertTargetKind, Outcome};
 use domain::{Fault, Period, Phrase, Secret, Time};
@@ -46,7 +47,12 @@ struct Verdict {
 
 impl Robot {
     /// The URL itself is a secret. Only DingTalk and Feishu also use a signing `secret`.
-    pub fn new(kind: AlertTargetKind, url: &str, secret: Option<&Secret>) -> Result<Self, Vec<Fault>> {
+    pub fn new(
+        kind: AlertTargetKind,
+        url: &str,
+        secret: Option<&Secret>,
+        networks: &Networks,
+    ) -> Result<Self, Vec<Fault>> {
         let service = match kind {
             AlertTargetKind::Dingtalk => Service::Dingtalk,
             AlertTargetKind::Feishu => Service::Feishu,
@@ -68,7 +74,7 @@ impl Robot {
         let parts = url[url::Position::BeforePath..].split(['/', '?', '&', '=']);
         let tokens = parts.filter(|part| part.len() >= SHORTEST_URL_TOKEN && *part != "access_token");
         let redactor = Redactor::new(tokens.chain(secret.map(Secret::expose)));
-        Ok(Self { service, secret: secret.cloned(), api: Api::new(url, TIMEOUT, redactor) })
+        Ok(Self { service, secret: secret.cloned(), api: Api::new(url, TIMEOUT, redactor, networks) })
     }
 
     /// The time between messages that stays within the robot's rate limit, with a margin for network delay.
@@ -159,7 +165,8 @@ mod tests {
     fn dingtalk_urls_match_an_independent_client() {
         for vector in crate::signing::vectors("dingtalk_robot") {
             let text = |name| vector["input"][name].as_str().unwrap();
-            let robot = Robot::new(AlertTargetKind::Dingtalk, text("webhook"), Some(&text("secret").into()));
+            let robot =
+                Robot::new(AlertTargetKind::Dingtalk, text("webhook"), Some(&text("secret").into()), &Networks::ANY);
             let now = Time::from_millis(vector["input"]["timestamp_ms"].as_i64().unwrap());
             let request = robot.unwrap().request("", now).build().unwrap();
             assert_eq!(request.url().as_str(), vector["expected"]["url"]);

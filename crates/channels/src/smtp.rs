@@ -11,6 +11,7 @@ mod failure;
 mod response;
 mod server;
 
+use crate::Networks;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -38,9 +39,9 @@ pub(crate) struct Smtp {
 }
 
 impl Smtp {
-    pub fn new(settings: &SmtpSettings, timeout: Period) -> Result<Self, Vec<Fault>> {
+    pub fn new(settings: &SmtpSettings, timeout: Period, networks: &Networks) -> Result<Self, Vec<Fault>> {
         let mut checks = Checks::default();
-        let server = Server::new(settings, timeout, &mut checks);
+        let server = Server::new(settings, timeout, networks, &mut checks);
         let composer = Composer::new(settings, &mut checks);
         let (server, composer) = checks.finish(server.zip(composer))?;
         Ok(Self { server, composer, idle: Mutex::default() })

@@ -3,6 +3,7 @@
 mod codes;
 mod signature;
 
+use crate::Networks;
 use domain::provider::settings::TencentSmsSettings;
 use domain::template::TencentBinding;
 use domain::{Fault, Period, Time};
@@ -61,7 +62,7 @@ struct Status {
 }
 
 impl Tencent {
-    pub fn new(settings: &TencentSmsSettings, timeout: Period) -> Result<Self, Vec<Fault>> {
+    pub fn new(settings: &TencentSmsSettings, timeout: Period, networks: &Networks) -> Result<Self, Vec<Fault>> {
         let mut checks = Checks::default();
         checks.id("secret_id", &settings.secret_id);
         checks.filled("secret_key", settings.secret_key.expose());
@@ -71,7 +72,7 @@ impl Tencent {
         checks.callback_token(settings.callback_token.as_ref());
         let base = checks.base_url(settings.base_url.as_deref(), "https://sms.tencentcloudapi.com");
         let redactor = Redactor::new([settings.secret_key.expose()]);
-        Ok(Self { api: Api::new(checks.finish(base)?, timeout, redactor), settings: settings.clone() })
+        Ok(Self { api: Api::new(checks.finish(base)?, timeout, redactor, networks), settings: settings.clone() })
     }
 
     pub async fn send(&self, outgoing: &Outgoing<'_>, binding: &TencentBinding) -> Result<Option<String>, Reply> {

@@ -2,6 +2,7 @@
 
 mod signature;
 
+use crate::Networks;
 use domain::provider::settings::TwilioSettings;
 use domain::provider::{Outcome, Scope};
 use domain::{Fault, Period, Time};
@@ -52,7 +53,7 @@ struct Listed {
 }
 
 impl Twilio {
-    pub fn new(settings: &TwilioSettings, timeout: Period) -> Result<Self, Vec<Fault>> {
+    pub fn new(settings: &TwilioSettings, timeout: Period, networks: &Networks) -> Result<Self, Vec<Fault>> {
         let mut checks = Checks::default();
         checks.id("account_sid", &settings.account_sid);
         checks.filled("auth_token", settings.auth_token.expose());
@@ -62,7 +63,7 @@ impl Twilio {
         }
         let base = checks.base_url(settings.base_url.as_deref(), "https://api.twilio.com");
         let redactor = Redactor::new([settings.auth_token.expose()]);
-        Ok(Self { api: Api::new(checks.finish(base)?, timeout, redactor), settings: settings.clone() })
+        Ok(Self { api: Api::new(checks.finish(base)?, timeout, redactor, networks), settings: settings.clone() })
     }
 
     pub async fn send(&self, outgoing: &Outgoing<'_>, text: &str) -> Result<Option<String>, Reply> {

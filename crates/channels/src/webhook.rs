@@ -1,19 +1,15 @@
 //! Posts to the platform's own endpoint, signed as Standard Webhooks.
 
-mod networks;
-
+use crate::Networks;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use domain::provider::Outcome;
 use domain::{Period, Phrase, Secret, Time};
 use ipnet::IpNet;
-use networks::Networks;
-pub(crate) use networks::PrivateAddress;
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, StatusCode};
-use url::Url;
 
 use crate::Reply;
-use crate::http::{Api, client_builder, retry_after};
+use crate::http::{Api, retry_after};
 use crate::setting::{like, web_address};
 use crate::signing::hmac_sha256;
 
@@ -23,8 +19,6 @@ const URL_CHARS: usize = 2_000;
 
 pub struct WebhookEndpoint {
     api: Api,
-    url: Url,
-    networks: Networks,
 }
 
 impl WebhookEndpoint {
@@ -33,22 +27,17 @@ impl WebhookEndpoint {
     /// Connects to a private address only if it is in `allowed`.
     pub fn new(url: &str, allowed: &[IpNet]) -> Result<Self, Phrase> {
         let url = web_address(url.trim()).filter(|url| url.as_str().len() <= URL_CHARS);
-        let (url, networks) = (url.ok_or_else(|| like("https://learn.example.com/belfry"))?, Networks::new(allowed));
-        // A proxy would resolve the host name itself, which would bypass the address check.
-        let client = client_builder(Self::TIMEOUT).no_proxy().dns_resolver(networks.clone());
-        Ok(Self { api: Api::with_client(url.clone(), Self::TIMEOUT, Default::default(), client), url, networks })
+        let url = url.ok_or_else(|| like("https://learn.example.com/belfry"))?;
+        Ok(Self { api: Api::new(url, Self::TIMEOUT, Default::default(), &Networks::new(allowed)) })
     }
 
     /// Rejects a URL whose host is a private IP address. A host name is checked at each DNS lookup instead.
     pub fn check_address(&self) -> Result<(), Phrase> {
-        if self.networks.allows_url(&self.url) { Ok(()) } else { Err(PrivateAddress::phrase(self.api.host())) }
+        self.api.check_address()
     }
 
     /// The outcome is `Unreachable` if the endpoint responds with 410 Gone.
     pub async fn send(&self, id: &str, body: String, secrets: &[&Secret], now: Time) -> Reply {
-        if let Err(refusal) = self.check_address() {
-            return Reply::failed(Outcome::ProviderMisconfigured, refusal);
-        }
         let seconds = now.timestamp().as_second();
         let signatures: Vec<String> = secrets.iter().filter_map(|secret| sign(secret, id, seconds, &body)).collect();
         let request = self.api.request(Method::POST, "").header(CONTENT_TYPE, "application/json");

@@ -7,6 +7,7 @@ mod event;
 mod template;
 mod token;
 
+use crate::Networks;
 pub use binding::WechatBinder;
 use callback::CallbackVerifier;
 use domain::message::WechatMessage;
@@ -57,14 +58,14 @@ struct Accepted {
 }
 
 impl Wechat {
-    pub fn new(settings: &WechatSettings, timeout: Period) -> Result<Self, Vec<Fault>> {
+    pub fn new(settings: &WechatSettings, timeout: Period, networks: &Networks) -> Result<Self, Vec<Fault>> {
         let mut checks = Checks::default();
         checks.id("app_id", &settings.app_id);
         checks.filled("app_secret", settings.app_secret.expose());
         let verifier = CallbackVerifier::new(settings, &mut checks);
         let base = checks.base_url(settings.base_url.as_deref(), "https://api.weixin.qq.com");
         Ok(Self {
-            api: Api::new(checks.finish(base)?, timeout, Redactor::new([settings.app_secret.expose()])),
+            api: Api::new(checks.finish(base)?, timeout, Redactor::new([settings.app_secret.expose()]), networks),
             app_id: settings.app_id.clone(),
             app_secret: settings.app_secret.clone(),
             tokens: TokenCache::default(),

@@ -4,3 +4,4 @@ pub mod backoff;
 pub mod cap;
 pub mod decide;
 pub mod history;
+pub mod usage;

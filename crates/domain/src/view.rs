@@ -7,6 +7,7 @@ pub mod inbox;
 pub mod install;
 pub mod logs;
 pub mod node;
+pub mod organisation;
 pub mod overview;
 pub mod roster;
 pub mod scenario;

@@ -7,6 +7,7 @@ pub mod event;
 pub mod group;
 pub mod history;
 pub mod inbox;
+pub mod organisation;
 pub mod preferences;
 pub mod provider;
 pub mod recipient;

@@ -1,4 +1,4 @@
-//! What staff manage: templates, scenarios, providers, staff, keys and settings.
+//! What staff manage: organisations, templates, scenarios, providers, staff, keys and settings.
 
 mod actions;
 mod audit_log;
@@ -7,6 +7,7 @@ mod built_ins;
 mod install;
 mod jwt;
 mod keys;
+mod organisations;
 mod pauses;
 mod providers;
 mod scenarios;
@@ -22,4 +23,4 @@ pub use authentication::Credential;
 pub(crate) use install::embedding::reseal_signing_secret;
 pub(crate) use sending::Backlog;
 pub use sessions::SessionOwner;
-pub use staff::single_sign_on::ProviderClaims;
+pub use staff::single_sign_on::{ProviderClaims, ProviderRole};

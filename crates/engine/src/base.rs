@@ -2,6 +2,7 @@
 
 mod caller;
 mod clock;
+pub(crate) mod csv_file;
 pub(crate) mod cursor;
 mod incidents;
 mod isolation;
@@ -12,7 +13,7 @@ pub(crate) mod vault;
 mod wake;
 
 pub use caller::{Caller, unknown_credential};
-pub(crate) use caller::{Identity, actor_names, audit, forbidden, unauthorized};
+pub(crate) use caller::{Grant, Identity, actor_names, audit, forbidden, unauthorized};
 pub use clock::TimeSource;
 pub(crate) use clock::{Clock, machine_time};
 pub(crate) use incidents::{Incident, Tally, count_incidents, raise_alerts};
@@ -21,6 +22,7 @@ pub(crate) use journal::Journal;
 pub use journal::calls::Exchange;
 pub(crate) use journal::refusals::{RefusalContext, UNKNOWN};
 pub(crate) use journal::sums::{Sums, start_of};
+pub(crate) use regions::zone_name;
 pub use regions::{phone_region, time_zone, time_zones};
 pub use vault::SecretKey;
 pub(crate) use vault::{Purpose, Resealed, Vault, random_token};

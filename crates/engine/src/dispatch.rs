@@ -7,6 +7,7 @@ mod direct;
 mod doubt;
 mod due;
 mod lane;
+mod own_lanes;
 mod prober;
 mod receipts;
 mod record;
@@ -14,7 +15,9 @@ mod rescuer;
 mod routing;
 mod send;
 mod side_effects;
+mod waiting;
 mod webhooks;
 
 pub use callbacks::VendorRequest;
+pub(crate) use direct::ProviderFilter;
 pub(crate) use lane::Lane;

@@ -7,6 +7,7 @@ mod events;
 mod expander;
 mod upcoming;
 
+pub(crate) use deadlines::describe::describe_deadline;
 pub(crate) use events::check::check_rendering;
 pub(crate) use events::intake::Intake;
 pub(crate) use events::refusals::causes;

@@ -48,19 +48,19 @@ mod support;
 mod ops;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicI64};
 use std::time::Duration;
 
 // An optimised build compiles an `async fn` again in every unit that awaits it, and a boxed one only once.
 use async_recursion::async_recursion as boxed;
-use domain::{Period, Problem, Time};
+use domain::{OrganisationId, Period, Problem, Time};
 pub use phonenumber::country::Id as PhoneRegion;
 pub use render::page_theme;
 pub use store::Location;
 use store::Store;
 use url::Url;
 
-pub use admin::{Credential, ProviderClaims, SessionOwner, transfer};
+pub use admin::{Credential, ProviderClaims, ProviderRole, SessionOwner, transfer};
 use base::*;
 pub use base::{Caller, Exchange, SecretKey, TimeSource, phone_region, time_zone, time_zones, unknown_credential};
 use catalogue::CatalogueCache;
@@ -90,7 +90,7 @@ pub struct Config {
     pub overrides: Overrides,
     /// How many inbox streams may be open on this node.
     pub most_streams: usize,
-    /// The private networks that webhooks may be sent to.
+    /// The private networks that webhooks may be sent to, and the providers that an organisation adds itself.
     pub webhook_networks: Vec<ipnet::IpNet>,
     /// `None` uses the database's time.
     pub clock: Option<TimeSource>,
@@ -115,13 +115,15 @@ pub enum StartError {
     WrongKey,
 }
 
-/// A handle that is cheap to clone.
+/// A handle that is cheap to clone. It works for one organisation: the default one, until [`Engine::of`] gives another.
 #[derive(Clone)]
-pub struct Engine(Arc<Parts>);
+pub struct Engine {
+    parts: Arc<Parts>,
+    store: Store,
+}
 
 pub struct Parts {
     config: Config,
-    store: Store,
     vault: Vault,
     clock: Clock,
     catalogue: CatalogueCache,
@@ -129,6 +131,8 @@ pub struct Parts {
     journal: Journal,
     metrics: Metrics,
     prune_cursor: PruneCursor,
+    /// The organisation that each expander served last: the urgent one, and the other.
+    last_expanded: [AtomicI64; 2],
     log_is_clean: AtomicBool,
     wake: Wakers,
     streams: Streams,
@@ -138,7 +142,7 @@ impl std::ops::Deref for Engine {
     type Target = Parts;
 
     fn deref(&self) -> &Parts {
-        &self.0
+        &self.parts
     }
 }
 
@@ -150,10 +154,9 @@ impl Engine {
         let (vault, clock) = (Vault::open(&store, &config.secret_key).await?, Clock::new(config.clock.clone()));
         clock.follow_database(&store).await?;
         let streams = Streams::with_limit(config.most_streams);
-        let (catalogue, intake, journal, metrics, prune_cursor, log_is_clean, wake) = Default::default();
+        let (catalogue, intake, journal, metrics, prune_cursor, last_expanded, log_is_clean, wake) = Default::default();
         let parts = Parts {
             config,
-            store,
             vault,
             clock,
             catalogue,
@@ -161,15 +164,34 @@ impl Engine {
             journal,
             metrics,
             prune_cursor,
+            last_expanded,
             log_is_clean,
             wake,
             streams,
         };
-        let engine = Self(Arc::new(parts));
+        let engine = Self { parts: Arc::new(parts), store };
         engine.move_addresses().await?;
         engine.install_built_ins().await?;
         engine.refresh_catalogue().await?;
         Ok(engine)
+    }
+
+    /// The handle for the caller's organisation. An operation refuses a caller of any other.
+    pub fn of(&self, caller: &Caller) -> Self {
+        self.within(caller.organisation)
+    }
+
+    fn within(&self, organisation: OrganisationId) -> Self {
+        Self { parts: self.parts.clone(), store: self.store.within(organisation) }
+    }
+
+    /// For a transaction that holds the events of several organisations.
+    fn spanning(&self) -> Self {
+        Self { parts: self.parts.clone(), store: self.store.spanning() }
+    }
+
+    fn organisation_id(&self) -> OrganisationId {
+        self.store.organisation()
     }
 
     #[crate::boxed]

@@ -6,6 +6,7 @@ mod chores;
 pub mod maintenance;
 mod metrics;
 mod nodes;
+mod organisations;
 mod overview;
 mod retention;
 mod sweeper;

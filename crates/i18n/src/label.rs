@@ -1,4 +1,5 @@
 use domain::alert::AlertKind;
+use domain::category::Categories;
 use domain::history::{DeliveryResult, DeliveryStatus, Reach, Reason, TaskStatus, Verdict};
 use domain::provider::settings::SmtpTls;
 use domain::provider::{AlertTargetKind, Outcome, ProviderKind, ProviderState};
@@ -26,7 +27,8 @@ macro_rules! labels {
 
         /// Lets a test check that every variant has a translation.
         pub fn every_label() -> Vec<Phrase> {
-            std::iter::empty()$(.chain(<$words>::ALL.iter().map(Label::label)))*.collect()
+            let categories = Category::BUILT_IN.map(|category| Categories::default().label(category));
+            categories.into_iter()$(.chain(<$words>::ALL.iter().map(Label::label)))*.collect()
         }
     };
 }
@@ -38,7 +40,6 @@ labels! {
     "audit-action" => AuditAction,
     "call-result" => CallResult,
     "cap-subject" => CapSubject,
-    "category" => Category,
     "channel" => Channel,
     "delivery-result" => DeliveryResult,
     "delivery-status" => DeliveryStatus,

@@ -26,6 +26,7 @@ const SOURCE_CHARS: usize = 100_000;
 const OUTPUT_BYTES: usize = 512 * 1024;
 pub const FUNCTIONS: &[&str] = &["dict", "range"];
 const NAME: &str = "field";
+const UNFOLDED: &str = "unfolded";
 
 static SANDBOX: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut sandbox = Environment::new();
@@ -54,6 +55,8 @@ pub struct Script {
     sandbox: Environment<'static>,
     pub uses: Vec<Use>,
     has_concat: bool,
+    /// The name of the template to run.
+    runs: &'static str,
 }
 
 impl Script {
@@ -79,16 +82,21 @@ impl Script {
         let syntax = |error| errors::in_syntax(&error, source);
         sandbox.add_template_owned(NAME, source.to_owned()).map_err(syntax)?;
         let template = sandbox.get_template(NAME).map_err(syntax)?;
-        let (uses, has_concat) = (uses::of(&template), concat::is_in(&template));
-        Ok(Self { sandbox, uses, has_concat })
+        let (uses, unfolded) = (uses::of(&template), concat::unfolded(&template));
+        let (has_concat, runs) =
+            (unfolded.is_some() || concat::count_in(&template) > 0, if unfolded.is_some() { UNFOLDED } else { NAME });
+        if let Some(unfolded) = unfolded {
+            sandbox.add_template_owned(UNFOLDED, unfolded).map_err(syntax)?;
+        }
+        Ok(Self { sandbox, uses, has_concat, runs })
     }
 
     pub fn source(&self) -> String {
-        self.template().source().to_owned()
+        self.template(NAME).source().to_owned()
     }
 
     pub fn run(&self, scope: Scope) -> Result<String, Mistake> {
-        let (template, scope) = (self.template(), Value::from_object(scope));
+        let (template, scope) = (self.template(self.runs), Value::from_object(scope));
         let output =
             if self.has_concat { concat::render(&self.sandbox, &template, scope) } else { template.render(scope) };
         let output = output.map_err(|error| errors::in_running(&error, template.source()))?;
@@ -99,8 +107,8 @@ impl Script {
         self.uses.iter().any(|found| found.name == variable && found.used.is_variable())
     }
 
-    fn template(&self) -> minijinja::Template<'_, '_> {
-        self.sandbox.get_template(NAME).expect("it was added when the script was compiled")
+    fn template(&self, name: &str) -> minijinja::Template<'_, '_> {
+        self.sandbox.get_template(name).expect("it was added when the script was compiled")
     }
 }
 

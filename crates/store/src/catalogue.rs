@@ -1,6 +1,7 @@
-//! What a node keeps in memory: settings, templates, scenarios and providers.
+//! What a node keeps in memory: organisations, settings, templates, scenarios and providers.
 
 pub mod logos;
+pub mod organisations;
 pub mod pauses;
 pub mod providers;
 pub mod scenarios;

@@ -7,3 +7,4 @@ pub mod digests;
 pub mod inbox;
 pub mod queue;
 pub mod tasks;
+pub mod usage;

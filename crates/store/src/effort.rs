@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use domain::history::TaskStatus;
 use domain::wire::history::TaskFilter;
-use domain::{Arrival, Channel, EventId, TaskId, Time};
+use domain::{Arrival, Channel, EventId, OrganisationId, TaskId, Time};
 use rusqlite::StatementStatus;
 use testkit::postgres::Postgres;
 
@@ -56,11 +56,11 @@ async fn no_lookup_reads_a_whole_table() {
     let row = recipients::lock_one(tx, who).await.unwrap().unwrap();
     assert_brief![
         queue::count_sending(tx, EventId(1)),
-        queue::count_in_flight(tx),
+        queue::count_in_flight(tx, true),
         queue::count_due(tx, Channel::Email, now),
         queue::next_due(tx, Channel::Email),
-        queue::lock_due(tx, Channel::Email, now, 10),
-        queue::any_expired_lease(tx, now),
+        queue::lock_due(tx, Channel::Email, (OrganisationId::DEFAULT, 1), now, 10),
+        queue::owner_of_an_expired_lease(tx, now),
         queue::gates::on(tx, Channel::Email),
         queue::census::oldest_due(tx, Channel::Email, now),
         tasks::count_unsucceeded(tx, EventId(1)),

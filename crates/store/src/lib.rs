@@ -2,6 +2,9 @@
 //!
 //! Functions take a [`Reader`] or a [`Transaction`], work on batches, and never commit: the engine owns
 //! transactions. A statement is written once where both databases accept it.
+//!
+//! Each handle works for one organisation. A function that finds rows by a name, a key or an id that a caller gave
+//! compares their `org_id` with `$org`. One that serves all organisations says so.
 
 // Grouped by the same areas as the engine. Submodules are re-exported, so a caller writes `store::queue::lease`.
 #[macro_use]
@@ -32,7 +35,10 @@ pub use support::*;
 use async_recursion::async_recursion as boxed;
 pub use error::{Error, Result};
 pub use open::{Location, OpenError, Store};
-use sql::{Column, Columns, Conditions, FromRow, Statement, ToValue, Value, batch, contains, insert, insert_flat, sql};
+use sql::{
+    Column, Columns, Conditions, FromRow, Statement, ToValue, Value, batch, contains, insert, insert_flat, insert_own,
+    sql,
+};
 pub use sql::{Json, Reader, Transaction};
 pub use sqlite::off_thread;
 

@@ -15,6 +15,8 @@ pub struct Api {
     http: reqwest::Client,
     pub origin: String,
     pub bearer: String,
+    /// The key of the organisation that each call names.
+    pub organisation: Option<String>,
 }
 
 /// The address that [`Api::add_learners`] gives a learner.
@@ -30,7 +32,7 @@ pub fn items(list: &Value) -> &[Value] {
 impl Api {
     pub(crate) fn new(origin: &str, bearer: &str) -> Self {
         let http = channels::http_client("5m".parse().expect("a duration"));
-        Self { http, origin: origin.to_owned(), bearer: bearer.to_owned() }
+        Self { http, origin: origin.to_owned(), bearer: bearer.to_owned(), organisation: None }
     }
 
     /// Builds a request without the `/api/v1` prefix or the token. Redirects are not followed.
@@ -50,8 +52,13 @@ impl Api {
         self.call(Method::PUT, path, Some(body)).await
     }
 
+    pub async fn delete(&self, path: &str) -> Result<Value> {
+        self.call(Method::DELETE, path, None).await
+    }
+
     async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value> {
         let request = self.page(method.clone(), &format!("/api/v1{path}")).bearer_auth(&self.bearer);
+        let request = self.organisation.iter().fold(request, |request, key| request.header("belfry-organisation", key));
         let response = body.into_iter().fold(request, RequestBuilder::json).send().await?;
         let (status, text) = (response.status(), response.text().await?);
         ensure!(status.is_success(), "{method} {path} answered {status}: {text}");
@@ -96,6 +103,16 @@ impl Api {
             self.post(&format!("{versions}/{number}/{step}"), &json!({})).await?;
         }
         Ok(())
+    }
+
+    /// Makes an organisation, and returns a client that acts in it.
+    pub async fn add_organisation(&self, key: &str) -> Result<Self> {
+        self.put(&format!("/organisations/{key}"), &json!({"name": key})).await?;
+        Ok(self.in_organisation(key))
+    }
+
+    pub fn in_organisation(&self, key: &str) -> Self {
+        Self { organisation: Some(key.to_owned()), ..self.clone() }
     }
 
     pub async fn is_ready(&self) -> Result<bool> {

@@ -7,6 +7,7 @@ mod growth;
 mod history;
 mod inbox;
 mod load;
+mod organisations;
 mod reminders;
 mod report;
 mod roster;

@@ -1,5 +1,6 @@
 //! Copies rejected messages to the dead-letter queue.
 
+use domain::wire::organisation;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
@@ -30,6 +31,9 @@ impl<'a> DeadLetters<'a> {
     pub async fn copy(&self, message: &RefusedMessage) -> anyhow::Result<()> {
         let mut headers = FieldTable::default();
         headers.insert("x-belfry-problem".into(), AMQPValue::LongString(message.problem.as_str().into()));
+        if let Some(key) = &message.organisation {
+            headers.insert(organisation::HEADER.into(), AMQPValue::LongString(key.as_str().into()));
+        }
         // Other properties are not copied: an expiry would delete the copy, and another user's id would be rejected.
         let mut properties = BasicProperties::default().with_headers(headers).with_delivery_mode(PERSISTENT);
         if let Some(id) = &message.message_id {
@@ -54,7 +58,7 @@ impl<'a> DeadLetters<'a> {
     }
 
     async fn forward_oldest(&self, engine: &Engine) -> anyhow::Result<bool> {
-        let caller = engine.broker().await?;
+        let caller = engine.broker(None).await?;
         let Some((number, message)) = engine.oldest_refused_message(&caller).await? else { return Ok(false) };
         self.copy(&message).await?;
         engine.forget_refused_message(&caller, number).await?;

@@ -1,5 +1,7 @@
 //! Handles one message, from its arrival to its acknowledgement.
 
+use domain::wire::organisation;
+use lapin::types::AMQPValue;
 use std::time::Duration;
 
 use domain::wire::event::EventRequest;
@@ -42,8 +44,21 @@ pub async fn handle(
     Ok(())
 }
 
+/// A header that is not text must not count as no header, or the event would go to the default organisation.
+fn organisation_of(message: &Delivery) -> Option<String> {
+    let mut headers = message.properties.headers().as_ref()?.inner().iter();
+    let (_, value) = headers.find(|(name, _)| name.as_str().eq_ignore_ascii_case(organisation::HEADER))?;
+    let key = match value {
+        AMQPValue::LongString(text) => text.to_string(),
+        AMQPValue::ShortString(text) => text.to_string(),
+        AMQPValue::ByteArray(bytes) => String::from_utf8_lossy(bytes.as_slice()).into_owned(),
+        other => format!("{other:?}"),
+    };
+    Some(key.chars().take(limits::NAME_CHARS + 1).collect())
+}
+
 async fn post(message: &Delivery, engine: &Engine) -> Result<(), Problem> {
-    let caller = engine.broker().await?;
+    let caller = engine.broker(organisation_of(message).as_deref()).await?;
     if message.data.len() > limits::REQUEST_BYTES {
         return Err(bodies::too_large(limits::REQUEST_BYTES));
     }
@@ -53,7 +68,7 @@ async fn post(message: &Delivery, engine: &Engine) -> Result<(), Problem> {
     }
     let its_id = message.properties.message_id().as_ref().filter(|id| !id.is_empty());
     request.value.idempotency_key = request.value.idempotency_key.take().or(its_id.map(ToString::to_string));
-    engine.post_event(&caller, request).await.map(drop)
+    engine.of(&caller).post_event(&caller, request).await.map(drop)
 }
 
 /// Copies a rejected message to the dead-letter queue. If that fails, stores the message in the database.
@@ -68,6 +83,7 @@ async fn set_aside(
     details.errors.iter_mut().for_each(|fault| fault.pointer = fault.pointer.chars().take(POINTER_CHARS).collect());
     let refused = RefusedMessage {
         message_id: message.properties.message_id().as_ref().map(ToString::to_string),
+        organisation: organisation_of(message),
         problem: serde_json::to_string(&details).expect("it has string keys"),
         body: message.data.clone(),
     };
@@ -75,7 +91,7 @@ async fn set_aside(
     if let Err(error) = dead_letters.copy(&refused).await {
         let reply = error.root_cause().to_string();
         tracing::warn!(reply, "RabbitMQ did not take the copy of a refused message, so Belfry keeps it");
-        engine.keep_refused_message(&engine.broker().await?, &refused, &reply).await?;
+        engine.keep_refused_message(&engine.broker(None).await?, &refused, &reply).await?;
     }
     Ok(())
 }

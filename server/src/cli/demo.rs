@@ -1,5 +1,6 @@
 //! Sample data for `serve --demo`, created through the same operations as real data.
 
+use domain::view::access::Assignment;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
@@ -18,12 +19,12 @@ pub async fn prepare(engine: &Engine, config: Config) -> anyhow::Result<String> 
     // The password and the API key cannot be read back, so each start creates new ones.
     let password = Secret::from(Alphanumeric.sample_string(&mut rand::rng(), 14));
     if engine.begin_demo(&caller).await? {
-        engine.create_staff(&caller, ADMINISTRATOR, &password, &[Role::Admin]).await?;
+        engine.create_staff(&caller, ADMINISTRATOR, &password, &Assignment::of(&[Role::Admin])).await?;
         fill(config, engine.now()).await?;
     } else {
         engine.set_staff_password(&caller, ADMINISTRATOR, &password).await?;
     }
-    let key = engine.create_key(&caller, "demo", &[Scope::Send, Scope::Read]).await?;
+    let key = engine.create_key(&caller, "demo", &[Scope::Send, Scope::Read], None).await?;
     let for_a_week = Loose::parse(json!({"expires_in": "7d"}));
     let issued = engine.issue_token(&caller, &LEARNER.parse().expect("a plain id"), for_a_week).await?;
     let (inbox, course) = (issued.inbox_url, engine.link(&format!("{}?token={}", crate::pages::COURSE, issued.token)));

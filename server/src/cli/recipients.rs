@@ -1,3 +1,4 @@
+use super::organisation::Within;
 use std::fs::File;
 use std::path::PathBuf;
 
@@ -21,7 +22,7 @@ pub enum Recipients {
         /// The encoding of a CSV file, such as gb18030 or utf-16 [default: utf-8]
         #[arg(long)]
         encoding: Option<String>,
-        /// The region of phone numbers without a country code, such as CN [default: the install's region]
+        /// The region of phone numbers without a country code, such as CN [default: the organisation's region]
         #[arg(long)]
         region: Option<String>,
         /// The sheet to read. Required if several sheets contain a roster
@@ -36,16 +37,18 @@ pub enum Recipients {
         /// Says what the import would do, and stores nothing
         #[arg(long)]
         dry_run: bool,
+        #[command(flatten)]
+        within: Within,
     },
 }
 
 impl Recipients {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
-        let Self::Import { file, group, encoding, region, sheet, header_row, columns, dry_run } = self;
+        let Self::Import { file, group, encoding, region, sheet, header_row, columns, dry_run, within } = self;
         let options = json!({"group": group, "encoding": encoding, "region": region, "sheet": sheet,
                              "header_row": header_row, "columns": columns, "dry_run": dry_run});
         let file = File::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
-        let engine = settings.open().await?;
+        let engine = within.open(settings).await?;
         let (caller, mut shown) = (engine.command_line(), super::progress::of("Importing"));
         let roster = engine.open_roster(&caller, Loose::parse(options), async { Ok(file) }).await.map_err(dedupe)?;
         let progress = move |done: u32, rows: u32| shown(done.into(), rows.into());

@@ -2,6 +2,7 @@
 
 mod file;
 
+use super::organisation::Within;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -24,6 +25,8 @@ const EXPORTED: &str = ".exported.json";
 pub struct Export {
     /// The folder to write templates/CODE.json and scenarios/CODE.json to. Its other files are not changed
     folder: PathBuf,
+    #[command(flatten)]
+    within: Within,
 }
 
 #[derive(Args)]
@@ -36,12 +39,14 @@ pub struct Import {
     /// Overwrites scenarios that were changed in Belfry after the export
     #[arg(long)]
     force: bool,
+    #[command(flatten)]
+    within: Within,
 }
 
 impl Export {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         settings.existing_database()?;
-        let engine = settings.open().await?;
+        let engine = self.within.open(settings).await?;
         let export = engine.export(&engine.command_line()).await?;
         engine.close().await;
         for (code, live) in &export.templates {
@@ -53,8 +58,10 @@ impl Export {
         for (code, scenario) in &export.scenarios {
             self.write(SCENARIOS, code, &file::of_scenario(scenario))?;
         }
-        let path = self.folder.join(SCENARIOS).join(EXPORTED);
-        fs::write(&path, serde_json::to_string(&export.scenarios)? + "\n")
+        let (path, text) =
+            (self.folder.join(SCENARIOS).join(EXPORTED), serde_json::to_string(&export.scenarios)? + "\n");
+        fs::create_dir_all(self.folder.join(SCENARIOS))
+            .and_then(|()| fs::write(&path, text))
             .with_context(|| format!("cannot write {}", path.display()))
     }
 
@@ -70,7 +77,7 @@ impl Export {
 impl Import {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         let import = self.read()?;
-        let engine = settings.open().await?;
+        let engine = self.within.open(settings).await?;
         let imported = engine.import(&engine.command_line(), import, self.dry_run).await;
         engine.close().await;
         let imported = imported.map_err(|problem| self.explain(problem))?;

@@ -1,7 +1,10 @@
 //! Serves the console: checks who may see a page, and passes page requests and server function calls to `app`.
 
 use app::api::{LANGUAGE_COOKIE, Visitor, status_of};
-use app::paths::{HOME, LANGUAGE, PASSWORD_LINK, Query, SET_UP, SIGN_IN, SIGN_OUT, return_path};
+use app::paths::{
+    ACCOUNT, FORGOT_PASSWORD, HOME, LANGUAGE, ORGANISATION, ORGANISATION_COOKIE, ORGANISATIONS, PASSWORD_LINK, Query,
+    SET_UP, SIGN_IN, SIGN_OUT, return_path,
+};
 use app::visit::Visit;
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, Uri, header};
@@ -51,17 +54,31 @@ async fn call(visitor: Visitor, request: Request) -> Response {
 async fn page(visitor: Visitor, provider: oidc::Provider, request: Request) -> Response {
     let language = visitor.language;
     render_page(visitor, provider.is_some(), request).await.unwrap_or_else(|problem| {
-        (status_of(&problem), Html(app::learner::error_page(assets::FOLDER, language))).into_response()
+        let page =
+            if problem.code == ProblemCode::NotFound { app::learner::not_found } else { app::learner::error_page };
+        (status_of(&problem), Html(page(assets::FOLDER, language))).into_response()
     })
 }
 
-async fn render_page(visitor: Visitor, has_oidc: bool, request: Request) -> Result<Response, Problem> {
-    let viewer = viewer(&visitor).await?;
-    let needs_set_up = viewer.is_none() && visitor.engine.welcome().await?.needs_set_up;
-    if let Some(address) = redirect_for(request.uri(), viewer.is_some(), needs_set_up) {
+async fn render_page(mut visitor: Visitor, has_oidc: bool, request: Request) -> Result<Response, Problem> {
+    let viewer = viewer(&mut visitor).await?;
+    let (needs_set_up, can_mail) = match viewer.is_none() || request.uri().path() == PASSWORD_LINK {
+        true => visitor.engine.welcome().await.map(|welcome| (welcome.needs_set_up, welcome.can_mail))?,
+        false => (false, false),
+    };
+    // The cookie keeps the organisation, because a list would take the parameter for a filter.
+    let query = Query::parse(request.uri().query().unwrap_or_default());
+    if let Some(viewer) = viewer.as_ref().filter(|_| !query.get(ORGANISATION).is_empty()) {
+        let mut chosen = cookie_for(&visitor.engine, (ORGANISATION_COOKIE, &viewer.place.key), Duration::days(365));
+        // Each tab's script sets it too.
+        chosen.set_http_only(false);
+        let address = query.with(ORGANISATION, "").at(request.uri().path());
+        return Ok(([(header::SET_COOKIE, chosen.to_string())], Redirect::to(&address)).into_response());
+    }
+    if let Some(address) = redirect_for(request.uri(), viewer.as_ref(), needs_set_up) {
         return Ok(Redirect::to(&address).into_response());
     }
-    let visit = Visit { language: visitor.language, viewer, has_oidc };
+    let visit = Visit { language: visitor.language, viewer, has_oidc, can_mail };
     let document = move || {
         let nonce = leptos::nonce::use_nonce().expect("leptos_axum provides a nonce");
         let policy = HeaderValue::try_from(guard::console_policy(&nonce)).expect("a nonce is base64");
@@ -71,8 +88,13 @@ async fn render_page(visitor: Visitor, has_oidc: bool, request: Request) -> Resu
     Ok(leptos_axum::render_app_async_with_context(move || visitor.provide(), document)(request).await)
 }
 
-async fn viewer(visitor: &Visitor) -> Result<Option<Viewer>, Problem> {
-    match async { visitor.engine.viewer(&visitor.caller().await?).await }.await {
+async fn viewer(visitor: &mut Visitor) -> Result<Option<Viewer>, Problem> {
+    let viewer = async {
+        let (engine, caller) = visitor.signed_in().await?;
+        visitor.language = caller.language();
+        engine.viewer(&caller).await
+    };
+    match viewer.await {
         Ok(viewer) => Ok(Some(viewer)),
         Err(Problem { code: ProblemCode::Unauthorized | ProblemCode::Forbidden, .. }) => Ok(None),
         Err(problem) => Err(problem),
@@ -80,15 +102,18 @@ async fn viewer(visitor: &Visitor) -> Result<Option<Viewer>, Problem> {
 }
 
 /// Returns where to redirect a visitor who should not see this page.
-fn redirect_for(wanted: &Uri, signed_in: bool, needs_set_up: bool) -> Option<String> {
+fn redirect_for(wanted: &Uri, viewer: Option<&Viewer>, needs_set_up: bool) -> Option<String> {
+    let signed_in = viewer.is_some();
     match wanted.path() {
         SET_UP if needs_set_up => None,
         _ if needs_set_up => Some(SET_UP.to_owned()),
         SET_UP => Some(HOME.to_owned()),
-        SIGN_IN if signed_in => {
+        SIGN_IN | FORGOT_PASSWORD if signed_in => {
             Some(return_path(Query::parse(wanted.query().unwrap_or_default()).get("back")).to_owned())
         }
-        SIGN_IN | PASSWORD_LINK => None,
+        SIGN_IN | FORGOT_PASSWORD | PASSWORD_LINK => None,
+        ACCOUNT | ORGANISATIONS if signed_in => None,
+        _ if viewer.is_some_and(|viewer| viewer.needs_second_factor) => Some(ACCOUNT.to_owned()),
         _ if signed_in => None,
         _ => {
             let back = wanted.path_and_query().map(|back| back.as_str()).filter(|back| *back != HOME);
@@ -115,6 +140,10 @@ async fn choose_language(State(engine): State<Engine>, Form(choice): Form<Langua
 
 /// Builds a cookie that is sent only to the console's paths.
 pub(super) fn cookie(engine: &Engine, name_and_value: (&str, &str), lifetime: Duration) -> String {
+    cookie_for(engine, name_and_value, lifetime).to_string()
+}
+
+fn cookie_for<'a>(engine: &Engine, name_and_value: (&'a str, &'a str), lifetime: Duration) -> Cookie<'a> {
     let cookie = Cookie::build(name_and_value).path(HOME).http_only(true).same_site(SameSite::Lax);
-    cookie.secure(engine.public_url().scheme() == "https").max_age(lifetime).to_string()
+    cookie.secure(engine.public_url().scheme() == "https").max_age(lifetime).build()
 }

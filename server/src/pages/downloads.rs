@@ -1,37 +1,38 @@
 //! The console's file downloads.
 
 use app::api::{Visitor, status_of};
-use app::paths::{Query, RECIPIENT_EXPORT, TASKS_EXPORT};
+use app::paths::{ORGANISATION, ORGANISATION_EXPORT, Query, RECIPIENT_EXPORT, TASKS_EXPORT, USAGE_EXPORT};
 use axum::Router;
-use axum::extract::RawQuery;
-use axum::http::header;
+use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use domain::{Loose, Permission, Phrase, Problem};
 use engine::Engine;
 
 pub fn router() -> Router<Engine> {
-    Router::new().route(TASKS_EXPORT, get(tasks)).route(RECIPIENT_EXPORT, get(recipient))
+    let paths = [TASKS_EXPORT, RECIPIENT_EXPORT, USAGE_EXPORT, ORGANISATION_EXPORT];
+    paths.into_iter().fold(Router::new(), |router, path| router.route(path, get(download)))
 }
 
-async fn tasks(visitor: Visitor, RawQuery(query): RawQuery) -> Response {
-    let filter = Loose::from_query(Query::parse(&query.unwrap_or_default()).0);
-    let file = async { api::csv(&visitor.engine, &visitor.caller().await?, filter).await };
-    file.await.unwrap_or_else(|problem| refusal(&visitor, &problem))
+async fn download(visitor: Visitor, uri: Uri) -> Response {
+    let refusal =
+        |problem: Problem| (status_of(&problem), i18n::say(visitor.language, &problem.detail)).into_response();
+    file(&visitor, &uri).await.unwrap_or_else(refusal)
 }
 
-async fn recipient(visitor: Visitor, RawQuery(query): RawQuery) -> Response {
-    let file = async {
-        let caller = visitor.caller().await?;
-        caller.require(Permission::DeleteRecipients)?;
-        let id = Query::parse(&query.unwrap_or_default()).get("recipient").parse();
-        let id = id.map_err(|_| Problem::not_found(Phrase::new("problem-nothing-named")))?;
-        let data = api::recipient_data(&visitor.engine, &caller, &id).await?;
-        Ok(([(header::CONTENT_DISPOSITION, r#"attachment; filename="recipient.json""#)], data).into_response())
-    };
-    file.await.unwrap_or_else(|problem| refusal(&visitor, &problem))
-}
-
-fn refusal(visitor: &Visitor, problem: &Problem) -> Response {
-    (status_of(problem), i18n::say(visitor.language, &problem.detail)).into_response()
+async fn file(visitor: &Visitor, uri: &Uri) -> Result<Response, Problem> {
+    let ((engine, caller), query) =
+        (visitor.signed_in().await?, Query::parse(uri.query().unwrap_or_default()).with(ORGANISATION, ""));
+    match uri.path() {
+        TASKS_EXPORT => api::csv(&engine, &caller, Loose::from_query(query.0)).await,
+        USAGE_EXPORT => api::usage_csv(&engine, &caller, Loose::from_query(query.0)).await,
+        ORGANISATION_EXPORT => api::organisation_data(&engine, &caller, query.get("key")).await,
+        _ => {
+            caller.require(Permission::DeleteRecipients)?;
+            let id =
+                query.get("recipient").parse().map_err(|_| Problem::not_found(Phrase::new("problem-nothing-named")))?;
+            let data = api::recipient_data(&engine, &caller, &id).await?;
+            Ok(([(header::CONTENT_DISPOSITION, r#"attachment; filename="recipient.json""#)], data).into_response())
+        }
+    }
 }

@@ -58,7 +58,7 @@ impl FromRequestParts<Engine> for Learner {
 
 impl Learner {
     async fn of(visitor: &Visitor, query: Query) -> Result<Self, Problem> {
-        let (engine, caller) = (visitor.engine.clone(), visitor.caller().await?);
+        let (engine, caller) = visitor.signed_in().await?;
         // Reject a request from a page that was rendered for a previous user of this browser.
         if !query.get("whose").is_empty() && query.get("whose") != engine.inbox_tag(&caller)? {
             return Err(engine::unknown_credential());

@@ -1,7 +1,7 @@
 //! The console's roster preview and import. Each request contains the whole file, so nodes store nothing in between.
 
 use app::api::Visitor;
-use app::paths::{IMPORT_ROSTER, PREVIEW_ROSTER, Query};
+use app::paths::{IMPORT_ROSTER, ORGANISATION, PREVIEW_ROSTER, Query};
 use axum::extract::Request;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
@@ -22,7 +22,7 @@ pub fn router() -> Router<Engine> {
 async fn preview(visitor: Visitor, request: Request) -> Response {
     let preview = async {
         let (caller, roster) = open(&visitor, request).await?;
-        visitor.engine.preview_roster(&caller, roster).await
+        visitor.engine.of(&caller).preview_roster(&caller, roster).await
     };
     preview.await.map_or_else(json_error, |preview| Json(preview).into_response())
 }
@@ -36,15 +36,15 @@ async fn import(visitor: Visitor, request: Request) -> Response {
     let (sender, updates) = futures::channel::mpsc::unbounded();
     tokio::spawn(async move {
         let progress = |done, rows| _ = sender.unbounded_send(ImportUpdate::Progress { done, rows });
-        let ended = visitor.engine.import_roster(&caller, roster, progress).await;
+        let ended = visitor.engine.of(&caller).import_roster(&caller, roster, progress).await;
         _ = sender.unbounded_send(ImportUpdate::Ended(ended));
     });
     Sse::new(updates.map(|update| Event::default().json_data(update))).into_response()
 }
 
 async fn open(visitor: &Visitor, request: Request) -> Result<(Caller, OpenRoster), Problem> {
-    let options = Loose::from_query(Query::parse(request.uri().query().unwrap_or_default()).0);
+    let options = Loose::from_query(Query::parse(request.uri().query().unwrap_or_default()).with(ORGANISATION, "").0);
     let caller = visitor.caller().await?;
-    let roster = visitor.engine.open_roster(&caller, options, upload::receive(request.into_body())).await?;
+    let roster = visitor.engine.of(&caller).open_roster(&caller, options, upload::receive(request.into_body())).await?;
     Ok((caller, roster))
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use domain::{Role, Scope};
 use regex::{Captures, Regex};
 use reqwest::header::{CONTENT_TYPE, LOCATION, SET_COOKIE};
-use reqwest::{Method, Response};
+use reqwest::{Method, RequestBuilder, Response};
 use serde_json::json;
 use testkit::database::Database;
 
@@ -15,11 +15,11 @@ use crate::harness::Belfry;
 testkit::on_both_databases!(every_route_has_a_rule_and_keeps_it);
 
 pub struct Rule {
-    line: &'static str,
+    pub line: &'static str,
     method: &'static str,
     /// The route's path, whose parameters may carry a value: `/tasks/{id=1-1}`.
     pub path: &'static str,
-    admits: Vec<&'static str>,
+    pub admits: Vec<&'static str>,
     pub body: &'static str,
 }
 
@@ -54,18 +54,18 @@ fn routes(router: &axum::Router) -> (String, BTreeSet<String>) {
     (hash, routes)
 }
 
-struct Caller {
+pub struct Caller {
     /// What a rule calls them.
-    name: String,
-    browser: Browser,
-    proof: Proof,
+    pub name: String,
+    pub browser: Browser,
+    pub proof: Proof,
 }
 
-enum Proof {
+pub enum Proof {
     None,
     Bearer(String),
-    /// Signs in as the account named for this role.
-    Staff(Role),
+    /// Signs in as the account of its name.
+    Staff,
     InboxLink(String),
 }
 
@@ -80,12 +80,15 @@ async fn callers(belfry: &Belfry) -> Vec<Caller> {
         caller("token", Proof::Bearer(token)),
     ];
     leaver.call("revoke-key", json!({"id": "2"})).await.ok();
+    belfry.put("/groups/class", json!({})).await.ok();
+    belfry.staff("install", Role::Admin).await;
+    callers.extend([caller("install", Proof::Staff), caller("key:install", Proof::Bearer(belfry.bearer.clone()))]);
     for &role in Role::ALL {
-        belfry.staff(role.as_str(), role).await;
-        callers.push(caller(role.as_str(), Proof::Staff(role)));
+        belfry.staff_of("default", role.as_str(), role).await;
+        callers.push(caller(role.as_str(), Proof::Staff));
     }
     for &scope in Scope::ALL {
-        callers.push(caller(&format!("key:{scope}"), Proof::Bearer(belfry.key("walk", scope).await.bearer)));
+        callers.push(caller(&format!("key:{scope}"), Proof::Bearer(belfry.key_of("default", scope).await.bearer)));
     }
     for caller in &mut callers {
         caller.start_session().await;
@@ -96,14 +99,19 @@ async fn callers(belfry: &Belfry) -> Vec<Caller> {
 }
 
 impl Caller {
-    fn is_among(&self, names: &[&str]) -> bool {
-        let is_staff = matches!(self.proof, Proof::Staff(_));
-        names.iter().any(|&name| name == self.name || name == "anyone" || name == "staff" && is_staff)
+    pub fn is_among(&self, names: &[&str]) -> bool {
+        let is_staff = matches!(self.proof, Proof::Staff);
+        names.iter().any(|&name| match name {
+            "anyone" => true,
+            "staff" => is_staff,
+            "readers" => is_staff && self.name != "teacher",
+            _ => name == self.name || name == self.name.replace("install", "admin"),
+        })
     }
 
-    async fn start_session(&mut self) {
+    pub async fn start_session(&mut self) {
         match &self.proof {
-            Proof::Staff(role) => _ = self.browser.sign_in(role.as_str(), PASSWORD).await.ok(),
+            Proof::Staff => _ = self.browser.sign_in(&self.name, PASSWORD).await.ok(),
             Proof::InboxLink(link) => {
                 let entered = self.browser.request(Method::GET, link).send().await.unwrap();
                 self.browser.keep_session(entered.headers());
@@ -112,7 +120,7 @@ impl Caller {
         }
     }
 
-    async fn try_at(&mut self, rule: &Rule, path: &str) -> Response {
+    pub fn request(&self, rule: &Rule, path: &str, body: &str) -> RequestBuilder {
         let method = if rule.method == "ANY" { Method::GET } else { rule.method.parse().unwrap() };
         let mut request = self.browser.request(method.clone(), path);
         if let Proof::Bearer(bearer) = &self.proof {
@@ -121,9 +129,13 @@ impl Caller {
         if method != Method::GET {
             let kind =
                 if rule.body.starts_with('{') { "application/json" } else { "application/x-www-form-urlencoded" };
-            request = request.header(CONTENT_TYPE, kind).body(rule.body);
+            request = request.header(CONTENT_TYPE, kind).body(body.to_owned());
         }
-        let response = request.send().await.unwrap();
+        request
+    }
+
+    async fn try_at(&mut self, rule: &Rule, path: &str) -> Response {
+        let response = self.request(rule, path, rule.body).send().await.unwrap();
         // Signing in or out ends the session that it was done with.
         if response.headers().contains_key(SET_COOKIE) {
             self.start_session().await;

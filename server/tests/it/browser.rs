@@ -1,6 +1,7 @@
 //! The console's server functions, called as its pages call them.
 
 use domain::Role;
+use domain::view::access::Assignment;
 use reqwest::header::{COOKIE, HeaderMap, ORIGIN, SET_COOKIE};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
@@ -22,8 +23,18 @@ impl Belfry {
 
     /// Makes the account `NAME@example.com`, and signs it in. Accounts are numbered from 1.
     pub async fn staff(&self, name: &str, role: Role) -> Browser {
-        let (email, caller) = (format!("{name}@example.com"), self.engine.command_line());
-        self.engine.create_staff(&caller, &email, &PASSWORD.into(), &[role]).await.unwrap();
+        self.add_staff("default", name, Assignment::of(&[role])).await
+    }
+
+    /// The same with a role in one organisation only. A teacher has the group `class`.
+    pub async fn staff_of(&self, organisation: &str, name: &str, role: Role) -> Browser {
+        let groups = Vec::from_iter("class".parse().ok().filter(|_| role == Role::Teacher));
+        self.add_staff(organisation, name, Assignment { roles: vec![role], groups, whole_install: Some(false) }).await
+    }
+
+    pub async fn add_staff(&self, organisation: &str, name: &str, assignment: Assignment) -> Browser {
+        let (email, (engine, caller)) = (format!("{name}@example.com"), self.command_in(organisation));
+        engine.create_staff(&caller, &email, &PASSWORD.into(), &assignment).await.unwrap();
         let mut browser = self.browser();
         browser.sign_in(name, PASSWORD).await.ok();
         browser

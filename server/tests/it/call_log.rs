@@ -44,7 +44,7 @@ async fn a_flood_is_counted_and_not_stored(database: Database) {
     let caller = belfry.engine.command_line();
     let call = engine::Exchange {
         request: "flood",
-        key: None,
+        caller: None,
         method: "POST",
         route: "/api/v1/events",
         path: "/api/v1/events",

@@ -14,6 +14,7 @@ use crate::learners::announcement;
 testkit::on_both_databases!(
     a_jwt_opens_its_own_inbox_only_if_all_of_it_is_right,
     a_replaced_secret_works_for_a_day_and_a_removed_one_not_at_all,
+    a_jwt_opens_only_the_organisation_whose_secret_signed_it,
     only_allowed_origins_may_call_and_only_the_inbox,
 );
 
@@ -109,4 +110,17 @@ async fn only_allowed_origins_may_call_and_only_the_inbox(database: Database) {
         let named = got.headers.get("access-control-allow-origin").map(|value| value.to_str().unwrap());
         assert_eq!((got.status, named), (status, allowed.then_some(origin)), "{path} from {origin}");
     }
+}
+
+async fn a_jwt_opens_only_the_organisation_whose_secret_signed_it(database: Database) {
+    let belfry = Belfry::start(database).await;
+    belfry.organisation("north", "North").await.accept(announcement("North", json!([1]))).await;
+    belfry.accept(announcement("Default", json!([1]))).await;
+    belfry.staff("admin", Role::Admin).await.call("make-signing-secret", json!({})).await.ok();
+    let secret = belfry.staff_of("north", "head", Role::Admin).await.call("make-signing-secret", json!({})).await.ok();
+    let exp = belfry.clock.now().millis() / 1_000 + 60;
+    let learner =
+        |key| belfry.bearing(&jwt("HS256", json!({"sub": "1", "exp": exp, "belfry_organisation": key}), &secret));
+    assert_eq!(learner("north").titles("").await, ["North"]);
+    learner("default").get("/inbox").await.expect(401);
 }

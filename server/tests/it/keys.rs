@@ -31,10 +31,10 @@ async fn a_key_is_shown_once_notes_its_use_and_is_revoked_on_every_node(database
     }
 
     let other_node = Engine::open(belfry.config.clone()).await.unwrap();
-    other_node.authenticate(Credential::Bearer(key), None).await.unwrap();
+    other_node.authenticate(Credential::Bearer(key), None, None).await.unwrap();
     admin.call("revoke-key", json!({"id": "2"})).await.ok();
     service.get("/tasks").await.expect(401);
-    other_node.authenticate(Credential::Bearer(key), None).await.unwrap_err();
+    other_node.authenticate(Credential::Bearer(key), None, None).await.unwrap_err();
     admin.call("revoke-key", json!({"id": "2"})).await.expect(404);
     let log = belfry.database.audit_log().await;
     assert_eq!(log[log.len() - 2..], ["staff:1 key_created 2", "staff:1 key_revoked 2"]);

@@ -17,6 +17,7 @@ use crate::vendors::{notice, reachable};
 testkit::on_both_databases!(
     each_number_of_the_overview_is_the_count_of_its_rows,
     promtool_accepts_the_metrics_and_the_rules_that_read_them,
+    the_metrics_tell_organisations_apart,
 );
 
 /// Of six learners' SMS three are sent, one is refused, one waits for a retry and one has no number.
@@ -150,4 +151,17 @@ async fn promtool_accepts_the_metrics_and_the_rules_that_read_them(database: Dat
     );
     assert!(read.is_subset(&served), "{:?}", read.difference(&served));
     belfry.leaves_work();
+}
+
+async fn the_metrics_tell_organisations_apart(database: Database) {
+    let belfry = Belfry::with_notice(database).await;
+    let (north, _sms) = (belfry.organisation("north", "North").await, belfry.aliyun(json!({"shared": true})).await);
+    north.accept(notice("sms", json!([reachable(1), reachable(2)]))).await;
+    belfry.accept(notice("sms", json!([reachable(1)]))).await;
+    belfry.drain().await;
+    let text = answer(belfry.page(Method::GET, "/metrics").bearer_auth(&belfry.bearer)).await.ok();
+    let created = text.as_str().unwrap().lines().filter(|line| line.starts_with("belfry_tasks_created_total"));
+    let expected =
+        [r#"belfry_tasks_created_total{organisation="north"} 2"#, r#"belfry_tasks_created_total{template="notice"} 1"#];
+    assert_eq!(BTreeSet::from_iter(created), expected.into());
 }

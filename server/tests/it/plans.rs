@@ -37,7 +37,7 @@ const FILLERS: [&str; 12] = [
     "audit_log (at, actor, action, subject) SELECT now, 'belfry', 'paused', n",
     "groups (key, created_at) SELECT 'filler-' || n, now",
     "suppressions (address_hash, sealed_address, cause, created_at) SELECT h, (SELECT sealed_address FROM suppressions LIMIT 1), 'bounced', now",
-    "address_opt_outs SELECT h, 'exam'",
+    "address_opt_outs SELECT h, 'exam', 1",
     "sessions (id_hash, recipient_id, expires_at) SELECT h, n, 2 * now",
     "sign_in_tries SELECT h, 1, 2 * now",
     "callback_nonces SELECT n, 2 * now",

@@ -18,7 +18,10 @@ testkit::on_both_databases!(
 const CHOSEN: &str = "a password of my own";
 
 async fn invite(admin: &Browser, name: &str, role: &str) -> Value {
-    admin.call("invite-staff", json!({"email": format!("{name}@example.com"), "roles": [role]})).await.ok()
+    admin
+        .call("invite-staff", json!({"email": format!("{name}@example.com"), "assignment": {"roles": [role]}}))
+        .await
+        .ok()
 }
 
 async fn follow(browser: &mut Browser, link: &Value, password: &str) -> Answer {
@@ -31,7 +34,7 @@ async fn statuses(admin: &Browser) -> Vec<String> {
 }
 
 async fn set_roles(admin: &Browser, id: &str, role: &str) -> Answer {
-    admin.call("set-staff-roles", json!({"id": id, "roles": [role]})).await
+    admin.call("set-staff-roles", json!({"id": id, "assignment": {"roles": [role]}})).await
 }
 
 async fn set_active(admin: &Browser, id: &str, active: bool) -> Answer {
@@ -93,10 +96,11 @@ async fn a_link_expires_and_is_replaced(database: Database) {
 async fn a_wrong_invitation_is_told_why(database: Database) {
     let belfry = Belfry::start(database).await;
     let admin = belfry.staff("admin", Role::Admin).await;
-    let wrong = admin.call("invite-staff", json!({"email": "nobody", "roles": []})).await;
+    let wrong = admin.call("invite-staff", json!({"email": "nobody", "assignment": {}})).await;
     assert_eq!(wrong.refusal(422), ["/email fault-email", "/roles fault-choose-one"]);
-    let again = admin.call("invite-staff", json!({"email": " Admin@Example.com", "roles": ["support"]})).await;
-    assert_eq!(again.refusal(422), ["/email fault-staff-exists"]);
+    let again =
+        admin.call("invite-staff", json!({"email": " Admin@Example.com", "assignment": {"roles": ["support"]}})).await;
+    assert_eq!(again.refusal(422), ["/email fault-staff-here"]);
     assert_eq!(statuses(&admin).await, ["active"]);
 }
 

@@ -9,6 +9,8 @@ use crate::harness::{Belfry, certificate, exam, mailbox, with};
 testkit::on_both_databases!(
     a_damaged_row_fails_only_its_own_mail,
     a_damaged_recipient_stops_no_broadcast,
+    damaged_text_in_the_queue_stops_nothing,
+    upcoming_shows_what_it_can_read,
     a_damaged_deadline_or_broadcast_stops_no_other,
 );
 
@@ -63,4 +65,32 @@ async fn a_damaged_deadline_or_broadcast_stops_no_other(database: Database) {
     belfry.drain().await;
     assert_eq!(belfry.learner("1").await.unread().await, 2);
     assert_eq!(belfry.open_alerts().await, ["unreadable"]);
+}
+
+async fn damaged_text_in_the_queue_stops_nothing(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let server = belfry.mail_server("main", json!({})).await;
+    let event = belfry.accept(certificate((1..=5).map(mailbox).collect())).await;
+    for (place, column) in (1..).zip(["tried", "refused_by", "gate", "doubt"]) {
+        belfry.database.execute(&format!("UPDATE queue SET {column} = '{{' WHERE task_id % 16 = {place}")).await;
+    }
+    belfry.drain().await;
+    belfry.after("1h").await;
+    assert_eq!((belfry.states(&event).await, server.count()), (json!({"sent": 10}), 5));
+}
+
+async fn upcoming_shows_what_it_can_read(database: Database) {
+    let belfry = Belfry::start(database).await;
+    belfry.change_members(Method::PUT, "class", [1]).await;
+    for id in 1..=2 {
+        belfry.accept(with(certificate(json!([1])), json!({"send_at": "2028-01-01T00:00:00Z"}))).await;
+        belfry.put(&format!("/deadlines/exam/{id}"), exam("2028-01-11T08:00:00Z")).await.ok();
+    }
+    damage(&belfry, "events", "sealed_variables", "id = 1").await;
+    damage(&belfry, "deadlines", "sealed_variables", "biz_id = '1'").await;
+    let support = belfry.staff("desk", domain::Role::Support).await;
+    let listed =
+        async |function, field| crate::harness::column(&support.call(function, json!({})).await.ok()["items"], field);
+    assert_eq!(listed("scheduled-events", "title").await, ["certificate.issued", "First aid"]);
+    assert_eq!(listed("deadlines", "biz_id").await, ["2"]);
 }

@@ -86,10 +86,22 @@ async fn killing_belfry_and_then_rabbitmq_loses_no_event_and_repeats_none(databa
     assert_eq!([waiting(&channel, QUEUE).await?, waiting(&channel, "belfry.events.dead").await?], [0, 0]);
     assert!(!node.log()?.contains("guest:"));
 
-    let _node = install.serve().await?;
+    let node = install.serve().await?;
     a_bad_message_is_set_aside_with_its_reason(&channel).await?;
     assert_eq!(past(EVENTS + 1).await?, EVENTS + 1);
-    Ok(())
+    a_header_names_the_organisation(&channel, &node.api(&key)).await
+}
+
+async fn a_header_names_the_organisation(channel: &Channel, api: &trials::Api) -> Result<()> {
+    let north = api.add_organisation("north").await?;
+    for key in ["nowhere", "north"] {
+        let mut headers = FieldTable::default();
+        headers.insert("Belfry-Organisation".into(), AMQPValue::LongString(key.into()));
+        let (properties, body) = (BasicProperties::default().with_headers(headers), event(1).to_string());
+        channel.basic_publish("".into(), QUEUE.into(), Default::default(), body.as_bytes(), properties).await?;
+    }
+    until("north's task", async || Ok(north.list("/tasks?").await?.pop())).await?;
+    until("a dead letter", async || Ok((waiting(channel, "belfry.events.dead").await? == 1).then_some(()))).await
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -16,6 +16,7 @@ testkit::on_both_databases!(empty:
     a_wrong_secret_key_stops_start_up_and_harms_nothing,
     the_demo_prints_a_curl_line_that_reaches_the_inbox_and_the_history,
     the_demo_refuses_real_data,
+    organisations_are_managed_beside_a_running_server,
     a_roster_is_imported_beside_a_running_server,
 );
 
@@ -205,5 +206,32 @@ fn completions_name_the_commands_and_their_flags() -> Result<()> {
         let script = install.run(&["completions", shell], "")?;
         assert!(["rotate-key", "amqp-url", "approver"].iter().all(|word| script.contains(word)), "{shell}");
     }
+    Ok(())
+}
+
+async fn organisations_are_managed_beside_a_running_server(database: Database) -> Result<()> {
+    let install = install(&database)?;
+    let (node, run) = (install.serve().await?, |line: &str| install.run(&Vec::from_iter(line.split(' ')), PASSWORD));
+    run("organisation create north --name North")?;
+    assert_refused(run("organisation create north --name Again"), "key");
+    assert_refused(run("key create lms --scope send --organisation south"), "no organisation south");
+    run("staff create li@example.com --role office --organisation north")?;
+    let own = node.api(run("key create lms --scope admin --organisation north")?.trim());
+    let mut any = node.api(run("key create billing --scope read --all-organisations")?.trim());
+    own.add_learners(1).await?;
+    assert_refused(own.get("/organisations").await, "403");
+    assert_refused(any.get("/recipients/1").await, "404");
+    any.organisation = Some("north".into());
+    any.get("/recipients/1").await?;
+    node.api(&install.create_key("admin")?).add_organisation("south").await?;
+
+    run("organisation suspend north")?;
+    assert!(run("organisation list")?.contains("north\tsuspended\tNorth"));
+    assert!(run("organisation usage")?.contains("north,North,false"));
+    assert!(run("organisation export north")?.contains("learner1@example.com"));
+    assert_refused(run("organisation delete north"), "--yes");
+    run("organisation delete north --yes")?;
+    assert_refused(own.get("/tasks").await, "401");
+    assert!(!signs_in(&own, "li@example.com", PASSWORD).await?);
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! What each released version stored opens whole in this one.
 
 use anyhow::Result;
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use reqwest::Method;
 use serde_json::{Value, json};
 use testkit::database::Database;
 use trials::{clock_set_back, release, school, until};
@@ -13,6 +15,7 @@ const WORDED: [&str; 4] = [" error", " detail", " changes text", "/alerts? title
 
 testkit::on_both_databases!(empty:
     the_database_of_0_1_0_opens_whole,
+    the_keys_and_links_of_0_1_0_work_beside_a_new_organisation,
     the_addresses_of_0_1_0_move_whole_though_the_move_is_killed
 );
 
@@ -33,6 +36,36 @@ async fn opens_whole(database: Database, version: &str) -> Result<()> {
     api.succeeded(&api.accept(&json!({"scenario": "library", "recipients": [1]})).await?, 1).await
 }
 
+async fn the_keys_and_links_of_0_1_0_work_beside_a_new_organisation(database: Database) -> Result<()> {
+    let kept = release::load(&database, "0.1.0")?;
+    let (key, secret_key) = (kept["api_key"].as_str().unwrap(), kept["secret_key"].as_str().unwrap());
+    let sealer = release::Sealer::of(&database, secret_key).await?;
+    let created_at: i64 =
+        database.texts("SELECT CAST(created_at AS TEXT) FROM recipients WHERE id = 1").await[0].parse()?;
+    let token = |purpose, last: Value| {
+        anyhow::Ok(BASE64_URL_SAFE_NO_PAD.encode(sealer.seal(purpose, &json!([1, created_at, last]))?))
+    };
+    let install = school::settled(install_on(&database)?).with("BELFRY_SECRET_KEY", secret_key);
+    let node = install.serve_with(&["--role", "web"]).await?;
+    let api = node.api(key);
+    assert_eq!(api.list("/organisations?").await?[0]["key"], "default");
+    let north = api.add_organisation("north").await?;
+
+    assert!(!node.api(&token(9, 4_000_000_000_000_i64.into())?).list("/inbox?").await?.is_empty());
+    api.page(Method::POST, &format!("/unsubscribe/{}", token(20, json!(["course"]))?))
+        .send()
+        .await?
+        .error_for_status()?;
+    assert_eq!(api.get("/recipients/1/preferences").await?["opt_outs"][0]["category"], "course");
+
+    let mut award = school::award();
+    assert_eq!(api.accept(&award).await?, "1");
+    assert_eq!(north.get(&format!("/events/{}", north.accept(&award).await?)).await?["duplicates"], 0);
+    award["idempotency_key"] = "another".into();
+    assert_eq!(api.get(&format!("/events/{}", api.accept(&award).await?)).await?["duplicates"], 3);
+    Ok(())
+}
+
 async fn the_addresses_of_0_1_0_move_whole_though_the_move_is_killed(database: Database) -> Result<()> {
     const ADDED: usize = 12_000;
     let kept = release::load(&database, "0.1.0")?;
@@ -46,7 +79,7 @@ async fn the_addresses_of_0_1_0_move_whole_though_the_move_is_killed(database: D
     let install = install_on(&database)?.with("BELFRY_SECRET_KEY", secret_key);
 
     let mut first = install.spawn(&["serve", "--role", "web"])?;
-    until("the migrations", async || Ok((database.count("_sqlx_migrations").await > 10).then_some(()))).await?;
+    until("the migrations", async || Ok((database.count("_sqlx_migrations").await > 11).then_some(()))).await?;
     until("the first addresses", async || Ok((database.count("addresses").await > 0).then_some(()))).await?;
     first.kill()?;
     first.wait()?;

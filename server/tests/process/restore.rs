@@ -1,18 +1,16 @@
 //! A restore undoes nobody's choice.
 
 use anyhow::Result;
-use reqwest::Method;
 use serde_json::json;
 use testkit::database::Database;
-use trials::{Api, Install};
+use trials::Install;
 
 use crate::{assert_refused, install_on};
 
 testkit::on_both_databases!(empty: choices_erasures_and_revocations_are_carried_over);
 
-async fn erase(api: &Api, id: u32) -> Result<()> {
-    let request = api.page(Method::DELETE, &format!("/api/v1/recipients/{id}")).bearer_auth(&api.bearer);
-    Ok(request.send().await?.error_for_status().map(drop)?)
+fn key_of_north(install: &Install) -> Result<String> {
+    Ok(install.run(&["key", "create", "north", "--scope", "admin", "--organisation", "north"], "")?.trim().to_owned())
 }
 
 /// Makes a backup, and then changes what a restore must not undo. Answers the key that was revoked.
@@ -22,6 +20,10 @@ async fn back_up_and_go_on(install: &Install, database: &Database, key: &str, ba
     api.add_learners(4).await?;
     api.put("/alert-targets/ops", &json!({"kind": "email", "settings": {"to": ["ops@example.com"]}})).await?;
     install.run(&["staff", "create", "li@example.com", "--role", "admin"], "the first password\n")?;
+    api.post("/bounces", &json!({"email": trials::email_of(1)})).await?;
+    api.put("/organisations/north", &json!({"name": "North"})).await?;
+    let north = node.api(&key_of_north(install)?);
+    north.add_learners(4).await?;
     match database.postgres_url() {
         Some(url) => testkit::postgres::dump(url, backup.as_ref()),
         None => _ = install.run(&["backup", backup], "")?,
@@ -31,8 +33,10 @@ async fn back_up_and_go_on(install: &Install, database: &Database, key: &str, ba
         api.put(&format!("/recipients/{id}/preferences"), &chosen).await?;
     }
     api.post("/bounces", &json!({"email": trials::email_of(2), "kind": "complaint"})).await?;
-    erase(&api, 3).await?;
-    erase(&api, 4).await?;
+    api.delete("/suppressions/1").await?;
+    north.delete("/recipients/1").await?;
+    api.delete("/recipients/3").await?;
+    api.delete("/recipients/4").await?;
     api.put("/recipients/4", &json!({})).await?;
     database.execute("DELETE FROM alert_targets").await;
     database.execute("UPDATE api_keys SET revoked_at = 1 WHERE name = 'send'").await;
@@ -60,7 +64,7 @@ async fn choices_erasures_and_revocations_are_carried_over(database: Database) -
             install.run(&["restore", "--newer", newer], "")?
         }
     };
-    assert!(said.contains("erasures 2, recipients' choices 2, suppressions 1, revoked API keys 1."), "{said}");
+    assert!(said.contains("erasures 3, recipients' choices 2, suppressions 1, revoked API keys 1."), "{said}");
     assert!(!said.contains("could be read"), "{said}");
 
     let node = install.serve().await?;
@@ -69,7 +73,10 @@ async fn choices_erasures_and_revocations_are_carried_over(database: Database) -
         let chosen = api.get(&format!("/recipients/{id}/preferences")).await?;
         assert_eq!((&chosen["opt_outs"][0]["channel"], &chosen["locale"]), (&json!("email"), &json!("fr")));
     }
-    assert_eq!(api.get("/suppressions").await?["items"][0]["cause"], "complained");
+    let suppressions = api.list("/suppressions?").await?;
+    assert_eq!(Vec::from_iter(suppressions.iter().map(|one| &one["cause"])), ["complained"]);
+    let kept = node.api(&key_of_north(&install)?).list("/recipients?").await?;
+    assert_eq!(Vec::from_iter(kept.iter().map(|one| &one["id"])), ["2", "3", "4"]);
     for id in [3, 4] {
         assert_refused(api.get(&format!("/recipients/{id}")).await, "404");
     }
@@ -89,7 +96,7 @@ async fn a_damaged_database_gives_what_can_still_be_read() -> Result<()> {
     bytes[start..start + 4_096].fill(0xff);
     std::fs::write(database.sqlite_file(), bytes)?;
     let said = install.run(&["restore", &backup, "--replace"], "")?;
-    assert!(said.contains("erasures 2") && said.contains("Not all of its suppressions could be read"), "{said}");
+    assert!(said.contains("erasures 3") && said.contains("Not all of its suppressions could be read"), "{said}");
 
     std::fs::write(database.sqlite_file(), [0xff; 4_096])?;
     assert!(install.run(&["restore", &backup, "--replace"], "")?.contains("again"));

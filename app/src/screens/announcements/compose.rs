@@ -1,8 +1,8 @@
 //! The form for a new announcement. Sending requires a forecast, and any edit clears the forecast.
 
-use domain::AnnouncementId;
 use domain::template::{Variable, VariableType, example};
 use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest};
+use domain::{AnnouncementId, Code};
 use leptos_router::hooks::use_navigate;
 use serde_json::Value;
 
@@ -20,20 +20,20 @@ staff_fn! {
     }
 
     #[at = "rehearse-announcement"]
-    async fn preview_announcement(engine, caller, request: AnnouncementRequest) -> AnnouncementPreview {
-        engine.preview_announcement(caller, &request).await
+    async fn preview_announcement(engine, caller, request: AnnouncementRequest, organisations: Option<Vec<Code>>) -> AnnouncementPreview {
+        engine.preview_announcement(caller, &request, &organisations.unwrap_or_default()).await
     }
 }
 
 staff_action! {
     #[at = "announce"]
-    async fn announce(engine, caller, request: AnnouncementRequest) -> AnnouncementId {
-        engine.announce(caller, &request).await
+    async fn announce(engine, caller, request: AnnouncementRequest, organisations: Option<Vec<Code>>) -> AnnouncementId {
+        Ok(engine.announce_in(caller, &request, &organisations.unwrap_or_default()).await?[0])
     }
 }
 
 pub fn compose() -> AnyView {
-    let (submission, audience) = (Submission::default(), Audience::default());
+    let (submission, audience) = (Submission::default(), Audience::new());
     let chosen = RwSignal::new(None::<Announceable>);
     let (previewed, edits) = (RwSignal::new(None), StoredValue::new(0_u32));
     // Submitting only fetches a forecast, but the form treats that as a save, so edits are counted here.
@@ -41,33 +41,36 @@ pub fn compose() -> AnyView {
     let submit = move |fields: Fields| {
         let Some(Announceable { code, variables, .. }) = chosen.get_untracked() else { return };
         let given = variables.into_iter().map(|variable| (value_of(&variable, &fields), variable.name));
-        let everyone = audience.everyone.get_untracked();
-        let request = AnnouncementRequest {
+        let mut request = AnnouncementRequest {
             scenario: code,
             variables: given.filter(|(value, _)| !value.is_null()).map(|(value, name)| (name, value)).collect(),
-            groups: audience.groups.get_untracked().into_iter().filter(|_| !everyone).collect(),
-            everyone,
             send_at: from_input(&fields.text("send_at")).parse().ok(),
+            ..AnnouncementRequest::default()
         };
+        let organisations = audience.read(&mut request);
         let asked_at = edits.get_value();
-        submission.run(preview_announcement(request.clone()), move |preview| {
+        submission.run(preview_announcement(request.clone(), organisations.clone()), move |preview| {
             if edits.try_get_value() == Some(asked_at) {
-                previewed.set(Some((request, preview)));
+                previewed.set(Some((request, organisations, preview)));
             }
         });
     };
-    let edited = move |_| {
+    let edited = move || {
         edits.update_value(|count| *count += 1);
         previewed.set(None);
     };
-    let forecast_card = move |previewed: Option<(AnnouncementRequest, AnnouncementPreview)>| match previewed {
-        Some((request, preview)) => forecast_card(request, preview),
-        None => view! { <Card title=t!("forecast")><p class="muted">{t!("forecast-not-yet")}</p></Card> }.into_any(),
-    };
+    audience.watch(edited);
+    let forecast_card =
+        move |previewed: Option<(AnnouncementRequest, Option<Vec<Code>>, AnnouncementPreview)>| match previewed {
+            Some((request, organisations, preview)) => forecast_card(request, organisations, preview),
+            None => {
+                view! { <Card title=t!("forecast")><p class="muted">{t!("forecast-not-yet")}</p></Card> }.into_any()
+            }
+        };
     view! {
         <PageHeader title=t!("announcement-new") back=(ANNOUNCEMENTS, t!("announcements")) />
         <div class="halves">
-            <div on:input=edited>
+            <div on:input=move |_| edited()>
                 <Form submission on_submit=submit>
                     <Card title=t!("announcement-message")>
                         {load(list_announceable, move |scenarios| message_fields(scenarios, chosen))}
@@ -127,8 +130,12 @@ fn value_of(variable: &Variable, fields: &Fields) -> Value {
     }
 }
 
-fn forecast_card(request: AnnouncementRequest, (forecast, messages): AnnouncementPreview) -> AnyView {
-    let (submission, navigate) = (Submission::default(), use_navigate());
+fn forecast_card(
+    request: AnnouncementRequest,
+    organisations: Option<Vec<Code>>,
+    (forecast, messages): AnnouncementPreview,
+) -> AnyView {
+    let (submission, navigate, toasts) = (Submission::default(), use_navigate(), Toasts::here());
     let text = match (forecast.approval_above, request.send_at) {
         (Some(_), _) => t!("announcement-ask-approval"),
         (None, Some(_)) => t!("announcement-schedule", #count = forecast.people),
@@ -139,7 +146,11 @@ fn forecast_card(request: AnnouncementRequest, (forecast, messages): Announcemen
     });
     let on_click = move || {
         let navigate = navigate.clone();
-        submission.run(announce(request.clone()), move |id| navigate(&announcement_path(id), Default::default()));
+        let several = organisations.as_ref().map(Vec::len);
+        submission.run(announce(request.clone(), organisations.clone()), move |id| {
+            several.inspect(|count| toasts.show(t!("announcement-made-in-several", #count = *count)));
+            navigate(&several.map_or_else(|| announcement_path(id), |_| ORGANISATIONS.to_owned()), Default::default());
+        });
     };
     view! {
         <Card title=t!("forecast")>

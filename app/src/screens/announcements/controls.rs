@@ -86,7 +86,7 @@ impl Controls {
             (Action::Decline, status == AwaitsApproval && (approver || progress.is_own)),
         ];
         if let Some(event) =
-            progress.announcement.event.as_ref().map(|event| event.id).filter(|_| may(Permission::Announce))
+            progress.announcement.event.as_ref().map(|event| event.id).filter(|_| super::may_announce())
         {
             let in_inboxes =
                 progress.deliveries.iter().any(|count| !count.channel.is_external() && count.status.got_through());

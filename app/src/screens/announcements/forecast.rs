@@ -15,7 +15,8 @@ pub fn forecast_table(forecast: &Forecast) -> AnyView {
         let missed = reach.expired + sandbox + reach.missed.values().sum::<u64>();
         channel_row(*channel, vec![reach.reached - sandbox, missed], remarks(reach))
     };
-    let rows: Vec<AnyView> = forecast.reach.iter().map(row).collect();
+    let rows: Vec<AnyView> =
+        forecast.reach.iter().filter(|(channel, reach)| is_in_use(**channel) || reach.reached > 0).map(row).collect();
     let columns = labels!["console-channel", "forecast-reached", "forecast-missed", "forecast-remarks"];
     view! {
         <p>{t!("forecast-people", #count = forecast.people)}</p>
@@ -36,6 +37,7 @@ pub fn result_table(deliveries: &[DeliveryCount]) -> AnyView {
             .or_else(|| (column == 1).then(|| word(status)));
         cause.into_iter().for_each(|cause| *causes.entry(cause).or_default() += count);
     }
+    channels.retain(|channel, ([reached, _, waiting], _)| is_in_use(*channel) || *reached + *waiting > 0);
     let row = |(channel, (counts, causes)): (Channel, ([u64; 3], BTreeMap<String, u64>))| {
         channel_row(channel, counts.into(), causes.into_iter().map(|(cause, count)| counted(cause, count)).collect())
     };

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use domain::AnnouncementId;
 use domain::history::TaskStatus;
 use domain::message::Message;
 use domain::view::announcement::{Announcement, AnnouncementStatus, Progress};
+use domain::{AnnouncementId, Permission};
 
 use super::controls::Controls;
 use super::forecast::{forecast_table, result_table};
@@ -35,6 +35,7 @@ pub fn progress(id: AnnouncementId) -> AnyView {
             tick.notify();
         }
     });
+    let counts = RwSignal::new(None);
     let fetch = move || {
         tick.track();
         find_progress(id)
@@ -43,11 +44,15 @@ pub fn progress(id: AnnouncementId) -> AnyView {
         use AnnouncementStatus::{Cancelled, Declined, Done};
         let waiting = progress.deliveries.iter().any(|count| !count.status.is_final());
         settled.set_value(matches!(progress.announcement.status, Done | Declined | Cancelled) && !waiting);
+        if counts.read_untracked().as_ref() != Some(&progress.deliveries) {
+            counts.set(Some(progress.deliveries.clone()));
+        }
         state(progress, controls)
     };
     view! {
         {load(fetch, show)}
         {controls.dialog()}
+        {super::recipients::who_got_it(id, counts)}
         <div class="halves">{load(move || find_words(id), words)}</div>
     }
     .into_any()
@@ -63,7 +68,8 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
         let ended = event.tasks.total - count(TaskStatus::Pending) - count(TaskStatus::Sending);
         let total = if status == AnnouncementStatus::Done { ended } else { expected.people.max(event.tasks.total) };
         let (text, table) = (t!("announcement-ended", #ended = ended, #total = total), result_table(&deliveries));
-        let tasks = view! { <a href=format!("{}?event={}", TASKS, event.id)>{t!("announcement-see-tasks")}</a> };
+        let tasks = may(Permission::ReadHistory)
+            .then(|| view! { <a href=format!("{}?event={}", TASKS, event.id)>{t!("announcement-see-tasks")}</a> });
         view! {
             <Card title=t!("announcement-result") aside=tasks.into_any()>
                 <p role="status">{text}</p>
@@ -77,7 +83,8 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
     } else {
         t!("announcement-approved-by")
     };
-    let (scenario, audience) = (request.scenario.to_string(), audience_in_words(request.everyone, &request.groups, 0));
+    let (scenario, audience) =
+        (request.scenario.to_string(), audience_in_words(request.everyone, &request.groups, request.recipients.len()));
     view! {
         <PageHeader title back=(ANNOUNCEMENTS, t!("announcements")) badge=status_badge(status)>{buttons}</PageHeader>
         {remark}

@@ -1,5 +1,6 @@
-//! The brand's colour, logo and footer fields.
+//! The brand's colour, logo, footer and sender fields.
 
+use crate::visit::languages_in_use;
 use domain::brand::{ACCENT, Brand, LOGOS};
 use domain::{Language, Locale, limits};
 
@@ -36,7 +37,8 @@ pub fn read(fields: &Fields, mut brand: Brand) -> Brand {
     brand.name = fields.text("name");
     brand.colour = filled(fields.text("colour"));
     brand.logo_url = uploaded(&brand).or_else(|| filled(fields.text("logo_url")));
-    for &language in Language::ALL {
+    (brand.sender_name, brand.reply_to) = (filled(fields.text("sender_name")), filled(fields.text("reply_to")));
+    for language in languages_in_use() {
         set_footer(&mut brand, language, fields.text(&footer_name(language)));
     }
     brand
@@ -132,4 +134,16 @@ pub fn footer(brand: RwSignal<Brand>, language: Language, previewed: RwSignal<La
     };
     let label = t!("brand-footer", language = own_name(language));
     view! { <TextArea name=footer_name(language) label rows=3 value on_input=set /> }.into_any()
+}
+
+pub fn sender(brand: &Brand) -> AnyView {
+    let [name, reply_to] = [&brand.sender_name, &brand.reply_to].map(|text| text.clone().unwrap_or_default());
+    view! {
+        <fieldset>
+            <legend>{t!("brand-sender")}</legend>
+            <TextField name="sender_name" label=t!("brand-sender-name") hint=t!("brand-sender-name-hint") value=name />
+            <TextField name="reply_to" kind="email" label=t!("brand-reply-to") hint=t!("brand-reply-to-hint") value=reply_to />
+        </fieldset>
+    }
+    .into_any()
 }

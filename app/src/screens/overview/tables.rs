@@ -14,7 +14,8 @@ type Column = (String, Measure, (&'static str, String));
 
 pub fn all(overview: &Overview, since: &Query) -> AnyView {
     let only = |name: &str, value: &str| since.clone().with(name, value);
-    let channels = overview.channels.iter();
+    let channels =
+        overview.channels.iter().filter(|(channel, counts)| is_in_use(**channel) || counts.of(Measure::Sent) > 0);
     let channels: Vec<Row<'_>> =
         channels.map(|(channel, counts)| (word(*channel), counts, only("channel", channel.as_str()))).collect();
     let named =

@@ -1,3 +1,5 @@
+use crate::shared::viewer::reload_viewer;
+use crate::visit::may_span_organisations;
 use domain::provider::ProviderKind;
 use domain::wire::provider::{ConnectionTest, Provider};
 use domain::{Code, Permission};
@@ -56,6 +58,13 @@ pub fn existing(name: Code) -> AnyView {
     let (toasts, go) = (Toasts::here(), go_to());
     let show = move |provider: Provider| {
         let name = provider.name.clone();
+        if provider.inherited || (provider.shared && !may(Permission::ManageInstall)) {
+            let (title, text) = (
+                name.to_string(),
+                if provider.inherited { t!("providers-inherited") } else { t!("providers-lent-by-install") },
+            );
+            return view! { <PageHeader title back=(PROVIDERS, t!("providers")) /> <Note tone=Tone::Info><p>{text}</p></Note> }.into_any();
+        }
         let confirm = Confirm {
             button: t!("providers-delete"),
             question: t!("providers-delete-question", name = name),
@@ -64,6 +73,7 @@ pub fn existing(name: Code) -> AnyView {
         let (title, badge) = (name.to_string(), view! { <Badge text=word(provider.kind) /> }.into_any());
         let deleted = move || {
             toasts.show(t!("providers-deleted"));
+            reload_viewer();
             go.try_run(PROVIDERS.to_owned());
         };
         let delete = confirm.then(move || delete_provider(name.clone()), deleted);
@@ -101,8 +111,9 @@ fn callback(provider: &Provider) -> Option<AnyView> {
     Some(card.into_any())
 }
 
-fn request(kind: ProviderKind, fields: &Fields) -> Value {
-    let mut request = json!({"kind": kind, "settings": {}});
+fn request(kind: ProviderKind, fields: &Fields, was_shared: bool) -> Value {
+    let shared = if may_span_organisations() { fields.checked("shared") } else { was_shared };
+    let mut request = json!({"kind": kind, "settings": {}, "shared": shared});
     for field in kinds::sections(kind).iter().flat_map(|section| &section.fields) {
         field.read(fields, &mut request);
     }
@@ -116,18 +127,20 @@ fn form(kind: ProviderKind, stored: Option<Provider>) -> AnyView {
     let (saving, toasts, go) = (Submission::default(), Toasts::here(), go_to());
     let (testing, verdict, form) = (saving.alongside(), RwSignal::new(None), NodeRef::new());
     let name = StoredValue::new(stored.as_ref().map(|provider| provider.name.clone()));
-    let seen = stored.clone();
+    let (seen, shared) = (stored.clone(), stored.as_ref().is_some_and(|provider| provider.shared));
     let submit = move |fields: Fields| {
         let saved = move |path: String| {
             toasts.show(t!("providers-saved"));
+            reload_viewer();
             go.try_run(path);
         };
         verdict.set(None);
         match name.get_value() {
-            Some(name) => saving
-                .run(save_provider(name, request(kind, &fields), seen.clone()), move |()| saved(PROVIDERS.to_owned())),
+            Some(name) => saving.run(save_provider(name, request(kind, &fields, shared), seen.clone()), move |()| {
+                saved(PROVIDERS.to_owned())
+            }),
             // If there is a callback URL, open the provider's page, because the user must give it to the vendor next.
-            None => saving.run(add_provider(fields.text("name"), request(kind, &fields)), move |added| {
+            None => saving.run(add_provider(fields.text("name"), request(kind, &fields, shared)), move |added| {
                 saved(
                     added.callback_url.map_or_else(|| PROVIDERS.to_owned(), |_| format!("{PROVIDERS}/{}", added.name)),
                 );
@@ -137,7 +150,7 @@ fn form(kind: ProviderKind, stored: Option<Provider>) -> AnyView {
     let test = move || {
         let Some(fields) = Fields::held_by(form) else { return };
         verdict.set(None);
-        let call = test_provider(name.get_value(), request(kind, &fields));
+        let call = test_provider(name.get_value(), request(kind, &fields, shared));
         testing.run(call, move |found| _ = verdict.try_set(Some(found)));
     };
     let stored = stored.map(|provider| {
@@ -154,10 +167,17 @@ fn form(kind: ProviderKind, stored: Option<Provider>) -> AnyView {
         }
     };
     let naming = move || view! { <TextField name="name" label=t!("providers-name") hint=t!("providers-name-hint") /> };
+    let lending = move || {
+        view! {
+            <Card title=t!("providers-lending")>
+                <Checkbox name="shared" label=t!("providers-shared") hint=t!("providers-shared-hint") checked=shared />
+            </Card>
+        }
+    };
     // A closure, so that the fields are created inside `Form` and find its submission in the context.
     let content = move || {
         let cards = kinds::sections(kind).into_iter().map(|section| card(section, stored.as_ref()));
-        view! { {stored.is_none().then(naming)} {cards.collect_view()} }
+        view! { {stored.is_none().then(naming)} {cards.collect_view()} {may_span_organisations().then(lending)} }
     };
     view! {
         <Form submission=saving on_submit=submit form>

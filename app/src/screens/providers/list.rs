@@ -66,7 +66,12 @@ fn table(mut providers: Vec<Provider>) -> AnyView {
 fn row(provider: Provider) -> AnyView {
     let limit = |limit: Option<String>| {
         let class = limit.is_none().then_some("muted");
-        view! { <td class=class>{limit.unwrap_or_else(|| t!("providers-unlimited"))}</td> }
+        view! { <td class=class>{limit.unwrap_or_else(|| if provider.inherited { "–".to_owned() } else { t!("providers-unlimited") })}</td> }
+    };
+    let lent = if provider.inherited {
+        Some(t!("providers-borrowed"))
+    } else {
+        (provider.shared && !organisation().is_alone).then(|| t!("providers-lent"))
     };
     let regions = (!provider.regions.is_empty()).then(|| provider.regions.join(", "));
     view! {
@@ -75,6 +80,7 @@ fn row(provider: Provider) -> AnyView {
                 <a class="row-link" href=format!("{PROVIDERS}/{}", provider.name)>
                     {provider.name.to_string()}
                 </a>
+                <span class="beside">{lent}</span>
             </td>
             <td>{word(provider.channel)}{regions.map(|regions| view! { <span class="beside">{regions}</span> })}</td>
             <td>{word(provider.kind)}</td>

@@ -99,7 +99,12 @@ fn controls(shown: &[RosterField], held: &Value) -> AnyView {
         };
         view! { <TextField name label value hint required=field == RosterField::Id /> }.into_any()
     };
-    shown.iter().map(control).collect_view().into_any()
+    shown
+        .iter()
+        .filter(|field| super::is_offered(**field) || !held[field.as_str()].is_null())
+        .map(control)
+        .collect_view()
+        .into_any()
 }
 
 /// Returns only the changed fields, so that the save does not overwrite the platform's changes to the others.

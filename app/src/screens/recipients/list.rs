@@ -6,7 +6,7 @@ use domain::wire::group::Group;
 use domain::wire::recipient::Recipient;
 use domain::wire::roster::RosterField;
 
-use super::{form, group, title};
+use super::{form, group, is_offered, title};
 use crate::prelude::*;
 
 staff_fn! {
@@ -51,19 +51,24 @@ fn found((Page { items, next }, group): (Page<Recipient>, Option<Group>)) -> Any
     }
     let editable = group.map(|group| group.key).filter(|_| may(Permission::EditGroups));
     let fields = [RosterField::Email, RosterField::Phone, RosterField::WechatOpenid, RosterField::Locale];
-    let mut columns: Vec<String> = std::iter::once(t!("console-recipient")).chain(fields.map(word)).collect();
+    let cells = |one: &Recipient| {
+        [one.email.clone(), one.phone.clone(), one.wechat_openid.clone(), one.locale.as_ref().map(ToString::to_string)]
+    };
+    let is_shown = |index: &usize| is_offered(fields[*index]) || items.iter().any(|one| cells(one)[*index].is_some());
+    let shown = Vec::from_iter((0..fields.len()).filter(is_shown));
+    let mut columns: Vec<String> =
+        std::iter::once(t!("console-recipient")).chain(shown.iter().map(|index| word(fields[*index]))).collect();
     columns.extend(editable.as_ref().map(|_| t!("keys-actions")));
     let row = |recipient: Recipient| {
         let (name, href) = (title(&recipient), recipient_path(&recipient.id));
         let id = recipient.name.as_ref().map(|_| view! { <span class="beside">{recipient.id.to_string()}</span> });
         let removal =
             editable.as_ref().map(|key| view! { <td class="action">{group::remove_button(key, &recipient.id)}</td> });
-        let cells =
-            [recipient.email, recipient.phone, recipient.wechat_openid, recipient.locale.map(|tag| tag.to_string())];
+        let cells = cells(&recipient);
         view! {
             <tr>
                 <td><a class="row-link" href=href>{name}</a>{id}</td>
-                {cells.map(|cell| view! { <td class="muted">{cell}</td> })}
+                {shown.iter().map(|index| view! { <td class="muted">{cells[*index].clone()}</td> }).collect_view()}
                 {removal}
             </tr>
         }

@@ -4,7 +4,7 @@ use domain::wire::roster::RosterField;
 use domain::{Permission, PlatformId};
 use leptos_router::hooks::use_navigate;
 
-use super::{form, group_title, title};
+use super::{form, group_title, is_offered, title};
 use crate::prelude::*;
 use crate::shared::erase::erase_recipient;
 
@@ -66,7 +66,7 @@ fn details(recipient: Recipient) -> AnyView {
     };
     view! {
         <Card title=t!("console-details")>
-            <Facts>{facts.map(fact)} <Fact label=t!("recipient-added")>{local_time(created_at)}</Fact></Facts>
+            <Facts>{facts.into_iter().filter(|(field, text)| text.is_some() || is_offered(*field)).map(fact).collect_view()} <Fact label=t!("recipient-added")>{local_time(created_at)}</Fact></Facts>
         </Card>
     }
     .into_any()

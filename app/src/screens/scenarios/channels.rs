@@ -1,6 +1,5 @@
 //! The channels in order, each with its condition.
 
-use domain::Channel;
 use domain::scenario::When;
 use serde_json::{Value, json};
 
@@ -13,7 +12,7 @@ const UP: Icon = Icon("m4 10 4-4 4 4");
 pub fn channels(draft: Draft) -> AnyView {
     let unused = Memo::new(move |_| {
         let scenario = draft.scenario();
-        Channel::ALL.iter().copied().find(|channel| scenario.step(*channel).is_none())
+        organisation().channels.into_iter().find(|channel| scenario.step(*channel).is_none())
     });
     let add = move || {
         let step = unused.get_untracked().map(|channel| json!({"channel": channel, "when": "always", "after": null}));
@@ -48,9 +47,11 @@ fn step(draft: Draft, index: usize) -> AnyView {
     };
     let raise = Callback::new(move |()| draft.edit("channels", |steps| steps.swap(index - 1, index)));
     let raiser = (index > 0).then(|| icon_button(UP, t!("scenario-raise-channel", #number = number), raise));
-    let channel = draft.select(&at("channel"), t!("console-channel"), choices(Channel::ALL));
+    let channel = draft.select(&at("channel"), t!("console-channel"), choices(&organisation().channels));
+    // The step is kept, for when the channel gets a provider.
+    let is_unused = move || draft.text(&at("channel")).parse().is_ok_and(|channel| !is_in_use(channel));
     view! {
-        <div class="policy-row step" role="group" aria-label=t!("scenario-channel-number", #number = number)>
+        <div class="policy-row step" hidden=is_unused role="group" aria-label=t!("scenario-channel-number", #number = number)>
             {channel}
             <Select
                 name=at("when")

@@ -1,3 +1,4 @@
+use crate::shared::descriptions::inherited_badge;
 use domain::Permission;
 use domain::scenario::{ChannelStep, When};
 use domain::wire::scenario::ScenarioRevision;
@@ -49,13 +50,13 @@ fn row(revision: &ScenarioRevision) -> AnyView {
                 <a href=template_path(&scenario.template)>{scenario.template.to_string()}</a>
             </td>
             <td>
-                <div class="row">{scenario.channels.iter().map(chip).collect_view()}</div>
+                <div class="row">{scenario.channels.iter().filter(|step| is_in_use(step.channel)).map(chip).collect_view()}</div>
             </td>
             <td>
                 {word(scenario.priority)}
                 <span class="beneath">{scenario.mandatory.then(|| t!("scenario-mandatory"))}</span>
             </td>
-            <td>{local_time(revision.updated_at)} <span class="beneath">{revision.author.clone()}</span></td>
+            <td>{local_time(revision.updated_at)} <span class="beneath">{revision.author.clone()}{inherited_badge(revision.inherited)}</span></td>
         </tr>
     }
     .into_any()

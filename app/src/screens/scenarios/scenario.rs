@@ -75,11 +75,14 @@ fn page(ScenarioPage { revisions, templates, curl }: ScenarioPage) -> AnyView {
             </Card>
         }
     });
-    let history = history(&revisions);
+    let inherited = saved.inherited.then(|| view! { <Note tone=Tone::Info><p>{t!("scenario-inherited")}</p></Note> });
+    let history = (!saved.inherited)
+        .then(|| history(&revisions))
+        .map(|history| view! { <Card title=t!("scenario-history")>{history}</Card> });
     let main = view! {
         {editor}
         {call}
-        <Card title=t!("scenario-history")>{history}</Card>
+        {history}
     };
     let href = Query::default().with("scenario", &saved.code).at(TASKS);
     let (title, about) = (title(saved), saved.code.to_string());
@@ -88,6 +91,7 @@ fn page(ScenarioPage { revisions, templates, curl }: ScenarioPage) -> AnyView {
             <LinkButton text=t!("scenario-see-tasks") href />
         </PageHeader>
         {disabled}
+        {inherited}
         {read_only()}
         {beside_sentences(draft, main.into_any())}
     }
@@ -106,7 +110,11 @@ fn read_only() -> AnyView {
 }
 
 fn beside_sentences(draft: Draft, main: AnyView) -> AnyView {
-    let said = move || sentences(&draft.scenario()).into_iter().map(|text| view! { <p>{text}</p> }).collect_view();
+    let said = move || {
+        let mut scenario = draft.scenario();
+        scenario.channels.retain(|step| is_in_use(step.channel));
+        sentences(&scenario).into_iter().map(|text| view! { <p>{text}</p> }).collect_view()
+    };
     view! {
         <div class="columns">
             <div class="stack">{main}</div>

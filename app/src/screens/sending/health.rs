@@ -55,15 +55,15 @@ fn rows(provider: ProviderHealth, pauses: &[Pause], switches: Switches) -> AnyVi
         <tr>
             <td>
                 <strong>{name}</strong>
-                <span class="beside">{word(provider.kind)}</span>
+                <span class="beside">{if provider.inherited { t!("providers-borrowed") } else { word(provider.kind) }}</span>
             </td>
             <td>{word(provider.channel)}</td>
             <td class="prose">{status_badge(provider.state)} {pause.map(by_whom)} {next_try}</td>
-            <td class="muted">{provider.rate.map_or_else(|| t!("providers-unlimited"), rate_in_words)}</td>
+            <td class="muted">{provider.rate.map_or_else(|| if provider.inherited { "–".to_owned() } else { t!("providers-unlimited") }, rate_in_words)}</td>
             <td>{quota(provider.used_today.zip(provider.daily_quota))}</td>
             <td>{provider.in_flight.to_string()}</td>
             <td>{provider.backlog.to_string()}</td>
-            <td class="action">{switches.button(subject, pause.is_some())}</td>
+            <td class="action">{(!provider.inherited).then(|| switches.button(subject, pause.is_some()))}</td>
         </tr>
         {provider.last_error.map(|error| last_error(error, provider.state))}
     }

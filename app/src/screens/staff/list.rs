@@ -1,7 +1,7 @@
-use domain::view::access::{PasswordLink, StaffMember};
-use domain::{Permission, Role};
+use domain::Permission;
+use domain::view::access::{Assignment, PasswordLink, StaffMember};
 
-use super::{link_to_pass_on, roles_field};
+use super::{AssignmentFields, link_to_pass_on};
 use crate::prelude::*;
 use crate::shared::descriptions::{role_names, time_or_never};
 use crate::visit::Visit;
@@ -15,8 +15,8 @@ staff_fn! {
 
 staff_action! {
     #[at = "invite-staff"]
-    async fn invite_staff(engine, caller, email: String, roles: Vec<Role>) -> PasswordLink {
-        engine.invite_staff(caller, &email, &roles).await
+    async fn invite_staff(engine, caller, email: String, assignment: Assignment) -> PasswordLink {
+        engine.invite_staff(caller, &email, &assignment).await
     }
 }
 
@@ -37,9 +37,15 @@ pub fn list() -> AnyView {
 }
 
 fn table(staff: Vec<StaffMember>) -> AnyView {
+    if staff.is_empty() {
+        return view! { <EmptyState icon=Icon::PEOPLE title=t!("staff-none") advice=t!("staff-none-advice") /> }
+            .into_any();
+    }
     let columns = labels!["console-email", "staff-roles", "console-status", "staff-signed-in"];
     let row = |member: StaffMember| {
         let you = Visit::current().is_of(member.id).then(|| view! { <span class="beside">{t!("staff-you")}</span> });
+        let whole_install = (member.whole_install && !organisation().is_alone).then(|| t!("staff-whole-install"));
+        let extent = whole_install.unwrap_or_else(|| listed(member.groups.iter().map(ToString::to_string)));
         view! {
             <tr>
                 <td>
@@ -48,7 +54,7 @@ fn table(staff: Vec<StaffMember>) -> AnyView {
                     </a>
                     {you}
                 </td>
-                <td>{role_names(&member.roles)}</td>
+                <td>{role_names(&member.roles)}<span class="beneath">{extent}</span></td>
                 <td>{status_badge(member.status)}</td>
                 <td class="muted">{time_or_never(member.signed_in_at)}</td>
             </tr>
@@ -64,8 +70,9 @@ fn table(staff: Vec<StaffMember>) -> AnyView {
 
 fn invitation() -> AnyView {
     let (submission, loads, made) = (Submission::default(), Loads::here(), RwSignal::new(None));
+    let assignment = AssignmentFields::new(Assignment::default());
     let submit = move |fields: Fields| {
-        submission.run(invite_staff(fields.text("email"), fields.ticked("roles")), move |link| {
+        submission.run(invite_staff(fields.text("email"), assignment.read(&fields)), move |link| {
             made.try_set(Some(link));
             loads.refresh();
         });
@@ -74,7 +81,7 @@ fn invitation() -> AnyView {
         view! {
             <Form submission on_submit=submit>
                 <TextField name="email" label=t!("console-email") kind="email" required=true />
-                {roles_field(&[])}
+                {assignment.view()}
                 <SubmitButton text=t!("staff-make-invitation") />
             </Form>
         }

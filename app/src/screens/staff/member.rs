@@ -1,7 +1,7 @@
-use domain::view::access::{PasswordLink, StaffMember, StaffStatus};
-use domain::{Role, StaffId};
+use domain::StaffId;
+use domain::view::access::{Assignment, PasswordLink, StaffMember, StaffStatus};
 
-use super::{link_to_pass_on, roles_field};
+use super::{AssignmentFields, link_to_pass_on};
 use crate::prelude::*;
 use crate::shared::descriptions::time_or_never;
 use crate::visit::Visit;
@@ -12,6 +12,11 @@ staff_fn! {
         engine.staff_member(caller, id).await
     }
 
+    #[at = "reset-second-factor"]
+    async fn reset_second_factor(engine, caller, id: StaffId) -> () {
+        engine.reset_second_factor(caller, id).await
+    }
+
     #[at = "set-staff-active"]
     async fn set_staff_active(engine, caller, id: StaffId, active: bool) -> () {
         engine.set_staff_active(caller, id, active).await
@@ -20,9 +25,9 @@ staff_fn! {
 
 staff_action! {
     #[at = "set-staff-roles"]
-    async fn set_staff_roles(engine, caller, id: StaffId, roles: Vec<Role>, seen: Option<Vec<Role>>) -> Vec<Role> {
-        let stored = || async { Ok(engine.staff_member(caller, id).await?.roles) };
-        engine.save_unless_changed(caller, seen, stored, engine.set_staff_roles(caller, id, &roles)).await
+    async fn set_staff_roles(engine, caller, id: StaffId, assignment: Assignment, seen: Option<Assignment>) -> Assignment {
+        let stored = || async { Ok(assignment_of(&engine.staff_member(caller, id).await?)) };
+        engine.save_unless_changed(caller, seen, stored, engine.set_staff_roles(caller, id, &assignment)).await
     }
 
     #[at = "issue-password-link"]
@@ -49,6 +54,7 @@ pub fn member(id: StaffId) -> AnyView {
             <div class="stack narrow">
                 {roles(&member, changed)}
                 {in_service.then(|| password(&member, link))}
+                {member.has_second_factor.then(|| second_factor(&member, changed))}
                 {service(&member, changed, link)}
             </div>
         }
@@ -57,17 +63,21 @@ pub fn member(id: StaffId) -> AnyView {
     load(move || find_member(id), show)
 }
 
+fn assignment_of(member: &StaffMember) -> Assignment {
+    Assignment { roles: member.roles.clone(), groups: member.groups.clone(), whole_install: Some(member.whole_install) }
+}
+
 fn roles(member: &StaffMember, changed: Callback<String>) -> AnyView {
-    let (id, held, submission) = (member.id, member.roles.clone(), Submission::default());
-    let seen = Seen::new(held.clone());
+    let (id, held, submission) = (member.id, assignment_of(member), Submission::default());
+    let (seen, assignment) = (Seen::new(held.clone()), AssignmentFields::new(held));
     let submit = move |fields: Fields| {
-        let call = set_staff_roles(id, fields.ticked("roles"), seen.get());
+        let call = set_staff_roles(id, assignment.read(&fields), seen.get());
         submission.save(seen, call, move |()| _ = changed.try_run(t!("staff-roles-saved")));
     };
     view! {
         <Card title=t!("staff-may-do")>
             <Form submission on_submit=submit>
-                {roles_field(&held)}
+                {assignment.view()}
                 <SubmitButton text=t!("staff-save-roles") />
             </Form>
         </Card>
@@ -77,6 +87,9 @@ fn roles(member: &StaffMember, changed: Callback<String>) -> AnyView {
 
 fn password(member: &StaffMember, link: RwSignal<Option<PasswordLink>>) -> AnyView {
     let (id, submission, loads) = (member.id, Submission::default(), Loads::here());
+    if member.status == StaffStatus::Active && !member.can_be_reset {
+        return view! { <Card title=t!("console-password")><p class="muted">{t!("problem-reset-elsewhere")}</p></Card> }.into_any();
+    }
     let (title, about, text) = match member.status {
         StaffStatus::Active => (t!("console-password"), t!("staff-reset-about"), t!("staff-reset")),
         _ => (t!("staff-invitation"), t!("staff-invite-again-about"), t!("staff-invite-again")),
@@ -98,6 +111,24 @@ fn password(member: &StaffMember, link: RwSignal<Option<PasswordLink>>) -> AnyVi
             </div>
             {submission.note()}
             {move || link.get().map(link_to_pass_on)}
+        </Card>
+    }
+    .into_any()
+}
+
+fn second_factor(member: &StaffMember, changed: Callback<String>) -> AnyView {
+    let (id, question) = (member.id, t!("staff-second-factor-question", email = member.email));
+    let confirm = Confirm {
+        button: t!("staff-second-factor-reset"),
+        question,
+        consequence: t!("staff-second-factor-consequence"),
+    };
+    let reset = (member.can_be_reset && !Visit::current().is_of(id)).then(|| {
+        confirm.then(move || reset_second_factor(id), move || _ = changed.try_run(t!("staff-second-factor-removed")))
+    });
+    view! {
+        <Card title=t!("account-second-factor")>
+            <div class="offer"><p class="muted">{t!("staff-second-factor-about")}</p>{reset}</div>
         </Card>
     }
     .into_any()

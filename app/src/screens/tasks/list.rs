@@ -1,4 +1,3 @@
-use domain::Channel;
 use domain::history::{DeliveryResult, DeliveryStatus, Reach, Reason, TaskStatus};
 use domain::wire::Page;
 use domain::wire::history::Task;
@@ -20,7 +19,7 @@ pub fn list() -> AnyView {
         Filter::text("recipient", t!("console-recipient-id")),
         Filter::text("scenario", t!("console-scenario")),
         Filter::choice("status", t!("console-status"), choices(TaskStatus::ALL)),
-        Filter::choice("channel", t!("console-channel"), choices(Channel::ALL)),
+        Filter::choice("channel", t!("console-channel"), choices(&organisation().channels)),
     ];
     let read = [("true", t!("console-is-read")), ("false", t!("console-is-unread"))];
     let read = read.map(|(value, label)| Choice { value: value.into(), label });

@@ -20,7 +20,8 @@ mod toolbar;
 mod variables;
 mod wechat;
 
-use domain::template::{Category, VersionStatus};
+use crate::shared::descriptions::category_choices;
+use domain::template::VersionStatus;
 use domain::view::template::RecentEvent;
 use domain::wire::template::{Version, VersionSummary};
 use domain::{Code, Permission};
@@ -127,7 +128,7 @@ fn details(draft: Draft) -> AnyView {
         <Card title=t!("console-details")>
             {field::plain(draft, "/name".to_owned(), t!("editor-name"), Some(t!("editor-name-hint")))}
             <div class="pair">
-                {select("/category", t!("place-category"), choices(Category::ALL))}
+                {select("/category", t!("place-category"), category_choices())}
                 {rebuild_on(move || draft.keys("/content"), default_language)}
             </div>
         </Card>

@@ -1,3 +1,4 @@
+use crate::shared::descriptions::category_name;
 use domain::Permission;
 use domain::template::VersionStatus;
 use domain::wire::template::{Template, VersionSummary};
@@ -47,7 +48,7 @@ fn row(template: &Template) -> AnyView {
                 </a>
                 <code class="beneath">{template.code.to_string()}</code>
             </td>
-            <td>{word(template.category)}</td>
+            <td>{category_name(template.category)}</td>
             <td>{availability(template)}</td>
             <td class="under-way">{under_way.map(chip).collect_view()}</td>
             <td>{scenario_links(&template.scenarios)}</td>

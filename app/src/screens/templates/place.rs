@@ -1,5 +1,6 @@
 //! Turns JSON pointers into a template's source into readable names.
 
+use crate::shared::descriptions::category_name;
 use domain::template::{Category, VariableType};
 use domain::{Channel, Language};
 
@@ -63,7 +64,7 @@ fn field(name: &str) -> String {
 pub fn value_at(pointer: &str, text: &str) -> String {
     let steps: Vec<&str> = pointer.split('/').skip(1).collect();
     let worded = match steps[..] {
-        ["category"] => text.parse::<Category>().ok().map(word),
+        ["category"] => text.parse::<Category>().ok().map(category_name),
         ["variables", _, "type"] => text.parse::<VariableType>().ok().map(word),
         ["variables", _, "required" | "secret"] => Some(t!("place-yes")),
         _ => None,

@@ -51,6 +51,7 @@ fn page((template, latest_event): (Template, Option<Time>)) -> AnyView {
         </PageHeader>
         {drafting.note()}
         {refusing}
+        {template.inherited.then(|| view! { <Note tone=Tone::Info><p>{t!("template-inherited")}</p></Note> })}
         <div class="columns">
             <Table label=t!("template-versions") columns>
                 {rows}
@@ -95,7 +96,8 @@ fn row(version: &VersionSummary) -> AnyView {
 
 fn usage(template: &Template, latest_event: Option<Time>) -> AnyView {
     let address = |path| Query::default().with("template", &template.code).at(path);
-    let usable = template.live_version.is_some() && !template.disabled && may(Permission::EditContent);
+    let usable =
+        (template.live_version.is_some() || template.inherited) && !template.disabled && may(Permission::EditContent);
     let new_scenario =
         usable.then(|| view! { <LinkButton text=t!("template-new-scenario") href=address(NEW_SCENARIO) /> });
     let (users, href) = (users(&template.scenarios, latest_event), address(TASKS));
@@ -122,7 +124,7 @@ fn users(scenarios: &[Code], latest_event: Option<Time>) -> AnyView {
 }
 
 fn switch(template: &Template, latest_event: Option<Time>) -> AnyView {
-    if !may(Permission::SwitchVersions) {
+    if !may(Permission::SwitchVersions) || template.inherited {
         return ().into_any();
     }
     let (loads, toasts, submission) = (Loads::here(), Toasts::here(), Submission::default());

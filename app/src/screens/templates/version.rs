@@ -1,5 +1,6 @@
 //! One version: its content, its differences from the live version, and its actions.
 
+use crate::shared::descriptions::category_name;
 use domain::template::VersionStatus;
 use domain::view::template::{Impact, Review};
 use domain::wire::template::{Difference, Version, VersionSummary};
@@ -92,6 +93,8 @@ fn offers(version: &Version, drafting: Submission) -> AnyView {
         }
         VersionStatus::InReview => vec![actions::withdraw(&version.summary, drafting), copy(Look::Plain)],
         VersionStatus::Live | VersionStatus::Rejected => vec![copy(Look::Primary)],
+        // An inherited version names no author.
+        VersionStatus::Superseded if version.summary.authors.is_empty() => vec![copy(Look::Plain)],
         VersionStatus::Superseded => vec![copy(Look::Plain), actions::roll_back(code, number)],
     };
     (test_send_button(version), offers).into_any()
@@ -128,9 +131,9 @@ fn changes(live: Option<u32>, version: u32, in_source: Vec<Difference>, in_resul
 
 fn details(Version { summary, source, .. }: &Version) -> AnyView {
     let facts = [
-        (t!("place-category"), Some(word(source.category).into_any())),
+        (t!("place-category"), Some(category_name(source.category).into_any())),
         (t!("place-default-locale"), Some(locale_name(source.default_locale.as_str()).into_any())),
-        (t!("version-authors"), Some(listed(summary.authors.clone()).into_any())),
+        (t!("version-authors"), (!summary.authors.is_empty()).then(|| listed(summary.authors.clone()).into_any())),
         (t!("version-created"), Some(local_time(summary.created_at))),
         (t!("version-reviewer"), summary.reviewer.clone().map(IntoAny::into_any)),
         (t!("version-reviewed"), summary.reviewed_at.map(local_time)),

@@ -8,7 +8,9 @@ use domain::wire::template::FindingDetails;
 use super::place::{locale_name, place};
 use crate::prelude::*;
 
-pub fn rendered(messages: Vec<(Locale, Vec<Message>)>, default_locale: &Locale) -> AnyView {
+pub fn rendered(mut messages: Vec<(Locale, Vec<Message>)>, default_locale: &Locale) -> AnyView {
+    messages.retain(|(locale, _)| locale == default_locale || organisation().writes_in(locale));
+    messages.iter_mut().for_each(|(_, messages)| messages.retain(|message| is_in_use(message.channel())));
     if messages.is_empty() {
         return ().into_any();
     }
@@ -35,7 +37,10 @@ pub fn rendered(messages: Vec<(Locale, Vec<Message>)>, default_locale: &Locale) 
 }
 
 pub fn source(fields: Vec<(String, String)>) -> AnyView {
-    let fields = fields.into_iter().map(|(pointer, text)| {
+    let is_shown = |(pointer, _): &(String, String)| {
+        pointer.split('/').nth(3).and_then(|step| step.parse().ok()).is_none_or(is_in_use)
+    };
+    let fields = fields.into_iter().filter(is_shown).map(|(pointer, text)| {
         view! {
             <Fact label=place(&pointer)>
                 <pre class="source">{text}</pre>

@@ -6,8 +6,8 @@ use std::time::Instant;
 use axum::body::Bytes;
 use axum::extract::{MatchedPath, Request};
 use axum::response::Response;
-use domain::{KeyId, Problem};
-use engine::{Engine, Exchange};
+use domain::Problem;
+use engine::{Caller, Engine, Exchange};
 
 use super::bodies::Share;
 use super::request_id;
@@ -15,8 +15,8 @@ use super::request_id;
 /// A request extension that the guard and the extractors fill in for the call log.
 #[derive(Default)]
 pub struct CallDetails {
-    /// Set once the caller is authenticated. `None` for a learner.
-    pub key: OnceLock<Option<KeyId>>,
+    /// Set once the caller is authenticated.
+    pub caller: OnceLock<Caller>,
     /// Stored with its share of the budget, so that the share is held until the response is ready.
     pub body: OnceLock<(Bytes, Share)>,
 }
@@ -41,10 +41,10 @@ pub async fn note<F: Future<Output = Response>>(
     let (route, status) = (route.as_str(), response.status().as_u16());
     tracing::debug!(%method, route, status, duration_ms = took.as_millis() as u64, "a call was answered");
     // Calls from learners are not logged.
-    if details.key.get() != Some(&None) {
+    if details.caller.get().is_none_or(|caller| caller.key().is_some()) {
         engine.note_call(&Exchange {
             request: id.as_ref().and_then(|id| id.to_str().ok()).unwrap_or_default(),
-            key: details.key.get().copied().flatten(),
+            caller: details.caller.get(),
             method: method.as_str(),
             route,
             path: uri.path(),

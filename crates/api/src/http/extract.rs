@@ -14,14 +14,15 @@ use super::bodies::{Budget, Share};
 use super::call_log::CallDetails;
 use super::guard::Refusal;
 
-/// The engine, and who is calling it.
+/// The engine for the caller's organisation, and the caller.
 pub struct Call(pub Engine, pub Caller);
 
 impl FromRequestParts<Engine> for Call {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Refusal> {
-        Ok(Self(engine.clone(), parts.extensions.remove().ok_or_else(Problem::internal)?))
+        let caller = parts.extensions.remove().ok_or_else(Problem::internal)?;
+        Ok(Self(engine.of(&caller), caller))
     }
 }
 

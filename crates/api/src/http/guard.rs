@@ -1,5 +1,6 @@
 //! Authenticates the caller before any handler runs, and translates errors into the caller's language.
 
+use domain::wire::organisation;
 use std::sync::Arc;
 
 use axum::Json;
@@ -8,7 +9,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use domain::{Language, Phrase, Problem, ProblemCode};
-use engine::{Credential, Engine};
+use engine::{Caller, Credential, Engine};
 
 use super::call_log::{CallDetails, Problems};
 
@@ -33,24 +34,29 @@ pub async fn authenticate(engine: &Engine, mut request: Request, next: Next) -> 
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
     let language = header(header::ACCEPT_LANGUAGE).and_then(Language::accepted);
     let bearer = header(header::AUTHORIZATION).and_then(|value| value.split_once(' '));
+    // A name that is not text must not count as no name, or the call would act in the default organisation.
+    let organisation =
+        headers.get(organisation::HEADER).map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
     let caller = match bearer
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
         .map(|(_, key)| key.trim().to_owned())
     {
-        Some(key) => engine.authenticate(Credential::Bearer(&key), language).await,
+        Some(key) => engine.authenticate(Credential::Bearer(&key), organisation.as_deref(), language).await,
         None => Err(Problem::new(ProblemCode::Unauthorized, Phrase::new("problem-no-credential"))),
     };
+    let language =
+        caller.as_ref().map_or_else(|_| language.unwrap_or_else(|| engine.default_language()), Caller::language);
     let response = match caller {
         Ok(caller) => {
             if let Some(details) = request.extensions().get::<Arc<CallDetails>>() {
-                details.key.get_or_init(|| caller.key());
+                details.caller.get_or_init(|| caller.clone());
             }
             request.extensions_mut().insert(caller);
             next.run(request).await
         }
         Err(problem) => Refusal(problem).into_response(),
     };
-    translate_refusal(response, language.unwrap_or_else(|| engine.default_language()))
+    translate_refusal(response, language)
 }
 
 pub fn translate_refusal(mut response: Response, language: Language) -> Response {

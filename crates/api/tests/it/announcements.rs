@@ -17,7 +17,7 @@ testkit::on_both_databases!(
 
 async fn person(belfry: &Belfry, name: &str) -> Caller {
     let key = belfry.key(name, Scope::Admin).await.bearer;
-    belfry.engine.authenticate(Credential::Bearer(&key), None).await.unwrap()
+    belfry.engine.authenticate(Credential::Bearer(&key), None, None).await.unwrap()
 }
 
 fn news(more: Value) -> AnnouncementRequest {

@@ -136,7 +136,7 @@ impl Belfry {
         let routes = crate::router(engine.clone());
         tokio::spawn(api::connections::serve(listener, routes, Vec::new(), MOST_CONNECTIONS, Default::default()));
 
-        let key = engine.create_key(&engine.command_line(), "tests", &[Scope::Admin]).await.unwrap();
+        let key = engine.create_key(&engine.command_line(), "tests", &[Scope::Admin], None).await.unwrap();
         let admin =
             Client { http: channels::http_client("60s".parse().unwrap()), origin, bearer: key.expose().to_owned() };
         Self { engine, config, clock, admin, database, may_leave_work: AtomicBool::new(false) }
@@ -147,11 +147,31 @@ impl Belfry {
     }
 
     pub async fn key(&self, name: &str, scope: Scope) -> Client {
-        self.bearing(self.engine.create_key(&self.engine.command_line(), name, &[scope]).await.unwrap().expose())
+        self.bearing(self.engine.create_key(&self.engine.command_line(), name, &[scope], None).await.unwrap().expose())
     }
 
+    /// A key that is confined to one organisation.
+    pub async fn key_of(&self, organisation: &str, scope: Scope) -> Client {
+        let (engine, caller) = self.command_in(organisation);
+        self.bearing(engine.create_key(&caller, scope.as_str(), &[scope], Some(false)).await.unwrap().expose())
+    }
+
+    pub fn command_in(&self, organisation: &str) -> (Engine, engine::Caller) {
+        let engine = self.engine.for_command(Some(organisation)).unwrap();
+        (engine.clone(), engine.command_line())
+    }
+
+    /// Makes an organisation, and answers an `admin` key of its own.
+    pub async fn organisation(&self, key: &str, name: &str) -> Client {
+        self.put(&format!("/organisations/{key}"), json!({"name": name})).await.expect(201);
+        self.key_of(key, Scope::Admin).await
+    }
+}
+
+impl Client {
     pub async fn learner(&self, id: &str) -> Client {
-        self.bearing(self.post(&format!("/recipients/{id}/token"), json!({})).await.ok()["token"].as_str().unwrap())
+        let issued = self.post(&format!("/recipients/{id}/token"), json!({})).await.ok();
+        Self { bearer: issued["token"].as_str().unwrap().to_owned(), ..self.clone() }
     }
 
     /// Starts a mail server, and makes it the provider `name`.
@@ -179,7 +199,9 @@ impl Belfry {
         self.scenario(code, with(by_mail, policy)).await;
         move |recipients| with(certificate(recipients), json!({"scenario": code}))
     }
+}
 
+impl Belfry {
     /// Another node on the same database. To it, this one has been frozen for `period`.
     pub async fn node_ahead(&self, period: &str) -> Engine {
         let now = self.clock.now() + period.parse::<domain::Period>().unwrap();
@@ -299,12 +321,14 @@ pub fn exam(at: &str) -> Value {
            "variables": {"exam_name": "Algebra"}})
 }
 
-impl Belfry {
+impl Client {
     pub async fn change_members(&self, method: Method, key: &str, ids: impl IntoIterator<Item = u32>) -> Value {
         let request = self.request(method, &format!("/groups/{key}/members"));
         answer(request.json(&json!({"recipients": Vec::from_iter(ids)}))).await.ok()
     }
+}
 
+impl Belfry {
     /// Makes a source the live version of a template.
     pub async fn publish(&self, code: &str, source: Value) {
         let versions = format!("/templates/{code}/versions");

@@ -34,6 +34,8 @@ mod limits;
 mod locales;
 mod mail;
 mod openapi;
+mod organisation_model;
+mod organisations;
 mod preferences;
 mod provider_settings;
 mod recipients;

@@ -12,7 +12,7 @@ testkit::on_both_databases!(each_scope_opens_its_routes_and_no_others, a_call_wi
 async fn each_scope_opens_its_routes_and_no_others(database: Database) {
     let belfry = Belfry::start(database).await;
     belfry.accept(certificate(json!([1]))).await;
-    let both = belfry.engine.create_key(&belfry.engine.command_line(), "both", &[Scope::Send, Scope::Read]).await;
+    let both = belfry.engine.create_key(&belfry.engine.command_line(), "both", &[Scope::Send, Scope::Read], None).await;
     let callers = [
         ("send", belfry.key("lms", Scope::Send).await),
         ("read", belfry.key("reports", Scope::Read).await),
@@ -71,6 +71,6 @@ async fn a_call_without_a_known_key_is_told_so(database: Database) {
     assert_eq!(belfry.tasks("").await, json!([]));
 
     let other = belfry.node_ahead("0s").await;
-    let made_elsewhere = other.create_key(&other.command_line(), "lms", &[Scope::Send]).await.unwrap();
+    let made_elsewhere = other.create_key(&other.command_line(), "lms", &[Scope::Send], None).await.unwrap();
     answer(post().bearer_auth(made_elsewhere.expose())).await.expect(202);
 }

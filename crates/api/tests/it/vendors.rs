@@ -8,7 +8,7 @@ use testkit::stand_in::VendorCall;
 use testkit::tencent::TencentServer;
 use testkit::wechat::WechatServer;
 
-use crate::harness::{Answer, Belfry, answer, state_of, with};
+use crate::harness::{Answer, Belfry, Client, answer, state_of, with};
 
 pub const PHONE: &str = "+8613800001234";
 pub const OPENID: &str = "oLearner0000000000000000001";
@@ -99,7 +99,9 @@ impl Belfry {
         let request = call.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
         answer(request.body(call.body.clone())).await
     }
+}
 
+impl Client {
     pub async fn health(&self, provider: &str) -> Value {
         let sending = self.get("/sending").await.ok();
         sending["providers"].as_array().unwrap().iter().find(|health| health["name"] == provider).unwrap().clone()

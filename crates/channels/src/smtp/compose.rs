@@ -66,7 +66,10 @@ impl Composer {
         let subject: HeaderType =
             encode_lookalike(&subject).map_or_else(|| Text::new(subject).into(), |raw| Raw::new(raw).into());
         let mut message = MessageBuilder::new()
-            .header("From", self.from.header.clone())
+            .header(
+                "From",
+                outgoing.sender.name.map_or_else(|| self.from.header.clone(), |name| mailbox(name, self.sender())),
+            )
             .header("To", mailbox(outgoing.name.unwrap_or_default(), to))
             .header("Subject", subject)
             .date(outgoing.now.timestamp().as_second())
@@ -74,8 +77,9 @@ impl Composer {
             .header("Auto-Submitted", Raw::new("auto-generated"))
             .text_body(with_plain_line_ends(&mail.text))
             .html_body(with_plain_line_ends(&mail.html));
-        if let Some(reply_to) = &self.reply_to {
-            message = message.header("Reply-To", reply_to.header.clone());
+        let reply_to = outgoing.sender.reply_to.filter(|to| is_address(to)).map(|to| mailbox("", to));
+        if let Some(reply_to) = reply_to.or_else(|| Some(self.reply_to.as_ref()?.header.clone())) {
+            message = message.header("Reply-To", reply_to);
         }
         let link = outgoing.unsubscribe_url.and_then(|link| url::Url::parse(link).ok()).map(String::from);
         if let Some(link) = link.filter(|link| link.len() <= LONGEST_URL) {

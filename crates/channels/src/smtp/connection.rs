@@ -155,7 +155,8 @@ impl Connection {
 }
 
 async fn connect(server: &Server) -> io::Result<TcpStream> {
-    let stream = TcpStream::connect((server.host.to_str().as_ref(), server.port)).await?;
+    let addresses = server.networks.addresses(&server.host.to_str(), server.port).await?;
+    let stream = TcpStream::connect(&addresses[..]).await?;
     stream.set_nodelay(true)?;
     Ok(stream)
 }

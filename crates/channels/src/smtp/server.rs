@@ -1,3 +1,4 @@
+use crate::Networks;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -13,6 +14,7 @@ use crate::tls;
 pub(super) struct Server {
     pub host: ServerName<'static>,
     pub port: u16,
+    pub networks: Networks,
     pub tls: SmtpTls,
     pub connector: TlsConnector,
     pub login: Option<(String, Secret)>,
@@ -21,7 +23,7 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub fn new(settings: &SmtpSettings, timeout: Period, checks: &mut Checks) -> Option<Self> {
+    pub fn new(settings: &SmtpSettings, timeout: Period, networks: &Networks, checks: &mut Checks) -> Option<Self> {
         let host = ServerName::try_from(settings.host.clone());
         let host = checks.take("host", host.map_err(|_| like("mail.example.com")));
         if settings.port == 0 {
@@ -44,6 +46,7 @@ impl Server {
         Some(Self {
             host: host?,
             port: settings.port,
+            networks: networks.clone(),
             tls: settings.tls,
             connector: Arc::new(config).into(),
             login: settings.username.clone().zip(settings.password.clone()),

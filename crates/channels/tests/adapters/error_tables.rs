@@ -1,7 +1,6 @@
-use channels::Robot;
+use channels::{Networks, Robot};
 use domain::provider::Outcome::*;
-use domain::provider::Outcome::{self};
-use domain::provider::{AlertTargetKind, ProviderKind};
+use domain::provider::{AlertTargetKind, Outcome, ProviderKind};
 use testkit::aliyun::AliyunServer;
 use testkit::robot::RobotServer;
 use testkit::stand_in::StandIn;
@@ -176,7 +175,7 @@ async fn robots() {
         (AlertTargetKind::Slack, ["409", "429", "403 404 410", "400"]),
     ] {
         let server = RobotServer::start(kind).await;
-        let robot = Robot::new(kind, &server.url(), server.secret().map(Into::into).as_ref()).unwrap();
+        let robot = Robot::new(kind, &server.url(), server.secret().map(Into::into).as_ref(), &Networks::ANY).unwrap();
         let table = [
             (Temporary, temporary),
             (Throttled, throttled),
@@ -190,7 +189,9 @@ async fn robots() {
 #[tokio::test]
 async fn feishus_bad_request_may_be_a_rate_limit() {
     let server = RobotServer::start(AlertTargetKind::Feishu).await;
-    let robot = Robot::new(AlertTargetKind::Feishu, &server.url(), server.secret().map(Into::into).as_ref()).unwrap();
+    let robot =
+        Robot::new(AlertTargetKind::Feishu, &server.url(), server.secret().map(Into::into).as_ref(), &Networks::ANY)
+            .unwrap();
     server.answer_with(200, r#"{"code": 9499, "msg": "too many request"}"#);
     assert_eq!(robot.send("Alert", "Text", None, NOW).await.outcome, Throttled);
 }

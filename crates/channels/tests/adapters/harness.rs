@@ -1,4 +1,4 @@
-use channels::{Adapter, Outgoing, Reply};
+use channels::{Adapter, Networks, Outgoing, Reply};
 use domain::message::{EmailMessage, Message};
 use domain::provider::{ProviderKind, ProviderSettings};
 use domain::{Fault, Faults, Language, Period, Phrase, Time};
@@ -14,7 +14,7 @@ pub fn build(kind: ProviderKind, settings: Value, timeout: Period) -> Result<Ada
     let mut faults = Faults::default();
     let settings = ProviderSettings::parse(kind, settings.as_object().unwrap().clone(), &mut faults);
     assert!(faults.is_empty(), "{faults:?}");
-    Adapter::new(&settings, timeout)
+    Adapter::new(&settings, timeout, &Networks::ANY)
 }
 
 pub fn adapter(kind: ProviderKind, settings: Value) -> Adapter {
@@ -30,6 +30,7 @@ pub fn outgoing<'a>(address: &'a str, message: &'a Message) -> Outgoing<'a> {
     Outgoing {
         address,
         name: None,
+        sender: Default::default(),
         message,
         message_id: MESSAGE_ID,
         now: NOW,

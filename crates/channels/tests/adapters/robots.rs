@@ -1,8 +1,7 @@
-use channels::Robot;
+use channels::{Networks, Robot};
 use domain::Period;
 use domain::provider::AlertTargetKind::*;
-use domain::provider::AlertTargetKind::{self};
-use domain::provider::Outcome;
+use domain::provider::{AlertTargetKind, Outcome};
 use testkit::robot::RobotServer;
 
 use crate::harness::*;
@@ -11,7 +10,7 @@ const LINK: &str = "https://belfry.example.com/console/alerts";
 
 async fn start(kind: AlertTargetKind) -> (RobotServer, Robot) {
     let server = RobotServer::start(kind).await;
-    let robot = Robot::new(kind, &server.url(), server.secret().map(Into::into).as_ref()).unwrap();
+    let robot = Robot::new(kind, &server.url(), server.secret().map(Into::into).as_ref(), &Networks::ANY).unwrap();
     (server, robot)
 }
 
@@ -46,8 +45,8 @@ async fn a_wrong_secret_or_url_is_refused_without_being_repeated() {
     for kind in [Dingtalk, Feishu, Wecom, Slack] {
         let server = RobotServer::start(kind).await;
         let robot = match server.secret() {
-            Some(_) => Robot::new(kind, &server.url(), Some(&"wrong".into())),
-            None => Robot::new(kind, &format!("{}-wrong", server.url()), None),
+            Some(_) => Robot::new(kind, &server.url(), Some(&"wrong".into()), &Networks::ANY),
+            None => Robot::new(kind, &format!("{}-wrong", server.url()), None, &Networks::ANY),
         };
         let reply = robot.unwrap().send("Alert", "Text", None, NOW).await;
         assert_eq!((reply.outcome, server.count()), (Outcome::ProviderMisconfigured, 0));
@@ -67,7 +66,7 @@ async fn a_throttled_robot_says_how_long_to_wait() {
 #[test]
 fn faulty_settings_are_named() {
     let pointers = |kind| {
-        let faults = Robot::new(kind, "file:///hook", Some(&"secret".into())).err().unwrap();
+        let faults = Robot::new(kind, "file:///hook", Some(&"secret".into()), &Networks::ANY).err().unwrap();
         Vec::from_iter(faults.into_iter().map(|fault| fault.pointer))
     };
     assert_eq!(pointers(Slack), ["/settings/url", "/settings/secret"]);

@@ -12,7 +12,7 @@ string_enum! {
 
 string_enum! {
     /// A staff member's job. `admin` includes the others.
-    pub enum Role { Support, Operator, Approver, Admin }
+    pub enum Role { Teacher, Office, Support, Operator, Approver, Admin }
 }
 
 string_enum! {
@@ -21,6 +21,8 @@ string_enum! {
         PostEvents,
         CancelEvents,
         Announce,
+        /// Announcing to one's own groups, and following what one has sent there.
+        Teach,
         ApproveAnnouncements,
         EditGroups,
         ReadEvents,
@@ -46,36 +48,47 @@ string_enum! {
         ManageAccess,
         ManageSettings,
         ReadAudit,
+        /// Organisations, lent providers and the install itself. No scope or role alone grants it.
+        ManageInstall,
     }
 }
 
 impl Permission {
     /// The scopes and roles, besides `admin`, that have this permission.
     fn holders(self) -> (&'static [Scope], &'static [Role]) {
-        use Role::{Approver, Operator, Support};
+        use Role::{Approver, Office, Operator, Support, Teacher};
         use Scope::{Read, Send};
         match self {
             Self::PostEvents | Self::IssueInboxTokens | Self::ForwardReports => (&[Send], &[]),
-            Self::CancelEvents | Self::EditGroups => (&[Send], &[Operator]),
-            Self::ReadEvents => (&[Send, Read], &[Support, Operator, Approver]),
+            Self::CancelEvents | Self::EditGroups => (&[Send], &[Office, Operator]),
+            Self::ReadEvents => (&[Send, Read], &[Office, Support, Operator, Approver]),
             Self::ResendDeliveries => (&[Send], &[Support, Operator]),
-            Self::ReadAudit => (&[], &[]),
-            Self::EditContent | Self::Announce => (&[], &[Operator]),
+            Self::ReadAudit | Self::ManageInstall => (&[], &[]),
+            Self::Teach => (&[], &[Teacher]),
+            Self::EditContent => (&[], &[Operator]),
+            Self::Announce => (&[], &[Office, Operator]),
             Self::ApproveVersions | Self::ApproveAnnouncements => (&[], &[Approver]),
             Self::SendTests | Self::SwitchVersions => (&[], &[Operator, Approver]),
-            Self::ReadHistory | Self::ReadRecipients | Self::ReadContent => (&[Read], &[Support, Operator, Approver]),
-            Self::WriteRecipients => (&[Send], &[Support]),
-            Self::RevealAddresses => (&[], &[Support]),
+            Self::ReadHistory | Self::ReadRecipients => (&[Read], &[Office, Support, Operator, Approver]),
+            Self::ReadContent => (&[Read], &[Support, Operator, Approver]),
+            Self::WriteRecipients => (&[Send], &[Office, Support]),
+            Self::RevealAddresses => (&[], &[Office, Support]),
             Self::DeleteRecipients | Self::ManageProviders | Self::ManageAccess | Self::ManageSettings => (&[], &[]),
         }
     }
 
+    /// Whether it can make a message leave, which a suspended organisation may not.
+    pub fn sends(self) -> bool {
+        matches!(self, Self::PostEvents | Self::ApproveAnnouncements | Self::ResendDeliveries | Self::SendTests)
+    }
+
     pub fn granted_to_scopes(self, scopes: &[Scope]) -> bool {
-        scopes.iter().any(|scope| *scope == Scope::Admin || self.holders().0.contains(scope))
+        self != Self::ManageInstall
+            && scopes.iter().any(|scope| *scope == Scope::Admin || self.holders().0.contains(scope))
     }
 
     pub fn granted_to_roles(self, roles: &[Role]) -> bool {
-        roles.iter().any(|role| *role == Role::Admin || self.holders().1.contains(role))
+        self != Self::ManageInstall && roles.iter().any(|role| *role == Role::Admin || self.holders().1.contains(role))
     }
 }
 
@@ -145,6 +158,14 @@ string_enum! {
         WebhookDisabled,
         WebhookReplayed,
         SecretKeyChanged,
+        OrganisationSaved,
+        OrganisationSuspended,
+        OrganisationResumed,
+        OrganisationExported,
+        OrganisationDeleted,
+        InvitationAccepted,
+        SecondFactorAdded,
+        SecondFactorRemoved,
     }
 }
 

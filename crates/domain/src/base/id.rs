@@ -41,6 +41,7 @@ serial_ids! {
     EventId up to i64::MAX >> TASK_NUMBER_BITS;
     /// Increases in the order in which items are added to one inbox.
     Arrival up to i64::MAX;
+    OrganisationId up to i64::MAX;
     StaffId up to i64::MAX;
     KeyId up to i64::MAX;
     AnnouncementId up to i64::MAX;
@@ -49,6 +50,15 @@ serial_ids! {
     CallId up to i64::MAX;
     AuditId up to i64::MAX;
     WebhookMessageId up to i64::MAX;
+}
+
+impl OrganisationId {
+    /// It holds what version 0.1 stored, and the other organisations inherit from it.
+    pub const DEFAULT: Self = Self(1);
+
+    pub fn is_default(self) -> bool {
+        self == Self::DEFAULT
+    }
 }
 
 /// Leaves room for 16 million recipients of one event, and 549 billion events.

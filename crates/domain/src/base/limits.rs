@@ -1,5 +1,7 @@
 //! Size limits. A request that exceeds one is rejected.
 
+/// Idempotency keys are guaranteed to work for this long.
+pub const SHORTEST_RETENTION: crate::Period = crate::Period::days(7);
 /// Recipients named in one event, items in a bulk call, rows in a page.
 pub const ITEMS: usize = 1_000;
 pub const REQUEST_BYTES: usize = 2 * 1024 * 1024;

@@ -13,5 +13,11 @@ request! {
         pub colour: Option<String> = default,
         /// Plain text under every mail, by locale.
         pub footer: std::collections::BTreeMap<crate::Locale, String> = default,
+        /// The name in each mail's `From`. Defaults to the provider's, or to `name` if the provider is lent.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub sender_name: Option<String> = default,
+        /// The address to which replies go. Defaults to the provider's.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub reply_to: Option<String> = default,
     }
 }

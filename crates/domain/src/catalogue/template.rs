@@ -7,11 +7,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+pub use super::category::Category;
 use crate::{Channel, Fault, Locale, Phrase};
-
-string_enum! {
-    pub enum Category { System, Course, Exam, Certificate, Training }
-}
 
 string_enum! {
     pub enum VariableType { Text, Number, Boolean, Datetime, Url, List, Object }

@@ -51,6 +51,10 @@ pub enum Cause {
     NoProvider {
         channel: Channel,
     },
+    /// Messages wait, because the organisation's daily quota on lent providers is used up.
+    OwnQuotaSpent {
+        channel: Channel,
+    },
     Backlog {
         channel: Channel,
     },
@@ -82,7 +86,7 @@ impl Cause {
             Self::EventsRefused { .. } | Self::BrokerRefusing => AlertKind::EventsRefused,
             Self::TemplatePaused { .. } => AlertKind::TemplatePaused,
             Self::ProviderDown { .. } | Self::ProviderRefusing { .. } => AlertKind::ProviderDown,
-            Self::QuotaLow { .. } | Self::CountryQuota { .. } => AlertKind::QuotaLow,
+            Self::QuotaLow { .. } | Self::CountryQuota { .. } | Self::OwnQuotaSpent { .. } => AlertKind::QuotaLow,
             Self::NoProvider { .. } => AlertKind::NoProvider,
             Self::NoSender => AlertKind::NoSender,
             Self::AnnouncementHeld { .. } => AlertKind::AnnouncementHeld,

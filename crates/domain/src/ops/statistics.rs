@@ -2,11 +2,12 @@
 
 use crate::history::{DeliveryStatus, Reason};
 use crate::provider::Outcome;
-use crate::{Channel, Code, Period, Time};
+use crate::{Channel, Code, OrganisationId, Period, Time};
 
 /// Something that a transaction did. It is counted only if the transaction commits.
 #[derive(Clone, Debug)]
 pub struct Observation {
+    pub organisation: OrganisationId,
     pub template: Code,
     /// When the event was accepted. The history's filters use the same time.
     pub accepted_at: Time,
@@ -53,6 +54,6 @@ impl Measure {
 }
 
 string_enum! {
-    /// How much time a statistics row covers. Days follow the install's time zone.
+    /// How much time a statistics row covers. Days follow the organisation's time zone.
     pub enum Grain { Hour, Day }
 }

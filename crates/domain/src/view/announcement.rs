@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::history::{DeliveryStatus, Reason};
+use crate::history::{DeliveryStatus, Reach, Reason};
 use crate::message::Message;
 use crate::template::Variable;
 use crate::wire::event::{ChannelReach, Event};
@@ -14,6 +14,8 @@ request! {
         #[cfg_attr(feature = "openapi", schema(value_type = Object))]
         pub variables: Object = default,
         pub groups: Vec<PlatformId> = default,
+        /// Single people, besides the groups.
+        pub recipients: Vec<PlatformId> = default,
         pub everyone: bool = default,
         pub send_at: Option<Time> = default,
     }
@@ -74,5 +76,41 @@ pub struct DeliveryCount {
     pub count: u64,
 }
 
+/// A member of a group, or somebody to whom an announcement went.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Person {
+    pub id: PlatformId,
+    pub name: Option<String>,
+}
+
+/// Whether one person got an announcement.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reached {
+    pub person: Person,
+    pub reach: Reach,
+    pub read_at: Option<Time>,
+}
+
 /// A preview: the forecast, and the messages that a learner would get.
 pub type AnnouncementPreview = (Forecast, Vec<Message>);
+
+impl Forecast {
+    /// Adds the forecast for another organisation.
+    pub fn add(&mut self, other: Self) {
+        let sum = |one: Option<u64>, other: Option<u64>| one.into_iter().chain(other).reduce(|one, other| one + other);
+        self.people += other.people;
+        self.approval_above = self.approval_above.or(other.approval_above);
+        for (channel, more) in other.reach {
+            let reach = self.reach.entry(channel).or_default();
+            reach.reached += more.reached;
+            reach.expired += more.expired;
+            more.missed.into_iter().for_each(|(reason, count)| *reach.missed.entry(reason).or_default() += count);
+            more.held.into_iter().for_each(|(reason, count)| *reach.held.entry(reason).or_default() += count);
+            (reach.parts, reach.sandbox) = (sum(reach.parts, more.parts), sum(reach.sandbox, more.sandbox));
+            reach.over_quota = sum(reach.over_quota, more.over_quota);
+            // A lent provider sends for one after the other.
+            let takes = reach.takes.into_iter().chain(more.takes).map(|takes| takes.millis());
+            reach.takes = takes.reduce(|one, other| one + other).map(crate::Period::from_millis);
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use jiff::tz::TimeZone;
 
 use crate::brand::Brand;
-use crate::template::Category;
+use crate::category::{Categories, Category};
 use crate::wire::Page;
 use crate::wire::inbox::InboxItem;
 use crate::wire::preferences::RecipientPreferences;
@@ -20,6 +20,7 @@ pub struct InboxState {
 #[derive(Clone, Debug)]
 pub struct InboxChrome {
     pub brand: Brand,
+    pub categories: Categories,
     pub name: Option<String>,
     /// Distinguishes this learner from others who use the same browser.
     pub whose: String,
@@ -60,6 +61,7 @@ pub struct PreferencesPage {
 pub struct UnsubscribePage {
     pub brand: Brand,
     pub language: Language,
+    pub names: Categories,
     pub categories: Vec<Category>,
     /// The categories whose mail is turned off.
     pub off: Vec<Category>,

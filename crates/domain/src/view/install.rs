@@ -1,5 +1,5 @@
-use crate::Locale;
 use crate::brand::Brand;
+use crate::{Locale, Period};
 
 request! {
     /// What is chosen at set-up, and may be changed later.
@@ -9,12 +9,17 @@ request! {
         /// Such as `CN`, or empty for none.
         pub phone_region: String,
         pub self_approval: bool,
+        /// Empty for any language.
+        pub languages: Vec<Locale> = default,
+        /// `None` for as long as the install's.
+        pub retention: Option<Period> = default,
+        pub requires_second_factor: bool = default,
     }
 }
 
 string_enum! {
     /// One of the [`Choices`].
-    pub enum Setting { Locale, TimeZone, PhoneRegion, SelfApproval }
+    pub enum Setting { Locale, TimeZone, PhoneRegion, SelfApproval, Languages, Retention, RequiresSecondFactor }
 }
 
 impl Setting {
@@ -55,6 +60,8 @@ answer! {
 
     pub struct BrandPage {
         pub brand: Brand,
+        /// It is the default organisation's, until one is saved here.
+        pub inherited: bool,
         /// Belfry's public address, set only if other machines cannot reach it and so cannot load an uploaded logo.
         pub local_address: Option<String>,
     }

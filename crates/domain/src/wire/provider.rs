@@ -11,12 +11,14 @@ request! {
         /// For SMS: the countries, such as `CN`, that this provider sends to. Empty means all.
         pub regions: Vec<String> = default,
         pub rate: Option<Rate> = default,
-        /// Messages per day, in the install's time zone. `bulk` traffic cannot use the last fifth.
+        /// Messages per day, in its organisation's time zone. `bulk` traffic cannot use the last fifth.
         pub daily_quota: Option<u32> = default,
         /// The timeout for each step of a send. Defaults to 30 seconds.
         pub timeout: Option<Period> = default,
         /// The most concurrent sends on each node. Defaults to 8.
         pub concurrency: Option<u16> = default,
+        /// Lends it to every organisation that has no provider of its own on the channel. Only for `default`.
+        pub shared: bool = default,
         /// The fields depend on `kind`. An omitted secret is kept, unless the host changes; `null` clears it.
         #[cfg_attr(feature = "openapi", schema(value_type = Object))]
         pub settings: Object,
@@ -44,6 +46,9 @@ answer! {
         pub daily_quota: Option<u32>,
         pub timeout: Period,
         pub concurrency: u16,
+        pub shared: bool,
+        /// It is lent by `default`, so it cannot be changed here, and its settings and limits are not shown.
+        pub inherited: bool,
         /// Without the secrets.
         #[cfg_attr(feature = "openapi", schema(value_type = Object))]
         pub settings: Object,

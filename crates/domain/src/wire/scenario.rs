@@ -32,6 +32,8 @@ answer! {
         /// A staff member's mail address, or the name of an API key.
         pub author: String,
         pub updated_at: Time,
+        /// It is `default`'s. Saving it gives this organisation its own.
+        pub inherited: bool,
         #[serde(flatten)]
         pub scenario: Scenario,
     }

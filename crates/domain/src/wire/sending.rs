@@ -30,6 +30,8 @@ answer! {
         pub channel: Channel,
         /// A sandbox provider sends nothing.
         pub sandbox: bool,
+        /// It is lent by `default`. The quota is then this organisation's own.
+        pub inherited: bool,
         pub state: ProviderState,
         pub down_since: Option<Time>,
         /// When the provider is tried again, if it is down, throttled or over the vendor's quota.

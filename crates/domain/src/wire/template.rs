@@ -60,6 +60,8 @@ answer! {
         pub name: String,
         pub category: Category,
         pub disabled: bool,
+        /// Events use `default`'s live version, until this organisation has a live version of its own.
+        pub inherited: bool,
         pub live_version: Option<u32>,
         /// The scenarios that use it.
         pub scenarios: Vec<Code>,

@@ -25,7 +25,7 @@ impl Engine {
         action: impl Future<Output = Result<T>>,
     ) -> Result<T> {
         let Some(id) = id else { return action.await };
-        let key = self.vault.hash(Purpose::Action, &format!("{} {id}", caller.staff()?));
+        let key = self.vault.hash(Purpose::Action, &format!("{} {} {id}", caller.staff()?, caller.organisation));
         if let Some(first) = self.begin_action(&key, RESPONSE_KEPT_FOR).await? {
             return self.vault.unseal(Purpose::Action, &first);
         }
@@ -49,7 +49,7 @@ impl Engine {
     {
         caller.staff()?;
         // Two saves that start from the same value run one after the other, even on different nodes.
-        let key = self.vault.hash(Purpose::Action, &serde_json::json!(["save", seen]).to_string());
+        let key = self.vault.hash(Purpose::Action, &serde_json::json!(["save", caller.organisation, seen]).to_string());
         self.begin_action(&key, LONGEST_SAVE).await?;
         let result = async {
             self.refresh_catalogue().await?;

@@ -8,7 +8,7 @@ use crate::{Caller, Engine, Result, actor_names};
 impl Engine {
     #[crate::boxed]
     pub async fn audit_log(&self, caller: &Caller, filter: Loose<AuditFilter>) -> Result<Page<AuditEntry>> {
-        caller.require(Permission::ReadAudit)?;
+        self.require(caller, Permission::ReadAudit)?;
         let db = &mut self.store.reader();
         let rows = store::access::audit::search(db, &filter.checked()?, DEFAULT_PAGE_SIZE + 1).await?;
         let subjects = rows.iter().filter_map(|row| Some(account_in(row)?.0));
@@ -37,6 +37,9 @@ fn account_in(row: &AuditRow) -> Option<(Actor, &str)> {
         | Action::StaffReactivated
         | Action::StaffSignedIn
         | Action::PasswordLinkIssued
+        | Action::InvitationAccepted
+        | Action::SecondFactorAdded
+        | Action::SecondFactorRemoved
         | Action::PasswordChanged => Actor::Staff(id.parse().ok()?),
         _ => return None,
     };

@@ -1,11 +1,12 @@
 //! The only place where a key, a session or a token becomes a [`Caller`].
 
-use domain::Language;
+use domain::{Language, OrganisationId, Phrase};
 use sha2::{Digest, Sha256};
 use store::Hash;
 
 use super::keys::PREFIX;
-use crate::{Caller, Engine, Identity, Result};
+use crate::catalogue::Catalogue;
+use crate::{Caller, Engine, Identity, Result, forbidden};
 
 #[derive(Clone, Copy)]
 pub enum Credential<'a> {
@@ -15,29 +16,59 @@ pub enum Credential<'a> {
 }
 
 impl Engine {
-    /// `language` is the language that the request asked for, if any.
+    /// `organisation` is the key of the organisation that the request named, and `language` the one that it asked for.
     #[crate::boxed]
-    pub async fn authenticate<'a>(&'a self, credential: Credential<'a>, language: Option<Language>) -> Result<Caller> {
+    pub async fn authenticate<'a>(
+        &'a self,
+        credential: Credential<'a>,
+        organisation: Option<&'a str>,
+        language: Option<Language>,
+    ) -> Result<Caller> {
         let catalogue = self.refresh_catalogue().await?;
-        let identity = match credential {
-            Credential::Bearer(key) if key.starts_with(PREFIX) => self.key_identity(&catalogue.keys, key).await?,
-            Credential::Bearer(token) => {
-                self.token_holder(token).await.map(|(id, until)| Identity::Recipient(id, until))?
+        let caller = match credential {
+            Credential::Bearer(key) if key.starts_with(PREFIX) => {
+                self.key_caller(&catalogue, key, organisation).await?
             }
-            Credential::Session(id) => self.session_identity(id).await?,
+            Credential::Bearer(token) => self.token_caller(token, organisation).await?,
+            Credential::Session(id) => self.session_caller(id, organisation).await?,
         };
-        Ok(Caller { identity, language: language.unwrap_or_else(|| catalogue.install.locale.language()) })
+        Ok(Caller { language: language.unwrap_or(caller.language), ..caller })
     }
 
     /// Returns the caller for one broker message. Refreshes the catalogue first, so that all earlier changes apply.
     #[crate::boxed]
-    pub async fn broker(&self) -> Result<Caller> {
-        Ok(Caller { identity: Identity::Broker, language: self.refresh_catalogue().await?.install.locale.language() })
+    pub async fn broker<'a>(&'a self, organisation: Option<&'a str>) -> Result<Caller> {
+        let catalogue = self.refresh_catalogue().await?;
+        Ok(caller_in(&catalogue, named_or_default(&catalogue, organisation)?, Identity::Broker, false))
     }
 
     pub fn command_line(&self) -> Caller {
-        Caller { identity: Identity::CommandLine, language: self.default_language() }
+        caller_in(&self.catalogue(), self.organisation_id(), Identity::CommandLine, true)
     }
+
+    /// The handle for a command that was given an organisation's key.
+    pub fn for_command(&self, organisation: Option<&str>) -> Result<Self> {
+        Ok(self.within(named_or_default(&self.catalogue(), organisation)?))
+    }
+}
+
+pub(super) fn caller_in(
+    catalogue: &Catalogue,
+    organisation: OrganisationId,
+    identity: Identity,
+    spans_install: bool,
+) -> Caller {
+    Caller { identity, organisation, spans_install, language: catalogue.of(organisation).settings.locale.language() }
+}
+
+pub(super) fn named_or_default(catalogue: &Catalogue, key: Option<&str>) -> Result<OrganisationId> {
+    key.map_or(Ok(OrganisationId::DEFAULT), |key| Ok(catalogue.named(key)?.id()))
+}
+
+/// For a credential of one organisation. The error is the same whether or not the other organisation exists.
+pub(super) fn confined_to(catalogue: &Catalogue, own: OrganisationId, named: Option<&str>) -> Result<OrganisationId> {
+    let is_own = named.is_none_or(|key| *catalogue.of(own).row.key == *key);
+    is_own.then_some(own).ok_or_else(|| forbidden(Phrase::new("problem-other-organisation")))
 }
 
 /// API keys and session ids are random, so a fast, unkeyed hash is safe for storing them.

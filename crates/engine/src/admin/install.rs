@@ -1,15 +1,18 @@
 //! The install's own settings, and its first run.
 
 mod brand;
+mod categories;
 pub(super) mod embedding;
 mod first_steps;
 mod logo;
-mod settings;
+pub(super) mod settings;
 
 use domain::brand::Brand;
 use domain::view::access::{SetUp, Welcome};
 use domain::view::install::Choices;
-use domain::{Actor, AuditAction, Faults, Permission, Phrase, Problem, ProblemCode, Role, check_name};
+use domain::{Actor, AuditAction, Faults, OrganisationId, Permission, Phrase, Problem, ProblemCode, Role, check_name};
+use store::Json;
+use store::access::roles::RolesRow;
 
 use super::SessionOwner;
 use super::staff::new_staff;
@@ -19,13 +22,14 @@ use crate::{Caller, Engine, Purpose, Result};
 impl Engine {
     #[crate::boxed]
     pub async fn welcome(&self) -> Result<Welcome> {
-        let language = self.refresh_catalogue().await?.install.locale.language();
-        Ok(Welcome { needs_set_up: !store::access::staff::any(&mut self.store.reader()).await?, language })
+        let language = self.refresh_catalogue().await?.settings.locale.language();
+        let needs_set_up = !store::access::staff::any(&mut self.store.reader()).await?;
+        Ok(Welcome { needs_set_up, language, can_mail: self.can_mail_a_reset() })
     }
 
     /// The token is the same on every node, and works only while no staff account exists.
     pub fn set_up_token(&self, caller: &Caller) -> Result<String> {
-        caller.require(Permission::ManageAccess)?;
+        self.require(caller, Permission::ManageInstall)?;
         Ok(hex::encode(self.vault.hash(Purpose::SetUpToken, "")))
     }
 
@@ -45,9 +49,10 @@ impl Engine {
             time_zone: form.time_zone,
             phone_region: form.phone_region,
             self_approval: form.self_approval,
+            ..Choices::default()
         };
         let choices = settings::normalise(choices, &mut faults);
-        let staff = new_staff(&self.vault, &form.email, Some(&form.password), &[Role::Admin], faults).await?;
+        let staff = new_staff(&self.vault, &form.email, Some(&form.password), faults).await?;
         let now = self.now();
         let id = transact!(self, |tx| {
             store::settings::revise(tx).await?;
@@ -56,6 +61,14 @@ impl Engine {
                 return Err(done_before());
             }
             let id = store::access::staff::add(tx, &staff, now).await?.ok_or_else(done_before)?;
+            let roles = RolesRow {
+                organisation: OrganisationId::DEFAULT,
+                staff: id,
+                roles: Json(vec![Role::Admin]),
+                whole_install: true,
+                ..RolesRow::default()
+            };
+            store::access::roles::save(tx, &roles).await?;
             store::access::staff::note_sign_in(tx, id, now).await?;
             store::settings::set(tx, CHOICES, &choices).await?;
             store::settings::set(tx, BRAND, &brand).await?;
@@ -63,19 +76,19 @@ impl Engine {
             Ok(id)
         })?;
         self.refresh_catalogue().await?;
-        Ok(SessionOwner::staff(id))
+        Ok(SessionOwner::staff(id, false))
     }
 
     /// Returns the brand if this is a demo install.
     pub fn demo_brand(&self) -> Option<Brand> {
-        let install = &self.catalogue().install;
+        let install = &self.catalogue().settings;
         install.demo.then(|| install.brand.clone())
     }
 
     /// Marks an empty install as a demo. Returns `false` if it is already marked.
     #[crate::boxed]
     pub async fn begin_demo(&self, caller: &Caller) -> Result<bool> {
-        caller.require(Permission::ManageAccess)?;
+        self.require(caller, Permission::ManageInstall)?;
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
             if store::settings::setting(tx, DEMO).await? == Some(true) {

@@ -1,5 +1,6 @@
 //! Stopping and resuming all sending, a channel, a provider, a template on one channel, or an event.
 
+use super::providers::require_lender;
 use domain::pause::PauseSubject;
 use domain::wire::sending::Pause;
 use domain::wire::{Page, Stored};
@@ -9,12 +10,12 @@ use store::pauses::PauseRow;
 
 use crate::catalogue::{Catalogue, find_provider};
 use crate::delivery::{ProviderHealth, change_health};
-use crate::{Caller, Engine, Purpose, Result, Vault, actor_names, audit};
+use crate::{Caller, Engine, Purpose, Result, Vault, actor_names, audit, forbidden};
 
 impl Engine {
     #[crate::boxed]
     pub async fn pauses(&self, caller: &Caller) -> Result<Page<Pause>> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         Ok(Page {
             items: describe_pauses(&self.vault, &self.catalogue(), &mut self.store.reader(), caller).await?,
             next: None,
@@ -24,14 +25,13 @@ impl Engine {
     /// Sends in progress still finish. Other deliveries wait, without using a retry.
     #[crate::boxed]
     pub async fn pause(&self, caller: &Caller, subject: &PauseSubject) -> Result<Stored<Pause>> {
-        let (actor, now) = (caller.require(subject.permission())?, self.now());
+        let (actor, now) = (self.require_for_pause(caller, subject).await?, self.now());
         match subject {
             PauseSubject::Provider(name) => drop(find_provider(&self.catalogue(), name)?),
             PauseSubject::Template(code, _) if !self.catalogue().templates.contains_key(code) => {
                 return Err(Problem::not_found(Phrase::new("problem-no-template").with("code", code)));
             }
-            PauseSubject::Event(id) => drop(self.event(caller, *id).await?),
-            PauseSubject::All | PauseSubject::Channel(_) | PauseSubject::Template(..) => {}
+            PauseSubject::All | PauseSubject::Channel(_) | PauseSubject::Template(..) | PauseSubject::Event(_) => {}
         }
         let row = PauseRow { subject: subject.clone(), since: now, actor, sealed_error: None };
         let created = transact!(self, |tx| {
@@ -51,7 +51,17 @@ impl Engine {
     /// Resuming a provider also resets its breaker, so this works for a provider that is down but not paused.
     #[crate::boxed]
     pub async fn resume(&self, caller: &Caller, subject: &PauseSubject) -> Result<()> {
-        let (actor, now) = (caller.require(subject.permission())?, self.now());
+        let (actor, now, catalogue) = (self.require_for_pause(caller, subject).await?, self.now(), self.catalogue());
+        match catalogue.pauses.get(subject).map(|pause| pause.actor) {
+            // The pause after a restore holds every organisation's messages.
+            Some(Actor::CommandLine) if !catalogue.id().is_default() => {
+                return Err(forbidden(Phrase::new("problem-restore-pause")));
+            }
+            Some(Actor::CommandLine) if !catalogue.is_alone() => drop(self.require(caller, Permission::ManageInstall)?),
+            // A teacher may undo only their own pause.
+            Some(other) if other != actor => drop(self.require(caller, subject.permission())?),
+            _ => {}
+        }
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
             let was_paused = store::pauses::lift(tx, std::slice::from_ref(subject)).await?;
@@ -66,6 +76,19 @@ impl Engine {
             audit(tx, now, actor, AuditAction::Resumed, subject).await
         })?;
         self.refresh_catalogue().await.map(drop)
+    }
+
+    async fn require_for_pause(&self, caller: &Caller, subject: &PauseSubject) -> Result<Actor> {
+        if let PauseSubject::Event(id) = subject {
+            return self.require_for_event(caller, subject.permission(), *id).await;
+        }
+        let actor = self.require(caller, subject.permission())?;
+        if let PauseSubject::Provider(name) = subject
+            && let Ok(provider) = find_provider(&self.catalogue(), name)
+        {
+            require_lender(caller, &provider)?;
+        }
+        Ok(actor)
     }
 }
 

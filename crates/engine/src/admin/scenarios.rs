@@ -6,9 +6,9 @@ use domain::scenario::Scenario;
 use domain::view::scenario::{LiveTemplate, ScenarioPage};
 use domain::wire::scenario::{ScenarioRequest, ScenarioRevision};
 use domain::wire::{Page, Stored};
-use domain::{Actor, AuditAction, Code, Loose, Permission, Phrase, Problem, Time};
+use domain::{Actor, AuditAction, Code, Loose, OrganisationId, Permission, Phrase, Problem, Time};
 use store::scenarios::ScenarioRow;
-use store::{Reader, Store, Transaction};
+use store::{Reader, Transaction};
 
 use self::curl::curl_command;
 use crate::{Caller, Engine, Result, Vault, actor_names, audit};
@@ -24,7 +24,7 @@ impl Engine {
         code: &Code,
         request: Loose<ScenarioRequest>,
     ) -> Result<Stored<ScenarioRevision>> {
-        let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::EditContent)?, self.now());
         let Loose { value: ScenarioRequest { revision, scenario }, mut faults } = request;
         scenario.check(&mut faults);
         match self.catalogue().templates.get(&scenario.template) {
@@ -37,7 +37,9 @@ impl Engine {
             let old = store::scenarios::latest(tx, code, 1).await?.pop();
             let created = old.is_none();
             match (old, revision) {
-                (Some(_), Some(0)) => Err(Problem::conflict(Phrase::new("problem-scenario-exists").with("code", code))),
+                (old, Some(0)) if old.is_some() || self.catalogue().scenarios.contains_key(code) => {
+                    Err(Problem::conflict(Phrase::new("problem-scenario-exists").with("code", code)))
+                }
                 (Some(old), _) if old.policy.0 == scenario => Ok((old, false)),
                 (Some(old), Some(seen)) if seen != old.revision => {
                     let author = &actor_names(&self.vault, tx, caller, &[old.author]).await?[&old.author];
@@ -54,25 +56,28 @@ impl Engine {
     /// Sorted by code.
     #[crate::boxed]
     pub async fn scenarios(&self, caller: &Caller) -> Result<Page<ScenarioRevision>> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let db = &mut self.store.reader();
-        let rows = store::scenarios::in_force(db).await?;
-        Ok(Page { items: with_authors(&self.vault, db, caller, rows).await?, next: None })
+        let own = store::scenarios::in_force(db).await?;
+        let mut items = with_authors(&self.vault, db, caller, own).await?;
+        items.extend(self.inherited_scenarios().await?);
+        items.sort_by(|one, other| one.code.cmp(&other.code));
+        Ok(Page { items, next: None })
     }
 
     #[crate::boxed]
     pub async fn scenario(&self, caller: &Caller, code: &Code) -> Result<ScenarioRevision> {
-        Ok(latest_revisions(&self.store, &self.vault, caller, code, 1).await?.remove(0))
+        Ok(self.latest_revisions(caller, code, 1).await?.remove(0))
     }
 
     #[crate::boxed]
     pub async fn scenario_revisions(&self, caller: &Caller, code: &Code) -> Result<Page<ScenarioRevision>> {
-        Ok(Page { items: latest_revisions(&self.store, &self.vault, caller, code, REVISIONS_SHOWN).await?, next: None })
+        Ok(Page { items: self.latest_revisions(caller, code, REVISIONS_SHOWN).await?, next: None })
     }
 
     #[crate::boxed]
     pub async fn scenario_page(&self, caller: &Caller, code: &Code) -> Result<ScenarioPage> {
-        let revisions = latest_revisions(&self.store, &self.vault, caller, code, REVISIONS_SHOWN).await?;
+        let revisions = self.latest_revisions(caller, code, REVISIONS_SHOWN).await?;
         let (scenario, catalogue) = (&revisions[0].scenario, self.catalogue());
         let curl = catalogue
             .templates
@@ -82,7 +87,7 @@ impl Engine {
     }
 
     pub fn live_templates(&self, caller: &Caller) -> Result<Vec<LiveTemplate>> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let catalogue = self.catalogue();
         let templates = catalogue.templates.iter().map(|(code, live)| {
             let source = live.value.source();
@@ -95,23 +100,31 @@ impl Engine {
         });
         Ok(templates.collect())
     }
+
+    /// Never returns an empty list: an unknown scenario is an error.
+    async fn latest_revisions(&self, caller: &Caller, code: &Code, most: u32) -> Result<Vec<ScenarioRevision>> {
+        self.require(caller, Permission::ReadContent)?;
+        let db = &mut self.store.reader();
+        let own = store::scenarios::latest(db, code, most).await?;
+        if !own.is_empty() {
+            return with_authors(&self.vault, db, caller, own).await;
+        }
+        let inherited = self.inherited_scenarios().await?.into_iter().find(|one| one.code == *code);
+        Ok(vec![inherited.ok_or_else(|| Problem::not_found(Phrase::new("problem-no-scenario").with("code", code)))?])
+    }
+
+    /// Their authors are another organisation's staff, and are not named.
+    async fn inherited_scenarios(&self) -> Result<Vec<ScenarioRevision>> {
+        let (catalogue, default) = (self.catalogue(), self.store.within(OrganisationId::DEFAULT));
+        let is_inherited =
+            |row: &ScenarioRow| catalogue.scenarios.get(&row.code).is_some_and(|one| one.owner != catalogue.id());
+        let rows = store::scenarios::in_force(&mut default.reader()).await?.into_iter().filter(is_inherited);
+        Ok(rows.map(|row| ScenarioRevision { inherited: true, ..describe(row, String::new()) }).collect())
+    }
 }
 
-/// Never returns an empty list: an unknown scenario is an error.
-async fn latest_revisions(
-    store: &Store,
-    vault: &Vault,
-    caller: &Caller,
-    code: &Code,
-    most: u32,
-) -> Result<Vec<ScenarioRevision>> {
-    caller.require(Permission::ReadContent)?;
-    let db = &mut store.reader();
-    let rows = store::scenarios::latest(db, code, most).await?;
-    if rows.is_empty() {
-        return Err(Problem::not_found(Phrase::new("problem-no-scenario").with("code", code)));
-    }
-    with_authors(vault, db, caller, rows).await
+fn describe(ScenarioRow { code, revision, policy, created_at, .. }: ScenarioRow, author: String) -> ScenarioRevision {
+    ScenarioRevision { code, revision, author, updated_at: created_at, inherited: false, scenario: policy.0 }
 }
 
 async fn with_authors(
@@ -122,14 +135,11 @@ async fn with_authors(
 ) -> Result<Vec<ScenarioRevision>> {
     let authors: Vec<Actor> = rows.iter().map(|row| row.author).collect();
     let names = actor_names(vault, db, caller, &authors).await?;
-    let revisions = rows.into_iter().map(|row| ScenarioRevision {
-        code: row.code,
-        revision: row.revision,
-        author: names[&row.author].clone(),
-        updated_at: row.created_at,
-        scenario: row.policy.0,
-    });
-    Ok(revisions.collect())
+    Ok(rows
+        .into_iter()
+        .map(|row| (names[&row.author].clone(), row))
+        .map(|(author, row)| describe(row, author))
+        .collect())
 }
 
 /// Saves a validated scenario as the current revision. The transaction must first call `store::settings::revise`.
@@ -140,7 +150,7 @@ pub(crate) async fn revise(
     actor: Actor,
     now: Time,
 ) -> Result<ScenarioRow> {
-    let revision = store::scenarios::revise(tx, code, scenario, actor, now).await?;
+    let (owner, revision) = (tx.organisation(), store::scenarios::revise(tx, code, scenario, actor, now).await?);
     audit(tx, now, actor, AuditAction::ScenarioSaved, format!("{code}/{revision}")).await?;
-    Ok(store::scenarios::revision(tx, code, revision).await?)
+    Ok(store::scenarios::revision(tx, owner, code, revision).await?)
 }

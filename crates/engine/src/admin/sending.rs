@@ -7,10 +7,10 @@ use domain::scenario::Priority;
 use domain::wire::sending as wire;
 use domain::wire::sending::{ChannelBacklog, ProviderError, Sending};
 use domain::{Channel, Code, Language, Permission, Time};
-use store::{Json, Reader};
+use store::Reader;
 
 use super::pauses::describe_pauses;
-use crate::delivery::{Availability, ProviderHealth, load_healths};
+use crate::delivery::{Availability, ProviderHealth, load_healths, used_of_quota};
 use crate::{Caller, Engine, Result};
 
 /// The deliveries that are due on one channel.
@@ -25,7 +25,7 @@ impl Backlog {
         let due = store::queue::count_due(db, channel, now).await?;
         let mut counts = ChannelBacklog { channel, ready: due, held: BTreeMap::new() };
         let mut by_provider = HashMap::from([(None, due)]);
-        for (Json(gate), waiting) in store::queue::gates::count(db, channel).await? {
+        for (gate, waiting) in store::queue::gates::count(db, channel).await? {
             *gate.reason.map_or(&mut counts.ready, |reason| counts.held.entry(reason).or_default()) += waiting;
             if let Some(first) = gate.providers.into_iter().next() {
                 *by_provider.entry(Some(first)).or_default() += waiting;
@@ -38,10 +38,10 @@ impl Backlog {
 impl Engine {
     #[crate::boxed]
     pub async fn sending(&self, caller: &Caller) -> Result<Sending> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         let (catalogue, now) = (self.catalogue(), self.now());
         let db = &mut self.store.snapshot().await?;
-        let in_flight: HashMap<Code, u32> = store::queue::count_in_flight(db).await?.into_iter().collect();
+        let in_flight: HashMap<_, u32> = store::queue::count_in_flight(db, false).await?.into_iter().collect();
         let healths = load_healths(&self.vault, &self.clock, db, &catalogue, &catalogue.providers).await?;
         let (mut channels, mut providers) = (Vec::new(), Vec::new());
         for &channel in Channel::ALL {
@@ -52,8 +52,14 @@ impl Engine {
                 if let Availability::Free(_) = health.availability(Priority::Normal, now) {
                     backlog += by_provider.remove(&None).unwrap_or(0);
                 }
-                let in_flight = in_flight.get(name).copied().unwrap_or(0);
-                providers.push(describe_health(health, in_flight, backlog, caller.language()));
+                let in_flight = in_flight.get(&health.provider.key()).copied().unwrap_or(0);
+                let shown = describe_health(health, in_flight, backlog, caller.language());
+                providers.push(match health.provider.row.organisation == catalogue.id() {
+                    true => shown,
+                    false => {
+                        as_lent(shown, catalogue.quota_on(channel), used_of_quota(db, &catalogue, channel, now).await?)
+                    }
+                });
             }
             channels.push(counts);
         }
@@ -83,6 +89,7 @@ fn describe_health(health: &ProviderHealth, in_flight: u32, backlog: u64, langua
         kind: provider.kind(),
         channel: provider.channel,
         sandbox: provider.is_sandbox(),
+        inherited: false,
         state,
         down_since: open.map(|open| open.since),
         next_try_at: open.map(|open| open.probe_at).or(stored.hold.map(|(_, until)| until)),
@@ -93,4 +100,11 @@ fn describe_health(health: &ProviderHealth, in_flight: u32, backlog: u64, langua
         backlog,
         last_error: stored.last_error.as_ref().map(error),
     }
+}
+
+/// A borrower sees whether the provider works, and its own quota. The limits and errors concern other organisations.
+fn as_lent(health: wire::ProviderHealth, daily_quota: Option<u32>, used: u32) -> wire::ProviderHealth {
+    let state = if daily_quota.is_some_and(|quota| used >= quota) { ProviderState::QuotaSpent } else { health.state };
+    let used_today = daily_quota.map(|_| used);
+    wire::ProviderHealth { inherited: true, state, rate: None, daily_quota, used_today, last_error: None, ..health }
 }

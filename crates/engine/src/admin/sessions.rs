@@ -5,19 +5,23 @@ use serde::{Deserialize, Serialize};
 use store::access::sessions::SessionRow;
 use store::recipients::RecipientRowId;
 
-use super::authentication::digest;
-use crate::{Engine, Identity, Result, unauthorized};
+use super::authentication::{caller_in, digest};
+use super::staff::roles_in_force;
+use crate::catalogue::no_organisation;
+use crate::{Caller, Engine, Identity, Result, unauthorized};
 
 /// The staff member who signed in, or the recipient who opened an inbox link.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionOwner {
     staff: Option<StaffId>,
     recipient: Option<RecipientRowId>,
+    /// The identity provider signed them in, and is responsible for a second factor.
+    by_provider: bool,
 }
 
 impl SessionOwner {
-    pub(crate) fn staff(id: StaffId) -> Self {
-        Self { staff: Some(id), recipient: None }
+    pub(crate) fn staff(id: StaffId, by_provider: bool) -> Self {
+        Self { staff: Some(id), recipient: None, by_provider }
     }
 }
 
@@ -25,19 +29,23 @@ impl Engine {
     #[crate::boxed]
     pub async fn open_inbox(&self, token: &str) -> Result<SessionOwner> {
         self.refresh_catalogue().await?;
-        Ok(SessionOwner { staff: None, recipient: Some(self.token_holder(token).await?.0) })
+        let recipient = self.token_caller(token, None).await?.recipient()?;
+        Ok(SessionOwner { staff: None, recipient: Some(recipient), by_provider: false })
     }
 
     #[crate::boxed]
     pub async fn save_session(&self, id: &str, owner: &SessionOwner, expires_at: Time) -> Result<()> {
-        let session = SessionRow { staff: owner.staff, recipient: owner.recipient, expires_at };
+        let session =
+            SessionRow { staff: owner.staff, recipient: owner.recipient, by_provider: owner.by_provider, expires_at };
         transact!(self, |tx| Ok(store::access::sessions::save(tx, &digest(id), &session).await?))
     }
 
     #[crate::boxed]
     pub async fn load_session(&self, id: &str) -> Result<Option<(SessionOwner, Time)>> {
         let session = store::access::sessions::find(&mut self.store.reader(), &digest(id), self.now()).await?;
-        Ok(session.map(|SessionRow { staff, recipient, expires_at }| (SessionOwner { staff, recipient }, expires_at)))
+        Ok(session.map(|SessionRow { staff, recipient, by_provider, expires_at }| {
+            (SessionOwner { staff, recipient, by_provider }, expires_at)
+        }))
     }
 
     #[crate::boxed]
@@ -45,17 +53,57 @@ impl Engine {
         transact!(self, |tx| Ok(store::access::sessions::end(tx, &digest(id)).await?))
     }
 
-    /// Roles are read on every request, so a change takes effect at once.
-    pub(super) async fn session_identity(&self, id: &str) -> Result<Identity> {
-        let identity = match self.load_session(id).await? {
-            Some((SessionOwner { staff: Some(staff), .. }, _)) => {
-                let staff = store::access::staff::by_id(&mut self.store.reader(), staff).await?;
-                let staff = staff.filter(|staff| staff.deactivated_at.is_none());
-                staff.map(|staff| Identity::Staff { id: staff.id, roles: staff.roles.0, session: digest(id) })
+    pub(super) async fn session_caller(&self, id: &str, named: Option<&str>) -> Result<Caller> {
+        let caller = match self.load_session(id).await? {
+            Some((SessionOwner { staff: Some(staff), by_provider, .. }, _)) => {
+                self.staff_caller(staff, id, by_provider, named).await?
             }
-            Some((SessionOwner { recipient, .. }, until)) => recipient.map(|id| Identity::Recipient(id, until)),
-            None => None,
+            Some((SessionOwner { recipient: Some(recipient), .. }, until)) => {
+                self.recipient_caller(recipient, until).await?
+            }
+            _ => None,
         };
-        identity.ok_or_else(|| unauthorized(Phrase::new("problem-session-ended")))
+        caller.ok_or_else(|| unauthorized(Phrase::new("problem-session-ended")))
+    }
+
+    async fn recipient_caller(&self, id: RecipientRowId, until: Time) -> Result<Option<Caller>> {
+        let Some(owner) = store::recipients::owner(&mut self.store.reader(), id).await? else { return Ok(None) };
+        Ok(Some(caller_in(&self.existing(owner).await?.catalogue(), owner, Identity::Recipient(id, until), false)))
+    }
+
+    /// Roles are read on every request, so a change takes effect at once. Without `named`, staff act in their oldest
+    /// organisation.
+    async fn staff_caller(
+        &self,
+        id: StaffId,
+        session: &str,
+        by_provider: bool,
+        named: Option<&str>,
+    ) -> Result<Option<Caller>> {
+        let db = &mut self.store.reader();
+        let (account, mut held) = (store::access::staff::by_id(db, id).await?, roles_in_force(db, id).await?);
+        let catalogue = self.catalogue();
+        held.retain(|row| catalogue.get(row.organisation).is_some());
+        let Some((account, first)) = account.zip(held.first()) else { return Ok(None) };
+
+        let has_a_role = |id| first.whole_install || held.iter().any(|row| row.organisation == id);
+        let organisation = match named {
+            Some(key) => {
+                Some(catalogue.named(key)?.id()).filter(|id| has_a_role(*id)).ok_or_else(|| no_organisation(key))?
+            }
+            None => first.organisation,
+        };
+        // An administrator of the install works in every organisation through their role in the default one.
+        let row = held.iter().find(|row| row.whole_install || row.organisation == organisation).unwrap_or(first);
+        let is_required =
+            [organisation, row.organisation].iter().any(|id| catalogue.of(*id).settings.requires_second_factor);
+        let identity = Identity::Staff {
+            id,
+            roles: row.roles.0.clone(),
+            groups: row.groups.0.clone(),
+            needs_second_factor: is_required && !by_provider && account.sealed_second_factor.is_none(),
+            session: digest(session),
+        };
+        Ok(Some(caller_in(&catalogue, organisation, identity, row.whole_install)))
     }
 }

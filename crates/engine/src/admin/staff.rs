@@ -1,32 +1,41 @@
-//! Staff accounts, their roles and their deactivation.
+//! Staff accounts. An account belongs to the install, and each of its roles to one organisation.
 
+mod invitations;
+mod mail;
 mod password;
 mod password_change;
 mod password_links;
+mod roles;
+mod second_factor;
 mod sign_in;
 pub(super) mod single_sign_on;
 
-use domain::view::access::{StaffMember, StaffStatus, Viewer};
-use domain::{Actor, AuditAction, Faults, Permission, Phrase, Problem, Role, Secret, StaffId, Time};
+use domain::view::access::{Assignment, StaffMember, StaffStatus, Viewer};
+use domain::{Actor, AuditAction, Faults, OrganisationId, Permission, Phrase, Problem, Secret, StaffId, Time};
+use store::access::roles::RolesRow;
 use store::access::staff::{NewStaff, StaffRow};
 use store::{Reader, Transaction};
 
 use crate::people::normalise;
-use crate::{Caller, Clock, Engine, Purpose, Result, Vault, audit};
+use crate::{Caller, Engine, Identity, Purpose, Result, Vault, audit, forbidden};
 
 impl Engine {
+    /// For the command line. In the console, people choose their own password through an invitation.
     #[crate::boxed]
     pub async fn create_staff(
         &self,
         caller: &Caller,
         email: &str,
         password: &Secret,
-        roles: &[Role],
+        assignment: &Assignment,
     ) -> Result<StaffId> {
-        let actor = caller.require(Permission::ManageAccess)?;
-        let (staff, now) = (new_staff(&self.vault, email, Some(password), roles, Faults::default()).await?, self.now());
+        let (actor, now, mut faults) =
+            (self.require(caller, Permission::ManageInstall)?, self.now(), Faults::default());
+        let row = self.assign(&mut self.store.reader(), caller, RolesRow::default(), assignment, &mut faults).await?;
+        let staff = new_staff(&self.vault, email, Some(password), faults).await?;
         transact!(self, |tx| {
-            let id = add(tx, &staff, now).await?;
+            let id = store::access::staff::add(tx, &staff, now).await?.ok_or_else(staff_exists)?;
+            store::access::roles::save(tx, &RolesRow { staff: id, ..row.clone() }).await?;
             audit(tx, now, actor, AuditAction::StaffCreated, id).await?;
             Ok(id)
         })
@@ -34,54 +43,77 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn viewer(&self, caller: &Caller) -> Result<Viewer> {
-        let row = find(&mut self.store.reader(), caller.staff()?).await?;
-        let has_password = row.password_hash.is_some();
-        let StaffMember { id, email, roles, .. } = staff_member_of(&self.vault, &self.clock, row)?;
-        Ok(Viewer { id, email, roles, has_password, demo: self.catalogue().install.demo })
+        let Identity::Staff { id, roles, needs_second_factor, .. } = caller.identity.clone() else {
+            return Err(forbidden(Phrase::new("problem-role")));
+        };
+        let (db, catalogue) = (&mut self.store.reader(), self.of(caller).catalogue());
+        let account = find(db, id).await?;
+        Ok(Viewer {
+            id,
+            email: self.email_of(&account)?,
+            roles,
+            place: catalogue.place(),
+            whole_install: caller.spans_install,
+            can_switch: !catalogue.is_alone() && (caller.spans_install || roles_in_force(db, id).await?.len() > 1),
+            has_second_factor: account.sealed_second_factor.is_some(),
+            needs_second_factor,
+            has_password: account.password_hash.is_some(),
+            demo: catalogue.settings.demo,
+        })
     }
 
     #[crate::boxed]
     pub async fn staff(&self, caller: &Caller) -> Result<Vec<StaffMember>> {
-        caller.require(Permission::ManageAccess)?;
-        store::access::staff::all(&mut self.store.reader())
-            .await?
-            .into_iter()
-            .map(|row| staff_member_of(&self.vault, &self.clock, row))
-            .collect()
+        self.require(caller, Permission::ManageAccess)?;
+        let (db, mut members) = (&mut self.store.snapshot().await?, Vec::new());
+        for row in store::access::roles::all(db).await? {
+            members.push(self.describe_member(db, caller, row).await?);
+        }
+        Ok(members)
     }
 
     #[crate::boxed]
     pub async fn staff_member(&self, caller: &Caller, id: StaffId) -> Result<StaffMember> {
-        caller.require(Permission::ManageAccess)?;
-        staff_member_of(&self.vault, &self.clock, find(&mut self.store.reader(), id).await?)
+        self.require(caller, Permission::ManageAccess)?;
+        let db = &mut self.store.snapshot().await?;
+        let row = roles_here(db, id).await?.ok_or_else(no_staff)?;
+        self.describe_member(db, caller, row).await
     }
 
-    #[crate::boxed]
-    pub async fn set_staff_roles(&self, caller: &Caller, id: StaffId, roles: &[Role]) -> Result<()> {
-        let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
-        let roles = checked_roles(roles).map_err(|fault| Problem::invalid_at("/roles", fault))?;
-        transact!(self, |tx| {
-            let before = hold(tx, id).await?;
-            write_roles(tx, actor, id, &roles, now).await?;
-            require_an_admin(tx, &before).await
+    /// Until an invitation is accepted, nothing shows whether its address already has an account.
+    async fn describe_member(&self, db: &mut Reader, caller: &Caller, row: RolesRow) -> Result<StaffMember> {
+        let (account, is_accepted) = (find(db, row.staff).await?, row.invited_until.is_none());
+        let status = match row.invited_until.or(account.link_expires_at) {
+            _ if row.deactivated_at.is_some() => StaffStatus::Deactivated,
+            _ if is_accepted && has_joined(&account) => StaffStatus::Active,
+            Some(expires_at) if expires_at > self.now() => StaffStatus::Invited,
+            _ => StaffStatus::InvitationExpired,
+        };
+        let groups = store::groups::by_row_ids(db, &Vec::from_iter(row.groups.0)).await?;
+        Ok(StaffMember {
+            id: row.staff,
+            email: self.email_of(&account)?,
+            roles: row.roles.0,
+            groups: groups.into_iter().map(|group| group.key).collect(),
+            whole_install: row.whole_install,
+            has_second_factor: is_accepted && account.sealed_second_factor.is_some(),
+            can_be_reset: is_accepted && may_reset(db, caller, row.staff).await?,
+            status,
+            signed_in_at: account.signed_in_at.filter(|_| is_accepted),
         })
     }
 
-    /// Deactivating ends the account's sessions and password link, so that reactivating does not restore them.
-    #[crate::boxed]
-    pub async fn set_staff_active(&self, caller: &Caller, id: StaffId, active: bool) -> Result<()> {
-        let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
-        transact!(self, |tx| {
-            let before = hold(tx, id).await?;
-            if before.deactivated_at.is_none() == active {
-                return Ok(());
-            }
-            store::access::staff::set_deactivated(tx, id, (!active).then_some(now)).await?;
-            store::access::sessions::end_all_of(tx, id, None).await?;
-            require_an_admin(tx, &before).await?;
-            let action = if active { AuditAction::StaffReactivated } else { AuditAction::StaffDeactivated };
-            audit(tx, now, actor, action, id).await
-        })
+    fn email_of(&self, account: &StaffRow) -> Result<String> {
+        self.vault.unseal(Purpose::StaffEmail, &account.sealed_email)
+    }
+
+    /// For the command line, which names an account by its address.
+    async fn account_with(&self, caller: &Caller, email: &str) -> Result<StaffRow> {
+        self.require(caller, Permission::ManageInstall)?;
+        let email = normalise::email(email).map_err(|fault| Problem::invalid_at("/email", fault))?;
+        let found =
+            store::access::staff::by_email(&mut self.store.reader(), &self.vault.hash_staff_email(&email)).await?;
+        found.ok_or_else(no_staff)
     }
 }
 
@@ -91,79 +123,75 @@ pub(super) async fn new_staff(
     vault: &Vault,
     email: &str,
     password: Option<&Secret>,
-    roles: &[Role],
     mut faults: Faults,
 ) -> Result<NewStaff> {
     let email = faults.check("/email", normalise::email(email)).unwrap_or_default();
     faults.check("/password", password.map_or(Ok(()), password::check));
-    let roles = faults.check("/roles", checked_roles(roles)).unwrap_or_default();
     faults.into_result()?;
     Ok(NewStaff {
-        email_hash: vault.hash_address(&email),
+        email_hash: vault.hash_staff_email(&email),
         sealed_email: vault.seal(Purpose::StaffEmail, &email),
         password_hash: futures::future::OptionFuture::from(password.map(password::hash)).await,
-        roles,
     })
 }
 
-fn staff_member_of(vault: &Vault, clock: &Clock, row: StaffRow) -> Result<StaffMember> {
-    let status = match row.link_expires_at {
-        _ if row.deactivated_at.is_some() => StaffStatus::Deactivated,
-        _ if has_joined(&row) => StaffStatus::Active,
-        Some(expires_at) if expires_at > clock.now() => StaffStatus::Invited,
-        _ => StaffStatus::InvitationExpired,
-    };
-    let email = vault.unseal(Purpose::StaffEmail, &row.sealed_email)?;
-    Ok(StaffMember { id: row.id, email, roles: row.roles.0, status, signed_in_at: row.signed_in_at })
-}
-
-pub(super) async fn add(tx: &mut Transaction, staff: &NewStaff, now: Time) -> Result<StaffId> {
-    let added = store::access::staff::add(tx, staff, now).await?;
-    added.ok_or_else(|| Problem::invalid_at("/email", Phrase::new("fault-staff-exists")))
-}
-
-pub(super) async fn write_roles(
-    tx: &mut Transaction,
-    actor: Actor,
-    id: StaffId,
-    roles: &[Role],
-    now: Time,
-) -> Result<()> {
-    store::access::staff::set_roles(tx, id, roles).await?;
-    let words: Vec<&str> = roles.iter().map(|role| role.as_str()).collect();
-    audit(tx, now, actor, AuditAction::StaffRolesChanged, format!("{id} {}", words.join(","))).await
-}
-
-pub(super) async fn find(db: &mut Reader, id: StaffId) -> Result<StaffRow> {
+async fn find(db: &mut Reader, id: StaffId) -> Result<StaffRow> {
     store::access::staff::by_id(db, id).await?.ok_or_else(no_staff)
 }
 
-/// Reads an account under the catalogue's lock, so that two administrators cannot remove each other at once.
-pub(super) async fn hold(tx: &mut Transaction, id: StaffId) -> Result<StaffRow> {
-    store::settings::revise(tx).await?;
-    find(tx, id).await
+/// Oldest organisation first.
+pub(super) async fn roles_in_force(db: &mut Reader, id: StaffId) -> Result<Vec<RolesRow>> {
+    Ok(store::access::roles::of_account(db, id).await?.into_iter().filter(RolesRow::is_in_force).collect())
 }
 
-pub(super) fn no_staff() -> Problem {
-    Problem::not_found(Phrase::new("problem-no-staff"))
+async fn roles_here(db: &mut Reader, id: StaffId) -> Result<Option<RolesRow>> {
+    let here = db.organisation();
+    Ok(store::access::roles::of_account(db, id).await?.into_iter().find(|row| row.organisation == here))
 }
 
-pub(super) fn has_joined(staff: &StaffRow) -> bool {
-    staff.password_hash.is_some() || staff.signed_in_at.is_some()
-}
-
-/// Fails if the change just made removed the last administrator. `before` is the account before that change.
-async fn require_an_admin(tx: &mut Transaction, before: &StaffRow) -> Result<()> {
-    // An invited administrator does not count, because they may never join.
-    let is_admin =
-        |staff: &StaffRow| staff.roles.0.contains(&Role::Admin) && staff.deactivated_at.is_none() && has_joined(staff);
-    if is_admin(before) && !store::access::staff::all(tx).await?.iter().any(is_admin) {
-        return Err(Problem::conflict(Phrase::new("problem-last-admin")));
+/// Reads a member's roles under the catalogue's lock, so that two administrators cannot remove each other at once.
+async fn lock_member(tx: &mut Transaction, caller: &Caller, id: StaffId) -> Result<RolesRow> {
+    store::settings::lock(tx).await?;
+    let row = roles_here(tx, id).await?.ok_or_else(no_staff)?;
+    if row.whole_install {
+        caller.require(Permission::ManageInstall)?;
     }
+    Ok(row)
+}
+
+/// Whoever resets an account can enter it. So an organisation's own administrator may reset only an account that
+/// opens nothing else, even after a reactivation.
+async fn may_reset(db: &mut Reader, caller: &Caller, id: StaffId) -> Result<bool> {
+    let is_elsewhere =
+        |row: &RolesRow| row.invited_until.is_none() && (row.whole_install || row.organisation != caller.organisation);
+    Ok(caller.manages_install() || !store::access::roles::of_account(db, id).await?.iter().any(is_elsewhere))
+}
+
+async fn require_may_reset(db: &mut Reader, caller: &Caller, row: &RolesRow) -> Result<()> {
+    let may = row.invited_until.is_none() && may_reset(db, caller, row.staff).await?;
+    may.then_some(()).ok_or_else(|| forbidden(Phrase::new("problem-reset-elsewhere")))
+}
+
+/// A change to an account is in the audit log of each organisation in which it has a role.
+async fn audit_account(tx: &mut Transaction, now: Time, actor: Actor, action: AuditAction, id: StaffId) -> Result<()> {
+    let here = tx.organisation();
+    let all: Vec<OrganisationId> = roles_in_force(tx, id).await?.iter().map(|row| row.organisation).collect();
+    for organisation in all.iter().copied().chain(all.is_empty().then_some(here)) {
+        tx.switch_to(organisation);
+        audit(tx, now, actor, action, id).await?;
+    }
+    tx.switch_to(here);
     Ok(())
 }
 
-pub(super) fn checked_roles(given: &[Role]) -> std::result::Result<Vec<Role>, Phrase> {
-    let roles: Vec<Role> = Role::ALL.iter().copied().filter(|role| given.contains(role)).collect();
-    if roles.is_empty() { Err(Phrase::new("fault-choose-one")) } else { Ok(roles) }
+fn has_joined(staff: &StaffRow) -> bool {
+    staff.password_hash.is_some() || staff.signed_in_at.is_some()
+}
+
+fn no_staff() -> Problem {
+    Problem::not_found(Phrase::new("problem-no-staff"))
+}
+
+fn staff_exists() -> Problem {
+    Problem::invalid_at("/email", Phrase::new("fault-staff-exists"))
 }

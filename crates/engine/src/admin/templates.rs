@@ -3,13 +3,12 @@
 mod differences;
 pub(super) mod drafts;
 mod impact;
+mod inheritance;
 mod preview;
 mod replay;
 mod review;
 mod roll_back;
 mod test_send;
-
-use std::sync::Arc;
 
 use domain::template::{Finding, Severity, TemplateSource, VersionStatus};
 use domain::wire::template as wire;
@@ -19,15 +18,17 @@ use i18n::Label;
 use store::templates::VersionRow;
 use store::{Reader, Store, Transaction, off_thread};
 
-use crate::catalogue::Catalogue;
+use self::inheritance::{add_inherited, own_version, readable_source, readable_version};
+use crate::catalogue::{Catalogue, inherited};
 use crate::{Caller, Engine, Result, Vault, actor_names, audit};
 
 impl Engine {
     #[crate::boxed]
     pub async fn templates(&self, caller: &Caller) -> Result<Vec<wire::Template>> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
-        let rows = store::templates::current_versions(db).await?;
+        let mut rows = store::templates::current_versions(db).await?;
+        add_inherited(&self.catalogue(), db, None, &mut rows).await?;
         let mut templates = assemble_templates(&self.vault, &self.catalogue(), db, caller, &rows).await?;
         for template in &mut templates {
             template.versions.retain(|v| !matches!(v.status, VersionStatus::Rejected | VersionStatus::Superseded));
@@ -37,9 +38,10 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn template(&self, caller: &Caller, code: &Code) -> Result<wire::Template> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
-        let rows = store::templates::versions(db, code).await?;
+        let mut rows = store::templates::versions(db, code).await?;
+        add_inherited(&self.catalogue(), db, Some(code), &mut rows).await?;
         assemble_templates(&self.vault, &self.catalogue(), db, caller, &rows)
             .await?
             .pop()
@@ -53,11 +55,14 @@ impl Engine {
         code: &Code,
         change: Loose<TemplateChange>,
     ) -> Result<wire::Template> {
-        let actor = caller.require(Permission::SwitchVersions)?;
+        let actor = self.require(caller, Permission::SwitchVersions)?;
         let TemplateChange { disabled } = change.checked()?;
         let action = if disabled { AuditAction::TemplateDisabled } else { AuditAction::TemplateEnabled };
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
+            if self.catalogue().inherited_version(code).is_some() {
+                return Err(inherited(code));
+            }
             if store::templates::versions(tx, code).await?.is_empty() {
                 return Err(no_template(code));
             }
@@ -69,13 +74,13 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn version(&self, caller: &Caller, code: &Code, number: u32) -> Result<Version> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let (summary, source) = {
             let db = &mut self.store.snapshot().await?;
-            let row = find_version(db, code, number).await?;
+            let (owner, row) = readable_version(db, code, number).await?;
             (
                 version_summaries(&self.vault, db, caller, &[row]).await?.remove(0),
-                store::templates::source(db, code, number).await?,
+                store::templates::source_of(db, owner, code, number).await?,
             )
         };
         let findings = check_source(&self.catalogue(), source.clone()).await?;
@@ -101,6 +106,7 @@ async fn assemble_templates(
             name,
             category,
             disabled: disabled.contains(&code),
+            inherited: catalogue.inherited_version(&code).is_some(),
             live_version: live.map(|live| live.version),
             scenarios: users.map(|(scenario, _)| scenario.clone()).collect(),
             versions: summaries.by_ref().take(rows.len()).collect(),
@@ -135,31 +141,42 @@ async fn version_summaries(
 }
 
 async fn source_of(store: &Store, code: &Code, number: u32) -> Result<TemplateSource> {
-    let db = &mut store.snapshot().await?;
-    find_version(db, code, number).await?;
-    Ok(store::templates::source(db, code, number).await?)
+    readable_source(&mut store.snapshot().await?, code, number).await
 }
 
-async fn check_source(catalogue: &Arc<Catalogue>, source: TemplateSource) -> Result<Vec<Finding>> {
+async fn check_source(catalogue: &Catalogue, source: TemplateSource) -> Result<Vec<Finding>> {
     let catalogue = catalogue.clone();
-    Ok(off_thread(move || render::check(&source, &catalogue.install.layout)).await)
+    Ok(off_thread(move || findings_in(&catalogue, &source)).await)
+}
+
+/// Leaves out the warnings about channels and languages that are not in use.
+fn findings_in(catalogue: &Catalogue, source: &TemplateSource) -> Vec<Finding> {
+    let (mut findings, place) = (render::check(source, &catalogue.settings.layout), catalogue.place());
+    findings.retain(|found| {
+        let mut steps = found.pointer.strip_prefix("/content/").unwrap_or_default().split('/');
+        let (locale, channel) =
+            (steps.next().and_then(|step| step.parse().ok()), steps.next().and_then(|step| step.parse().ok()));
+        let is_in_use = locale.is_none_or(|locale| place.writes_in(&locale) || source.default_locale == locale)
+            && channel.is_none_or(|channel| place.channels.contains(&channel));
+        is_in_use || found.severity == Severity::Error
+    });
+    if let Err(detail) = catalogue.settings.categories.known(source.category) {
+        findings
+            .insert(0, Finding { severity: Severity::Error, pointer: "/category".to_owned(), position: None, detail });
+    }
+    findings
 }
 
 #[crate::boxed]
-pub(super) async fn errors_in(catalogue: &Arc<Catalogue>, source: TemplateSource) -> Result<Vec<Fault>> {
+pub(super) async fn errors_in(catalogue: &Catalogue, source: TemplateSource) -> Result<Vec<Fault>> {
     let errors = check_source(catalogue, source).await?.into_iter().filter(|found| found.severity == Severity::Error);
     Ok(errors.map(Finding::into_fault).collect())
-}
-
-async fn find_version(db: &mut Reader, code: &Code, number: u32) -> Result<VersionRow> {
-    let missing = || Problem::not_found(Phrase::new("problem-no-version").with("code", code).with("version", number));
-    store::templates::version(db, code, number).await?.ok_or_else(missing)
 }
 
 /// Locks a version that is about to change. Fails unless its status is `wanted`.
 async fn lock_version(tx: &mut Transaction, code: &Code, number: u32, wanted: VersionStatus) -> Result<VersionRow> {
     store::templates::lock(tx, code).await?;
-    let row = find_version(tx, code, number).await?;
+    let row = own_version(tx, code, number).await?;
     if row.status != wanted {
         let detail = Phrase::new("problem-version-status").with("version", number);
         return Err(Problem::conflict(detail.nest("status", row.status.label()).nest("wanted", wanted.label())));

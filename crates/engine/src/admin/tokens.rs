@@ -1,7 +1,9 @@
 //! Recipient tokens. A token holds its own encrypted claims, so it is not stored.
 
+use super::authentication::{caller_in, confined_to};
+use crate::Identity;
 use domain::wire::recipient::{RecipientToken, TokenRequest};
-use domain::{Loose, Period, Permission, Phrase, PlatformId, Time};
+use domain::{Loose, OrganisationId, Period, Permission, Phrase, PlatformId, Time};
 use store::recipients::RecipientRowId;
 
 use super::jwt::read_jwt;
@@ -23,7 +25,7 @@ impl Engine {
         id: &PlatformId,
         request: Loose<TokenRequest>,
     ) -> Result<RecipientToken> {
-        caller.require(Permission::IssueInboxTokens)?;
+        self.require(caller, Permission::IssueInboxTokens)?;
         let Loose { value: request, mut faults } = request;
         let life = request.expires_in.unwrap_or(DEFAULT_LIFE);
         if life == Period::ZERO || life > LONGEST_LIFE {
@@ -38,20 +40,29 @@ impl Engine {
         Ok(RecipientToken { inbox_url: self.link(&format!("/inbox?token={token}")), token, expires_at })
     }
 
-    /// Returns the recipient and the expiry time of a token or JWT.
-    pub(super) async fn token_holder(&self, token: &str) -> Result<(RecipientRowId, Time)> {
-        if token.contains('.') {
-            let (id, expires_at) = read_jwt(&self.catalogue(), &self.clock, token)?;
-            return Ok((self.find_or_create_recipient(&id).await?.id, expires_at));
-        }
+    /// For a token or a JWT. `named` is the organisation that the request named.
+    pub(super) async fn token_caller(&self, token: &str, named: Option<&str>) -> Result<Caller> {
+        let (organisation, id, expires_at) = match token.contains('.') {
+            true => {
+                let (organisation, id, expires_at) = read_jwt(&self.catalogue(), &self.clock, token, named)?;
+                (organisation, self.within(organisation).find_or_create_recipient(&id).await?.id, expires_at)
+            }
+            false => self.read_own_token(token).await?,
+        };
+        let catalogue = self.existing(organisation).await?.catalogue();
+        let organisation = confined_to(&catalogue, organisation, named)?;
+        Ok(caller_in(&catalogue, organisation, Identity::Recipient(id, expires_at), false))
+    }
+
+    async fn read_own_token(&self, token: &str) -> Result<(OrganisationId, RecipientRowId, Time)> {
         let (id, created_at, expires_at): Claims =
             self.vault.read_token(Purpose::RecipientToken, token).ok_or_else(unknown_credential)?;
         let expires_at = Time::from_millis(expires_at);
         if expires_at <= self.now() {
             return Err(unauthorized(Phrase::new("problem-token-expired")));
         }
-        let rows = store::recipients::by_row_ids(&mut self.store.reader(), &[id]).await?;
-        let is_theirs = rows.iter().any(|row| !row.deleted && row.created_at.millis() == created_at);
-        is_theirs.then_some((id, expires_at)).ok_or_else(unknown_credential)
+        let row = store::recipients::by_row_ids(&mut self.store.reader(), &[id]).await?.pop();
+        let row = row.filter(|row| !row.deleted && row.created_at.millis() == created_at);
+        Ok((row.ok_or_else(unknown_credential)?.organisation, id, expires_at))
     }
 }

@@ -1,7 +1,6 @@
 //! Export and import of all templates and scenarios. An import is atomic.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use domain::scenario::Scenario;
 use domain::template::{TemplateSource, VersionStatus};
@@ -54,7 +53,7 @@ pub enum ScenarioOutcome {
 impl Engine {
     #[crate::boxed]
     pub async fn export(&self, caller: &Caller) -> Result<Export> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
         let mut templates = BTreeMap::new();
         for row in store::templates::current_versions(db).await? {
@@ -70,7 +69,7 @@ impl Engine {
     /// Templates are imported only as drafts. A `dry_run` does the same work but does not commit.
     #[crate::boxed]
     pub async fn import(&self, caller: &Caller, import: Import, dry_run: bool) -> Result<Imported> {
-        let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::EditContent)?, self.now());
         let catalogue = self.refresh_catalogue().await?;
         check_import(&import, &catalogue).await?;
         if dry_run {
@@ -80,7 +79,7 @@ impl Engine {
     }
 }
 
-async fn check_import(import: &Import, catalogue: &Arc<Catalogue>) -> Result<()> {
+async fn check_import(import: &Import, catalogue: &Catalogue) -> Result<()> {
     let mut all = Faults::default();
     for (code, Loose { value: source, faults }) in &import.templates {
         let at = format!("/templates/{code}");

@@ -10,7 +10,7 @@ use domain::wire::{Page, Stored, webhook as wire};
 use domain::{AuditAction, Code, Loose, Period, Permission, Phrase, Problem};
 use store::Store;
 
-use crate::catalogue::{Catalogue, Settings, Webhook};
+use crate::catalogue::{Catalogue, Webhook, WebhookSettings};
 use crate::{Caller, Config, Engine, Purpose, Result, audit};
 
 /// Each webhook adds a row for every delivery that is reported to it.
@@ -21,9 +21,9 @@ const PREVIOUS_SIGNS_FOR: Period = Period::days(1);
 impl Engine {
     #[crate::boxed]
     pub async fn webhooks(&self, caller: &Caller) -> Result<Page<wire::Webhook>> {
-        caller.require(Permission::ManageProviders)?;
+        self.require(caller, Permission::ManageProviders)?;
         let mut items = Vec::new();
-        for webhook in &self.catalogue().webhooks {
+        for webhook in self.catalogue().webhooks() {
             items.push(describe_webhook(&self.store, webhook).await?);
         }
         Ok(Page { items, next: None })
@@ -31,7 +31,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn webhook(&self, caller: &Caller, name: &Code) -> Result<wire::Webhook> {
-        caller.require(Permission::ManageProviders)?;
+        self.require(caller, Permission::ManageProviders)?;
         describe_webhook(&self.store, &*find_webhook(&self.catalogue(), name)?).await
     }
 
@@ -53,7 +53,7 @@ impl Engine {
         name: &str,
         mut request: Loose<WebhookRequest>,
     ) -> Result<wire::Webhook> {
-        caller.require(Permission::ManageProviders)?;
+        self.require(caller, Permission::ManageProviders)?;
         let name: Code = request.faults.check("/name", name.trim().parse()).unwrap_or_default();
         if find_webhook(&self.catalogue(), &name).is_ok() {
             request.faults.add("/name", Phrase::new("fault-taken"));
@@ -68,7 +68,7 @@ impl Engine {
         request: Loose<WebhookRequest>,
         must_be_new: bool,
     ) -> Result<Stored<wire::Webhook>> {
-        let (actor, now) = (caller.require(Permission::ManageProviders)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::ManageProviders)?, self.now());
         let (request, topics) = check_webhook(&self.config, request)?;
         let (created, made) = transact!(self, |tx| {
             store::settings::revise(tx).await?;
@@ -79,7 +79,7 @@ impl Engine {
             }
             let enabled = request.enabled.or(row.map(|row| row.enabled)).unwrap_or(true);
             let old = row.map(|row| row.sealed_settings.clone());
-            let old: Option<Settings> = self.vault.unseal_optional(Purpose::Webhook, &old)?;
+            let old: Option<WebhookSettings> = self.vault.unseal_optional(Purpose::Webhook, &old)?;
             if old.is_none() && all.len() >= MOST_WEBHOOKS {
                 return Err(Problem::conflict(Phrase::new("problem-too-many-webhooks").count("max", MOST_WEBHOOKS)));
             }
@@ -92,7 +92,7 @@ impl Engine {
                 true => old.previous.clone(),
                 false => Some((old.secret.clone(), now + PREVIOUS_SIGNS_FOR)),
             });
-            let settings = Settings { url: request.url.trim().to_owned(), topics, secret, previous };
+            let settings = WebhookSettings { url: request.url.trim().to_owned(), topics, secret, previous };
             let sealed = self.vault.seal(Purpose::Webhook, &settings);
             let unchanged = row.filter(|row| row.enabled == enabled && old.as_ref() == Some(&settings));
             store::webhooks::save(tx, name, &sealed, enabled, unchanged.map_or(now, |row| row.updated_at)).await?;
@@ -105,7 +105,8 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn delete_webhook(&self, caller: &Caller, name: &Code) -> Result<()> {
-        let (actor, webhook) = (caller.require(Permission::ManageProviders)?, find_webhook(&self.catalogue(), name)?);
+        let (actor, webhook) =
+            (self.require(caller, Permission::ManageProviders)?, find_webhook(&self.catalogue(), name)?);
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
             store::webhooks::delete(tx, webhook.row.id).await?;
@@ -130,7 +131,7 @@ fn check_webhook(config: &Config, request: Loose<WebhookRequest>) -> Result<(Web
 }
 
 fn find_webhook(catalogue: &Catalogue, name: &Code) -> Result<Arc<Webhook>> {
-    let found = catalogue.webhooks.iter().find(|webhook| webhook.row.name == *name).cloned();
+    let found = catalogue.webhooks().iter().find(|webhook| webhook.row.name == *name).cloned();
     found.ok_or_else(|| Problem::not_found(Phrase::new("problem-no-webhook").with("name", name)))
 }
 

@@ -1,10 +1,12 @@
 //! The caller's identity, permission checks and audit rows.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use store::groups::GroupRowId;
 
 use domain::{
-    Actor, AuditAction, KeyId, Language, Permission, Phrase, Problem, ProblemCode, Role, Scope, StaffId, Time, mask,
+    Actor, AuditAction, KeyId, Language, OrganisationId, Permission, Phrase, Problem, ProblemCode, Role, Scope,
+    StaffId, Time, mask,
 };
 use store::recipients::RecipientRowId;
 use store::{Hash, Reader, Transaction};
@@ -17,6 +19,17 @@ use crate::Result;
 pub struct Caller {
     pub(crate) identity: Identity,
     pub(crate) language: Language,
+    /// The organisation in which they act.
+    pub(crate) organisation: OrganisationId,
+    /// A key for all organisations, or an administrator of the whole install.
+    pub(crate) spans_install: bool,
+}
+
+/// Who is allowed an operation that a teacher may do for their own groups.
+pub(crate) struct Grant<'a> {
+    pub actor: Actor,
+    /// `None` for the whole organisation.
+    pub groups: Option<&'a BTreeSet<GroupRowId>>,
 }
 
 impl Caller {
@@ -26,19 +39,38 @@ impl Caller {
 
     /// Checks the permission, and returns the actor to record for the change.
     pub fn require(&self, permission: Permission) -> Result<Actor> {
+        let of_the_install = permission == Permission::ManageInstall;
         match &self.identity {
             Identity::CommandLine => Ok(Actor::CommandLine),
             Identity::Broker if permission == Permission::PostEvents => Ok(Actor::Broker),
             Identity::Key(id, scopes) if permission.granted_to_scopes(scopes) => Ok(Actor::Key(*id)),
+            Identity::Key(id, scopes) if self.spans_install && scopes.contains(&Scope::Admin) => Ok(Actor::Key(*id)),
+            Identity::Key(..) if of_the_install => Err(forbidden(Phrase::new("problem-install-only"))),
             Identity::Key(..) => {
                 let scopes = Scope::ALL.iter().filter(|scope| permission.granted_to_scopes(&[**scope]));
                 let scopes: Vec<&str> = scopes.map(|scope| scope.as_str()).collect();
                 Err(forbidden(Phrase::new("problem-scope").with("scopes", scopes.join(" / "))))
             }
-            Identity::Staff { id, roles, .. } if permission.granted_to_roles(roles) => Ok(Actor::Staff(*id)),
+            Identity::Staff { needs_second_factor: true, .. } => {
+                Err(forbidden(Phrase::new("problem-second-factor-first")))
+            }
+            Identity::Staff { id, roles, .. } if self.spans_install || permission.granted_to_roles(roles) => {
+                Ok(Actor::Staff(*id))
+            }
+            Identity::Staff { .. } if of_the_install => Err(forbidden(Phrase::new("problem-install-only"))),
             Identity::Staff { .. } | Identity::Broker => Err(forbidden(Phrase::new("problem-role"))),
             Identity::Recipient(..) => Err(forbidden(Phrase::new("problem-token-scope"))),
         }
+    }
+
+    pub(crate) fn manages_install(&self) -> bool {
+        self.require(Permission::ManageInstall).is_ok()
+    }
+
+    /// The same administrator of the install, acting in another organisation.
+    pub(crate) fn moved_to(&self, organisation: OrganisationId) -> Result<Self> {
+        self.require(Permission::ManageInstall)?;
+        Ok(Self { organisation, ..self.clone() })
     }
 
     pub fn key(&self) -> Option<KeyId> {
@@ -79,6 +111,10 @@ pub(crate) enum Identity {
     Staff {
         id: StaffId,
         roles: Vec<Role>,
+        /// The groups of a teacher.
+        groups: BTreeSet<GroupRowId>,
+        /// The organisation requires a second factor, and they have none yet.
+        needs_second_factor: bool,
         session: Hash,
     },
     /// The time is when the learner's token or session expires.

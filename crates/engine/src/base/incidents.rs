@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use domain::alert::Cause;
 use domain::provider::Outcome;
-use domain::{DeliveryId, Period, Phrase, Time};
+use domain::{DeliveryId, OrganisationId, Period, Phrase, Time};
 use store::Transaction;
-use store::alerts::Raised;
+use store::alerts::{AlertRow, Raised};
 use store::events::EventRow;
 
 use super::{Purpose, Vault};
@@ -16,17 +16,23 @@ use crate::Result;
 pub(crate) const QUIET_FOR: Period = Period::minutes(15);
 
 pub(crate) struct Incident {
+    pub organisation: OrganisationId,
     pub cause: Cause,
     pub detail: Phrase,
 }
 
 impl Incident {
-    pub fn unreadable(detail: Phrase) -> Self {
-        Self { cause: Cause::Unreadable, detail }
+    pub fn is_of(&self, alert: &AlertRow) -> bool {
+        (self.organisation, &self.cause) == (alert.organisation, &alert.cause.0)
+    }
+
+    pub fn unreadable(organisation: OrganisationId, detail: Phrase) -> Self {
+        Self { organisation, cause: Cause::Unreadable, detail }
     }
 
     pub fn dead_letter(delivery: DeliveryId, event: &EventRow, outcome: Outcome, detail: Phrase) -> Self {
         Self {
+            organisation: event.organisation,
             cause: Cause::DeadLetters { channel: delivery.channel, template: event.template.clone(), outcome },
             detail,
         }
@@ -35,12 +41,13 @@ impl Incident {
 
 /// How often each cause has happened, with its latest detail.
 #[derive(Default)]
-pub(crate) struct Tally(pub BTreeMap<Cause, (u32, Phrase)>);
+pub(crate) struct Tally(pub BTreeMap<(OrganisationId, Cause), (u32, Phrase)>);
 
 impl Tally {
-    pub fn add(&mut self, Incident { cause, detail }: &Incident) {
-        let count = self.0.get(cause).map_or(0, |(count, _)| *count);
-        self.0.insert(cause.clone(), (count.saturating_add(1), detail.clone()));
+    pub fn add(&mut self, Incident { organisation, cause, detail }: &Incident) {
+        let key = (*organisation, cause.clone());
+        let count = self.0.get(&key).map_or(0, |(count, _)| *count);
+        self.0.insert(key, (count.saturating_add(1), detail.clone()));
     }
 }
 
@@ -65,9 +72,9 @@ pub(crate) async fn raise_alerts(
     now: Time,
 ) -> Result<()> {
     let mut raised = Vec::new();
-    for (cause, (occurrences, detail)) in &tally.0 {
+    for ((organisation, cause), (occurrences, detail)) in &tally.0 {
         let sealed_detail = vault.seal(Purpose::Alert, detail);
-        raised.push(Raised { cause, sealed_detail, occurrences: *occurrences, ends_at });
+        raised.push(Raised { organisation: *organisation, cause, sealed_detail, occurrences: *occurrences, ends_at });
     }
     Ok(store::alerts::raise(tx, &raised, now).await?)
 }

@@ -12,6 +12,10 @@ pub fn time_zone(name: &str) -> Result<TimeZone, Phrase> {
     TimeZone::get(name.trim()).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| Phrase::new("fault-time-zone"))
 }
 
+pub(crate) fn zone_name(zone: &TimeZone) -> String {
+    zone.iana_name().unwrap_or("UTC").to_owned()
+}
+
 pub fn time_zones() -> Vec<String> {
     jiff::tz::db().available().map(|name| name.to_string()).collect()
 }

@@ -3,6 +3,7 @@
 //! The secret key encrypts only the data keys, which are stored in the database. A sealed (encrypted) value is the
 //! id of its data key, a random nonce, and XChaCha20-Poly1305's output.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
@@ -10,7 +11,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use chacha20poly1305::aead::{Aead, Payload};
 use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
-use domain::{Problem, Secret};
+use domain::{OrganisationId, Problem, Secret};
 use hmac::{Hmac, Mac};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -90,6 +91,9 @@ pub(crate) enum Purpose {
     Overridden = 28,
     RefusedMessage = 29,
     Action = 30,
+    SecondFactor = 31,
+    NewSecondFactor = 32,
+    OtherAddresses = 33,
 }
 
 pub(crate) enum Resealed {
@@ -191,13 +195,19 @@ impl Vault {
         digest.into_bytes()[..HASH_BYTES].to_vec()
     }
 
+    /// Each organisation has its own hash of an address, so nothing that is found by address crosses between two.
     /// Email addresses match case-insensitively.
-    pub fn hash_address(&self, address: &str) -> Hash {
-        if address.contains('@') {
-            self.hash(Purpose::Addresses, &address.to_lowercase())
-        } else {
-            self.hash(Purpose::Addresses, address)
+    pub fn hash_address(&self, organisation: OrganisationId, address: &str) -> Hash {
+        let address = if address.contains('@') { address.to_lowercase().into() } else { Cow::from(address) };
+        match organisation.is_default() {
+            true => self.hash(Purpose::Addresses, &address),
+            false => self.hash(Purpose::OtherAddresses, &format!("{organisation} {address}")),
         }
+    }
+
+    /// Staff accounts belong to the install.
+    pub fn hash_staff_email(&self, email: &str) -> Hash {
+        self.hash_address(OrganisationId::DEFAULT, email)
     }
 }
 

@@ -10,6 +10,8 @@ pub(crate) struct Wakers {
     pub expander: Notify,
     pub urgent_expander: Notify,
     pub receipts: Notify,
+    /// Starts the lanes of organisations that have their own providers.
+    pub own_lanes: Notify,
     lanes: [Notify; Channel::ALL.len()],
 }
 
@@ -41,6 +43,9 @@ impl Wakers {
 
     pub fn wake_lanes(&self, lanes: Lanes) {
         self.lanes.iter().zip(lanes.0).filter(|(_, wanted)| *wanted).for_each(|(waker, _)| waker.notify_one());
+        if lanes.0.contains(&true) {
+            self.own_lanes.notify_one();
+        }
     }
 }
 

@@ -12,6 +12,8 @@ pub(crate) struct Coverage {
     pub kind: ProviderKind,
     /// Empty for every country.
     pub regions: Vec<String>,
+    /// It is lent to the other organisations.
+    pub shared: bool,
 }
 
 impl Coverage {
@@ -22,6 +24,7 @@ impl Coverage {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct FormerProvider {
     pub coverage: Coverage,
     /// The last event that was accepted while the provider had this coverage.

@@ -14,6 +14,7 @@ pub(crate) const SIGNING: &str = "signing";
 /// Time for the platform to deploy a new secret.
 pub(crate) const PREVIOUS_WORKS_FOR: Period = Period::days(1);
 
+#[derive(Default)]
 pub(crate) struct Embedding {
     pub origins: Vec<String>,
     pub signing: Option<Signing>,

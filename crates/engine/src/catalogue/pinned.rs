@@ -1,7 +1,9 @@
 //! Caches the template versions and scenario revisions that events have pinned. They never change.
 
+use domain::OrganisationId;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use store::events::EventRow;
 
 use domain::Code;
 use domain::scenario::Scenario;
@@ -17,7 +19,7 @@ pub(crate) struct Pinned {
     scenarios: Cache<Scenario>,
 }
 
-struct Cache<T>(Mutex<HashMap<(Code, u32), Arc<T>>>);
+struct Cache<T>(Mutex<HashMap<(OrganisationId, Code, u32), Arc<T>>>);
 
 impl<T> Default for Cache<T> {
     fn default() -> Self {
@@ -26,8 +28,11 @@ impl<T> Default for Cache<T> {
 }
 
 impl<T> Cache<T> {
-    async fn get_or_load(&self, code: &Code, number: u32, load: impl Future<Output = Result<T>>) -> Result<Arc<T>> {
-        let key = (code.clone(), number);
+    async fn get_or_load(
+        &self,
+        key: (OrganisationId, Code, u32),
+        load: impl Future<Output = Result<T>>,
+    ) -> Result<Arc<T>> {
         if let Some(cached) = self.0.lock().expect("no holder panics").get(&key) {
             return Ok(cached.clone());
         }
@@ -39,17 +44,24 @@ impl<T> Cache<T> {
 
 impl Pinned {
     #[crate::boxed]
-    pub async fn template(&self, db: &mut Reader, code: &Code, version: u32) -> Result<Arc<Template>> {
+    pub async fn template(
+        &self,
+        db: &mut Reader,
+        owner: OrganisationId,
+        code: &Code,
+        version: u32,
+    ) -> Result<Arc<Template>> {
         let load = async {
-            Template::compile(store::templates::source(db, code, version).await?)
+            Template::compile(store::templates::source_of(db, owner, code, version).await?)
                 .map_err(|_| no_longer_valid("template", code))
         };
-        self.templates.get_or_load(code, version, load).await
+        self.templates.get_or_load((owner, code.clone(), version), load).await
     }
 
     #[crate::boxed]
-    pub async fn scenario(&self, db: &mut Reader, code: &Code, revision: u32) -> Result<Arc<Scenario>> {
-        let load = async { Ok(store::scenarios::revision(db, code, revision).await?.policy.0) };
-        self.scenarios.get_or_load(code, revision, load).await
+    pub async fn scenario(&self, db: &mut Reader, event: &EventRow) -> Result<Arc<Scenario>> {
+        let (owner, code, revision) = (event.scenario_owner, &event.scenario, event.scenario_revision);
+        let load = async { Ok(store::scenarios::revision(db, owner, code, revision).await?.policy.0) };
+        self.scenarios.get_or_load((owner, code.clone(), revision), load).await
     }
 }

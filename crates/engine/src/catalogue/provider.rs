@@ -1,18 +1,19 @@
+use domain::message::Message;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use channels::Adapter;
+use channels::{Adapter, Networks};
 use domain::provider::{ProviderKind, ProviderSettings};
 use domain::wire::provider as wire;
 use domain::wire::provider::{ProviderRequest, Rate};
 use domain::{Channel, Code, Faults, Object, Period, Phrase, Problem};
 use serde_json::Value;
 use store::Reader;
-use store::providers::ProviderRow;
+use store::providers::{ProviderKey, ProviderRow};
 use tokio::sync::Semaphore;
 
 use super::coverage::Coverage;
-use super::{Catalogue, no_longer_valid};
+use super::{Catalogue, inherited, no_longer_valid};
 use crate::{Config, Purpose, Result, Vault, phone_region};
 
 const DEFAULT_TIMEOUT: Period = Period::seconds(30);
@@ -34,7 +35,7 @@ pub(crate) struct Provider {
 
 impl Provider {
     /// `faults` holds the errors from parsing the request. They are returned together with any found here.
-    pub fn new(row: ProviderRow, request: ProviderRequest, mut faults: Faults) -> Result<Self> {
+    pub fn new(config: &Config, row: ProviderRow, request: ProviderRequest, mut faults: Faults) -> Result<Self> {
         let timeout = request.timeout.unwrap_or(DEFAULT_TIMEOUT);
         faults.check("/timeout", within(timeout, TIMEOUTS));
         check_limits(&request, &mut faults);
@@ -54,11 +55,15 @@ impl Provider {
         if channel != Channel::Sms && !request.regions.is_empty() {
             faults.add("/regions", Phrase::new("fault-only-for-sms"));
         }
+        if request.shared && !row.organisation.is_default() {
+            faults.add("/shared", Phrase::new("fault-only-default-lends"));
+        }
         let region = |(index, code): (usize, &String)| faults.check(format!("/regions/{index}"), phone_region(code));
         let regions = request.regions.iter().enumerate().filter_map(region);
         let regions = regions.map(|region| region.as_ref().to_owned()).collect();
-        let coverage = Coverage { channel, kind: request.kind, regions };
-        let adapter = Adapter::new(&settings, timeout).map_err(|found| faults.add_all("", found));
+        let coverage = Coverage { channel, kind: request.kind, regions, shared: request.shared };
+        let adapter = Adapter::new(&settings, timeout, &networks(config, row.is_trusted))
+            .map_err(|found| faults.add_all("", found));
         match adapter {
             Ok(adapter) if faults.is_empty() => {
                 Ok(Self { row, request, channel, coverage, adapter, slots: Semaphore::new(concurrency.into()) })
@@ -69,6 +74,16 @@ impl Provider {
 
     pub fn name(&self) -> &Code {
         &self.row.name
+    }
+
+    pub fn key(&self) -> ProviderKey {
+        (self.row.organisation, self.row.name.clone())
+    }
+
+    /// The setting that names the host to which it connects, and its value if one is given.
+    pub fn destination(&self) -> Option<(&str, &str)> {
+        let field = self.request.kind.destination();
+        Some((field, self.request.settings.get(field)?.as_str()?)).filter(|_| !self.is_sandbox())
     }
 
     pub fn order(&self) -> u16 {
@@ -103,9 +118,13 @@ impl Provider {
         self.rate().is_some() || self.daily_quota().is_some()
     }
 
-    /// The signature that vendors in mainland China put before an SMS. It counts towards the billed length.
-    pub fn sign_name(&self) -> Option<&str> {
-        self.request.settings.get("sign_name")?.as_str()
+    /// The billed parts of an SMS, and 0 for any other message.
+    pub fn parts_of(&self, message: &Message) -> u32 {
+        let Message::Sms(sms) = message else { return 0 };
+        // Vendors in mainland China put a signature before the text.
+        let sign_name = self.request.settings.get("sign_name").and_then(Value::as_str);
+        // Without a text, only the vendor knows the template's length, so one part is assumed.
+        sms.text.as_ref().map_or(1, |text| render::sms_parts(text, sign_name).parts)
     }
 
     pub fn is_sandbox(&self) -> bool {
@@ -113,13 +132,16 @@ impl Provider {
     }
 
     /// Where its vendor sends receipts and events.
-    pub fn callback_url(&self, config: &Config) -> Option<String> {
+    pub fn callback_url(&self, config: &Config, catalogue: &Catalogue) -> Option<String> {
+        let owner = &catalogue.of(self.row.organisation).row;
+        let folder = if owner.id.is_default() { String::new() } else { format!("{}/", owner.key) };
         let calls_back = !matches!(self.request.kind, ProviderKind::Smtp | ProviderKind::Capture);
-        calls_back.then(|| config.link(&format!("/callbacks/{}", self.name())))
+        calls_back.then(|| config.link(&format!("/callbacks/{folder}{}", self.name())))
     }
 
-    pub fn to_wire(&self, config: &Config) -> wire::Provider {
-        let mut settings = self.request.settings.clone();
+    pub fn to_wire(&self, config: &Config, catalogue: &Catalogue) -> wire::Provider {
+        let is_own = self.row.organisation == catalogue.id();
+        let mut settings = if is_own { self.request.settings.clone() } else { Object::new() };
         let stored = self.request.kind.secrets().iter().filter(|pointer| {
             let secret = parent(&mut settings, pointer).and_then(|(parent, key)| parent.remove(key));
             secret.is_some_and(|secret| !secret.is_null())
@@ -132,9 +154,11 @@ impl Provider {
             order: self.order(),
             weight: self.weight(),
             regions: self.coverage.regions.clone(),
-            rate: self.request.rate,
-            daily_quota: self.request.daily_quota,
-            callback_url: self.callback_url(config),
+            rate: self.request.rate.filter(|_| is_own),
+            daily_quota: self.request.daily_quota.filter(|_| is_own),
+            callback_url: self.callback_url(config, catalogue).filter(|_| is_own),
+            shared: self.request.shared,
+            inherited: !is_own,
             timeout: self.timeout(),
             concurrency: self.concurrency(),
             secrets: stored.map(|pointer| pointer[1..].replace('/', ".")).collect(),
@@ -159,6 +183,11 @@ impl Provider {
             }
         }
     }
+}
+
+/// Where a provider or an alert target may connect.
+pub(crate) fn networks(config: &Config, is_trusted: bool) -> Networks {
+    if is_trusted { Networks::ANY } else { Networks::new(&config.webhook_networks) }
 }
 
 fn within(period: Period, range: RangeInclusive<Period>) -> std::result::Result<(), Phrase> {
@@ -194,6 +223,7 @@ pub(crate) fn no_provider(name: &Code) -> Problem {
 #[crate::boxed]
 pub(super) async fn load_providers(
     vault: &Vault,
+    config: &Config,
     db: &mut Reader,
     old: &[Arc<Provider>],
 ) -> Result<Vec<Arc<Provider>>> {
@@ -204,7 +234,8 @@ pub(super) async fn load_providers(
             None => {
                 let (name, request) = (row.name.clone(), vault.unseal(Purpose::Provider, &row.sealed_request)?);
                 Arc::new(
-                    Provider::new(row, request, Faults::default()).map_err(|_| no_longer_valid("provider", &name))?,
+                    Provider::new(config, row, request, Faults::default())
+                        .map_err(|_| no_longer_valid("provider", &name))?,
                 )
             }
         });
@@ -213,6 +244,11 @@ pub(super) async fn load_providers(
     Ok(providers)
 }
 
+/// Finds one of the organisation's own providers.
 pub(crate) fn find_provider(catalogue: &Catalogue, name: &Code) -> Result<Arc<Provider>> {
-    catalogue.providers.iter().find(|provider| provider.name() == name).cloned().ok_or_else(|| no_provider(name))
+    match catalogue.providers.iter().find(|provider| provider.name() == name) {
+        Some(provider) if provider.row.organisation == catalogue.id() => Ok(provider.clone()),
+        Some(_) => Err(inherited(name)),
+        None => Err(no_provider(name)),
+    }
 }

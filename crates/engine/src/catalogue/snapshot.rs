@@ -1,99 +1,116 @@
-//! What a node keeps in memory: keys, scenarios, live templates, providers, pauses, webhooks and settings.
+//! What a node keeps in memory, for every organisation.
 //!
 //! A caller never sees stale data. Every change increments a revision in the database, and each request reads that
-//! revision first. Requests that arrive together share one read.
+//! revision first. Requests that arrive together share one read. Only the organisations that changed are read again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::{Arc, RwLock};
 use std::time::{Duration, Instant};
 
-use domain::history::Reason;
-use domain::pause::PauseSubject;
-use domain::scenario::Scenario;
-use domain::{Channel, Code, Problem};
-use render::Template;
-use store::Store;
-use store::events::EventRow;
-use store::pauses::PauseRow;
+use domain::{Code, OrganisationId, Problem};
+use store::Hash;
 
-use super::install::load_install;
+use super::organisation::Own;
 use super::pinned::Pinned;
-use super::provider::load_providers;
-use super::webhook::load_webhooks;
-use super::{FormerProvider, Install, Keys, Provider, Webhook};
-use crate::{Config, Engine, Result, Vault};
+use super::{Key, Organisation, Provider, no_organisation};
+use crate::{Engine, Result, is_permanent_error};
 
 /// Every request reads the revision first, so this is how soon a request fails when the database is unreachable.
 const REVISION_WITHIN: Duration = Duration::from_secs(10);
 
-pub(crate) struct Catalogue {
-    pub revision: i64,
-    pub install: Install,
-    pub keys: Keys,
-    pub scenarios: BTreeMap<Code, Numbered<Scenario>>,
-    pub templates: BTreeMap<Code, Numbered<Template>>,
-    /// In the order in which they are tried.
-    pub providers: Vec<Arc<Provider>>,
-    pub former_providers: Vec<FormerProvider>,
-    pub pauses: BTreeMap<PauseSubject, PauseRow>,
-    pub webhooks: Vec<Arc<Webhook>>,
-    pub pinned: Arc<Pinned>,
+#[derive(Default)]
+struct Snapshot {
+    revision: i64,
+    /// A deleted organisation stays here, with nothing of its own.
+    organisations: BTreeMap<OrganisationId, Arc<Organisation>>,
+    by_key: HashMap<Code, OrganisationId>,
+    /// By the hash of the key's secret.
+    keys: HashMap<Hash, Arc<Key>>,
+    origins: HashSet<String>,
+    pinned: Arc<Pinned>,
 }
 
-/// A scenario's revision or a template's version.
-pub(crate) struct Numbered<T> {
-    pub number: u32,
-    pub value: Arc<T>,
+/// A snapshot, which reads as the organisation of the handle that gave it.
+#[derive(Clone)]
+pub(crate) struct Catalogue {
+    all: Arc<Snapshot>,
+    own: Arc<Organisation>,
+}
+
+impl std::ops::Deref for Catalogue {
+    type Target = Organisation;
+
+    fn deref(&self) -> &Organisation {
+        &self.own
+    }
 }
 
 impl Catalogue {
-    pub fn providers_on(&self, channel: Channel) -> impl Iterator<Item = &Arc<Provider>> + Clone {
-        self.providers.iter().filter(move |provider| provider.channel == channel)
+    /// `None` for an organisation that is newer than this snapshot.
+    pub fn get(&self, id: OrganisationId) -> Option<&Organisation> {
+        self.all.organisations.get(&id).map(|organisation| &**organisation)
     }
 
-    /// Returns the category of the template's live version.
-    pub fn category_of(&self, template: &Code) -> Option<domain::template::Category> {
-        self.templates.get(template).map(|live| live.value.source().category)
+    /// For the organisation of a caller or of a loaded event, which this snapshot is known to have.
+    pub fn of(&self, id: OrganisationId) -> &Organisation {
+        self.get(id).expect("no organisation leaves the snapshot")
     }
 
-    /// `None` while the scenario's template is disabled.
-    pub fn template_of(&self, scenario: &Code) -> Option<&Arc<Template>> {
-        Some(&self.templates.get(&self.scenarios.get(scenario)?.value.template)?.value)
+    pub fn named(&self, key: &str) -> Result<&Organisation> {
+        self.all.by_key.get(key).map(|id| self.of(*id)).ok_or_else(|| no_organisation(key))
     }
 
-    /// Returns the reason if the event is paused on this channel.
-    pub fn pause_of(&self, event: &EventRow, channel: Channel) -> Option<Reason> {
-        self.pauses.keys().find_map(|subject| match subject {
-            PauseSubject::All => Some(Reason::Paused),
-            PauseSubject::Channel(paused) if *paused == channel => Some(Reason::Paused),
-            PauseSubject::Template(code, on) if (code, *on) == (&event.template, channel) => {
-                Some(Reason::TemplatePaused)
-            }
-            PauseSubject::Event(id) if *id == event.id => Some(Reason::Paused),
-            _ => None,
-        })
+    /// Oldest first, without the deleted ones.
+    pub fn organisations(&self) -> impl Iterator<Item = &Organisation> {
+        self.with_deleted().filter(|organisation| organisation.row.deleted_at.is_none())
+    }
+
+    pub fn with_deleted(&self) -> impl Iterator<Item = &Organisation> {
+        self.all.organisations.values().map(|organisation| &**organisation)
+    }
+
+    /// The providers of all organisations, each once.
+    pub fn every_provider(&self) -> Vec<Arc<Provider>> {
+        self.organisations().flat_map(|organisation| organisation.own_providers()).cloned().collect()
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.all.by_key.len() == 1
+    }
+
+    pub fn key(&self, secret_hash: &Hash) -> Option<&Key> {
+        self.all.keys.get(secret_hash).map(|key| &**key)
+    }
+
+    pub fn any_allows_origin(&self, origin: &str) -> bool {
+        self.all.origins.contains(origin)
+    }
+
+    pub fn pinned(&self) -> &Pinned {
+        &self.all.pinned
     }
 }
 
 #[derive(Default)]
 pub(crate) struct CatalogueCache {
-    current: RwLock<Option<Arc<Catalogue>>>,
+    current: RwLock<Arc<Snapshot>>,
     /// The result of the last revision check. Requests that began before the instant reuse it.
     last_check: tokio::sync::Mutex<Option<(Instant, Result<()>)>>,
 }
 
 impl Engine {
     /// Returns the catalogue as of the last refresh. Authenticating a caller refreshes it.
-    pub(crate) fn catalogue(&self) -> Arc<Catalogue> {
-        self.loaded_catalogue().expect("the catalogue is loaded when the engine opens")
+    pub(crate) fn catalogue(&self) -> Catalogue {
+        let all = self.snapshot();
+        Catalogue { own: all.organisations[&self.organisation_id()].clone(), all }
     }
 
-    fn loaded_catalogue(&self) -> Option<Arc<Catalogue>> {
+    fn snapshot(&self) -> Arc<Snapshot> {
         self.catalogue.current.read().expect("no holder panics").clone()
     }
 
     #[crate::boxed]
-    pub(crate) async fn refresh_catalogue(&self) -> Result<Arc<Catalogue>> {
+    pub(crate) async fn refresh_catalogue(&self) -> Result<Catalogue> {
         let asked_at = Instant::now();
         let mut last_check = self.catalogue.last_check.lock().await;
         let outcome = match last_check.as_ref().filter(|(valid_until, _)| asked_at < *valid_until) {
@@ -113,46 +130,51 @@ impl Engine {
     async fn follow_revision(&self) -> Result<()> {
         let db = &mut self.store.reader();
         let revision = tokio::time::timeout(REVISION_WITHIN, store::settings::revision(db)).await;
-        let revision = revision.map_err(|_| store::Error::Silence)??;
-        let old = self.loaded_catalogue();
-        if old.as_ref().is_none_or(|old| old.revision != revision) {
-            let new = load_catalogue(&self.store, &self.vault, &self.config, old.as_deref()).await?;
-            *self.catalogue.current.write().expect("no holder panics") = Some(Arc::new(new));
+        let (revision, old) = (revision.map_err(|_| store::Error::Silence)??, self.snapshot());
+        if old.revision != revision {
+            let new = self.load_snapshot(&old).await?;
+            *self.catalogue.current.write().expect("no holder panics") = Arc::new(new);
         }
         Ok(())
     }
-}
 
-async fn load_catalogue(store: &Store, vault: &Vault, config: &Config, old: Option<&Catalogue>) -> Result<Catalogue> {
-    let db = &mut store.snapshot().await?;
-    let revision = store::settings::revision(db).await?;
-    let keys = Keys::load(db).await?;
-    let scenarios = store::scenarios::in_force(db).await?.into_iter();
-    let scenarios =
-        scenarios.map(|row| (row.code, Numbered { number: row.revision, value: Arc::new(row.policy.0) })).collect();
-    let (pinned, mut templates) = (old.map(|old| old.pinned.clone()).unwrap_or_default(), BTreeMap::new());
-    for live in store::templates::live(db).await? {
-        let value = pinned.template(db, &live.template, live.version).await?;
-        templates.insert(live.template, Numbered { number: live.version, value });
+    async fn load_snapshot(&self, old: &Snapshot) -> Result<Snapshot> {
+        let (db, mut changed) = (&mut self.store.snapshot().await?, BTreeMap::new());
+        let revision = store::settings::revision(db).await?;
+        // The revision goes back if the database has been restored under a running node.
+        let since = if revision > old.revision { old.revision } else { 0 };
+        for mut row in store::organisations::changed_after(db, since).await? {
+            db.switch_to(row.id);
+            let before = old.organisations.get(&row.id).map(|before| &*before.own);
+            let own = match row.deleted_at {
+                Some(_) => Ok(Own::default()),
+                None => Own::load(&self.vault, &self.config, &old.pinned, db, before).await,
+            };
+            // One organisation's damaged data holds its own messages, and nobody else's.
+            let is_damaged = !row.id.is_default() && own.as_ref().is_err_and(is_permanent_error);
+            row.suspended |= is_damaged;
+            changed.insert(row.id, (row, Arc::new(if is_damaged { Own::default() } else { own? })));
+        }
+        if changed.contains_key(&OrganisationId::DEFAULT) {
+            for (id, heir) in &old.organisations {
+                changed.entry(*id).or_insert_with(|| (heir.row.clone(), heir.own.clone()));
+            }
+        }
+        let mut organisations = old.organisations.clone();
+        for (id, (row, own)) in changed {
+            let default = organisations.get(&OrganisationId::DEFAULT).filter(|_| !id.is_default());
+            organisations.insert(id, Arc::new(Organisation::new(&self.config, row, own, default.map(|one| &**one))));
+        }
+        let all = || organisations.values().filter(|one| one.row.deleted_at.is_none());
+        Ok(Snapshot {
+            revision,
+            by_key: all().map(|one| (one.row.key.clone(), one.id())).collect(),
+            keys: all().flat_map(|one| &one.own.keys).map(|key| (key.secret_hash.clone(), key.clone())).collect(),
+            origins: all().flat_map(|one| &one.settings.embedding.origins).cloned().collect(),
+            pinned: old.pinned.clone(),
+            organisations,
+        })
     }
-    let providers = load_providers(vault, db, old.map_or(&[], |old| &old.providers)).await?;
-    let former = store::providers::former(db).await?.into_iter();
-    let former_providers =
-        former.map(|(coverage, last_event)| FormerProvider { coverage: coverage.0, last_event }).collect();
-    let pauses = store::pauses::all(db).await?.into_iter().map(|row| (row.subject.clone(), row)).collect();
-    let (install, webhooks) = (load_install(vault, config, db).await?, load_webhooks(vault, config, db).await?);
-    Ok(Catalogue {
-        revision,
-        install,
-        keys,
-        scenarios,
-        templates,
-        providers,
-        former_providers,
-        pauses,
-        webhooks,
-        pinned,
-    })
 }
 
 /// The error for stored data that was valid when it was saved, but now fails validation.

@@ -14,12 +14,12 @@ use crate::{Config, Purpose, Result, Vault};
 
 pub(crate) struct Webhook {
     pub row: WebhookRow,
-    pub settings: Settings,
+    pub settings: WebhookSettings,
     pub endpoint: WebhookEndpoint,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-pub(crate) struct Settings {
+pub(crate) struct WebhookSettings {
     pub url: String,
     pub topics: Vec<WebhookTopic>,
     pub secret: Secret,
@@ -29,7 +29,7 @@ pub(crate) struct Settings {
 
 pub(super) async fn load_webhooks(vault: &Vault, config: &Config, db: &mut Reader) -> Result<Vec<Arc<Webhook>>> {
     let open = |row: WebhookRow| {
-        let settings: Settings = vault.unseal(Purpose::Webhook, &row.sealed_settings)?;
+        let settings: WebhookSettings = vault.unseal(Purpose::Webhook, &row.sealed_settings)?;
         let endpoint = WebhookEndpoint::new(&settings.url, &config.webhook_networks);
         Ok(Arc::new(Webhook { endpoint: endpoint.map_err(|_| no_longer_valid("webhook", &row.name))?, row, settings }))
     };

@@ -12,7 +12,7 @@ use super::{Envelope, unique_key};
 use crate::catalogue::Catalogue;
 use crate::{Purpose, Result, Vault};
 
-/// Returns the tasks in the order of `ids`, skipping those that do not exist.
+/// Returns the tasks in the order of `ids`, skipping those that do not exist or are another organisation's.
 #[crate::boxed]
 pub(crate) async fn assemble_tasks(
     vault: &Vault,
@@ -28,13 +28,13 @@ pub(crate) async fn assemble_tasks(
     let recipients: Vec<_> = rows.values().filter_map(|row| row.recipient).collect();
     let recipients = store::recipients::labels(db, &recipients).await?;
     let mut restored = HashMap::new();
-    let mut deliveries = assemble_deliveries(vault, db, ids, language, &mut restored).await?;
+    let own = Vec::from_iter(ids.iter().copied().filter(|id| events.contains_key(&id.event())));
+    let mut deliveries = assemble_deliveries(vault, db, &own, language, &mut restored).await?;
 
     let mut tasks = Vec::new();
-    for row in ids.iter().filter_map(|id| rows.get(id)) {
-        let event = &events[&row.id.event()];
+    for (row, event) in ids.iter().filter_map(|id| rows.get(id).zip(events.get(&id.event()))) {
         let recipient = row.recipient.and_then(|id| recipients.get(&id));
-        let scenario = catalogue.pinned.scenario(db, &event.scenario, event.scenario_revision).await?;
+        let scenario = catalogue.pinned().scenario(db, event).await?;
         let deliveries: Vec<Delivery> =
             scenario.channels.iter().filter_map(|step| deliveries.remove(&row.id.on(step.channel))).collect();
         let sending = deliveries.iter().any(|delivery| delivery.status == DeliveryStatus::Sending);

@@ -2,16 +2,17 @@
 
 use domain::alert::Cause;
 use domain::provider::Outcome;
-use domain::{Code, DeliveryId, Phrase, Time};
+use domain::{DeliveryId, Phrase, Time};
 use render::RenderError;
 use store::deliveries::AttemptRow;
+use store::events::EventRow;
 
 use crate::{Incident, Purpose, Vault};
 
 /// Returns the failed attempt and the incident for a delivery that could not be rendered.
 pub(crate) fn render_failure(
     vault: &Vault,
-    template: &Code,
+    event: &EventRow,
     delivery: DeliveryId,
     number: u32,
     error: RenderError,
@@ -30,5 +31,12 @@ pub(crate) fn render_failure(
         sealed_error: Some(vault.seal(Purpose::AttemptError, &detail)),
         duration_ms: 0,
     };
-    (attempt, Incident { cause: Cause::RenderFailed { channel: delivery.channel, template: template.clone() }, detail })
+    (
+        attempt,
+        Incident {
+            organisation: event.organisation,
+            cause: Cause::RenderFailed { channel: delivery.channel, template: event.template.clone() },
+            detail,
+        },
+    )
 }

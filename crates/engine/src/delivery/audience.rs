@@ -54,7 +54,14 @@ impl<'a> Audience<'a> {
             deadline: deadline.map(Json),
             last_recipient: RecipientRowId::default(),
         };
-        Ok(store::expansions::add(tx, &expansion, self.event.scenario.priority.rank(), due_at).await?)
+        Ok(store::expansions::add(
+            tx,
+            self.event.row.organisation,
+            &expansion,
+            self.event.scenario.priority.rank(),
+            due_at,
+        )
+        .await?)
     }
 }
 

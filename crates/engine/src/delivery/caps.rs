@@ -26,7 +26,7 @@ fn subjects<'a>(vault: &Vault, event: &'a PinnedEvent, target: &Target) -> Vec<(
             (Some(recipient), CapSubject::Recipient) => vec![unique_key::recipient(recipient.id)],
             _ => event
                 .steps()
-                .filter_map(|step| Some(unique_key::address(vault, target.address(step.channel)?)))
+                .filter_map(|step| Some(unique_key::address(vault, event, target.address(step.channel)?)))
                 .collect(),
         };
         addressees.into_iter().map(move |addressees| (cap, format!("{}{SEPARATOR}{addressees}", event.row.scenario)))

@@ -1,11 +1,14 @@
 //! Updates the statistics and the dead letters when deliveries change.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::LazyLock;
+use store::usage::UsageKey;
+use store::webhooks::messages::WebhookEvent;
 
 use domain::history::DeliveryStatus;
 use domain::statistics::{Observation, Observed};
 use domain::view::support::DeadLetterCause;
-use domain::{Code, DeliveryId, EventId, Period, TaskId, Time};
+use domain::{Code, DeliveryId, EventId, OrganisationId, Period, TaskId, Time, usage};
 use store::Transaction;
 use store::dead_letters::DeadLetter;
 use store::deliveries::{AttemptRow, DeliveryRow, DeliveryState};
@@ -29,7 +32,13 @@ impl Changes {
         Ok(self.states.iter().filter_map(|state| Some((state.id, *ended.get(&state.id)?))).collect())
     }
 
-    pub(super) async fn count_changes(&self, tx: &mut Transaction, reopened: &Reopened, now: Time) -> Result<()> {
+    /// Returns what the webhooks are to be told.
+    pub(super) async fn count_changes(
+        &self,
+        tx: &mut Transaction,
+        reopened: &Reopened,
+        now: Time,
+    ) -> Result<Vec<(OrganisationId, WebhookEvent)>> {
         let ended: Vec<&DeliveryState> = self.states.iter().filter(|state| state.status.is_final()).collect();
         let attempts: HashMap<DeliveryId, &AttemptRow> = self.attempts.iter().map(|one| (one.delivery, one)).collect();
         let ids = ended.iter().map(|state| &state.id).chain(attempts.keys()).chain(reopened.keys());
@@ -53,13 +62,29 @@ impl Changes {
             }
         }
 
+        let to_event = |&&DeliveryState { id, status, reason, .. }| {
+            (origins[&id.task.event()].organisation, WebhookEvent::Ended(id, status, reason))
+        };
+        let webhook_events = ended.iter().map(to_event).collect();
         let no_longer_dead = reopened.iter().filter(|(_, status)| status.is_dead_letter());
         let no_longer_dead: Vec<DeliveryId> = no_longer_dead.map(|(id, _)| *id).collect();
         store::dead_letters::remove(tx, &no_longer_dead).await?;
         let dead: Vec<_> =
             ended.into_iter().filter(|state| state.id.channel.is_external() && state.status.is_dead_letter()).collect();
-        list_dead_letters(tx, &dead, &origins, now).await
+        list_dead_letters(tx, &dead, &origins, now).await?;
+        Ok(webhook_events)
     }
+}
+
+/// The messages that providers have accepted, each with its number of parts.
+pub(crate) async fn count_usage(tx: &mut Transaction, sent: &[(UsageKey, u32)], now: Time) -> Result<()> {
+    static SHARD: LazyLock<u8> = LazyLock::new(|| rand::random_range(0..16));
+    let mut counts = BTreeMap::<UsageKey, (u32, u32)>::new();
+    for (key, parts) in sent {
+        let count = counts.entry(*key).or_default();
+        *count = (count.0 + 1, count.1 + parts);
+    }
+    Ok(store::usage::add(tx, &Vec::from_iter(counts), now.floor(usage::STEP), *SHARD).await?)
 }
 
 async fn list_dead_letters(
@@ -83,7 +108,12 @@ async fn list_dead_letters(
             provider: last.and_then(|attempt| attempt.provider.clone()),
             outcome: last.map(|attempt| attempt.outcome),
         };
-        DeadLetter { id, cause, expires_at: expiries[&id.task].or(origin.expires_at) }
+        DeadLetter {
+            organisation: origin.organisation,
+            id,
+            cause,
+            expires_at: expiries[&id.task].or(origin.expires_at),
+        }
     };
     let letters: Vec<DeadLetter> = dead.iter().map(letter).collect();
     Ok(store::dead_letters::add(tx, &letters, now).await?)
@@ -94,12 +124,13 @@ const QUARTER_HOUR: Period = Period::minutes(15);
 
 /// Groups similar new tasks, so that a whole chunk produces only a few observations.
 #[derive(Default)]
-pub(crate) struct NewTaskCounts<'a>(BTreeMap<(&'a Code, Time, Observed), u32>);
+pub(crate) struct NewTaskCounts<'a>(BTreeMap<(OrganisationId, &'a Code, Time, Observed), u32>);
 
 impl<'a> NewTaskCounts<'a> {
     pub fn add(&mut self, event: &'a EventRow, deliveries: &[DeliveryRow], now: Time) {
         let accepted_at = event.created_at.floor(QUARTER_HOUR);
-        let mut count = |what| *self.0.entry((&event.template, accepted_at, what)).or_default() += 1;
+        let mut count =
+            |what| *self.0.entry((event.organisation, &event.template, accepted_at, what)).or_default() += 1;
         count(Observed::Task);
         for row in deliveries.iter().filter(|row| row.status.is_final()) {
             count(Observed::Ended(row.id.channel, row.status, row.reason));
@@ -110,7 +141,8 @@ impl<'a> NewTaskCounts<'a> {
     }
 
     pub fn into_observations(self) -> impl Iterator<Item = Observation> {
-        self.0.into_iter().map(|((template, accepted_at, what), times)| Observation {
+        self.0.into_iter().map(|((organisation, template, accepted_at, what), times)| Observation {
+            organisation,
             template: template.clone(),
             accepted_at,
             what,

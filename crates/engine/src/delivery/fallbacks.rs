@@ -6,7 +6,6 @@ use domain::scenario::When;
 use domain::{Channel, DeliveryId, TaskId, Time};
 use store::Transaction;
 use store::deliveries::DeliveryState;
-use store::queue::Entry;
 
 use super::settle::ByTask;
 use super::{Changes, Next, PinnedEvent, load_readable_events};
@@ -48,8 +47,7 @@ pub(super) async fn follow_fallbacks(
     let undelivered = tasks.iter().map(|task| &by_task[task]).filter(|states| any_undelivered(states));
     for dropped in undelivered.flatten().filter(|state| was_not_needed(state)) {
         if earlier(dropped.id).is_some_and(|earlier| earlier != Earlier::GotThrough) {
-            let rank = events[&dropped.id.task.event()].scenario.priority.rank();
-            changes.revive(Entry { id: dropped.id, rank, due_at: now });
+            changes.revive(events[&dropped.id.task.event()].entry(dropped.id, now));
         }
     }
     Ok(changes)

@@ -95,10 +95,15 @@ pub(crate) async fn fan_out(
             (event.row.deadline_at, row.recipient, &event.row.biz_type, &event.row.biz_id)
             && !related.queue.is_empty()
         {
-            of_deadlines.push(store::deadlines::tasks::NewTask { id: row.id, recipient, object: (biz_type, biz_id) });
+            of_deadlines.push(store::deadlines::tasks::NewTask {
+                organisation: event.row.organisation,
+                id: row.id,
+                recipient,
+                object: (biz_type, biz_id),
+            });
         }
         if related.unreadable {
-            related.queue.iter().for_each(|entry| unreadable.fail_to_read(entry.id));
+            related.queue.iter().for_each(|entry| unreadable.fail_to_read(entry.organisation, entry.id));
         }
         all.deliveries.extend(related.deliveries);
         all.attempts.extend(related.attempts);
@@ -124,7 +129,9 @@ pub(crate) async fn fan_out(
         cancel_unsent(vault, catalogue, tx, &superseded, now).await?;
     }
     store::inbox::add(tx, &all.inbox, now).await?;
-    let webhook_event = |row: &DeliveryRow| WebhookEvent::Ended(row.id, row.status, row.reason);
+    let owners = HashMap::<_, _>::from_iter(audiences.iter().map(|one| (one.event.row.id, one.event.row.organisation)));
+    let webhook_event =
+        |row: &DeliveryRow| (owners[&row.id.task.event()], WebhookEvent::Ended(row.id, row.status, row.reason));
     queue_webhook_events(catalogue, tx, all.deliveries.iter().map(webhook_event), now).await?;
     count_incidents(vault, tx, &all.incidents, now).await?;
 
@@ -212,11 +219,10 @@ fn make_task(
 ) -> (TaskRow, RelatedRows) {
     let mut related = RelatedRows { unreadable: situation.target.unreadable, ..RelatedRows::default() };
     related.cap_uses.extend(plan.cap_uses.into_iter().map(|(subject, at)| (subject, at, id)));
-    let rank = situation.event.scenario.priority.rank();
     for (channel, decision) in plan.decisions {
         let (id, mut shortened) = (id.on(channel), false);
         let mut queue = |due_at, reason| {
-            related.queue.push(Entry { id, rank, due_at });
+            related.queue.push(situation.event.entry(id, due_at));
             (DeliveryStatus::Queued, reason)
         };
         let (status, reason) = match decision {
@@ -228,8 +234,7 @@ fn make_task(
                     (DeliveryStatus::Sent, None)
                 }
                 Err(error) => {
-                    let template = &situation.event.row.template;
-                    let (attempt, incident) = render_failure(vault, template, id, 1, error, now);
+                    let (attempt, incident) = render_failure(vault, &situation.event.row, id, 1, error, now);
                     related.attempts.push(attempt);
                     related.incidents.push(incident);
                     (DeliveryStatus::Failed, Some(Reason::RenderFailed))
@@ -250,7 +255,7 @@ fn make_task(
             reason,
             shortened,
             sealed_envelope: envelope.as_ref().map(|envelope| vault.seal(Purpose::Envelope, envelope)),
-            address_hash: envelope.map(|envelope| vault.hash_address(&envelope.address)),
+            address_hash: envelope.map(|envelope| vault.hash_address(situation.organisation.id(), &envelope.address)),
             updated_at: now,
         });
     }

@@ -1,5 +1,6 @@
 //! The opt-outs of a one-off address: those made with its unsubscribe link, and those of recipients with that address.
 
+use domain::OrganisationId;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use domain::Channel;
@@ -12,16 +13,21 @@ use crate::{Result, Vault};
 
 /// Sets each target's `one_off_opt_outs`. Call it only for optional messages.
 #[crate::boxed]
-pub(crate) async fn mark_unsubscribed(vault: &Vault, db: &mut Reader, targets: Vec<&mut Target>) -> Result<()> {
-    let hashes_of = |target: &Target| -> Vec<Hash> {
+pub(crate) async fn mark_unsubscribed(
+    vault: &Vault,
+    db: &mut Reader,
+    targets: Vec<(OrganisationId, &mut Target)>,
+) -> Result<()> {
+    let hashes_of = |organisation, target: &Target| -> Vec<Hash> {
         let one_off = Channel::EXTERNAL.iter().filter_map(|channel| target.one_off_address(*channel));
-        one_off.map(|address| vault.hash_address(address)).collect()
+        one_off.map(|address| vault.hash_address(organisation, address)).collect()
     };
-    let hashes: Vec<Hash> = targets.iter().flat_map(|target| hashes_of(target)).collect();
+    let hashes: Vec<Hash> =
+        targets.iter().flat_map(|(organisation, target)| hashes_of(*organisation, target)).collect();
     let opt_outs = opt_outs_at(db, &hashes).await?;
-    for target in targets {
+    for (organisation, target) in targets {
         target.one_off_opt_outs =
-            hashes_of(target).iter().filter_map(|hash| opt_outs.get(hash)).flatten().copied().collect();
+            hashes_of(organisation, target).iter().filter_map(|hash| opt_outs.get(hash)).flatten().copied().collect();
     }
     Ok(())
 }
@@ -46,12 +52,18 @@ pub(crate) async fn opt_outs_at(db: &mut Reader, hashes: &[Hash]) -> Result<Hash
 
 /// Marks the targets whose email address is on the suppression list.
 #[crate::boxed]
-pub(crate) async fn mark_suppressed(vault: &Vault, db: &mut Reader, mut targets: Vec<&mut Target>) -> Result<()> {
-    targets.retain(|target| target.address(Channel::Email).is_some());
-    let hash = |target: &&mut Target| Some(vault.hash_address(target.address(Channel::Email)?));
+pub(crate) async fn mark_suppressed(
+    vault: &Vault,
+    db: &mut Reader,
+    mut targets: Vec<(OrganisationId, &mut Target)>,
+) -> Result<()> {
+    targets.retain(|(_, target)| target.address(Channel::Email).is_some());
+    let hash = |(organisation, target): &(_, &mut Target)| {
+        Some(vault.hash_address(*organisation, target.address(Channel::Email)?))
+    };
     let hashes: Vec<Hash> = targets.iter().filter_map(hash).collect();
     let listed: HashSet<Hash> =
         store::suppressions::of(db, &hashes).await?.into_iter().map(|row| row.address_hash).collect();
-    targets.into_iter().zip(&hashes).for_each(|(target, hash)| target.suppressed = listed.contains(hash));
+    targets.into_iter().zip(&hashes).for_each(|((_, target), hash)| target.suppressed = listed.contains(hash));
     Ok(())
 }

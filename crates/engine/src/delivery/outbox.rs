@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use domain::wire::webhook::{WebhookBody, WebhookData, WebhookTopic};
-use domain::{Channel, EventId, PlatformId, TaskId, Time};
+use domain::{Channel, EventId, OrganisationId, PlatformId, TaskId, Time};
 use store::events::EventRow;
 use store::webhooks::messages::{self, MessageRow, WebhookEvent};
 use store::{Reader, Transaction};
@@ -11,20 +11,17 @@ use store::{Reader, Transaction};
 use crate::Result;
 use crate::catalogue::Catalogue;
 
-/// If no webhook is configured, `webhook_events` is not iterated.
 pub(crate) async fn queue_webhook_events(
     catalogue: &Catalogue,
     tx: &mut Transaction,
-    webhook_events: impl Iterator<Item = WebhookEvent> + Send,
+    webhook_events: impl Iterator<Item = (OrganisationId, WebhookEvent)> + Send,
     now: Time,
 ) -> Result<()> {
-    if catalogue.webhooks.is_empty() {
-        return Ok(());
-    }
     let mut addressed = Vec::new();
-    for event in webhook_events {
+    for (organisation, event) in webhook_events {
         let Some(topic) = topic_of(&event) else { continue };
-        let hooks = catalogue.webhooks.iter().filter(|one| one.row.enabled && one.settings.topics.contains(&topic));
+        let all = catalogue.get(organisation).into_iter().flat_map(|organisation| organisation.webhooks());
+        let hooks = all.filter(|one| one.row.enabled && one.settings.topics.contains(&topic));
         addressed.extend(hooks.map(|webhook| (webhook.row.id, event.clone())));
     }
     Ok(messages::add(tx, &addressed, now).await?)

@@ -1,8 +1,9 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
+use store::queue::Entry;
 
 use domain::scenario::{ChannelStep, Scenario};
-use domain::{EventId, Object};
+use domain::{DeliveryId, EventId, Object, Problem, Time};
 use render::{Template, Variables};
 use store::Reader;
 use store::events::EventRow;
@@ -26,6 +27,10 @@ impl PinnedEvent {
         self.row.template != self.scenario.template
     }
 
+    pub fn entry(&self, id: DeliveryId, due_at: Time) -> Entry {
+        Entry { organisation: self.row.organisation, id, rank: self.scenario.priority.rank(), due_at }
+    }
+
     /// The scenario's channels that the event allows, in order.
     pub fn steps(&self) -> impl Iterator<Item = &ChannelStep> + Clone {
         let allowed = self.row.channels.as_ref();
@@ -45,8 +50,11 @@ pub(crate) async fn load_events(
 ) -> Result<HashMap<EventId, Arc<PinnedEvent>>> {
     let mut events = HashMap::new();
     for row in store::events::find(db, &Vec::from_iter(ids)).await? {
-        let scenario = catalogue.pinned.scenario(db, &row.scenario, row.scenario_revision).await?;
-        let template = catalogue.pinned.template(db, &row.template, row.current_version()).await?;
+        // The organisation was made after the catalogue was read, so the caller must try again.
+        catalogue.get(row.organisation).ok_or_else(Problem::overloaded)?;
+        let scenario = catalogue.pinned().scenario(db, &row).await?;
+        let template =
+            catalogue.pinned().template(db, row.template_owner, &row.template, row.current_version()).await?;
         let given = vault.unseal_optional(Purpose::Variables, &row.sealed_variables)?.unwrap_or_default();
         let (variables, _) = template.variables(&given);
         events.insert(row.id, Arc::new(PinnedEvent { row, scenario, template, variables, given }));
@@ -61,7 +69,7 @@ pub(crate) async fn in_version(
     event: &PinnedEvent,
     version: u32,
 ) -> Result<PinnedEvent> {
-    let template = catalogue.pinned.template(db, &event.row.template, version).await?;
+    let template = catalogue.pinned().template(db, event.row.template_owner, &event.row.template, version).await?;
     let (variables, _) = template.variables(&event.given);
     let row = EventRow { restored_version: Some(version), ..event.row.clone() };
     Ok(PinnedEvent { row, scenario: event.scenario.clone(), template, variables, given: event.given.clone() })

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
+use store::providers::{ProviderKey, ProviderRow};
 
 use channels::Reply;
 use domain::history::Reason;
@@ -13,7 +14,7 @@ use domain::provider::refusals::{Refusals, Round};
 use domain::provider::throttle::Throttle;
 use domain::provider::{Outcome, Scope};
 use domain::scenario::Priority;
-use domain::{Code, Period, Phrase, Time};
+use domain::{Period, Phrase, Time};
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use store::{Reader, Sealed, Transaction};
@@ -229,7 +230,7 @@ pub(crate) async fn load_healths(
     catalogue: &Catalogue,
     providers: &[Arc<Provider>],
 ) -> Result<Vec<ProviderHealth>> {
-    let rows = store::providers::healths(db, &names(providers)).await?;
+    let rows = store::providers::healths(db, &rows_of(providers)).await?;
     open_healths(vault, clock, db, catalogue, providers, rows).await
 }
 
@@ -242,7 +243,7 @@ pub(crate) async fn lock_healths(
     catalogue: &Catalogue,
     providers: &[Arc<Provider>],
 ) -> Result<Vec<ProviderHealth>> {
-    let rows = store::providers::lock_healths(tx, &names(providers)).await?;
+    let rows = store::providers::lock_healths(tx, &rows_of(providers)).await?;
     open_healths(vault, clock, tx, catalogue, providers, rows).await
 }
 
@@ -263,7 +264,7 @@ pub(crate) async fn change_health<T>(
 #[crate::boxed]
 pub(crate) async fn save_healths(vault: &Vault, tx: &mut Transaction, healths: &[ProviderHealth]) -> Result<()> {
     let changed = healths.iter().filter(|health| health.stored != health.as_loaded);
-    let sealed: Vec<_> = changed.map(|one| (one.provider.name(), vault.seal(Purpose::Standing, &one.stored))).collect();
+    let sealed: Vec<_> = changed.map(|one| (&one.provider.row, vault.seal(Purpose::Standing, &one.stored))).collect();
     Ok(store::providers::save_healths(tx, &sealed).await?)
 }
 
@@ -273,25 +274,26 @@ async fn open_healths(
     db: &mut Reader,
     catalogue: &Catalogue,
     providers: &[Arc<Provider>],
-    rows: Vec<(Code, Option<Sealed>)>,
+    rows: Vec<(ProviderKey, Option<Sealed>)>,
 ) -> Result<Vec<ProviderHealth>> {
-    let rows: HashMap<Code, Option<Sealed>> = rows.into_iter().collect();
+    let rows: HashMap<ProviderKey, Option<Sealed>> = rows.into_iter().collect();
     let mut leased = HashMap::new();
     if providers.iter().any(|provider| provider.rate().is_some()) {
-        leased.extend(store::queue::count_in_flight(db).await?);
+        leased.extend(store::queue::count_in_flight(db, true).await?);
     }
     // Read after the lock is taken, so that no other node can have stored a later time.
     let now = clock.now();
     let mut healths = Vec::new();
     for provider in providers {
-        let Some(sealed) = rows.get(provider.name()) else { continue };
+        let (key, owner) = (provider.key(), catalogue.of(provider.row.organisation));
+        let Some(sealed) = rows.get(&key) else { continue };
         // Unreadable health is reset to the default, so that it does not stop sending.
         let mut stored: Stored = vault.unseal_optional(Purpose::Standing, sealed).ok().flatten().unwrap_or_default();
-        stored.catch_up(now, &catalogue.install.zone);
+        stored.catch_up(now, &owner.settings.zone);
         healths.push(ProviderHealth {
             provider: provider.clone(),
-            paused: catalogue.pauses.contains_key(&PauseSubject::Provider(provider.name().clone())),
-            in_flight: leased.get(provider.name()).copied().unwrap_or(0) + stored.unleased.len() as u32,
+            paused: owner.pauses.contains_key(&PauseSubject::Provider(provider.name().clone())),
+            in_flight: leased.get(&key).copied().unwrap_or(0) + stored.unleased.len() as u32,
             as_loaded: stored.clone(),
             stored,
         });
@@ -299,6 +301,6 @@ async fn open_healths(
     Ok(healths)
 }
 
-fn names(providers: &[Arc<Provider>]) -> Vec<&Code> {
-    providers.iter().map(|provider| provider.name()).collect()
+fn rows_of(providers: &[Arc<Provider>]) -> Vec<&ProviderRow> {
+    providers.iter().map(|provider| &provider.row).collect()
 }

@@ -3,19 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use domain::history::{DeliveryStatus, Reason, TaskStatus};
-use domain::{Channel, Code, DeliveryId, Phrase, TaskId, Time};
+use domain::{Channel, DeliveryId, OrganisationId, Phrase, TaskId, Time};
 use render::RenderError;
 use store::deliveries::{AttemptRow, Confirmation, DeliveryState};
+use store::events::EventRow;
 use store::inbox::NewItem;
 use store::queue::gates::Gate;
 use store::queue::{Entry, QueueRow};
-use store::webhooks::messages::WebhookEvent;
+use store::usage::UsageKey;
 use store::{Json, Transaction};
 
 use super::attempts::render_failure;
 use super::digest_members::follow_digests;
 use super::fallbacks::follow_fallbacks;
-use super::queue_webhook_events;
+use super::{count_usage, queue_webhook_events};
 use crate::catalogue::Catalogue;
 use crate::{Incident, Lanes, Result, Vault, count_incidents};
 
@@ -37,6 +38,8 @@ pub(crate) struct Changes {
     pub confirmations: Vec<Confirmation>,
     pub inbox: Vec<NewItem>,
     pub incidents: Vec<Incident>,
+    /// Each message that a provider has accepted, with its number of parts.
+    pub usage: Vec<(UsageKey, u32)>,
 }
 
 impl Changes {
@@ -76,15 +79,16 @@ impl Changes {
         self.revive(entry);
     }
 
-    pub fn fail_to_render(&mut self, vault: &Vault, template: &Code, row: &QueueRow, error: RenderError, now: Time) {
-        let (attempt, incident) = render_failure(vault, template, row.id, row.attempts + 1, error, now);
+    pub fn fail_to_render(&mut self, vault: &Vault, event: &EventRow, row: &QueueRow, error: RenderError, now: Time) {
+        let (attempt, incident) = render_failure(vault, event, row.id, row.attempts + 1, error, now);
         self.attempts.push(attempt);
         self.incidents.push(incident);
         self.end(row.id, DeliveryStatus::Failed, Some(Reason::RenderFailed));
     }
 
-    pub fn fail_to_read(&mut self, id: DeliveryId) {
-        self.incidents.push(Incident::unreadable(Phrase::new("alert-unreadable-task").with("task", id.task)));
+    pub fn fail_to_read(&mut self, organisation: OrganisationId, id: DeliveryId) {
+        self.incidents
+            .push(Incident::unreadable(organisation, Phrase::new("alert-unreadable-task").with("task", id.task)));
         self.end(id, DeliveryStatus::Failed, Some(Reason::Unreadable));
     }
 
@@ -96,7 +100,7 @@ impl Changes {
         self.states.is_empty()
     }
 
-    async fn write(&self, tx: &mut Transaction, lanes: &mut Lanes, now: Time) -> Result<()> {
+    async fn write(&self, catalogue: &Catalogue, tx: &mut Transaction, lanes: &mut Lanes, now: Time) -> Result<()> {
         let ended: Vec<_> = self.states.iter().filter(|state| state.status.is_final()).map(|state| state.id).collect();
         let reopened = self.reopened(tx).await?;
         store::queue::remove(tx, &ended).await?;
@@ -108,7 +112,8 @@ impl Changes {
         store::deliveries::add_attempts(tx, &self.attempts).await?;
         store::deliveries::confirm_attempts(tx, &self.confirmations).await?;
         store::inbox::add(tx, &self.inbox, now).await?;
-        self.count_changes(tx, &reopened, now).await?;
+        let webhook_events = self.count_changes(tx, &reopened, now).await?;
+        queue_webhook_events(catalogue, tx, webhook_events.into_iter(), now).await?;
         let may_go = self.waiting.iter().filter(|row| row.due_at <= now || row.gate.is_some()).map(|row| row.id);
         may_go.chain(self.revived.iter().map(|entry| entry.id)).for_each(|id| lanes.add(id.channel));
         Ok(())
@@ -131,7 +136,7 @@ pub(crate) async fn settle(
     let tasks = Vec::from_iter(tasks);
     let mut lanes = Lanes::default();
     store::tasks::lock(tx, &tasks).await?;
-    changes.write(tx, &mut lanes, now).await?;
+    changes.write(catalogue, tx, &mut lanes, now).await?;
 
     let mut by_task = ByTask::new();
     for state in store::deliveries::states(tx, &tasks).await? {
@@ -141,9 +146,7 @@ pub(crate) async fn settle(
         true => follow_fallbacks(vault, catalogue, tx, &by_task, now).await?,
         false => Changes::default(),
     };
-    fallbacks.write(tx, &mut lanes, now).await?;
-    let to_event = |state: &DeliveryState| WebhookEvent::Ended(state.id, state.status, state.reason);
-    queue_webhook_events(catalogue, tx, changes.states.iter().chain(&fallbacks.states).map(to_event), now).await?;
+    fallbacks.write(catalogue, tx, &mut lanes, now).await?;
     for changed in fallbacks.states {
         let states = by_task.entry(changed.id.task).or_default();
         states.retain(|state| state.id != changed.id);
@@ -154,6 +157,7 @@ pub(crate) async fn settle(
     let statuses: Vec<_> = by_task.iter().map(|(task, states)| (*task, status(states))).collect();
     store::tasks::set_statuses(tx, &statuses).await?;
     count_incidents(vault, tx, &changes.incidents, now).await?;
+    count_usage(tx, &changes.usage, now).await?;
     Ok(lanes)
 }
 

@@ -15,11 +15,11 @@ use render::{RenderError, Rendered, Template, Variables};
 use serde::{Deserialize, Serialize};
 
 use super::{PinnedEvent, Target};
-use crate::catalogue::{Catalogue, FormerProvider, Provider};
+use crate::catalogue::{Catalogue, FormerProvider, Organisation, Provider};
 use crate::time_zone;
 
 pub(crate) struct Situation<'a> {
-    pub catalogue: &'a Catalogue,
+    pub organisation: &'a Organisation,
     pub event: &'a PinnedEvent,
     pub target: &'a Target,
     name: Option<&'a str>,
@@ -43,15 +43,16 @@ pub(crate) struct Envelope {
 
 impl<'a> Situation<'a> {
     pub fn new(catalogue: &'a Catalogue, event: &'a PinnedEvent, target: &'a Target) -> Self {
-        let (recipient, install) = (target.recipient.as_deref(), &catalogue.install);
+        let organisation = catalogue.of(event.row.organisation);
+        let (recipient, settings) = (target.recipient.as_deref(), &organisation.settings);
         let zone = recipient.and_then(|recipient| time_zone(recipient.time_zone()?).ok());
         Self {
-            catalogue,
+            organisation,
             event,
             target,
             name: recipient.and_then(|recipient| recipient.name.as_deref()),
-            locale: recipient.and_then(|recipient| recipient.locale()).unwrap_or(&install.locale),
-            zone: zone.unwrap_or_else(|| install.zone.clone()),
+            locale: recipient.and_then(|recipient| recipient.locale()).unwrap_or(&settings.locale),
+            zone: zone.unwrap_or_else(|| settings.zone.clone()),
             unsubscribe_url: None,
         }
     }
@@ -68,7 +69,7 @@ impl<'a> Situation<'a> {
 
     /// A deadline's notice uses the category of its scenario's template, not of the notice's template.
     pub fn category(&self) -> Category {
-        let scenarios = self.event.is_notice().then(|| self.catalogue.category_of(&self.event.scenario.template));
+        let scenarios = self.event.is_notice().then(|| self.organisation.category_of(&self.event.scenario.template));
         scenarios.flatten().unwrap_or(self.event.template.source().category)
     }
 
@@ -129,7 +130,7 @@ impl<'a> Situation<'a> {
             zone: &self.zone,
             obstacle: self.obstacle(step.channel, now),
             pause: self
-                .catalogue
+                .organisation
                 .pause_of(&self.event.row, step.channel)
                 .or_else(|| self.lacks_its_provider(step.channel).then_some(Reason::NoProvider)),
             cap,
@@ -183,7 +184,7 @@ impl<'a> Situation<'a> {
     fn had_a_provider(&self, channel: Channel) -> bool {
         // An event that is not stored yet, as in a dry run, has no id.
         let (id, is_stored) = (self.event.row.id, self.event.row.id != EventId::default());
-        let mut former = self.catalogue.former_providers.iter();
+        let mut former = self.organisation.former_providers.iter();
         former.any(|FormerProvider { coverage, last_event }| {
             let was_there = is_stored && id <= *last_event && coverage.channel == channel;
             was_there
@@ -194,7 +195,7 @@ impl<'a> Situation<'a> {
 
     /// Returns the providers that can send this message, in their configured order.
     pub fn eligible_providers(&self, channel: Channel) -> impl Iterator<Item = &'a Arc<Provider>> {
-        let providers = self.catalogue.providers_on(channel);
+        let providers = self.organisation.providers_on(channel);
         let message = providers.clone().next().and_then(|_| self.bound_message(channel));
         let address = self.target.address(channel).unwrap_or_default();
         providers.filter(move |provider| provider.coverage.takes(message.as_ref(), address))
@@ -224,7 +225,7 @@ impl<'a> Situation<'a> {
     }
 
     pub fn render_digest(&self, entries: &[InAppMessage]) -> Rendered {
-        let mail = self.catalogue.install.layout.digest(entries, self.locale, self.unsubscribe_url);
+        let mail = self.organisation.settings.layout.digest(entries, self.locale, self.unsubscribe_url);
         Rendered { message: Message::Email(mail), shortened: false }
     }
 
@@ -250,7 +251,7 @@ impl<'a> Situation<'a> {
 
     /// The version whose binding [`Self::render`] uses.
     pub fn bound_version(&self, channel: Channel) -> u32 {
-        let live = self.catalogue.templates.get(&self.event.row.template);
+        let live = self.organisation.templates.get(&self.event.row.template);
         let live = live.filter(|_| self.render_newer_binding(channel, false).is_some());
         live.map_or(self.event.row.current_version(), |live| live.number)
     }
@@ -271,13 +272,15 @@ impl<'a> Situation<'a> {
     ) -> Result<Rendered, RenderError> {
         let id = self.target.recipient.as_ref().map(|recipient| &*recipient.platform_id);
         let reader = render::Reader { id, name: self.name, locale: self.locale, zone: &self.zone };
-        let (layout, unsubscribe_url) = (&self.catalogue.install.layout, self.unsubscribe_url);
+        let (layout, unsubscribe_url) = (&self.organisation.settings.layout, self.unsubscribe_url);
         template.render(channel, &render::Input { shared, personal, reader, layout, unsubscribe_url, hide_secrets })
     }
 
     fn newer_binding(&self, channel: Channel) -> Option<&Template> {
-        let live = self.catalogue.templates.get(&self.event.row.template).filter(|_| is_bound(channel))?;
-        (live.number != self.event.row.current_version() && live.value.has(channel, self.locale)).then_some(&live.value)
+        let live = self.organisation.templates.get(&self.event.row.template).filter(|_| is_bound(channel))?;
+        ((live.owner, live.number) != (self.event.row.template_owner, self.event.row.current_version())
+            && live.value.has(channel, self.locale))
+        .then_some(&live.value)
     }
 }
 

@@ -15,8 +15,8 @@ pub(super) fn recipient(id: RecipientRowId) -> String {
     format!("{:010x}", id.0)
 }
 
-pub(super) fn address(vault: &Vault, address: &str) -> String {
-    format!("@{}", hex::encode(vault.hash_address(address)))
+pub(super) fn address(vault: &Vault, event: &PinnedEvent, address: &str) -> String {
+    format!("@{}", hex::encode(vault.hash_address(event.row.organisation, address)))
 }
 
 fn join(biz_type: &str, biz_id: &str, scenario: &str, occasion: &str, addressees: &str) -> String {
@@ -34,7 +34,7 @@ pub(crate) fn of(vault: &Vault, event: &PinnedEvent, target: &Target) -> Option<
         None => Channel::EXTERNAL
             .iter()
             .filter_map(|channel| target.address(*channel))
-            .map(|to| address(vault, to))
+            .map(|to| address(vault, event, to))
             .collect(),
     };
     Some(join(biz_type, biz_id, &row.scenario, &row.occasion, &addressees))

@@ -2,10 +2,11 @@
 
 use channels::{Callback, CallbackEvent, CallbackRequest, Refusal};
 use domain::provider::ProviderKind;
-use domain::{Code, Permission, Phrase, Problem, ProblemCode, Time, limits};
+use domain::{Code, OrganisationId, Permission, Phrase, Problem, ProblemCode, limits};
+use std::sync::Arc;
 use store::Transaction;
 
-use crate::catalogue::find_provider;
+use crate::catalogue::no_provider;
 use crate::people::{bind_scanned_code, note_following, receipt_row};
 use crate::{Caller, Clock, Engine, Result, Vault};
 
@@ -23,25 +24,32 @@ impl Engine {
     #[crate::boxed]
     pub async fn take_callback<'a>(
         &'a self,
+        organisation: &str,
         name: &Code,
         request: VendorRequest<'a>,
     ) -> Result<(&'static str, String)> {
-        self.refresh_catalogue().await?;
+        let catalogue = self.refresh_catalogue().await?;
         // The same error as for a bad signature, so that the response does not reveal which providers exist.
-        let provider = find_provider(&self.catalogue(), name).map_err(|_| refused(Refusal::Forged))?;
-        let (url, now) = (provider.callback_url(&self.config).unwrap_or_default(), self.now());
+        let owner = catalogue.named(organisation).ok();
+        let provider = owner.and_then(|owner| owner.own_providers().iter().find(|provider| provider.name() == name));
+        let provider = provider.ok_or_else(|| refused(Refusal::Forged))?;
+        let served =
+            catalogue.organisations().filter(|one| one.providers.iter().any(|used| Arc::ptr_eq(used, provider)));
+        let (owner, served) = (provider.row.organisation, Vec::from_iter(served.map(|one| one.id())));
+        let (url, now) = (provider.callback_url(&self.config, &catalogue).unwrap_or_default(), self.now());
         let VendorRequest { method, query, headers, body } = request;
         let read = provider.adapter.callback(&CallbackRequest { method, url: &url, query, headers, body, now });
         let Callback { events, nonce, answer, content_type } = read.map_err(|refusal| {
             tracing::warn!(provider = %name, ?refusal, "a callback was refused");
             refused(refusal)
         })?;
-        transact!(self, |tx| {
+        let own = |nonce: &str| if owner.is_default() { nonce.to_owned() } else { format!("{owner} {nonce}") };
+        transact!(self.within(owner), |tx| {
             let fresh = match &nonce {
-                Some(nonce) => store::receipts::use_nonce(tx, &nonce.key, nonce.expires_at).await?,
+                Some(nonce) => store::receipts::use_nonce(tx, &own(&nonce.key), nonce.expires_at).await?,
                 None => true,
             };
-            if fresh { take_events(&self.vault, &self.clock, tx, name, &events, now).await } else { Ok(()) }
+            if fresh { take_events(&self.vault, &self.clock, tx, name, &served, &events).await } else { Ok(()) }
         })?;
         self.wake.receipts.notify_one();
         Ok((content_type, answer))
@@ -50,34 +58,40 @@ impl Engine {
     /// For a platform that owns the account's callback URL. `xml` is the event as WeChat sent it, decrypted.
     #[crate::boxed]
     pub async fn forward_wechat_event(&self, caller: &Caller, name: &Code, xml: &[u8]) -> Result<()> {
-        caller.require(Permission::ForwardReports)?;
-        if find_provider(&self.catalogue(), name)?.kind() != ProviderKind::Wechat {
+        self.require(caller, Permission::ForwardReports)?;
+        let catalogue = self.catalogue();
+        let provider = catalogue.providers.iter().find(|provider| provider.name() == name);
+        if provider.ok_or_else(|| no_provider(name))?.kind() != ProviderKind::Wechat {
             return Err(Problem::conflict(Phrase::new("problem-not-wechat").with("name", name)));
         }
         let events = Vec::from_iter(channels::read_forwarded_wechat_event(xml).map_err(refused)?);
-        transact!(self, |tx| take_events(&self.vault, &self.clock, tx, name, &events, self.now()).await)?;
+        transact!(self, |tx| take_events(&self.vault, &self.clock, tx, name, &[catalogue.id()], &events).await)?;
         self.wake.receipts.notify_one();
         Ok(())
     }
 }
 
+/// `organisations` are those whose learners the events may concern.
 async fn take_events(
     vault: &Vault,
     clock: &Clock,
     tx: &mut Transaction,
     name: &Code,
+    organisations: &[OrganisationId],
     events: &[CallbackEvent],
-    now: Time,
 ) -> Result<()> {
+    let now = clock.now();
     let (mut receipts, mut following) = (Vec::new(), Vec::new());
     for event in events {
         if let CallbackEvent::Follow { openid, scene: Some(scene), .. } | CallbackEvent::Scan { openid, scene, .. } =
             event
         {
-            bind_scanned_code(vault, clock, tx, openid, scene, now).await?;
+            bind_scanned_code(vault, clock, tx, organisations, openid, scene, now).await?;
         }
         match event {
-            CallbackEvent::Receipt(receipt) => receipts.extend(receipt_row(vault, Some(name), receipt, now)),
+            CallbackEvent::Receipt(receipt) => {
+                receipts.extend(receipt_row(vault, tx.organisation(), Some(name), receipt, now))
+            }
             CallbackEvent::Follow { openid, at, .. } | CallbackEvent::Scan { openid, at, .. } => {
                 following.push((openid.as_str(), true, *at));
             }
@@ -85,7 +99,7 @@ async fn take_events(
         }
     }
     store::receipts::add(tx, &receipts).await?;
-    note_following(vault, tx, &following).await
+    note_following(vault, tx, organisations, &following).await
 }
 
 fn refused(refusal: Refusal) -> Problem {

@@ -14,11 +14,11 @@ use store::{Json, Transaction};
 
 use super::digests::gather_digests;
 use super::doubt;
-use super::due::{Due, lock_due};
-use super::routing::{Routes, ranked_providers};
+use super::due::{Due, load_details};
+use super::routing::{Routes, pause_gate, ranked_providers};
 use super::send::{JobKind, SendJob, message_id_of};
 use crate::catalogue::{Catalogue, Provider};
-use crate::delivery::{Changes, Envelope, InboxWriter, Next, Situation};
+use crate::delivery::{Changes, Envelope, InboxWriter, Next, Quotas, Situation};
 use crate::{Engine, Purpose, Result};
 
 /// The state for one lane turn's decisions.
@@ -28,6 +28,7 @@ struct Claim<'a> {
     routes: &'a mut Routes,
     changes: &'a mut Changes,
     inbox: InboxWriter<'a>,
+    quotas: Quotas,
     now: Time,
 }
 
@@ -38,13 +39,14 @@ impl Engine {
     pub(super) async fn claim(
         &self,
         tx: &mut Transaction,
-        catalogue: &Arc<Catalogue>,
         channel: Channel,
+        rows: &[QueueRow],
         routes: &mut Routes,
         changes: &mut Changes,
         now: Time,
     ) -> Result<Vec<SendJob>> {
-        let mut due = lock_due(&self.vault, &self.catalogue(), tx, channel, routes, changes, now).await?;
+        let catalogue = &routes.catalogue.clone();
+        let mut due = load_details(&self.vault, catalogue, tx, rows, changes).await?;
         if channel == Channel::Email {
             due = gather_digests(&self.vault, tx, catalogue, due, changes, now).await?;
         }
@@ -53,7 +55,10 @@ impl Engine {
             due.sort_by_key(|due| due.row.attempts);
         }
         let (token, lease_until): (i64, _) = (rand::random(), now + self.config.lease);
-        let mut claim = Claim { engine: self, catalogue, routes, changes, inbox: InboxWriter::new(&self.vault), now };
+        let quotas =
+            Quotas::lock(tx, catalogue, channel, due.iter().map(|due| due.row.organisation).collect(), now).await?;
+        let mut claim =
+            Claim { engine: self, catalogue, routes, changes, quotas, inbox: InboxWriter::new(&self.vault), now };
         let (mut jobs, mut leased, mut readdressed) = (Vec::new(), Vec::new(), Vec::new());
         for mut due in due {
             let stored = due.stored_envelope(&self.vault);
@@ -66,7 +71,7 @@ impl Engine {
             let (id, message_id) = (row.id, message_id_of(&self.vault, &row, &event));
             if stored.as_ref() != Some(&envelope) {
                 let sealed = self.vault.seal(Purpose::Envelope, &envelope);
-                readdressed.push((id, sealed, self.vault.hash_address(&envelope.address)));
+                readdressed.push((id, sealed, self.vault.hash_address(row.organisation, &envelope.address)));
             }
             if matches!(kind, JobKind::Send(_)) && row.tried.0.contains(provider.name()) {
                 row.tried.0.clear();
@@ -92,6 +97,7 @@ impl Engine {
                 digest,
             });
         }
+        claim.quotas.save(tx).await?;
         store::queue::lease(tx, &leased, lease_until).await?;
         store::deliveries::readdress(tx, &readdressed).await?;
         Ok(jobs)
@@ -101,25 +107,30 @@ impl Engine {
 impl Claim<'_> {
     fn decide_on(&mut self, due: &mut Due) -> Option<JobPlan> {
         let situation = Situation::new(self.catalogue, &due.event, &due.target);
-        let (row, priority) = (&due.row, due.event.scenario.priority);
+        let (row, expires_at) = (&due.row, situation.expires_at());
         let next = match due.decide(&situation, self.now) {
             _ if due.event.row.cancelled && row.resend.is_none() => Next::End(DeliveryStatus::Cancelled, None),
             Decision::Wait { until, reason } => Next::Wait(until, Some(reason)),
             Decision::Skip(reason) => Next::End(DeliveryStatus::Skipped, Some(reason)),
             Decision::Expire => Next::End(DeliveryStatus::Expired, None),
-            Decision::Paused(reason) => Next::Park(self.routes.pause_gate(reason, priority), situation.expires_at()),
+            Decision::Paused(reason) => Next::Park(pause_gate(reason, &situation), expires_at),
             Decision::Send if row.id.channel == Channel::InApp => {
                 self.put_in_inbox(row, &situation);
                 return None;
             }
-            Decision::Send => match self.routes.take(ranked_providers(&situation, row.id, &row.tried.0), priority) {
+            Decision::Send if let Some(midnight) = self.quotas.spent_until(situation.organisation, self.now) => {
+                let until = expires_at.map_or(midnight, |expiry| expiry.min(midnight));
+                Next::Park(pause_gate(Reason::RateLimited, &situation), Some(until))
+            }
+            Decision::Send => match self.routes.take(ranked_providers(&situation, row.id, &row.tried.0), &situation) {
                 Ok((provider, permit)) => {
+                    self.quotas.charge(row.organisation);
                     let envelope = situation.envelope(row.id.channel).expect("without an address it is skipped");
                     due.row.ready_at.get_or_insert(self.now);
                     return Some((provider, JobKind::Send(permit), envelope));
                 }
                 Err(gate) if already_waits_at(row, &gate) => return None,
-                Err(gate) => Next::Park(gate, situation.expires_at()),
+                Err(gate) => Next::Park(gate, expires_at),
             },
         };
         let ready_at = (!self.is_held(due, &next)).then(|| row.ready_at.unwrap_or(self.now));
@@ -133,11 +144,14 @@ impl Claim<'_> {
         match next {
             Next::Park(gate, _) => {
                 let template = PauseSubject::Template(event.row.template.clone(), channel);
-                let pauses = &self.catalogue.pauses;
+                let organisation = self.catalogue.of(event.row.organisation);
+                let pauses = &organisation.pauses;
                 let is_paused = gate.reason == Some(Reason::Paused)
                     || pauses.get(&template).is_some_and(|pause| pause.actor != Actor::Belfry);
-                let pauses_all =
-                    [PauseSubject::All, PauseSubject::Event(event.row.id)].iter().any(|all| pauses.contains_key(all));
+                let pauses_all = organisation.is_suspended()
+                    || [PauseSubject::All, PauseSubject::Event(event.row.id)]
+                        .iter()
+                        .any(|all| pauses.contains_key(all));
                 // An urgent message may fall back to any channel that is not paused.
                 is_paused && (pauses_all || event.scenario.priority != Priority::Urgent)
             }
@@ -152,7 +166,7 @@ impl Claim<'_> {
                 self.changes.add(row.clone(), Next::End(DeliveryStatus::Sent, None), shortened);
             }
             Err(error) => {
-                self.changes.fail_to_render(&self.engine.vault, &situation.event.row.template, row, error, self.now);
+                self.changes.fail_to_render(&self.engine.vault, &situation.event.row, row, error, self.now);
             }
         }
     }
@@ -160,7 +174,11 @@ impl Claim<'_> {
     /// A status query uses no concurrency slot or rate-limit token, and runs even during a pause.
     fn query_status(&mut self, due: &Due, envelope: Option<Envelope>) -> Option<JobPlan> {
         let Json(doubt) = due.row.doubt.as_ref()?;
-        let provider = self.catalogue.providers.iter().find(|provider| *provider.name() == doubt.provider);
+        let provider = self
+            .catalogue
+            .of(due.row.organisation)
+            .providers_on(due.row.id.channel)
+            .find(|provider| *provider.name() == doubt.provider);
         if let Some((provider, envelope)) = provider.zip(envelope) {
             return Some((provider.clone(), JobKind::Ask { sent_at: doubt.sent_at }, envelope));
         }

@@ -147,8 +147,7 @@ impl DigestBuilder<'_> {
                         members.push((due, entry, category, day.unwrap_or_default(), expiry));
                     }
                     Err(error) => {
-                        let (vault, template) = (self.vault, &due.event.row.template);
-                        self.changes.fail_to_render(vault, template, &due.row, error, self.now);
+                        self.changes.fail_to_render(self.vault, &due.event.row, &due.row, error, self.now);
                     }
                 },
             }

@@ -1,36 +1,54 @@
-//! Sends that bypass the queue: test messages and alert mails. They still count against a provider's limits.
+//! Sends that bypass the queue: test messages, and mail to staff. They count as usage and against a provider's limits.
 
+use domain::provider::Outcome;
 use std::sync::Arc;
 
 use channels::{Outgoing, Reply};
 use domain::history::Reason;
 use domain::message::Message;
 use domain::scenario::Priority;
-use domain::{Period, Phrase, Problem, ProblemCode};
+use domain::{Channel, Period, Phrase, Problem, ProblemCode};
 use i18n::Label;
 
 use crate::catalogue::Provider;
-use crate::delivery::{Availability, ProviderHealth, SendAttempt, change_health, load_healths};
+use crate::delivery::{Availability, ProviderHealth, SendAttempt, change_health, count_usage, load_healths};
 use crate::{Engine, Result};
 
 /// If the node dies during a direct send, its rate-limit token is released after this long.
 const TOKEN_EXPIRES_AFTER: Period = Period::minutes(15);
 
+pub(crate) type ProviderFilter = fn(&Provider) -> bool;
+
 impl Engine {
+    /// Whether the organisation has such a provider for mail.
+    pub(crate) fn can_mail(&self, may_send: ProviderFilter) -> bool {
+        self.catalogue().providers_on(Channel::Email).any(|provider| may_send(provider))
+    }
+
+    pub(crate) async fn send_directly(&self, address: &str, message: &Message) -> Result<(Arc<Provider>, Reply)> {
+        self.send_directly_through(|_| true, address, message).await
+    }
+
     /// Tries the matching providers in order, until one sends the message or returns an error that failover cannot fix.
     #[crate::boxed]
-    pub(crate) async fn send_directly(&self, address: &str, message: &Message) -> Result<(Arc<Provider>, Reply)> {
+    pub(crate) async fn send_directly_through(
+        &self,
+        may_send: ProviderFilter,
+        address: &str,
+        message: &Message,
+    ) -> Result<(Arc<Provider>, Reply)> {
+        self.require_not_suspended()?;
         let (catalogue, channel) = (self.catalogue(), message.channel());
         let mut candidates: Vec<Arc<Provider>> = catalogue
             .providers_on(channel)
-            .filter(|provider| provider.coverage.takes(Some(message), address))
+            .filter(|provider| may_send(provider) && provider.coverage.takes(Some(message), address))
             .cloned()
             .collect();
         let healths = load_healths(&self.vault, &self.clock, &mut self.store.reader(), &catalogue, &candidates).await?;
         let is_down = |provider: &Arc<Provider>| {
             healths.iter().any(|one| one.provider.name() == provider.name() && one.stored.breaker.open.is_some())
         };
-        candidates.sort_by_key(is_down);
+        candidates.sort_by_key(|provider| (provider.is_sandbox(), is_down(provider)));
 
         let mut last =
             Err(Problem::conflict(Phrase::new("problem-no-provider-takes").nest("channel", channel.label())));
@@ -74,7 +92,12 @@ impl Engine {
                 None => return Ok(Err(Reason::NotConfigured)),
             };
         let message_id = hex::encode(rand::random::<[u8; 16]>());
-        let reply = provider.adapter.send(&Outgoing::new(address, message, &message_id, now)).await;
+        let catalogue = self.catalogue();
+        let outgoing = Outgoing {
+            sender: catalogue.sender_through(provider),
+            ..Outgoing::new(address, message, &message_id, now)
+        };
+        let reply = provider.adapter.send(&outgoing).await;
         let take_result = |health: &mut ProviderHealth| {
             if let Some(index) = health.stored.unleased.iter().position(|other| *other == over_at) {
                 health.stored.unleased.remove(index);
@@ -82,8 +105,11 @@ impl Engine {
             health.count_result(now, Some(reply.outcome), self.now());
             health.record_reply(&reply, &SendAttempt { permit, address, is_first: true, refused_in: None }, self.now());
         };
-        transact!(self, |tx| change_health(&self.vault, &self.catalogue(), &self.clock, tx, provider, take_result)
-            .await)?;
+        let sent = (reply.outcome == Outcome::Sent).then(|| (catalogue.usage_of(provider), provider.parts_of(message)));
+        transact!(self, |tx| {
+            change_health(&self.vault, &catalogue, &self.clock, tx, provider, take_result).await?;
+            count_usage(tx, sent.as_slice(), self.now()).await
+        })?;
         Ok(Ok(reply))
     }
 }

@@ -1,6 +1,6 @@
-//! Locks the deliveries for one lane turn, and loads their current details.
+//! Loads the current details of the deliveries that a lane has locked.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use domain::cap::CapVerdict;
@@ -8,13 +8,12 @@ use domain::decide::{Decision, Others};
 use domain::history::DeliveryStatus;
 use domain::scenario::{ChannelStep, When};
 use domain::{Channel, EventId, TaskId, Time};
+use store::Reader;
 use store::deliveries::DeliveryRow;
 use store::queue::QueueRow;
 use store::tasks::TaskRow;
-use store::{Reader, Transaction};
 
 use super::digests::Digest;
-use super::routing::Routes;
 use crate::catalogue::Catalogue;
 use crate::delivery::{
     Changes, Envelope, Personal, PinnedEvent, Situation, Target, load_events, mark_suppressed, mark_unsubscribed,
@@ -91,36 +90,6 @@ fn is_overdue(row: &QueueRow, now: Time) -> bool {
     row.ready_at.is_none() && row.gate.is_none() && row.due_at <= now
 }
 
-/// Returns the most urgent first. Within one priority, deliveries that waited at a gate come first.
-pub(super) async fn lock_due(
-    vault: &Vault,
-    catalogue: &Catalogue,
-    tx: &mut Transaction,
-    channel: Channel,
-    routes: &Routes,
-    changes: &mut Changes,
-    now: Time,
-) -> Result<Vec<Due>> {
-    let mut rows = Vec::new();
-    for gate in store::queue::gates::on(tx, channel).await? {
-        rows.extend(match routes.capacity_at(&gate) {
-            0 => continue,
-            1 if routes.probes_refusals(&gate) => store::queue::gates::lock_newest(tx, channel, &gate).await?,
-            limit => store::queue::gates::lock_first(tx, channel, &gate, limit).await?,
-        });
-    }
-    if let limit @ 1.. = routes.claim_limit() {
-        rows.extend(store::queue::lock_due(tx, channel, now, limit).await?);
-    }
-    // A delivery that expires at a gate is returned by both queries.
-    let mut seen = HashSet::new();
-    rows.retain(|row| seen.insert(row.id));
-
-    let mut due = load_details(vault, catalogue, tx, &rows, changes).await?;
-    due.sort_by_key(|due| due.event.scenario.priority.rank());
-    Ok(due)
-}
-
 /// A delivery whose event, task or recipient cannot be read fails, without blocking the others.
 pub(super) async fn load_details(
     vault: &Vault,
@@ -130,7 +99,7 @@ pub(super) async fn load_details(
     changes: &mut Changes,
 ) -> Result<Vec<Due>> {
     let (due, unreadable) = isolate!(rows, |rows| load_due(vault, catalogue, db, rows).await)?;
-    unreadable.iter().for_each(|row| changes.fail_to_read(row.id));
+    unreadable.iter().for_each(|row| changes.fail_to_read(row.organisation, row.id));
     Ok(due.into_iter().flatten().collect())
 }
 
@@ -178,10 +147,10 @@ async fn load_due(vault: &Vault, catalogue: &Catalogue, db: &mut Reader, rows: &
     };
     let mut due = rows.iter().cloned().map(due).collect::<Result<Vec<Due>>>()?;
     let is_mail = |due: &&mut Due| due.row.id.channel == Channel::Email;
-    let mailed: Vec<&mut Target> = due.iter_mut().filter(is_mail).map(|due| &mut due.target).collect();
+    let mailed: Vec<_> = due.iter_mut().filter(is_mail).map(|due| (due.row.organisation, &mut due.target)).collect();
     mark_suppressed(vault, db, mailed).await?;
     let optional = due.iter_mut().filter(|due| !due.event.scenario.mandatory);
-    let optional: Vec<&mut Target> = optional.map(|due| &mut due.target).collect();
+    let optional: Vec<_> = optional.map(|due| (due.row.organisation, &mut due.target)).collect();
     mark_unsubscribed(vault, db, optional).await?;
     Ok(due)
 }

@@ -1,4 +1,5 @@
-//! One channel's sending on one node. Lanes share nothing, so a stalled mail server delays only mail.
+//! One channel's sending through one organisation's providers, on one node. Lanes share nothing, so a stalled mail
+//! server delays only the mail that goes through it. The default organisation's lanes also serve those who borrow.
 //!
 //! A turn is one transaction: it stores the finished jobs' results, renews leases, and claims deliveries for free
 //! concurrency slots. No transaction is open during a call to a provider.
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use domain::provider::Outcome;
-use domain::{Channel, Code, DeliveryId, Period, Time};
+use domain::{Channel, Code, DeliveryId, OrganisationId, Period, Time};
 use store::Transaction;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -16,6 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::record::record_results;
 use super::routing::Routes;
 use super::send::{JobKind, SendResult};
+use super::waiting::{LastServed, Waiting};
 use crate::catalogue::{Catalogue, Provider};
 use crate::delivery::{Changes, ProviderHealth, load_healths, lock_healths, save_healths, settle};
 use crate::{BACKOFF_AFTER_FAILURE, Engine, POLL, Result};
@@ -34,14 +36,29 @@ pub(crate) struct Lane {
     /// How many deliveries to claim for each concurrency slot, based on the slowest recent send.
     claims_per_slot: u32,
     renewed_at: Time,
+    last_served: LastServed,
+    /// Nothing was due or at a gate when it last looked.
+    has_nothing_waiting: bool,
 }
 
 impl Lane {
-    pub fn new(engine: Engine, channel: Channel) -> Self {
-        let (jobs, running, results, renewed_at) = Default::default();
-        Self { engine, channel, jobs, running, results, claims_per_slot: 1, renewed_at }
+    pub fn new(engine: &Engine, owner: OrganisationId, channel: Channel) -> Self {
+        let engine = if owner.is_default() { engine.within(owner).spanning() } else { engine.within(owner) };
+        let (jobs, running, results, renewed_at, last_served, has_nothing_waiting) = Default::default();
+        Self {
+            engine,
+            channel,
+            jobs,
+            running,
+            results,
+            claims_per_slot: 1,
+            renewed_at,
+            last_served,
+            has_nothing_waiting,
+        }
     }
 
+    /// Another organisation's lane also ends when it has nothing to do.
     pub async fn run(mut self, stop: CancellationToken) {
         let store = self.engine.store.clone();
         while !stop.is_cancelled() {
@@ -49,6 +66,7 @@ impl Lane {
             (turned, self) = store.run_blocking(async move { (self.turn(true).await, self) }).await;
             let pause = match turned {
                 Ok(Duration::ZERO) => continue,
+                Ok(_) if self.has_nothing_waiting && self.is_idle() && !self.owner().is_default() => return,
                 Ok(pause) => pause,
                 Err(_) => {
                     stop.run_until_cancelled(tokio::time::sleep(BACKOFF_AFTER_FAILURE)).await;
@@ -80,14 +98,19 @@ impl Lane {
         }
     }
 
+    fn owner(&self) -> OrganisationId {
+        self.engine.organisation_id()
+    }
+
     fn is_idle(&self) -> bool {
         self.running.is_empty() && self.results.is_empty()
     }
 
     async fn wait(&mut self, pause: Duration) {
+        let is_woken = self.owner().is_default();
         tokio::select! {
             Some(result) = self.jobs.join_next() => self.take_result(result),
-            () = self.engine.wake.lane(self.channel).notified() => {}
+            () = self.engine.wake.lane(self.channel).notified(), if is_woken => {}
             () = tokio::time::sleep(pause) => {}
         }
     }
@@ -134,7 +157,12 @@ impl Lane {
                 self.renew(tx, now).await?;
             }
             let jobs = match claiming {
-                true => engine.claim(tx, &catalogue, self.channel, &mut routes, &mut changes, now).await?,
+                true => {
+                    let waiting =
+                        Waiting::read(tx, self.channel).await?.of_lane(&catalogue, self.owner(), self.channel);
+                    let rows = waiting.lock(tx, self.channel, &routes, &mut self.last_served, now).await?;
+                    engine.claim(tx, self.channel, &rows, &mut routes, &mut changes, now).await?
+                }
                 false => Vec::new(),
             };
             save_healths(&engine.vault, tx, &routes.healths).await?;
@@ -162,14 +190,17 @@ impl Lane {
     }
 
     /// Returns when a turn could next claim something. Only reads, so an idle lane never blocks a writer.
-    async fn next_work_at(&self, now: Time) -> Result<Time> {
+    async fn next_work_at(&mut self, now: Time) -> Result<Time> {
         let (engine, db) = (&self.engine, &mut self.engine.store.reader());
-        let next_due = store::queue::next_due(db, self.channel).await?.unwrap_or(Time::NEVER);
-        let gates = store::queue::gates::on(db, self.channel).await?;
-        if next_due > now && gates.is_empty() {
-            return Ok(next_due);
+        let waiting = Waiting::read(db, self.channel).await?;
+        self.has_nothing_waiting = waiting.busy(now).is_empty();
+        if self.has_nothing_waiting {
+            return Ok(waiting.next_due());
         }
         let catalogue = engine.refresh_catalogue().await?;
+        let waiting = waiting.of_lane(&catalogue, self.owner(), self.channel);
+        self.has_nothing_waiting = waiting.busy(now).is_empty();
+        let (next_due, gates) = (waiting.next_due(), &waiting.gates);
         let healths = load_healths(&engine.vault, &engine.clock, db, &catalogue, &self.providers(&catalogue)).await?;
         let routes = self.routes(&catalogue, healths, now);
         if (next_due <= now && routes.claim_limit() > 0) || gates.iter().any(|gate| routes.capacity_at(gate) > 0) {
@@ -195,12 +226,12 @@ impl Lane {
     }
 
     fn providers(&self, catalogue: &Catalogue) -> Vec<Arc<Provider>> {
-        catalogue.providers_on(self.channel).cloned().collect()
+        catalogue.own_providers().iter().filter(|provider| provider.channel == self.channel).cloned().collect()
     }
 
     fn routes(&self, catalogue: &Catalogue, healths: Vec<ProviderHealth>, now: Time) -> Routes {
         let running = self.running.values().filter_map(|(_, slot)| slot.as_ref());
-        Routes::new(healths, running, self.claims_per_slot, catalogue.revision, now)
+        Routes::new(healths, running, self.claims_per_slot, catalogue.clone(), now)
     }
 
     async fn renew(&self, tx: &mut Transaction, now: Time) -> Result<()> {

@@ -18,7 +18,8 @@ impl Engine {
     pub(crate) async fn probe_idle_providers(&self) -> Result<bool> {
         let catalogue = self.refresh_catalogue().await?;
         let healths =
-            load_healths(&self.vault, &self.clock, &mut self.store.reader(), &catalogue, &catalogue.providers).await?;
+            load_healths(&self.vault, &self.clock, &mut self.store.reader(), &catalogue, &catalogue.every_provider())
+                .await?;
         let idle = healths.iter().filter(|health| awaits_a_probe(health, self.now()));
         let probes: Vec<_> = idle.map(|health| self.probe(&health.provider)).collect();
         Ok(futures::future::try_join_all(probes).await?.contains(&true))

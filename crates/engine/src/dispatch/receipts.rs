@@ -1,9 +1,12 @@
 //! Matches receipts to attempts. A receipt that arrives early is kept until its attempt is stored.
 
+use domain::provider::Outcome;
+use domain::usage::Source;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use store::usage::UsageKey;
 
 use domain::history::{DeliveryStatus, Reason};
-use domain::{DeliveryId, Period, Phrase, TaskId, Time};
+use domain::{Channel, DeliveryId, Period, Phrase, TaskId, Time};
 use store::Transaction;
 use store::deliveries::{AttemptRow, Confirmation};
 use store::receipts::{Pending, ReceiptRow};
@@ -25,9 +28,13 @@ impl Engine {
         if due.is_empty() {
             return Ok(false);
         }
-        let (progress, failed) = isolate!(due, |part| self.apply_if_due(part).await)?;
+        self.refresh_catalogue().await?;
+        let engine = self.spanning();
+        let (progress, failed) = isolate!(due, |part| engine.apply_if_due(part).await)?;
         if !failed.is_empty() {
-            let incidents = [Incident::unreadable(Phrase::new("alert-unreadable-receipt"))];
+            let unreadable =
+                |one: &Pending| Incident::unreadable(one.organisation, Phrase::new("alert-unreadable-receipt"));
+            let incidents = Vec::from_iter(failed.iter().map(unreadable));
             transact!(self, |tx| {
                 let now = self.now();
                 retry_later(tx, failed.clone(), now).await?;
@@ -62,6 +69,8 @@ async fn apply_changes(
     }
     let tasks: BTreeSet<TaskId> = by_id.values().flatten().map(|attempt| attempt.delivery.task).collect();
     let tasks = Vec::from_iter(tasks);
+    let origins = store::statistics::origins(tx, tasks.iter().map(|task| task.event()).collect()).await?;
+    let owner_of = |attempt: &AttemptRow| origins[&attempt.delivery.task.event()].organisation;
     let queued = store::queue::lock_of_tasks(tx, &tasks).await?.into_iter();
     let mut busy: HashSet<DeliveryId> = queued.filter(|row| row.lease_token.is_some()).map(|row| row.id).collect();
     store::tasks::lock(tx, &tasks).await?;
@@ -74,8 +83,12 @@ async fn apply_changes(
     for receipt in receipts {
         let id = receipt.provider_message_id.as_str();
         let by_its_provider = |attempt: &&AttemptRow| match &receipt.provider {
-            Some(_) => attempt.provider == receipt.provider,
-            None => attempt.delivery.channel == domain::Channel::Email,
+            // Only the default organisation's providers send for others.
+            Some(_) => {
+                attempt.provider == receipt.provider
+                    && (receipt.organisation.is_default() || owner_of(attempt) == receipt.organisation)
+            }
+            None => attempt.delivery.channel == Channel::Email && owner_of(attempt) == receipt.organisation,
         };
         let attempt = ids_of(receipt)
             .find_map(|id| by_id.get(id)?.iter().filter(by_its_provider).max_by_key(|attempt| attempt.number));
@@ -90,6 +103,12 @@ async fn apply_changes(
         // The first receipt for an attempt is final, so a replayed receipt changes nothing.
         if state.status == DeliveryStatus::Delivered || (is_latest && state.reason == Some(Reason::Undelivered)) {
             continue;
+        }
+        if attempt.outcome == Outcome::Unknown {
+            let (organisation, channel) = (owner_of(attempt), delivery.channel);
+            let source = if organisation == receipt.organisation { Source::Own } else { Source::Lent };
+            // The text is not at hand, so the fewest parts are counted.
+            changes.usage.push((UsageKey { organisation, channel, source }, u32::from(channel == Channel::Sms)));
         }
         let (provider_message_id, sealed_failure) = (Some(id.to_owned()), receipt.sealed_failure.clone());
         match sealed_failure {

@@ -15,10 +15,10 @@ use store::queue::QueueRow;
 use store::{Json, Transaction};
 
 use super::doubt::{self, Answers};
-use super::routing::{Routes, ranked_providers};
+use super::routing::{Routes, pause_gate, ranked_providers};
 use super::send::{Attempt, Ending, JobKind, SendResult};
 use crate::catalogue::{Catalogue, region_of};
-use crate::delivery::{Changes, Next, SendAttempt, Situation};
+use crate::delivery::{Changes, Next, Quotas, SendAttempt, Situation};
 use crate::{Incident, Purpose, Result, Vault};
 
 /// A long outage causes many attempts. After this many, attempts that use no retry are counted but not stored.
@@ -52,6 +52,7 @@ pub(super) async fn record_results(
     // Update provider health first, so that all the failures that open a breaker wait for it and use no retry.
     with_rows.iter_mut().for_each(|(result, row)| update_provider_health(result, row, routes, now));
 
+    refund_quotas(tx, catalogue, with_rows.iter().map(|(result, _)| *result).collect(), now).await?;
     let is_busy = routes.in_flight + results.len() >= FAILURES_TO_OPEN as usize;
     let mut answers = Answers::of(tx, results).await?;
     for (result, row) in with_rows {
@@ -62,18 +63,43 @@ pub(super) async fn record_results(
                 changes.add(row, place, false);
             }
             Ending::Unrenderable(error) => {
-                changes.fail_to_render(vault, &result.event.row.template, &row, error.clone(), now);
+                changes.fail_to_render(vault, &result.event.row, &row, error.clone(), now);
             }
             Ending::Attempted(attempt) => {
                 FollowUp { vault, result, situation, routes, is_busy, changes, row, now }.follow(attempt);
             }
             Ending::StatusReply { at, answer } => match answers.find(answer) {
-                Some(found) => doubt::confirm(&row, found, vault, changes),
+                Some(found) => {
+                    changes.usage.push(result.usage());
+                    doubt::confirm(&row, found, vault, changes);
+                }
                 None => doubt::go_on(row, &situation, *at, changes, now),
             },
         }
     }
     Ok(())
+}
+
+/// Gives an organisation back the quota of each message that its provider did not take.
+async fn refund_quotas(
+    tx: &mut Transaction,
+    catalogue: &Catalogue,
+    mut results: Vec<&SendResult>,
+    now: Time,
+) -> Result<()> {
+    results.retain(|result| {
+        !result.reply().is_some_and(|reply| matches!(reply.outcome, Outcome::Sent | Outcome::Unknown))
+    });
+    let Some(channel) = results.first().map(|result| result.id.channel) else { return Ok(()) };
+    let mut quotas =
+        Quotas::lock(tx, catalogue, channel, results.iter().map(|one| one.event.row.organisation).collect(), now)
+            .await?;
+    for result in results {
+        if let JobKind::Send(permit) = result.kind {
+            quotas.refund(result.event.row.organisation, permit.taken_at);
+        }
+    }
+    quotas.save(tx).await
 }
 
 fn update_provider_health(result: &SendResult, row: &mut QueueRow, routes: &mut Routes, now: Time) {
@@ -124,7 +150,10 @@ impl FollowUp<'_> {
         }
         let skip = |reason| Next::End(DeliveryStatus::Skipped, Some(reason));
         let next = match reply.outcome {
-            Outcome::Sent => Next::End(DeliveryStatus::Sent, None),
+            Outcome::Sent => {
+                self.changes.usage.push(self.result.usage());
+                Next::End(DeliveryStatus::Sent, None)
+            }
             Outcome::Unknown => {
                 self.row.tried.0.push(provider.name().clone());
                 if !provider.adapter.supports_status_query() {
@@ -211,7 +240,11 @@ impl FollowUp<'_> {
         let (channel, provider) = (self.row.id.channel, self.result.provider.name().clone());
         let country = region_of(&self.result.envelope.address).unwrap_or_default();
         let cause = Cause::CountryQuota { channel, provider, country };
-        self.changes.incidents.push(Incident { cause, detail: reply.clone().into_error() });
+        self.changes.incidents.push(Incident {
+            organisation: self.result.provider.row.organisation,
+            cause,
+            detail: reply.clone().into_error(),
+        });
         self.wait(COUNTRY_QUOTA_WAIT, Reason::RateLimited)
     }
 
@@ -220,14 +253,14 @@ impl FollowUp<'_> {
         if wanted.is_empty() {
             return Next::Wait(self.now, None);
         }
-        Next::Park(self.routes.gate(wanted, self.result.event.scenario.priority), self.situation.expires_at())
+        Next::Park(self.routes.gate(wanted, &self.situation), self.situation.expires_at())
     }
 
     /// Waits for the paused template, or sends again at once if the failed binding is no longer the live binding.
     fn wait_for_the_template(&mut self, reply: &Reply) -> Next {
         let (event, channel) = (&self.result.event, self.row.id.channel);
-        if let Some(reason) = self.situation.catalogue.pause_of(&event.row, channel) {
-            Next::Park(self.routes.pause_gate(reason, event.scenario.priority), self.situation.expires_at())
+        if let Some(reason) = self.situation.organisation.pause_of(&event.row, channel) {
+            Next::Park(pause_gate(reason, &self.situation), self.situation.expires_at())
         } else if self.situation.bound_version(channel) != self.result.situation().bound_version(channel) {
             Next::Wait(self.now, None)
         } else {

@@ -20,12 +20,17 @@ const RESCUED_AT_ONCE: u32 = 256;
 impl Engine {
     /// Returns whether there was any work.
     pub(crate) async fn rescue_lapsed(&self) -> Result<bool> {
-        if !store::queue::any_expired_lease(&mut self.store.reader(), self.now()).await? {
-            return Ok(false);
-        }
-        let catalogue = self.refresh_catalogue().await?;
+        let owner = store::queue::owner_of_an_expired_lease(&mut self.store.reader(), self.now()).await?;
+        let Some(owner) = owner else { return Ok(false) };
+        self.refresh_catalogue().await?;
+        self.within(owner).spanning().rescue_own().await
+    }
+
+    /// Rescues the deliveries that were leased for this organisation's providers.
+    async fn rescue_own(&self) -> Result<bool> {
+        let catalogue = self.catalogue();
         let (rescued, lanes) = transact!(self, |tx| {
-            let mut healths = lock_healths(&self.vault, &self.clock, tx, &catalogue, &catalogue.providers).await?;
+            let mut healths = lock_healths(&self.vault, &self.clock, tx, &catalogue, catalogue.own_providers()).await?;
             let now = self.now();
             let rows = store::queue::lock_expired_leases(tx, now, RESCUED_AT_ONCE).await?;
             let ids: Vec<TaskId> = rows.iter().map(|row| row.id.task).collect();
@@ -37,7 +42,7 @@ impl Engine {
             let mut changes = Changes::default();
             for row in rows {
                 let Some(event) = events.get(&row.id.task.event()) else {
-                    changes.fail_to_read(row.id);
+                    changes.fail_to_read(row.organisation, row.id);
                     continue;
                 };
                 let expires_at = expiries[&row.id.task].or(event.row.expires_at);

@@ -7,9 +7,9 @@ use std::time::Instant;
 use domain::history::Reason;
 use domain::scenario::Priority;
 use domain::{Code, DeliveryId, Time};
-use store::queue::gates::Gate;
+use store::queue::gates::{Gate, StoredGate};
 
-use crate::catalogue::Provider;
+use crate::catalogue::{Catalogue, Provider};
 use crate::delivery::{Availability, Permit, ProviderHealth, Situation};
 
 /// The batch size when slots do not limit a turn: for the inbox, and for deliveries that may have to wait at a gate.
@@ -24,7 +24,7 @@ pub(super) struct Routes {
     stalled: Vec<bool>,
     /// The number of this node's running sends, across all these providers.
     pub in_flight: usize,
-    revision: i64,
+    pub catalogue: Catalogue,
     now: Time,
 }
 
@@ -38,7 +38,7 @@ impl Routes {
         healths: Vec<ProviderHealth>,
         running: impl Iterator<Item = &'a (Code, Instant)> + Clone,
         claims_per_slot: u32,
-        revision: i64,
+        catalogue: Catalogue,
         now: Time,
     ) -> Self {
         let slots_of = |ProviderHealth { provider, stored, .. }: &ProviderHealth| {
@@ -52,7 +52,7 @@ impl Routes {
             (allowed.saturating_sub(sends.count() as u32), stalled)
         };
         let (slots, stalled) = healths.iter().map(slots_of).unzip();
-        Self { healths, slots, stalled, in_flight: running.count(), revision, now }
+        Self { healths, slots, stalled, in_flight: running.count(), catalogue, now }
     }
 
     /// Returns how many due deliveries to load, apart from those at gates.
@@ -69,10 +69,11 @@ impl Routes {
     }
 
     /// Returns how many deliveries to load from a gate, either to send them or to move them to another gate.
-    pub fn capacity_at(&self, gate: &Gate) -> u32 {
+    pub fn capacity_at(&self, StoredGate { organisation, gate, .. }: &StoredGate) -> u32 {
+        let revision = self.catalogue.of(*organisation).revision;
         match self.choose(&gate.providers, gate.priority) {
-            _ if gate.revision < self.revision => BATCH_SIZE,
-            _ if gate.providers.is_empty() || gate.revision > self.revision => 0,
+            _ if gate.revision < revision => BATCH_SIZE,
+            _ if gate.providers.is_empty() || gate.revision > revision => 0,
             Choice::To { limit, .. } => limit,
             Choice::Wait(reason) if reason.is_some() && reason != gate.reason => BATCH_SIZE,
             Choice::Wait(_) => 0,
@@ -95,21 +96,18 @@ impl Routes {
     }
 
     /// Takes a slot and a rate-limit token from the first working provider in `wanted`, or returns the gate to wait at.
-    pub fn take(&mut self, wanted: Vec<Code>, priority: Priority) -> Result<(Arc<Provider>, Permit), Gate> {
-        let Choice::To { index, .. } = self.choose(&wanted, priority) else { return Err(self.gate(wanted, priority)) };
+    pub fn take(&mut self, wanted: Vec<Code>, situation: &Situation<'_>) -> Result<(Arc<Provider>, Permit), Gate> {
+        let priority = situation.event.scenario.priority;
+        let Choice::To { index, .. } = self.choose(&wanted, priority) else { return Err(self.gate(wanted, situation)) };
         self.slots[index] -= 1;
         let health = &mut self.healths[index];
         Ok((health.provider.clone(), health.take(self.now)))
     }
 
-    pub fn gate(&self, providers: Vec<Code>, priority: Priority) -> Gate {
+    pub fn gate(&self, providers: Vec<Code>, situation: &Situation<'_>) -> Gate {
+        let priority = situation.event.scenario.priority;
         let reason = if let Choice::Wait(reason) = self.choose(&providers, priority) { reason } else { None };
-        Gate { priority, providers, reason, revision: self.revision }
-    }
-
-    /// This gate opens only when the catalogue changes, for example when a pause is lifted.
-    pub fn pause_gate(&self, reason: Reason, priority: Priority) -> Gate {
-        Gate { priority, providers: Vec::new(), reason: Some(reason), revision: self.revision }
+        Gate { priority, providers, reason, revision: situation.organisation.revision }
     }
 
     pub fn is_working(&self, name: &Code, priority: Priority) -> bool {
@@ -166,4 +164,10 @@ pub(super) fn ranked_providers(situation: &Situation<'_>, id: DeliveryId, tried:
     let mut candidates: Vec<&Arc<Provider>> = situation.eligible_providers(id.channel).collect();
     candidates.sort_by_cached_key(|provider| sort_key(provider));
     candidates.into_iter().map(|provider| provider.name().clone()).collect()
+}
+
+/// This gate opens only when the organisation's catalogue changes, for example when a pause is lifted.
+pub(super) fn pause_gate(reason: Reason, situation: &Situation<'_>) -> Gate {
+    let (priority, revision) = (situation.event.scenario.priority, situation.organisation.revision);
+    Gate { priority, providers: Vec::new(), reason: Some(reason), revision }
 }

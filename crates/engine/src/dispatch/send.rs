@@ -3,6 +3,7 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use store::usage::UsageKey;
 
 use channels::{Outgoing, Reply, StatusReply};
 use domain::message::Message;
@@ -35,7 +36,7 @@ pub(super) struct SendJob {
     pub kind: JobKind,
     /// The round in which this provider first refused the delivery, if any.
     pub refused_in: Option<Round>,
-    pub catalogue: Arc<Catalogue>,
+    pub catalogue: Catalogue,
     pub event: Arc<PinnedEvent>,
     pub target: Target,
     pub envelope: Envelope,
@@ -119,6 +120,13 @@ impl SendJob {
         Situation::new(&self.catalogue, &self.event, &self.target).with_envelope(&self.envelope)
     }
 
+    /// What the message counts as for billing, and its number of parts.
+    pub fn usage(&self) -> (UsageKey, u32) {
+        let situation = self.situation();
+        let sms = (self.id.channel == Channel::Sms).then(|| situation.render(Channel::Sms).ok()).flatten();
+        (situation.organisation.usage_of(&self.provider), sms.map_or(0, |sms| self.provider.parts_of(&sms.message)))
+    }
+
     async fn send(&self, engine: &Engine) -> Ending {
         let unsubscribe_url = self.unsubscribe_link(engine);
         let situation = self.situation().with_unsubscribe_url(unsubscribe_url.as_deref());
@@ -133,7 +141,7 @@ impl SendJob {
         if slot.is_err() || at >= self.lease_until.min(self.situation().expires_at().unwrap_or(Time::NEVER)) {
             return Ending::Released;
         }
-        let receipt_url = self.provider.callback_url(&engine.config);
+        let receipt_url = self.provider.callback_url(&engine.config, &self.catalogue);
         let outgoing = Outgoing {
             receipt_url: receipt_url.as_deref(),
             unsubscribe_url: unsubscribe_url.as_deref(),
@@ -152,7 +160,14 @@ impl SendJob {
             Some(digest) => digest.categories.iter().copied().collect(),
             None => vec![self.situation().category()],
         };
-        Some(make_unsubscribe_url(&engine.vault, &engine.config, &self.target, &self.envelope.address, categories))
+        Some(make_unsubscribe_url(
+            &engine.vault,
+            &engine.config,
+            self.event.row.organisation,
+            &self.target,
+            &self.envelope.address,
+            categories,
+        ))
     }
 
     /// A vendor's error may quote the message, and staff can read that error.
@@ -175,6 +190,7 @@ impl SendJob {
     fn outgoing<'a>(&'a self, message: &'a Message, message_id: &'a str, now: Time) -> Outgoing<'a> {
         Outgoing {
             name: self.envelope.name.as_deref(),
+            sender: self.situation().organisation.sender_through(&self.provider),
             expires_at: self.situation().expires_at(),
             ..Outgoing::new(&self.envelope.address, message, message_id, now)
         }

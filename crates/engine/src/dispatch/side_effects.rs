@@ -1,8 +1,6 @@
 //! Side effects of a failed send: pausing a template, marking a learner as not following the WeChat account,
 //! or suppressing an address.
 
-use std::collections::BTreeMap;
-
 use domain::pause::PauseSubject;
 use domain::provider::Outcome;
 use domain::wire::suppression::SuppressionCause;
@@ -21,17 +19,19 @@ impl Engine {
         let (mut bad_bindings, mut not_following, mut refused) = (Vec::new(), Vec::new(), Vec::new());
         for (result, reply) in results.iter().filter_map(|result| Some((result, result.reply()?))) {
             let (address, channel) = (result.envelope.address.as_str(), result.id.channel);
+            let organisation = result.event.row.organisation;
             let is_paused = || {
                 let subject = PauseSubject::Template(result.event.row.template.clone(), channel);
-                self.catalogue().pauses.contains_key(&subject)
+                self.catalogue().of(organisation).pauses.contains_key(&subject)
             };
             match reply.outcome {
                 Outcome::TemplateMisconfigured if !is_paused() => bad_bindings.push(result),
-                Outcome::NotFollowing => not_following.push((address, false, now)),
+                Outcome::NotFollowing => not_following.push((organisation, address)),
                 Outcome::BadAddress if channel == Channel::Email => {
                     refused.push(suppression_row(
                         &self.vault,
                         &self.clock,
+                        organisation,
                         address,
                         SuppressionCause::Refused,
                         reply.error.as_ref(),
@@ -44,35 +44,36 @@ impl Engine {
             return Ok(());
         }
         transact!(self, |tx| {
-            if !bad_bindings.is_empty() {
-                pause_templates(&self.vault, tx, &bad_bindings, now).await?;
+            for result in &bad_bindings {
+                pause_template(&self.vault, tx, result, now).await?;
             }
-            note_following(&self.vault, tx, &not_following).await?;
+            for &(organisation, openid) in &not_following {
+                note_following(&self.vault, tx, &[organisation], &[(openid, false, now)]).await?;
+            }
             Ok(store::suppressions::add(tx, &refused).await.map(drop)?)
         })
     }
 }
 
 /// Pauses a template only if the live version's binding failed. An older binding may already have been fixed.
-async fn pause_templates(vault: &Vault, tx: &mut Transaction, bad_bindings: &[&SendResult], now: Time) -> Result<()> {
+async fn pause_template(vault: &Vault, tx: &mut Transaction, result: &SendResult, now: Time) -> Result<()> {
+    let (event, channel, situation) = (&result.event.row, result.id.channel, result.situation());
+    tx.switch_to(event.organisation);
     store::settings::revise(tx).await?;
-    let live = store::templates::live(tx).await?.into_iter();
-    let live: BTreeMap<_, u32> = live.map(|live| (live.template, live.version)).collect();
-    for result in bad_bindings {
-        let (template, channel) = (&result.event.row.template, result.id.channel);
-        if live.get(template) != Some(&result.situation().bound_version(channel)) {
-            continue;
-        }
-        let error = result.reply().and_then(|reply| reply.error.as_ref());
-        let pause = PauseRow {
-            subject: PauseSubject::Template(template.clone(), channel),
-            since: now,
-            actor: Actor::Belfry,
-            sealed_error: error.map(|error| vault.seal(Purpose::AttemptError, error)),
-        };
-        if store::pauses::add(tx, &pause).await? {
-            audit(tx, now, Actor::Belfry, AuditAction::Paused, &pause.subject).await?;
-        }
+    tx.switch_to(situation.organisation.templates.get(&event.template).map_or(event.template_owner, |live| live.owner));
+    let live = store::templates::live_version(tx, &event.template).await?;
+    tx.switch_to(event.organisation);
+    let error = result.reply().and_then(|reply| reply.error.as_ref());
+    let pause = PauseRow {
+        subject: PauseSubject::Template(event.template.clone(), channel),
+        since: now,
+        actor: Actor::Belfry,
+        sealed_error: error.map(|error| vault.seal(Purpose::AttemptError, error)),
+    };
+    if live.is_some_and(|live| live.version == situation.bound_version(channel))
+        && store::pauses::add(tx, &pause).await?
+    {
+        audit(tx, now, Actor::Belfry, AuditAction::Paused, &pause.subject).await?;
     }
     Ok(())
 }

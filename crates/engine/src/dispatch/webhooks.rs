@@ -1,6 +1,6 @@
 //! Sends webhook messages under a lease and with retries, like deliveries. Each webhook is independent of the others.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use channels::{Reply, WebhookEndpoint};
@@ -13,7 +13,7 @@ use store::webhooks::messages::{self, MessageRow};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::catalogue::{Catalogue, Webhook};
+use crate::catalogue::Webhook;
 use crate::delivery::outbox;
 use crate::{Engine, Incident, POLL, Purpose, Result, Vault, audit, count_incidents, isolate, machine_time};
 
@@ -35,9 +35,14 @@ impl Engine {
     pub(crate) async fn send_webhooks(self, stop: CancellationToken) {
         let (mut rounds, mut busy) = (JoinSet::new(), HashSet::new());
         while !stop.is_cancelled() {
-            for webhook in enabled_webhooks(&self.catalogue()).into_iter().filter(|webhook| busy.insert(webhook.row.id))
+            for (engine, webhook) in self
+                .due_webhooks()
+                .await
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|(_, webhook)| busy.insert(webhook.row.id))
             {
-                let (engine, stop) = (self.clone(), stop.clone());
+                let stop = stop.clone();
                 rounds.spawn(async move {
                     let rest = engine.metrics.time_chore("send_webhook", engine.send_round(&webhook)).await;
                     let rest = rest.unwrap_or(Some(REST)).map_or(POLL, Period::duration);
@@ -55,21 +60,33 @@ impl Engine {
 
     /// Sends every due message, without pausing between rounds.
     pub(crate) async fn drain_webhooks(&self) -> Result<()> {
-        for webhook in enabled_webhooks(&self.catalogue()) {
-            while self.send_round(&webhook).await?.is_some() {}
+        for (engine, webhook) in self.due_webhooks().await? {
+            while engine.send_round(&webhook).await?.is_some() {}
         }
         Ok(())
+    }
+
+    /// The enabled webhooks that have a message due, each with its organisation's handle.
+    async fn due_webhooks(&self) -> Result<Vec<(Engine, Arc<Webhook>)>> {
+        let (catalogue, mut enabled) = (self.catalogue(), HashMap::new());
+        for organisation in catalogue.organisations() {
+            let own = organisation.webhooks().iter().filter(|webhook| webhook.row.enabled);
+            enabled.extend(own.map(|webhook| (webhook.row.id, (organisation.id(), webhook))));
+        }
+        let due =
+            messages::any_due(&mut self.store.reader(), &Vec::from_iter(enabled.keys().copied()), self.now()).await?;
+        Ok(due.iter().map(|id| (self.within(enabled[id].0), enabled[id].1.clone())).collect())
     }
 
     /// Returns how long to pause before the next round, or `None` if there was no work.
     #[crate::boxed]
     async fn send_round(&self, webhook: &Webhook) -> Result<Option<Period>> {
         let (id, db) = (webhook.row.id, &mut self.store.reader());
-        if !messages::any_due(db, id, self.now()).await? {
+        if messages::any_due(db, &[id], self.now()).await?.is_empty() {
             return Ok(None);
         }
         let catalogue = self.refresh_catalogue().await?;
-        let Some(webhook) = catalogue.webhooks.iter().find(|one| one.row.id == id && one.row.enabled) else {
+        let Some(webhook) = catalogue.webhooks().iter().find(|one| one.row.id == id && one.row.enabled) else {
             return Ok(None);
         };
         let (token, now) = (rand::random(), self.now());
@@ -109,16 +126,13 @@ impl Engine {
             return Ok(());
         }
         let (error, now) = (Phrase::new("alert-unreadable-webhook-message"), self.now());
-        let (sealed, incidents) = (self.vault.seal(Purpose::AttemptError, &error), [Incident::unreadable(error)]);
+        let (sealed, incidents) =
+            (self.vault.seal(Purpose::AttemptError, &error), [Incident::unreadable(self.organisation_id(), error)]);
         transact!(self, |tx| {
             messages::give_up(tx, ids, token, &sealed, now).await?;
             count_incidents(&self.vault, tx, &incidents, now).await
         })
     }
-}
-
-fn enabled_webhooks(catalogue: &Catalogue) -> Vec<Arc<Webhook>> {
-    catalogue.webhooks.iter().filter(|webhook| webhook.row.enabled).cloned().collect()
 }
 
 fn record_webhook_reply(vault: &Vault, message: &mut MessageRow, reply: &Reply, now: Time) {

@@ -1,11 +1,11 @@
 //! Events that staff write in the console. An announcement to a large audience needs a second person's approval.
 
+mod audience;
 mod describe;
 pub(super) mod recount;
 
 use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest, Forecast};
-use domain::wire::event::EventRequest;
-use domain::{Actor, AnnouncementId, AuditAction, Loose, Period, Permission, Phrase, Problem, ProblemCode};
+use domain::{Actor, AnnouncementId, AuditAction, Code, Permission, Phrase, Problem, ProblemCode};
 use store::announcements::AnnouncementRow;
 use store::{Json, Reader};
 
@@ -13,14 +13,14 @@ use super::events::accept::store_event;
 use super::events::check::Submission;
 use crate::catalogue::Catalogue;
 use crate::delivery::{PinnedEvent, Situation, Target};
-use crate::{Caller, Engine, Purpose, Result, Vault, audit};
+use crate::{Caller, Engine, Grant, Purpose, Result, Vault, audit};
 
 const APPROVAL_ABOVE: &str = "announcement_approval_above";
 const DEFAULT_APPROVAL_ABOVE: u32 = 1_000;
 
 impl Engine {
     pub fn announceable(&self, caller: &Caller) -> Result<Vec<Announceable>> {
-        caller.require(Permission::Announce)?;
+        self.require_or_teach(caller, Permission::Announce)?;
         let catalogue = self.catalogue();
         let announceable = catalogue.scenarios.iter().filter_map(|(code, scenario)| {
             let variables = catalogue.template_of(code)?.source().variables.clone();
@@ -34,51 +34,68 @@ impl Engine {
         Ok(announceable.collect())
     }
 
+    /// With `organisations`, the forecast is their sum, and the messages are the first one's.
     #[crate::boxed]
     pub async fn preview_announcement(
         &self,
         caller: &Caller,
         request: &AnnouncementRequest,
+        organisations: &[Code],
     ) -> Result<AnnouncementPreview> {
-        let submission = self.check_new_announcement(caller.require(Permission::Announce)?, request).await?;
-        Ok((self.forecast(&submission).await?, messages_of(&self.catalogue(), &submission.event)))
+        let mut checked = self.check_in_each(caller, request, organisations).await?.into_iter();
+        let (engine, submission, mut total) = checked.next().ok_or_else(Problem::internal)?;
+        checked.for_each(|(_, _, forecast)| total.add(forecast));
+        Ok((total, messages_of(&engine.catalogue(), &submission.event)))
     }
 
     #[crate::boxed]
     pub async fn announce(&self, caller: &Caller, request: &AnnouncementRequest) -> Result<AnnouncementId> {
-        let (author, now) = (caller.require(Permission::Announce)?, self.now());
-        let mut submission = self.check_new_announcement(author, request).await?;
-        let forecast = self.forecast(&submission).await?;
-        let goes_now = forecast.approval_above.is_none();
-        let mut row = AnnouncementRow {
-            id: AnnouncementId::default(),
-            sealed_request: self.vault.seal(Purpose::Variables, request),
-            forecast: Json(forecast),
-            author,
-            created_at: now,
-            decided_by: None,
-            event: None,
-            last_group: submission.audience_spec.groups.last().copied().unwrap_or_default(),
-        };
-        let id = transact!(self, |tx| {
-            if goes_now {
-                row.event = Some(store_event(&self.vault, &self.catalogue(), &self.clock, tx, &mut submission).await?);
+        Ok(self.announce_in(caller, request, &[]).await?[0])
+    }
+
+    /// Makes one announcement in each of the organisations, or in the caller's if none is given. All are made or none.
+    #[crate::boxed]
+    pub async fn announce_in(
+        &self,
+        caller: &Caller,
+        request: &AnnouncementRequest,
+        organisations: &[Code],
+    ) -> Result<Vec<AnnouncementId>> {
+        let (mut checked, now) = (self.check_in_each(caller, request, organisations).await?, self.now());
+        let ids = transact!(self, |tx| {
+            let mut ids = Vec::new();
+            for (engine, submission, forecast) in &mut checked {
+                tx.switch_to(engine.organisation_id());
+                let mut row = AnnouncementRow {
+                    id: AnnouncementId::default(),
+                    sealed_request: self.vault.seal(Purpose::Variables, request),
+                    forecast: Json(forecast.clone()),
+                    author: submission.event.row.caller,
+                    created_at: now,
+                    decided_by: None,
+                    event: None,
+                    last_group: submission.audience_spec.groups.last().copied().unwrap_or_default(),
+                };
+                if forecast.approval_above.is_none() {
+                    row.event = Some(store_event(&self.vault, &engine.catalogue(), &self.clock, tx, submission).await?);
+                }
+                let id = store::announcements::add(tx, &row).await?;
+                audit(tx, now, row.author, AuditAction::Announced, id).await?;
+                ids.push(id);
             }
-            let id = store::announcements::add(tx, &row).await?;
-            audit(tx, now, author, AuditAction::Announced, id).await?;
-            Ok(id)
+            Ok(ids)
         })?;
         self.wake.expanders();
-        Ok(id)
+        Ok(ids)
     }
 
     /// Validates and forecasts the announcement again, then sends it with the template version that is live now.
     #[crate::boxed]
     pub async fn approve_announcement(&self, caller: &Caller, id: AnnouncementId) -> Result<()> {
-        let actor = caller.require(Permission::ApproveAnnouncements)?;
+        let actor = self.require(caller, Permission::ApproveAnnouncements)?;
         let mut row = find(&mut self.store.reader(), id).await?;
         let action = announcement_approval_by(&self.catalogue(), actor, &row)?;
-        let mut submission = self.check_announcement(row.author, &request_of(&self.vault, &row)?).await?;
+        let mut submission = self.check_announcement(&as_author(&row), &request_of(&self.vault, &row)?).await?;
         if submission.audience_spec.groups.iter().any(|group| *group > row.last_group) {
             return Err(Problem::conflict(Phrase::new("problem-group-replaced")));
         }
@@ -95,11 +112,13 @@ impl Engine {
     /// An approver rejects the announcement, or its author withdraws it.
     #[crate::boxed]
     pub async fn decline_announcement(&self, caller: &Caller, id: AnnouncementId) -> Result<()> {
-        let actor =
-            caller.require(Permission::ApproveAnnouncements).or_else(|_| caller.require(Permission::Announce))?;
-        let row = AnnouncementRow { decided_by: Some(actor), ..find(&mut self.store.reader(), id).await? };
+        let as_approver =
+            self.require(caller, Permission::ApproveAnnouncements).map(|actor| Grant { actor, groups: None });
+        let grant = as_approver.or_else(|_| self.require_or_teach(caller, Permission::Announce))?;
+        let (actor, row) = (grant.actor, self.find_announcement(&grant, id).await?);
+        let row = AnnouncementRow { decided_by: Some(actor), ..row };
         if actor != row.author {
-            caller.require(Permission::ApproveAnnouncements)?;
+            self.require(caller, Permission::ApproveAnnouncements)?;
         }
         transact!(self, |tx| {
             decide(tx, &row).await?;
@@ -110,44 +129,19 @@ impl Engine {
     /// The number of people above which an announcement needs approval.
     #[crate::boxed]
     pub async fn approval_threshold(&self, caller: &Caller) -> Result<u32> {
-        caller.require(Permission::ManageSettings)?;
+        self.require(caller, Permission::ManageSettings)?;
         approval_above(&mut self.store.reader()).await
     }
 
     #[crate::boxed]
     pub async fn set_approval_threshold(&self, caller: &Caller, typed: &str) -> Result<()> {
-        let actor = caller.require(Permission::ManageSettings)?;
+        let actor = self.require(caller, Permission::ManageSettings)?;
         let no_number = |_| Problem::invalid_at("/people", Phrase::new("fault-whole-number").count("max", u32::MAX));
         let people: u32 = typed.trim().parse().map_err(no_number)?;
         transact!(self, |tx| {
             store::settings::set(tx, APPROVAL_ABOVE, &people).await?;
             audit(tx, self.now(), actor, AuditAction::SettingsChanged, format!("{APPROVAL_ABOVE}={people}")).await
         })
-    }
-
-    async fn check_new_announcement(&self, author: Actor, request: &AnnouncementRequest) -> Result<Submission> {
-        // The form has no seconds, so the current minute does not count as past.
-        if request.send_at.is_some_and(|at| at + Period::minutes(1) <= self.now()) {
-            return Err(Problem::invalid_at("/send_at", Phrase::new("fault-in-the-past")));
-        }
-        self.check_announcement(author, request).await
-    }
-
-    async fn check_announcement(&self, author: Actor, request: &AnnouncementRequest) -> Result<Submission> {
-        let AnnouncementRequest { scenario, variables, groups, everyone, send_at } = request.clone();
-        let mut request =
-            Loose::from(EventRequest { scenario, variables, groups, everyone, send_at, ..Default::default() });
-        if request.value.groups.is_empty() && !everyone {
-            request.faults.add("/groups", Phrase::new("fault-no-group-chosen"));
-            request.value.everyone = true;
-        }
-        // Staff can read all of an announcement, so it cannot have secret variables.
-        let catalogue = self.catalogue();
-        let template = catalogue.template_of(&request.value.scenario);
-        if template.is_some_and(|template| template.source().variables.iter().any(|variable| variable.secret)) {
-            request.faults.add("/scenario", Phrase::new("fault-secret-announcement"));
-        }
-        self.check_in_advance(author, request).await
     }
 
     async fn forecast(&self, submission: &Submission) -> Result<Forecast> {
@@ -158,10 +152,15 @@ impl Engine {
     }
 }
 
+/// A teacher's groups were checked when they submitted the announcement.
+fn as_author(row: &AnnouncementRow) -> Grant<'static> {
+    Grant { actor: row.author, groups: None }
+}
+
 fn announcement_approval_by(catalogue: &Catalogue, actor: Actor, row: &AnnouncementRow) -> Result<AuditAction> {
     if actor != row.author {
         Ok(AuditAction::AnnouncementApproved)
-    } else if catalogue.install.self_approval {
+    } else if catalogue.settings.self_approval {
         Ok(AuditAction::AnnouncementSelfApproved)
     } else {
         Err(Problem::new(ProblemCode::Forbidden, Phrase::new("problem-own-announcement")))

@@ -14,7 +14,6 @@ use domain::{AuditAction, EventId, Loose, Permission, Phrase, PlatformId, TaskId
 use store::recipients::RecipientRowId;
 
 use self::sweep::Sweep;
-use super::events::no_event;
 use crate::{Caller, Engine, Result, audit};
 
 const EVENTS_AT_ONCE: u32 = 512;
@@ -27,9 +26,8 @@ impl Engine {
         id: EventId,
         request: Loose<EventCancellation>,
     ) -> Result<Cancelled> {
-        let actor = caller.require(Permission::CancelEvents)?;
+        let actor = self.require_for_event(caller, Permission::CancelEvents, id).await?;
         let mut sweep = Sweep::new(self, request.checked()?.withdraw);
-        store::events::find(&mut self.store.reader(), &[id]).await?.pop().ok_or_else(|| no_event(id))?;
         self.stop_events(&[id], &mut sweep).await?;
         let subject = PauseSubject::Event(id);
         transact!(self, |tx| {
@@ -45,7 +43,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn cancel(&self, caller: &Caller, request: Loose<Cancellation>) -> Result<Cancelled> {
-        caller.require(Permission::CancelEvents)?;
+        self.require(caller, Permission::CancelEvents)?;
         let Loose { value: request, mut faults } = request;
         if let Some(code) = request.scenario.as_ref().filter(|code| !self.catalogue().scenarios.contains_key(*code)) {
             faults.add("/scenario", Phrase::new("fault-no-scenario").with("code", code));

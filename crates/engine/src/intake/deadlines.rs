@@ -4,7 +4,7 @@
 //! The check creates an event for the reminder that applies at that time. The event's business key prevents repeats.
 
 pub(super) mod audience;
-mod describe;
+pub(super) mod describe;
 mod exceptions;
 mod new_members;
 mod notices;
@@ -32,7 +32,7 @@ impl Engine {
         object: Object<'a>,
         request: Loose<DeadlineRequest>,
     ) -> Result<Stored<Deadline>> {
-        let actor = caller.require(Permission::PostEvents)?;
+        let actor = self.require(caller, Permission::PostEvents)?;
         let DeadlineRequest { scenario, recipients, groups, everyone, notify, .. } = &request.value;
         let about = RefusalContext::new(scenario, Some(object), recipients, groups, *everyone);
         let notify = *notify != Some(false);
@@ -68,12 +68,12 @@ impl Engine {
         object: Object<'a>,
         request: Loose<DeadlineCancellation>,
     ) -> Result<()> {
-        let actor = caller.require(Permission::CancelEvents)?;
+        let actor = self.require(caller, Permission::CancelEvents)?;
         let notify = request.checked()?.notify != Some(false);
         let row = transact!(self, |tx| {
             let (now, mut row) = (self.now(), lock_in_force(tx, object).await?);
             (row.cancelled, row.caller, row.updated_at, row.remind_at) = (true, actor, now, Some(now));
-            note_changes(&self.vault, tx, [Change::of_deadline(&row)], now).await?;
+            note_changes(&self.vault, tx, [Change::of_deadline(self.organisation_id(), &row)], now).await?;
             if stop_events(tx, &mut row, |_| true).await? && notify {
                 self.notify_reminded(tx, &row, NoticeKind::Cancelled, now).await?;
             }
@@ -159,7 +159,7 @@ impl Engine {
         }
         store::deadlines::exceptions::recheck_extensions(tx, old.id, new.at, now).await?;
         if old.cancelled || old.at != new.at {
-            note_changes(&self.vault, tx, [Change::of_deadline(new)], now).await?;
+            note_changes(&self.vault, tx, [Change::of_deadline(self.organisation_id(), new)], now).await?;
             // Messages about an extension that still applies are still correct, so they are not stopped.
             let at = new.at;
             let is_stale = |stated: Time| old.cancelled || stated == old.at || stated < at;

@@ -31,14 +31,19 @@ const CHECKED_INLINE: usize = 50;
 impl Engine {
     #[crate::boxed]
     pub async fn post_event(&self, caller: &Caller, request: Loose<EventRequest>) -> Result<EventAnswer> {
-        self.post(caller.require(Permission::PostEvents)?, request, self.intake.capacity(), &ResponseSize::default())
-            .await
+        self.post(
+            self.require(caller, Permission::PostEvents)?,
+            request,
+            self.intake.capacity(),
+            &ResponseSize::default(),
+        )
+        .await
     }
 
     /// Each event succeeds or fails independently. The results are in the order of the request.
     #[crate::boxed]
     pub async fn post_events(&self, caller: &Caller, batch: Loose<EventBatch>) -> Result<Vec<Result<EventAnswer>>> {
-        let actor = caller.require(Permission::PostEvents)?;
+        let actor = self.require(caller, Permission::PostEvents)?;
         // Capacity is read once, so that a batch's first events cannot cause its last events to be rejected.
         let (requests, capacity) = (Vec::from_iter(batch.checked()?.into_events()), self.intake.capacity());
         if !requests.is_empty()
@@ -114,7 +119,25 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn event(&self, caller: &Caller, id: EventId) -> Result<Event> {
-        caller.require(Permission::ReadEvents)?;
+        self.require(caller, Permission::ReadEvents)?;
+        self.describe_event(id).await
+    }
+
+    /// Checks the permission for an operation on one event. A teacher has it for their own announcements.
+    pub(crate) async fn require_for_event(
+        &self,
+        caller: &Caller,
+        permission: Permission,
+        id: EventId,
+    ) -> Result<Actor> {
+        let grant = self.require_or_teach(caller, permission)?;
+        let event = store::events::find(&mut self.store.reader(), &[id]).await?.pop();
+        let event = event.filter(|event| grant.groups.is_none() || event.caller == grant.actor);
+        event.map(|_| grant.actor).ok_or_else(|| no_event(id))
+    }
+
+    #[crate::boxed]
+    pub(super) async fn describe_event(&self, id: EventId) -> Result<Event> {
         let db = &mut self.store.snapshot().await?;
         let row = store::events::find(db, &[id]).await?.pop();
         let row = row.ok_or_else(|| no_event(id))?;

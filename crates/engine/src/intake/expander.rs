@@ -2,6 +2,7 @@
 //! loses nor repeats a recipient. An event that cannot be expanded is postponed, so that it does not block others.
 
 use domain::{Actor, AnnouncementId, EventId, Phrase, Problem, TaskId, Time};
+use std::sync::atomic::Ordering;
 use store::{Json, Transaction};
 
 use super::announcements::recount::hold_for_approval;
@@ -22,14 +23,26 @@ impl Engine {
     }
 
     async fn expand_if_due(&self, is_urgent: bool) -> Result<bool> {
-        if !store::expansions::any_due(&mut self.store.reader(), is_urgent, self.now()).await? {
+        let mut due = store::expansions::due(&mut self.store.reader(), is_urgent, self.now()).await?;
+        if due.is_empty() {
             return Ok(false);
         }
-        self.store.run_blocking(self.clone().expand_next(is_urgent)).await
+        let (catalogue, last) = (self.refresh_catalogue().await?, &self.last_expanded[usize::from(is_urgent)]);
+        due.retain(|(_, organisation)| !catalogue.of(*organisation).is_suspended());
+        // Within a priority, organisations take turns. Another node may hold one's only event.
+        due.sort_by_cached_key(|(rank, organisation)| {
+            (*rank, organisation.0 <= last.load(Ordering::Relaxed), *organisation)
+        });
+        for (_, organisation) in due {
+            if self.store.run_blocking(self.within(organisation).expand_next(is_urgent)).await? {
+                last.store(organisation.0, Ordering::Relaxed);
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     async fn expand_next(self, is_urgent: bool) -> Result<bool> {
-        self.refresh_catalogue().await?;
         let (mut chosen, mut held) = (None, None);
         let expanded = transact!(self, |tx| {
             let now = self.now();
@@ -54,7 +67,8 @@ impl Engine {
 
     async fn postpone_expansion(&self, event: EventId) -> Result<()> {
         tracing::error!(%event, "an event cannot be expanded, and is put off");
-        let incidents = [Incident::unreadable(Phrase::new("alert-unreadable-event").with("event", event))];
+        let incidents =
+            [Incident::unreadable(self.organisation_id(), Phrase::new("alert-unreadable-event").with("event", event))];
         transact!(self, |tx| {
             let now = self.now();
             store::expansions::postpone(tx, event, now + RETRY_AFTER).await?;

@@ -23,6 +23,8 @@ impl Engine {
         let recipient = caller.recipient()?;
         let Loose { value: filter, mut faults } = filter;
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
+        faults
+            .check("/category", filter.category.map_or(Ok(()), |one| self.catalogue().settings.categories.known(one)));
         faults.check("/cursor", read_cursor(filter.cursor.as_deref()));
         faults.into_result()?;
 
@@ -52,7 +54,9 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn read_whole_inbox(&self, caller: &Caller, which: Loose<ReadAll>) -> Result<UnreadCount> {
-        let (recipient, which) = (caller.recipient()?, which.checked()?);
+        let (recipient, Loose { value: which, mut faults }) = (caller.recipient()?, which);
+        faults.check("/category", which.category.map_or(Ok(()), |one| self.catalogue().settings.categories.known(one)));
+        faults.into_result()?;
         transact!(self, |tx| {
             let marked = store::inbox::marks::read_all(tx, recipient, &which, self.now()).await?;
             report_reads(&self.catalogue(), &self.clock, tx, marked).await
@@ -67,11 +71,12 @@ impl Engine {
         let zone = recipient.time_zone().and_then(|zone| time_zone(zone).ok());
         let addresses = self.own_addresses(&recipient).await?;
         Ok(InboxChrome {
-            brand: catalogue.install.brand.clone(),
+            brand: catalogue.settings.brand.clone(),
+            categories: catalogue.settings.categories.clone(),
             name: recipient.name.clone(),
             whose: self.inbox_tag(caller)?,
             language: recipient.locale().map_or(caller.language(), |locale| locale.language()),
-            zone: zone.unwrap_or_else(|| catalogue.install.zone.clone()),
+            zone: zone.unwrap_or_else(|| catalogue.settings.zone.clone()),
             inbox,
             broken: addresses.iter().find(|address| address.obstacle.is_some()).map(|address| address.channel),
         })
@@ -103,7 +108,13 @@ async fn report_reads(
     tx: &mut Transaction,
     Marked { unread, newly_read }: Marked,
 ) -> Result<UnreadCount> {
-    queue_webhook_events(catalogue, tx, newly_read.into_iter().map(WebhookEvent::Read), clock.now()).await?;
+    queue_webhook_events(
+        catalogue,
+        tx,
+        newly_read.into_iter().map(|task| (catalogue.id(), WebhookEvent::Read(task))),
+        clock.now(),
+    )
+    .await?;
     Ok(UnreadCount { count: unread })
 }
 

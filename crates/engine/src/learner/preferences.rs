@@ -35,14 +35,14 @@ impl Engine {
         caller: &Caller,
         change: Loose<PreferencesChange>,
     ) -> Result<RecipientPreferences> {
-        let (id, change) = (caller.recipient()?, check(change)?);
+        let (id, change) = (caller.recipient()?, check(&self.catalogue(), change)?);
         let recipient = self.change_preferences(id, |recipient| apply(&change, recipient)).await?;
         Ok(describe_preferences(&self.catalogue(), &recipient, caller.language()))
     }
 
     #[crate::boxed]
     pub async fn preferences(&self, caller: &Caller, id: &PlatformId) -> Result<RecipientPreferences> {
-        caller.require(Permission::ReadRecipients)?;
+        self.require(caller, Permission::ReadRecipients)?;
         let recipient =
             find_recipient(&self.vault, &mut self.store.reader(), id).await?.ok_or_else(|| no_recipient(id))?;
         Ok(describe_preferences(&self.catalogue(), &recipient, caller.language()))
@@ -56,8 +56,8 @@ impl Engine {
         id: &PlatformId,
         change: Loose<PreferencesChange>,
     ) -> Result<RecipientPreferences> {
-        caller.require(Permission::WriteRecipients)?;
-        let change = check(change)?;
+        self.require(caller, Permission::WriteRecipients)?;
+        let change = check(&self.catalogue(), change)?;
         let id = self.find_or_create_recipient(id).await?.id;
         let recipient = self.change_preferences(id, |recipient| apply(&change, recipient)).await?;
         Ok(describe_preferences(&self.catalogue(), &recipient, caller.language()))
@@ -79,7 +79,7 @@ impl Engine {
             school_zone: recipient
                 .school_zone
                 .as_deref()
-                .or(catalogue.install.zone.iana_name())
+                .or(catalogue.settings.zone.iana_name())
                 .unwrap_or("UTC")
                 .to_owned(),
             time_zones: time_zones(),
@@ -106,7 +106,13 @@ impl Engine {
             let opted_out = recipient.preferences.opt_outs.difference(&before.preferences.opt_outs);
             let events =
                 Vec::from_iter(opted_out.map(|of| WebhookEvent::Unsubscribed(recipient.platform_id.clone(), *of)));
-            queue_webhook_events(&self.catalogue(), tx, events.into_iter(), self.now()).await?;
+            queue_webhook_events(
+                &self.catalogue(),
+                tx,
+                events.into_iter().map(|event| (recipient.organisation, event)),
+                self.now(),
+            )
+            .await?;
             // An opt-out leaves queued deliveries alone until they are due, so that subscribing again restores them.
             if timing(&recipient.preferences) == timing(&before.preferences) {
                 return Ok((recipient, Lanes::default()));
@@ -119,7 +125,11 @@ impl Engine {
 }
 
 fn describe_preferences(catalogue: &Catalogue, recipient: &Recipient, language: Language) -> RecipientPreferences {
-    let chosen = recipient.preferences.clone();
+    let mut chosen = recipient.preferences.clone();
+    // A client may send the response back, so it names no category that has been removed.
+    let all = catalogue.settings.categories.all();
+    chosen.opt_outs.retain(|opt_out| all.contains(&opt_out.category));
+    chosen.digests.retain(|category| all.contains(category));
     let language = recipient.locale().map_or(language, |locale| locale.language());
     RecipientPreferences {
         opt_outs: Vec::from_iter(chosen.opt_outs),
@@ -162,12 +172,19 @@ fn timing(chosen: &Preferences) -> impl PartialEq {
     (&chosen.digests, chosen.digest_at, &chosen.quiet_hours, &chosen.time_zone)
 }
 
-fn check(change: Loose<PreferencesChange>) -> Result<PreferencesChange> {
+fn check(catalogue: &Catalogue, change: Loose<PreferencesChange>) -> Result<PreferencesChange> {
     let Loose { value: mut change, mut faults } = change;
     if let Patch::Set(name) = &mut change.time_zone
         && let Some(zone) = faults.check("/time_zone", time_zone(name))
     {
         *name = zone.iana_name().unwrap_or("UTC").to_owned();
+    }
+    let categories = &catalogue.settings.categories;
+    for (index, opt_out) in change.opt_outs.iter().flatten().enumerate() {
+        faults.check(format!("/opt_outs/{index}/category"), categories.known(opt_out.category));
+    }
+    for (index, category) in change.digests.iter().flatten().enumerate() {
+        faults.check(format!("/digests/{index}"), categories.known(*category));
     }
     if change.quiet_hours.given().is_some_and(|quiet| quiet.from == quiet.to) && !faults.any_under("/quiet_hours") {
         faults.add("/quiet_hours/to", Phrase::new("fault-own-quiet-hours"));

@@ -35,7 +35,7 @@ impl Engine {
         })
     }
 
-    /// Returns an entry for each outside channel that has a provider, or for which the recipient has an address.
+    /// Returns an entry for each outside channel that has a provider.
     #[crate::boxed]
     pub(crate) async fn own_addresses(&self, recipient: &Arc<Recipient>) -> Result<Vec<OwnAddress>> {
         let (catalogue, blocked) = (self.catalogue(), why_mail_is_blocked(&self.store, &self.vault, recipient).await?);
@@ -48,7 +48,7 @@ impl Engine {
                 }
                 _ => None,
             };
-            let shown = masked.is_some() || catalogue.providers_on(channel).next().is_some();
+            let shown = catalogue.providers_on(channel).next().is_some();
             shown.then_some(OwnAddress { channel, masked, obstacle })
         };
         Ok(Channel::EXTERNAL.iter().filter_map(address).collect())
@@ -82,7 +82,7 @@ impl Engine {
             let (channel, task) = (delivery.id.channel, &tasks[&delivery.id.task]);
             let Some(event) = events.get(&task.id.event()) else { continue };
             let last_error = attempts.get(&delivery.id).and_then(|attempts| attempts.last()?.error.as_deref());
-            let present = recipient.address(channel).map(|address| self.vault.hash_address(address));
+            let present = recipient.address_hash(&self.vault, channel);
             let is_another_address =
                 present.is_some() && delivery.address_hash.is_some() && delivery.address_hash != present;
             let cause = match cause {
@@ -117,7 +117,7 @@ impl Engine {
 }
 
 async fn why_mail_is_blocked(store: &Store, vault: &Vault, recipient: &Recipient) -> Result<Option<MissCause>> {
-    let hash = recipient.address(Channel::Email).map(|address| vault.hash_address(address));
+    let hash = recipient.address_hash(vault, Channel::Email);
     let suppression = store::suppressions::of(&mut store.reader(), hash.as_slice()).await?.pop();
     Ok(suppression.map(|row| match row.cause {
         SuppressionCause::Complained => MissCause::ReportedAsSpam,

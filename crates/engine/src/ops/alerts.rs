@@ -14,22 +14,18 @@ use domain::wire::alert::{Alert, AlertFilter};
 use domain::wire::{Page, page_size};
 use domain::{Loose, Permission};
 
-use self::wording::describe_alert;
 use crate::{Caller, Engine, Result};
 
 impl Engine {
     /// Newest first.
     #[crate::boxed]
     pub async fn alerts(&self, caller: &Caller, filter: Loose<AlertFilter>) -> Result<Page<Alert>> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         let Loose { value: filter, mut faults } = filter;
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
         faults.into_result()?;
         let rows = store::alerts::before(&mut self.store.reader(), filter.cursor, size + 1).await?;
-        let alerts = rows
-            .iter()
-            .map(|row| describe_alert(&self.vault, &self.config, row, caller.language()))
-            .collect::<Result<_>>()?;
+        let alerts = rows.iter().map(|row| self.describe_alert(row, caller.language())).collect::<Result<_>>()?;
         Ok(Page::cut(alerts, size, |last: &Alert| last.id.to_string()))
     }
 }

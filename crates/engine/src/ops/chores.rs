@@ -2,6 +2,7 @@
 //!
 //! There is no leader. Every node may run all of this work, and database locks prevent conflicts.
 
+use domain::OrganisationId;
 use std::time::Duration;
 
 use domain::Channel;
@@ -68,6 +69,7 @@ const CHORES: &[Chore] = chores! {
     apply_receipts: AfterSending, every POLL, woken by receipts;
     probe_idle_providers: AfterSending, every WATCH_EVERY;
     prune: Last, every PRUNE_EVERY;
+    purge_deleted_organisations: Last, every SAMPLE_EVERY;
     sample_backlogs: Never, every SAMPLE_EVERY;
     watch_alerts: Never, every WATCH_EVERY;
     start_telling_targets: Never, every WATCH_EVERY;
@@ -81,8 +83,9 @@ impl Engine {
     pub async fn dispatch(&self, stop: CancellationToken) {
         let mut loops = JoinSet::new();
         for &channel in Channel::ALL {
-            loops.spawn(Lane::new(self.clone(), channel).run(stop.clone()));
+            loops.spawn(Lane::new(self, OrganisationId::DEFAULT, channel).run(stop.clone()));
         }
+        loops.spawn(self.clone().run_own_lanes(stop.clone()));
         loops.spawn(self.clone().send_webhooks(stop.clone()));
         for chore in CHORES {
             let (engine, stop) = (self.clone(), stop.clone());
@@ -100,7 +103,11 @@ impl Engine {
     pub async fn drain(&self) -> Result<()> {
         loop {
             let mut worked = self.run_chores(Stage::BeforeSending).await?;
-            let lanes = Channel::ALL.iter().map(|channel| Lane::new(self.clone(), *channel).drain());
+            self.refresh_catalogue().await?;
+            let shared = Channel::ALL.iter().map(|channel| (OrganisationId::DEFAULT, *channel));
+            let lanes = shared
+                .chain(self.own_lanes_with_work().await?)
+                .map(|(owner, channel)| Lane::new(self, owner, channel).drain());
             for lane in futures::future::join_all(lanes.collect::<Vec<_>>()).await {
                 worked |= lane?;
             }

@@ -52,8 +52,12 @@ impl Engine {
     /// Pauses the outside channels, because a restored queue may contain messages that were sent after the backup.
     #[crate::boxed]
     pub async fn hold_after_restore(&self, caller: &Caller) -> Result<()> {
-        for &channel in Channel::EXTERNAL {
-            self.pause(caller, &PauseSubject::Channel(channel)).await?;
+        self.require(caller, Permission::ManageInstall)?;
+        let subjects = Vec::from_iter(Channel::EXTERNAL.iter().copied().map(PauseSubject::Channel));
+        // A pause that staff had made holds only the default organisation's messages.
+        transact!(self, |tx| Ok(store::pauses::lift(tx, &subjects).await?))?;
+        for subject in &subjects {
+            self.pause(caller, subject).await?;
         }
         // Skip ids that callers may hold for lost events. The random part covers earlier restores of the same backup.
         transact!(self, |tx| {
@@ -64,7 +68,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn clock_skew(&self, caller: &Caller) -> Result<ClockSkew> {
-        caller.require(Permission::ManageSettings)?;
+        self.require(caller, Permission::ManageInstall)?;
         let latest = store::maintenance::latest_time(&mut self.store.reader()).await?;
         let (ours, machines) = (self.now(), machine_time());
         Ok(ClockSkew {

@@ -56,7 +56,11 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn nodes(&self, caller: &Caller) -> Result<Vec<Node>> {
-        caller.require(Permission::ReadHistory)?;
+        // Nodes belong to the install, so other organisations' own staff do not see them.
+        self.require(
+            caller,
+            if self.organisation_id().is_default() { Permission::ReadHistory } else { Permission::ManageInstall },
+        )?;
         let (rows, now) = (store::nodes::all(&mut self.store.reader()).await?, self.now());
         let node = |NodeRow { name, role, version, started_at, seen_at, clock_ahead_ms }| {
             let silent = now - seen_at > SILENT_AFTER;

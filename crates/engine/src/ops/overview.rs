@@ -1,4 +1,5 @@
 use std::collections::BTreeMap;
+use store::Reader;
 
 use domain::statistics::Grain;
 use domain::view::overview::{Bar, Counts, Overview, Span};
@@ -7,13 +8,13 @@ use jiff::tz::TimeZone;
 use store::statistics::Key;
 
 use crate::admin::Backlog;
-use crate::{Caller, Engine, Result, start_of};
+use crate::{Caller, Engine, Result, start_of, zone_name};
 
 impl Engine {
     /// Reads the statistics and the queue, never the history, so it stays fast as the history grows.
     #[crate::boxed]
     pub async fn overview(&self, caller: &Caller, span: Span) -> Result<Overview> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         self.store_journal().await;
         let (catalogue, now) = (self.catalogue(), self.now());
         let (grain, bars) = match span {
@@ -21,7 +22,7 @@ impl Engine {
             Span::Week => (Grain::Day, 7),
             Span::Month => (Grain::Day, 30),
         };
-        let (db, zone) = (&mut self.store.reader(), &catalogue.install.zone);
+        let (db, zone) = (&mut self.store.reader(), &catalogue.settings.zone);
         let mut overview = Overview {
             span,
             total: Counts::default(),
@@ -29,20 +30,26 @@ impl Engine {
             channels: BTreeMap::new(),
             templates: BTreeMap::new(),
             providers: BTreeMap::new(),
-            time_zone: zone.iana_name().unwrap_or("UTC").to_owned(),
-            backlog: 0,
+            time_zone: zone_name(zone),
+            backlog: backlog_of(db, now).await?,
             retries_waiting: store::queue::census::later(db, now).await?.iter().map(|(_, (_, retries))| retries).sum(),
             dead_letters: store::dead_letters::by_cause(db, now).await?.iter().map(|cause| cause.count).sum(),
         };
-        for &channel in Channel::ALL {
-            let counts = Backlog::of(db, channel, now).await?.counts;
-            overview.backlog += counts.ready + counts.held.values().sum::<u64>();
-        }
         for (key, count) in store::statistics::since(db, grain, overview.bars[0].from).await? {
             add(&mut overview, key, count);
         }
         Ok(overview)
     }
+}
+
+/// The deliveries that are due, on all channels.
+pub(super) async fn backlog_of(db: &mut Reader, now: Time) -> Result<u64> {
+    let mut backlog = 0;
+    for &channel in Channel::ALL {
+        let counts = Backlog::of(db, channel, now).await?.counts;
+        backlog += counts.ready + counts.held.values().sum::<u64>();
+    }
+    Ok(backlog)
 }
 
 /// The last bar contains `now`. Days vary in length because of daylight saving time.
@@ -64,7 +71,7 @@ fn empty_bars(grain: Grain, count: usize, zone: &TimeZone, now: Time) -> Vec<Bar
     bars
 }
 
-fn add(overview: &mut Overview, Key { start, template, channel, provider, measure }: Key, count: i64) {
+fn add(overview: &mut Overview, Key { start, template, channel, provider, measure, .. }: Key, count: i64) {
     if let Some(provider) = provider {
         return overview.providers.entry(provider).or_default().add(measure, count);
     }

@@ -5,13 +5,11 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use domain::view::logs::CallResult;
-use domain::{EventId, Period, TaskId, Time};
-use store::retention;
+use domain::{EventId, OrganisationId, Period, TaskId, Time};
+use store::retention::{self, ExpiredRows};
 
-use crate::{Config, Engine, Result, isolate};
+use crate::{Engine, Result, isolate};
 
-/// One school year, plus a margin for looking back at its start.
-const KEPT_FOR: Period = Period::days(400);
 const WEBHOOK_MESSAGES_KEPT_FOR: Period = Period::days(30);
 const ROWS_AT_ONCE: u32 = 256;
 const REFUSALS_KEPT: u32 = 200_000;
@@ -24,31 +22,47 @@ fn calls_kept(result: CallResult) -> u32 {
     }
 }
 
-/// The last old event that could not be removed. Pruning continues after it, and restarts when it reaches the end.
+/// Where pruning continues: the organisation that had more to remove, and its last old event that could not be removed.
 #[derive(Default)]
-pub(crate) struct PruneCursor(Mutex<(Time, EventId)>);
+pub(crate) struct PruneCursor(Mutex<(OrganisationId, (Time, EventId))>);
 
 impl Engine {
     /// Returns whether it made progress.
     #[crate::boxed]
     pub(crate) async fn prune(&self) -> Result<bool> {
-        let (began, cutoff) = (Instant::now(), self.now() - history_retention(&self.config));
-        let parts =
-            [self.prune_events(cutoff).await, self.prune_deadlines(cutoff).await, self.prune_logs(cutoff).await];
-        let progress = any_progress(parts)?;
-        if progress {
-            // Leaves the database free for other work at least half of the time.
+        let (began, catalogue) = (Instant::now(), self.refresh_catalogue().await?);
+        let cursor = || self.prune_cursor.0.lock().expect("no holder panics");
+        let first = cursor().0;
+        let mut parts = vec![self.prune_shared_logs().await];
+        for one in Vec::from_iter(catalogue.organisations().filter(|one| one.id() >= first)) {
+            let (engine, cutoff, before) = (self.within(one.id()), self.now() - one.settings.retention, Instant::now());
+            let own = [
+                engine.prune_events(cutoff).await,
+                engine.prune_deadlines(cutoff).await,
+                engine.prune_logs(cutoff).await,
+            ];
+            parts.push(any_progress(own));
+            if parts.last() == Some(&Ok(true)) {
+                cursor().0 = one.id();
+                // Leaves the database free for other work at least half of the time.
+                tokio::time::sleep(before.elapsed()).await;
+                return Ok(true);
+            }
+            *cursor() = Default::default();
+        }
+        *cursor() = Default::default();
+        if parts[0] == Ok(true) {
             tokio::time::sleep(began.elapsed()).await;
         }
-        Ok(progress)
+        any_progress(parts)
     }
 
     async fn prune_events(&self, cutoff: Time) -> Result<bool> {
         let cursor = || self.prune_cursor.0.lock().expect("no holder panics");
-        let after = *cursor();
+        let after = cursor().1;
         let old = retention::old_events(&mut self.store.reader(), cutoff, after, ROWS_AT_ONCE).await?;
         if old.is_empty() {
-            *cursor() = Default::default();
+            cursor().1 = Default::default();
             return Ok(false);
         }
         let events: Vec<EventId> = old.iter().map(|(_, event)| *event).collect();
@@ -56,7 +70,7 @@ impl Engine {
         let stuck = old.iter().take_while(|(_, event)| failed.contains(event)).last();
         if let Some(&(accepted_at, event)) = stuck {
             tracing::error!(%event, "an old event cannot be removed, and is passed over");
-            *cursor() = (accepted_at, event);
+            cursor().1 = (accepted_at, event);
         }
         Ok(progress.contains(&true) || stuck.is_some())
     }
@@ -84,8 +98,12 @@ impl Engine {
     }
 
     async fn prune_logs(&self, cutoff: Time) -> Result<bool> {
-        let db = &mut self.store.reader();
-        let mut expired = retention::old_rows(db, cutoff, ROWS_AT_ONCE).await?;
+        self.remove_rows(retention::old_rows(&mut self.store.reader(), cutoff, ROWS_AT_ONCE).await?).await
+    }
+
+    /// The tables whose limits are for the whole install.
+    async fn prune_shared_logs(&self) -> Result<bool> {
+        let (db, catalogue, mut expired) = (&mut self.store.reader(), self.catalogue(), Vec::new());
         // A larger batch: finding surplus rows is slower than deleting them, and a flood adds thousands a second.
         let surplus_at_once = 8 * ROWS_AT_ONCE;
         for &result in CallResult::ALL {
@@ -93,18 +111,19 @@ impl Engine {
         }
         expired.extend(retention::surplus_refusals(db, REFUSALS_KEPT, surplus_at_once).await?);
         expired.extend(retention::old_actions(db, self.now(), ROWS_AT_ONCE).await?);
-        let cutoff = cutoff.max(self.now() - WEBHOOK_MESSAGES_KEPT_FOR);
+        let longest = catalogue.organisations().map(|one| one.settings.retention).max().unwrap_or_default();
+        let cutoff = self.now() - longest.min(WEBHOOK_MESSAGES_KEPT_FOR);
         expired.extend(retention::old_webhook_messages(db, cutoff, ROWS_AT_ONCE).await?);
+        self.remove_rows(expired).await
+    }
+
+    async fn remove_rows(&self, expired: Vec<ExpiredRows>) -> Result<bool> {
         let mut parts = Vec::new();
         for rows in &expired {
             parts.push(transact!(self, |tx| Ok(retention::remove_rows(tx, rows).await.map(|()| true)?)));
         }
         any_progress(parts)
     }
-}
-
-pub(super) fn history_retention(config: &Config) -> Period {
-    config.overrides.retention.unwrap_or(KEPT_FOR)
 }
 
 /// A failed part does not stop the others. Its error is returned only when no other part made progress.

@@ -6,14 +6,14 @@ use domain::preferences::OptOut;
 use domain::scenario::QuietHours;
 use domain::template::Category;
 use domain::wire::history::RecipientNote;
-use domain::{Channel, Phrase, Time, mask};
+use domain::{Channel, OrganisationId, Phrase, Time, mask};
 use i18n::Label;
 use serde::{Deserialize, Serialize};
 use store::deadlines::DeadlineRow;
 use store::expansions::AudienceSpec;
 use store::groups::Membership;
 use store::history::objects::Object;
-use store::notes::{MANY, NoteRow};
+use store::notes::{NoteRow, many};
 use store::recipients::RecipientRowId;
 use store::{Reader, Transaction};
 
@@ -72,9 +72,9 @@ impl Change {
         opt_outs.chain(digests).chain(quiet_hours).map(|change| (after.id, change)).collect()
     }
 
-    pub fn of_deadline(row: &DeadlineRow) -> (RecipientRowId, Self) {
+    pub fn of_deadline(organisation: OrganisationId, row: &DeadlineRow) -> (RecipientRowId, Self) {
         let (object, at) = (name_of(row.business_object()), (!row.cancelled).then_some(row.at));
-        (MANY, Self::Deadline { object, at, audience_spec: row.audience_spec.0.clone() })
+        (many(organisation), Self::Deadline { object, at, audience_spec: row.audience_spec.0.clone() })
     }
 
     pub fn phrase(self, wording: &Wording) -> Phrase {
@@ -87,11 +87,11 @@ impl Change {
             }
             Self::OptOut { of, chosen } => {
                 let phrase = if chosen { Phrase::new("timeline-opted-out") } else { Phrase::new("timeline-opted-in") };
-                phrase.nest("category", of.category.label()).nest("channel", of.channel.label())
+                phrase.nest("category", wording.categories.label(of.category)).nest("channel", of.channel.label())
             }
             Self::Digest { category, chosen } => {
                 let phrase = if chosen { Phrase::new("timeline-digest") } else { Phrase::new("timeline-no-digest") };
-                phrase.nest("category", category.label())
+                phrase.nest("category", wording.categories.label(category))
             }
             Self::QuietHours(Some(hours)) => {
                 Phrase::new("timeline-quiet-hours").with("from", hours.from).with("to", hours.to)
@@ -161,7 +161,9 @@ pub(crate) async fn describe_changes(
     wording: &Wording,
 ) -> Result<Vec<RecipientNote>> {
     let mut notes = store::notes::of(db, recipient.id, span, limit).await?;
-    notes.extend(store::notes::of(db, MANY, (span.0.max(recipient.created_at), span.1), limit).await?);
+    notes.extend(
+        store::notes::of(db, many(recipient.organisation), (span.0.max(recipient.created_at), span.1), limit).await?,
+    );
     let mut phrases = Vec::new();
     for NoteRow { at, sealed_change, .. } in notes {
         match vault.unseal_optional(Purpose::Change, &sealed_change)? {

@@ -24,7 +24,7 @@ impl Engine {
         change: MembersChange,
         members: Loose<Members>,
     ) -> Result<Stored<MemberCounts>> {
-        let (actor, now) = (caller.require(Permission::EditGroups)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::EditGroups)?, self.now());
         let removing = change == MembersChange::Remove;
         let given = self.row_ids(&members.checked()?.recipients.0, !removing).await?;
         transact!(self, |tx| {
@@ -53,7 +53,7 @@ impl Engine {
     /// Parses ids that were typed or pasted for a group, with the same rules as an import.
     #[crate::boxed]
     pub async fn read_member_ids(&self, caller: &Caller, key: &PlatformId, typed: &str) -> Result<TypedIds> {
-        caller.require(Permission::EditGroups)?;
+        self.require(caller, Permission::EditGroups)?;
         self.group(caller, key).await?;
         let cells = Vec::from_iter(typed.split(['\n', '\t', ',', '，', '、', ';', '；']).map(str::trim));
         if cells.len() > limits::MEMBERS {
@@ -88,7 +88,8 @@ impl Engine {
                 }
             }
             if creating && !unknown.is_empty() {
-                let references: Vec<RecipientRef<'_>> = unknown.into_iter().map(|id| (id, None)).collect();
+                let references: Vec<RecipientRef<'_>> =
+                    unknown.into_iter().map(|id| ((self.organisation_id(), id), None)).collect();
                 let saved = transact!(self, |tx| upsert_recipients(&self.vault, tx, &references, self.now()).await)?;
                 row_ids.extend(saved.recipients.values().map(|recipient| recipient.id));
             }

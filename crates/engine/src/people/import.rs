@@ -42,18 +42,18 @@ impl Engine {
         options: Loose<RosterOptions>,
         file: impl Future<Output = Result<File>>,
     ) -> Result<OpenRoster> {
-        caller.require(Permission::WriteRecipients)?;
+        self.require(caller, Permission::WriteRecipients)?;
         let (Loose { value: options, mut faults }, file) = (options, file.await?);
         let region = options.region.as_ref().and_then(|region| faults.check("/region", phone_region(region)));
         faults.into_result()?;
         let (group, dry_run) = (options.group.clone(), options.dry_run);
-        let region = region.or(self.catalogue().install.phone_region);
+        let region = region.or(self.catalogue().settings.phone_region);
         Ok(OpenRoster { roster: off_thread(move || Roster::open(file, &options)).await?, group, region, dry_run })
     }
 
     #[crate::boxed]
     pub async fn preview_roster(&self, caller: &Caller, mut open: OpenRoster) -> Result<RosterPreview> {
-        caller.require(Permission::WriteRecipients)?;
+        self.require(caller, Permission::WriteRecipients)?;
         let (sample, open) = off_thread(move || (open.sample(), open)).await;
         let outline = open.roster.outline().clone();
         let forecast = match open.roster.question() {
@@ -70,7 +70,7 @@ impl Engine {
         open: OpenRoster,
         mut progress: impl FnMut(u32, u32),
     ) -> Result<Imported> {
-        let actor = caller.require(Permission::WriteRecipients)?;
+        let actor = self.require(caller, Permission::WriteRecipients)?;
         if let Some(question) = open.roster.question() {
             return Err(question.clone());
         }
@@ -102,7 +102,7 @@ impl Engine {
         let (mut changes, mut is_first) = (Changes::default(), true);
         while let Some((batch, done)) = batches.recv().await {
             let references: Vec<RecipientRef<'_>> =
-                batch.iter().map(|entry| (&entry.id, Some(&entry.change))).collect();
+                batch.iter().map(|entry| ((self.organisation_id(), &entry.id), Some(&entry.change))).collect();
             changes.count(&match importer {
                 None => preview_recipients(&self.vault, &mut self.store.reader(), &references, self.now()).await?,
                 Some(actor) => transact!(self, |tx| {

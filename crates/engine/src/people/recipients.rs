@@ -46,42 +46,43 @@ impl Engine {
         change: Loose<RecipientChange>,
         must_be_new: bool,
     ) -> Result<Stored<wire::Recipient>> {
-        let actor = caller.require(Permission::WriteRecipients)?;
+        let actor = self.require(caller, Permission::WriteRecipients)?;
         let Loose { value: mut change, mut faults } = change;
-        normalise::change(&mut change, self.catalogue().install.phone_region, "", &mut faults);
+        normalise::change(&mut change, self.catalogue().settings.phone_region, "", &mut faults);
         faults.into_result()?;
+        let key = (self.organisation_id(), id);
         let (now, source) =
             (self.now(), if matches!(actor, Actor::Staff(_)) { Source::Staff } else { Source::Platform });
         let saved = transact!(self, |tx| {
-            let saved = upsert_from(&self.vault, tx, &[(id, Some(&change))], source, now).await?;
+            let saved = upsert_from(&self.vault, tx, &[(key, Some(&change))], source, now).await?;
             if must_be_new && saved.created == 0 {
                 return Err(Problem::invalid_at("/id", Phrase::new("fault-taken")));
             }
             if source == Source::Staff {
-                refuse_over_own_choice(&change, &saved.recipients[id])?;
+                refuse_over_own_choice(&change, saved.get(key))?;
                 audit(tx, now, actor, AuditAction::RecipientSaved, id).await?;
             }
             Ok(saved)
         })?;
-        Ok(Stored { value: saved.recipients[id].to_wire(false), created: saved.created == 1 })
+        Ok(Stored { value: saved.get(key).to_wire(false), created: saved.created == 1 })
     }
 
     #[crate::boxed]
     pub async fn save_recipients(&self, caller: &Caller, bulk: Loose<RecipientBulk>) -> Result<BulkCounts> {
-        caller.require(Permission::WriteRecipients)?;
+        self.require(caller, Permission::WriteRecipients)?;
         let Loose { value: mut bulk, mut faults } = bulk;
         let catalogue = self.catalogue();
         for (index, entry) in bulk.recipients.iter_mut().enumerate() {
             normalise::change(
                 &mut entry.change,
-                catalogue.install.phone_region,
+                catalogue.settings.phone_region,
                 &format!("/recipients/{index}"),
                 &mut faults,
             );
         }
         faults.into_result()?;
         let references: Vec<RecipientRef<'_>> =
-            bulk.recipients.iter().map(|entry| (&entry.id, Some(&entry.change))).collect();
+            bulk.recipients.iter().map(|entry| ((catalogue.id(), &entry.id), Some(&entry.change))).collect();
         let now = self.now();
         let saved = transact!(self, |tx| upsert_recipients(&self.vault, tx, &references, now).await)?;
         Ok(BulkCounts { created: saved.created, updated: saved.recipients.len() as u32 - saved.created })
@@ -90,8 +91,8 @@ impl Engine {
     /// An `admin` key gets unmasked addresses, and the read is audited.
     #[crate::boxed]
     pub async fn recipient(&self, caller: &Caller, id: &PlatformId) -> Result<wire::Recipient> {
-        caller.require(Permission::ReadRecipients)?;
-        if let Ok(Actor::Key(_)) = caller.require(Permission::RevealAddresses) {
+        self.require(caller, Permission::ReadRecipients)?;
+        if let Ok(Actor::Key(_)) = self.require(caller, Permission::RevealAddresses) {
             return self.reveal_recipient(caller, id).await;
         }
         Ok(known_recipient(&self.store, &self.vault, id).await?.to_wire(false))
@@ -99,7 +100,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn reveal_recipient(&self, caller: &Caller, id: &PlatformId) -> Result<wire::Recipient> {
-        let actor = caller.require(Permission::RevealAddresses)?;
+        let actor = self.require(caller, Permission::RevealAddresses)?;
         let recipient = known_recipient(&self.store, &self.vault, id).await?;
         transact!(self, |tx| audit(tx, self.now(), actor, AuditAction::AddressesRevealed, id).await)?;
         Ok(recipient.to_wire(true))
@@ -108,7 +109,7 @@ impl Engine {
     /// Returns unmasked addresses, to compare with those that the form revealed. Never send the result to the browser.
     #[crate::boxed]
     pub async fn recipient_being_edited(&self, caller: &Caller, id: &PlatformId) -> Result<wire::Recipient> {
-        caller.require(Permission::RevealAddresses)?;
+        self.require(caller, Permission::RevealAddresses)?;
         Ok(known_recipient(&self.store, &self.vault, id).await?.to_wire(true))
     }
 
@@ -117,8 +118,9 @@ impl Engine {
         if let Some(known) = find_recipient(&self.vault, &mut self.store.reader(), id).await? {
             return Ok(Arc::new(known));
         }
-        let saved = transact!(self, |tx| upsert_recipients(&self.vault, tx, &[(id, None)], self.now()).await)?;
-        Ok(saved.recipients[id].clone())
+        let key = (self.organisation_id(), id);
+        let saved = transact!(self, |tx| upsert_recipients(&self.vault, tx, &[(key, None)], self.now()).await)?;
+        Ok(saved.get(key).clone())
     }
 }
 

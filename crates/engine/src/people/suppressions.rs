@@ -3,7 +3,7 @@
 use channels::{CarrierOutcome, Receipt};
 use domain::wire::suppression::{Bounce, BounceKind, Suppression, SuppressionCause, SuppressionFilter};
 use domain::wire::{Page, page_size};
-use domain::{AuditAction, Code, Loose, Permission, Phrase, Problem, SuppressionId, Time, mask};
+use domain::{AuditAction, Code, Loose, OrganisationId, Permission, Phrase, Problem, SuppressionId, Time, mask};
 use store::receipts::ReceiptRow;
 use store::suppressions::SuppressionRow;
 
@@ -15,7 +15,7 @@ const LONGEST_DETAIL: usize = 300;
 impl Engine {
     #[crate::boxed]
     pub async fn report_bounce(&self, caller: &Caller, bounce: Loose<Bounce>) -> Result<()> {
-        caller.require(Permission::ForwardReports)?;
+        self.require(caller, Permission::ForwardReports)?;
         let Loose { value: bounce, mut faults } = bounce;
         let email = faults.check("/email", normalise::email(&bounce.email)).unwrap_or_default();
         faults.into_result()?;
@@ -27,7 +27,9 @@ impl Engine {
             BounceKind::Complaint => Some(SuppressionCause::Complained),
             BounceKind::Soft => None,
         };
-        let suppression = cause.map(|cause| suppression_row(&self.vault, &self.clock, &email, cause, detail.as_ref()));
+        let suppression = cause.map(|cause| {
+            suppression_row(&self.vault, &self.clock, self.organisation_id(), &email, cause, detail.as_ref())
+        });
         // A complaint means that the mail arrived, so it is not a failed delivery.
         let receipt = bounce.provider_message_id.filter(|_| bounce.kind != BounceKind::Complaint).and_then(|id| {
             let provider_message_id = id.trim().trim_matches(['<', '>']).to_owned();
@@ -35,6 +37,7 @@ impl Engine {
                 CarrierOutcome::Failed(detail.unwrap_or_else(|| Phrase::new("bounce-without-detail")));
             receipt_row(
                 &self.vault,
+                self.organisation_id(),
                 None,
                 &Receipt { provider_message_id, message_id: None, carrier_outcome },
                 self.now(),
@@ -50,14 +53,16 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn suppressions(&self, caller: &Caller, filter: Loose<SuppressionFilter>) -> Result<Page<Suppression>> {
-        caller.require(Permission::ReadRecipients)?;
+        self.require(caller, Permission::ReadRecipients)?;
         let Loose { value: filter, mut faults } = filter;
         let email = filter.email.and_then(|email| faults.check("/email", normalise::email(&email)));
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
         faults.into_result()?;
         let db = &mut self.store.reader();
         let rows = match email {
-            Some(email) => store::suppressions::of(db, &[self.vault.hash_address(&email)]).await?,
+            Some(email) => {
+                store::suppressions::of(db, &[self.vault.hash_address(self.organisation_id(), &email)]).await?
+            }
             None => store::suppressions::before(db, filter.cursor, size + 1).await?,
         };
         let describe = |row: SuppressionRow| {
@@ -77,7 +82,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn lift_suppression(&self, caller: &Caller, id: SuppressionId) -> Result<()> {
-        let actor = caller.require(Permission::WriteRecipients)?;
+        let actor = self.require(caller, Permission::WriteRecipients)?;
         transact!(self, |tx| {
             if !store::suppressions::lift(tx, id).await? {
                 return Err(Problem::not_found(Phrase::new("problem-nothing-named")));
@@ -90,13 +95,15 @@ impl Engine {
 pub(crate) fn suppression_row(
     vault: &Vault,
     clock: &Clock,
+    organisation: OrganisationId,
     email: &str,
     cause: SuppressionCause,
     why: Option<&Phrase>,
 ) -> SuppressionRow {
     SuppressionRow {
         id: SuppressionId::default(),
-        address_hash: vault.hash_address(email),
+        organisation,
+        address_hash: vault.hash_address(organisation, email),
         sealed_address: vault.seal(Purpose::Suppression, &email),
         cause,
         sealed_detail: why.map(|why| vault.seal(Purpose::AttemptError, why)),
@@ -105,9 +112,16 @@ pub(crate) fn suppression_row(
 }
 
 /// Returns `None` if the provider's message id is not a valid id.
-pub(crate) fn receipt_row(vault: &Vault, provider: Option<&Code>, receipt: &Receipt, now: Time) -> Option<ReceiptRow> {
+pub(crate) fn receipt_row(
+    vault: &Vault,
+    organisation: OrganisationId,
+    provider: Option<&Code>,
+    receipt: &Receipt,
+    now: Time,
+) -> Option<ReceiptRow> {
     let is_id = |id: &str| domain::check_name(id).is_ok();
     is_id(&receipt.provider_message_id).then(|| ReceiptRow {
+        organisation,
         provider_message_id: receipt.provider_message_id.clone(),
         provider: provider.cloned(),
         message_id: receipt.message_id.clone().filter(|id| is_id(id)),

@@ -3,7 +3,7 @@
 use channels::WechatBinder;
 use domain::address::Source;
 use domain::wire::recipient::RecipientChange;
-use domain::{Period, Phrase, Problem, ProblemCode, Time, check_name};
+use domain::{OrganisationId, Period, Phrase, Problem, ProblemCode, Time, check_name};
 use store::Transaction;
 
 use super::{Change, Recipient, lock_recipient, note_changes};
@@ -63,19 +63,24 @@ impl Engine {
     }
 }
 
-/// Binds the openid to the learner whose QR code was scanned. Ignores an unknown, expired or used `scene`.
+/// Binds the openid to the learner whose QR code was scanned, if they are in one of `organisations`. Ignores an unknown,
+/// expired or used `scene`.
 #[crate::boxed]
 pub(crate) async fn bind_scanned_code(
     vault: &Vault,
     clock: &Clock,
     tx: &mut Transaction,
+    organisations: &[OrganisationId],
     openid: &str,
     scene: &str,
     now: Time,
 ) -> Result<()> {
     let hash = vault.hash(Purpose::WechatCode, scene);
     let Some(id) = store::wechat_codes::holder(tx, &hash, now).await? else { return Ok(()) };
-    let Some(row) = store::recipients::lock_one(tx, id).await? else { return Ok(()) };
+    let Some(row) = store::recipients::lock_one(tx, id).await?.filter(|row| organisations.contains(&row.organisation))
+    else {
+        return Ok(());
+    };
     // Checks again, because another scan may have used the code while this one waited for the lock.
     if check_name(openid).is_ok() && store::wechat_codes::holder(tx, &hash, now).await?.is_some() {
         set_openid(vault, clock, tx, Recipient::unseal(vault, row)?, Some(openid), Some(true)).await?;

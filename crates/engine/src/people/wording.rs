@@ -1,3 +1,4 @@
+use domain::category::Categories;
 use domain::{Language, Phrase, Time};
 use jiff::tz::TimeZone;
 
@@ -10,13 +11,14 @@ pub(crate) struct Wording {
     pub language: Language,
     zone: TimeZone,
     pub now: Time,
+    pub categories: Categories,
 }
 
 impl Wording {
     pub fn new(catalogue: &Catalogue, now: Time, caller: &Caller, learner: Option<&Recipient>) -> Self {
         let zone = learner.and_then(|learner| time_zone(learner.time_zone()?).ok());
-        let zone = zone.unwrap_or_else(|| catalogue.install.zone.clone());
-        Self { language: caller.language(), zone, now }
+        let zone = zone.unwrap_or_else(|| catalogue.settings.zone.clone());
+        Self { language: caller.language(), zone, now, categories: catalogue.settings.categories.clone() }
     }
 
     pub fn zone_name(&self) -> String {

@@ -17,7 +17,7 @@ const METHOD_CHARS: usize = 10;
 impl Engine {
     pub fn note_call(&self, call: &Exchange<'_>) {
         self.metrics.observe_call(call.route, call.status, call.took);
-        let result = match call.key {
+        let result = match call.key() {
             None => CallResult::Stranger,
             Some(_) if call.problems.is_empty() => CallResult::Answered,
             Some(_) => CallResult::Refused,
@@ -31,7 +31,8 @@ impl Engine {
             at: self.now(),
             result,
             request: call.request.to_owned(),
-            key: call.key,
+            organisation: call.organisation(),
+            key: call.key(),
             method: call.method.chars().take(METHOD_CHARS).collect(),
             route: call.route.to_owned(),
             status: call.status.into(),
@@ -44,11 +45,13 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn calls(&self, caller: &Caller, filter: Loose<CallFilter>) -> Result<Page<Call>> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         let filter = filter.checked()?;
         self.store_journal().await;
         let db = &mut self.store.reader();
-        let rows = store::calls::search(db, &filter, DEFAULT_PAGE_SIZE + 1).await?;
+        // A stranger's call may have been meant for any organisation.
+        let with_strangers = caller.spans_install || self.catalogue().is_alone();
+        let rows = store::calls::search(db, &filter, with_strangers, DEFAULT_PAGE_SIZE + 1).await?;
         let keys: Vec<Actor> = rows.iter().filter_map(|row| row.key.map(Actor::Key)).collect();
         let names = actor_names(&self.vault, db, caller, &keys).await?;
         let call =

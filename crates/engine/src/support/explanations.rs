@@ -57,7 +57,7 @@ impl Engine {
 
     #[crate::boxed]
     async fn investigate(&self, caller: &Caller, question: Loose<Question>, with_topics: bool) -> Result<Case> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         let Loose { value: question, mut faults } = question;
         if question.biz_type.is_some() != question.biz_id.is_some() {
             faults.add(

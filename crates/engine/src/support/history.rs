@@ -1,5 +1,6 @@
 //! Searching and reading the history of tasks.
 
+mod announcement;
 mod export;
 mod lookup;
 mod object;
@@ -26,7 +27,7 @@ struct Search {
 impl Engine {
     #[crate::boxed]
     pub async fn tasks(&self, caller: &Caller, filter: Loose<TaskFilter>) -> Result<Page<Task>> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         find_tasks(
             &self.vault,
             &self.catalogue(),
@@ -40,7 +41,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn task(&self, caller: &Caller, id: TaskId) -> Result<Task> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         let task =
             assemble_tasks(&self.vault, &self.catalogue(), &mut self.store.snapshot().await?, &[id], caller.language())
                 .await?
@@ -72,7 +73,7 @@ async fn check_filter(
     let Loose { value: mut filter, mut faults } = filter;
     // A Message-ID copied from a header or a server's log includes angle brackets.
     filter.provider_message_id = filter.provider_message_id.map(|id| id.trim_matches(['<', '>']).to_owned());
-    let region = catalogue.install.phone_region;
+    let region = catalogue.settings.phone_region;
     let email = filter.email.as_ref().and_then(|email| faults.check("/email", normalise::email(email)));
     let phone = filter.phone.as_ref().and_then(|phone| faults.check("/phone", normalise::phone(phone, region)));
     let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
@@ -82,7 +83,7 @@ async fn check_filter(
     let provider = catalogue.providers.iter().find(|provider| Some(provider.name()) == filter.provider.as_ref());
     filter.channel = filter.channel.or(provider.map(|provider| provider.channel));
     let resolved = Resolved {
-        addresses: [email, phone].iter().flatten().map(|address| vault.hash_address(address)).collect(),
+        addresses: [email, phone].iter().flatten().map(|address| vault.hash_address(catalogue.id(), address)).collect(),
         keyed_tasks: keyed_tasks(db, filter.idempotency_key.as_deref().unwrap_or_default()).await?,
         now: clock.now(),
     };

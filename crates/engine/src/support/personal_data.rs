@@ -22,7 +22,7 @@ impl Engine {
         caller: &Caller,
         id: &PlatformId,
     ) -> Result<impl Stream<Item = Result<Vec<u8>>> + Send + use<>> {
-        let actor = caller.require(Permission::DeleteRecipients)?;
+        let actor = self.require(caller, Permission::DeleteRecipients)?;
         let db = &mut self.store.reader();
         let recipient = find_recipient(&self.vault, db, id).await?.ok_or_else(|| no_recipient(id))?;
         transact!(self, |tx| audit(tx, self.now(), actor, AuditAction::RecipientExported, id).await)?;
@@ -69,7 +69,11 @@ impl Engine {
         Ok(stream::iter([Ok(start)]).chain(tasks).chain(stream::iter([Ok(end)])))
     }
 
-    async fn correspondence(self, ids: Vec<TaskId>, language: domain::Language) -> Result<Vec<Correspondence>> {
+    pub(crate) async fn correspondence(
+        self,
+        ids: Vec<TaskId>,
+        language: domain::Language,
+    ) -> Result<Vec<Correspondence>> {
         let (db, mut tasks) = (&mut self.store.reader(), Vec::new());
         let mut addresses = unmasked_addresses(&self.vault, db, &ids).await?;
         for mut task in assemble_tasks(&self.vault, &self.catalogue(), db, &ids, language).await? {
@@ -85,10 +89,11 @@ impl Engine {
     /// Erases personal data and cancels unsent deliveries. The history keeps only non-personal facts.
     #[crate::boxed]
     pub async fn delete_recipient(&self, caller: &Caller, id: &PlatformId) -> Result<()> {
-        let (actor, now) = (caller.require(Permission::DeleteRecipients)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::DeleteRecipients)?, self.now());
         self.store_journal().await;
         transact!(self, |tx| {
-            let row = store::recipients::lock(tx, &[id]).await?.pop().filter(|row| !row.deleted);
+            let row =
+                store::recipients::lock(tx, &[(self.organisation_id(), id)]).await?.pop().filter(|row| !row.deleted);
             let row = row.ok_or_else(|| no_recipient(id))?;
             let tasks = store::erasure::tasks_of(tx, row.id).await?;
             cancel_unsent(&self.vault, &self.catalogue(), tx, &tasks, now).await?;

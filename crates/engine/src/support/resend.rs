@@ -20,7 +20,7 @@ impl Engine {
     /// Queues the delivery for a new decision, with the recipient's current address. Other channels are not affected.
     #[crate::boxed]
     pub async fn resend(&self, caller: &Caller, id: DeliveryId) -> Result<Delivery> {
-        let actor = caller.require(Permission::ResendDeliveries)?;
+        let actor = self.require(caller, Permission::ResendDeliveries)?;
         let (delivery, lanes) = transact!(self, |tx| {
             let lanes = resend_one(&self.vault, &self.catalogue(), &self.clock, tx, actor, id).await?;
             let deliveries = assemble_tasks(&self.vault, &self.catalogue(), tx, &[id.task], caller.language())
@@ -36,8 +36,8 @@ impl Engine {
     /// Saves the recipient's address for the delivery's channel and resends the delivery, in one transaction.
     #[crate::boxed]
     pub async fn correct_and_resend(&self, caller: &Caller, id: DeliveryId, address: String) -> Result<()> {
-        caller.require(Permission::WriteRecipients)?;
-        let actor = caller.require(Permission::ResendDeliveries)?;
+        self.require(caller, Permission::WriteRecipients)?;
+        let actor = self.require(caller, Permission::ResendDeliveries)?;
         let (mut change, mut faults) = (RecipientChange::default(), Faults::default());
         match id.channel {
             Channel::Email => change.email = Patch::Set(address),
@@ -45,7 +45,7 @@ impl Engine {
             Channel::Wechat => change.wechat_openid = Patch::Set(address),
             Channel::InApp => return Err(inbox_is_not_resent()),
         }
-        normalise::change(&mut change, self.catalogue().install.phone_region, "", &mut faults);
+        normalise::change(&mut change, self.catalogue().settings.phone_region, "", &mut faults);
         faults.into_result()?;
         let lanes = transact!(self, |tx| {
             let now = self.now();
@@ -56,7 +56,8 @@ impl Engine {
             let refusal = check.blocker(false).map(Blocker::refusal);
             let one_off = || refusal.unwrap_or_else(|| Problem::conflict(Phrase::new("problem-resend-one-off")));
             let recipient = check.recipient.ok_or_else(one_off)?;
-            upsert_from(&self.vault, tx, &[(&recipient, Some(&change))], Source::Staff, now).await?;
+            upsert_from(&self.vault, tx, &[((self.organisation_id(), &recipient), Some(&change))], Source::Staff, now)
+                .await?;
             audit(tx, now, actor, AuditAction::AddressCorrected, &recipient).await?;
             resend_one(&self.vault, &self.catalogue(), &self.clock, tx, actor, id).await
         })?;
@@ -88,7 +89,7 @@ async fn resend_one(
         return Err(Problem::conflict(Phrase::new("problem-resend-unfinished")));
     }
     let mut changes = Changes::default();
-    changes.resend(Entry { id, rank: check.rank, due_at: now });
+    changes.resend(Entry { organisation: catalogue.id(), id, rank: check.rank, due_at: now });
     audit(tx, now, actor, AuditAction::DeliveryResent, id).await?;
     settle(vault, catalogue, tx, changes, now).await
 }

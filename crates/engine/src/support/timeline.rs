@@ -28,7 +28,7 @@ impl Engine {
         id: &PlatformId,
         cursor: Option<TaskId>,
     ) -> Result<Page<TimelineEntry>> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         let db = &mut self.store.snapshot().await?;
         let Some(recipient) = find_recipient(&self.vault, db, id).await? else {
             return Ok(Page { items: Vec::new(), next: None });

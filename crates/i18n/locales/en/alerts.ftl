@@ -97,3 +97,5 @@ alerts-to-replaces = These replace { $addresses }.
 alerts-url = Webhook URL
 alerts-url-hint = Copy it from the robot’s settings in the group chat. It is never shown again.
 alerts-what = Alert
+alert-own-quota = { $channel } messages are waiting for tomorrow’s quota
+alert-own-quota-detail = Today’s quota of { $quota } is used up. An administrator of the install can raise it.

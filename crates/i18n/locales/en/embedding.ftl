@@ -19,3 +19,4 @@ embedding-signing = Signing secret
 embedding-signing-about = With this secret, your platform can sign learners' tokens itself, as HS256 JWTs with sub and exp, instead of requesting each token from the API.
 console-carries-digest = This message is included in the learner's daily digest, which is sent by this delivery.
 console-in-digest = This message is included in the learner's daily digest, which is sent by task { $task }.
+embedding-claim = Each token must have the claim belfry_organisation, with the value { $key }.

@@ -37,3 +37,5 @@ kit-list-last = { $others } and { $last }
 kit-list-next = { $others }, { $next }
 kit-leave-unsaved = You have changes that are not saved. Leave this page and lose them?
 kit-see-saved = See the saved version in a new tab
+kit-first-page = First page
+kit-next-page = Next page

@@ -138,3 +138,4 @@ scenario-wait-unread = Still unread after
 scenario-when = When
 scenarios = Scenarios
 scenarios-about = Services post events to scenarios. Each scenario sets which template is used and how messages reach learners.
+scenario-inherited = This is the default organisation’s scenario, and follows its changes. Saving it gives this organisation its own.

@@ -81,3 +81,63 @@ sign-in-refusal-too_many_groups = Your school account is in too many groups, so 
 sign-in-refusal-no_email = Your school account did not give Belfry an email address.
 sign-in-refusal-unverified_email = A staff account already has your address, and your school account has not verified that address. Sign in with its password.
 sign-in-refusal-deactivated = Your account in Belfry has been deactivated.
+account-code = Code
+account-code-hint = From your authenticator app, or one of your recovery codes.
+account-first-code-hint = The six digits that the app now shows.
+account-forgot = Forgot your password?
+account-forgot-about = We will mail you a link for choosing a new one.
+account-forgot-send = Mail me a link
+account-forgot-asked = If this address has an account with a password, a link is being sent to it. It works for one hour. If none arrives, ask your administrator.
+account-link-join = Accept an invitation
+account-link-accept = Accept the invitation
+account-link-invited-again = { $organisation } has invited you to its console. You already have an account as { $email }, and it keeps its password.
+account-second-factor = Second factor
+account-second-factor-about = Signing in will also ask for a code from an authenticator app on your phone.
+account-second-factor-required = { $organisation } requires a second factor. Add one to go on.
+account-second-factor-add = Add a second factor
+account-second-factor-scan = Scan this with an authenticator app, or type the key below into it.
+account-second-factor-qr = QR code for an authenticator app
+account-second-factor-confirm = Turn on
+account-second-factor-is-on = Signing in asks for a code. To move to a new phone, or to get new recovery codes, remove it and add it again.
+account-second-factor-remove = Remove the second factor
+account-recovery-codes = Recovery codes
+account-recovery-codes-about = The second factor is on. Keep these codes somewhere safe: each lets you sign in once without your phone. They will not be shown again.
+account-recovery-codes-kept = I have saved them
+fault-code-needed = is needed for this account
+fault-code-wrong = is wrong. Check that the phone’s clock is right
+fault-code-used = has been used. Wait for the app to show the next one
+problem-second-factor-first = This organisation requires a second factor. Add one on your account’s page.
+problem-second-factor-exists = This account already has a second factor.
+problem-second-factor-late = This key is too old. Reload the page, and scan a new one.
+problem-own-second-factor = Remove your own second factor on your account’s page.
+problem-reset-elsewhere = This account also has a role elsewhere, so only an administrator of the whole install can reset it.
+problem-cannot-mail-reset = Belfry cannot send mail here. Ask your administrator for a link.
+problem-invitation-of-another = This invitation is for another account. Sign out, and open the link again.
+invitation-mail-subject = { $organisation } has invited you to Belfry
+invitation-mail-body = { $organisation } has invited you to its notification console. Open this link to accept:
+
+    { $url }
+
+    The link works once, for seven days. If you did not expect it, you can ignore this mail.
+reset-mail-subject = Choose a new password for Belfry
+reset-mail-body = Open this link to choose a new password:
+
+    { $url }
+
+    The link works once, for one hour. If you did not ask for it, ignore this mail: your password stays as it is.
+staff-none = Nobody works here yet
+staff-none-advice = Invite an administrator, who can then invite the others.
+staff-role-teacher = Writes to their own groups, and sees only what they have sent.
+staff-role-office = Imports learners, keeps the groups, and writes to any of them.
+staff-groups = The teacher’s groups
+staff-no-groups = No group was found. You can choose this teacher’s groups later.
+staff-whole-install = Administrator of the whole install
+staff-whole-install-hint = May work in every organisation, and add, suspend and delete them.
+staff-link-mailed = The invitation has been mailed. If it does not arrive, pass this link on yourself. It works only once, and will not be shown again.
+staff-second-factor-about = They sign in with a code from an app.
+staff-second-factor-reset = Remove it
+staff-second-factor-question = Remove the second factor of { $email }?
+staff-second-factor-consequence = Their password alone will open the account until they add a new one. First make sure that it is really they who asked.
+staff-second-factor-removed = The second factor is removed
+keys-for-all = For all organisations
+keys-for-all-hint = Each call names one in the header Belfry-Organisation. With the scope Admin, it also manages them.

@@ -135,3 +135,4 @@ version-title = { $name }, version { $version }
 version-warnings = The checks found warnings:
 version-with-examples = With the variables' examples
 review-nothing-live = Nothing is live yet
+template-inherited = Events use the default organisation’s wording, and follow its changes. To have your own, make a draft and have it approved.

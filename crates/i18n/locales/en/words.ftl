@@ -96,3 +96,6 @@ when-unread = If unread
 reason-undelivered = The vendor accepted it, but then reported that it did not arrive
 reason-withdrawn = Removed from the inbox
 reason-replaced = Replaced by a later message
+category-named = { $en }
+role-teacher = Teacher
+role-office = Office

@@ -85,3 +85,5 @@ alerts-to-replaces = 将替换 { $addresses }。
 alerts-url = Webhook 地址
 alerts-url-hint = 在群机器人的设置中复制。保存后不再显示。
 alerts-what = 告警
+alert-own-quota = 有{ $channel }消息在等待明天的配额
+alert-own-quota-detail = 今日配额 { $quota } 条已用完。系统管理员可以提高配额。

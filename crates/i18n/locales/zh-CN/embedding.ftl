@@ -19,3 +19,4 @@ embedding-signing = 签名密钥
 embedding-signing-about = 有了它，平台可以自行签发学员令牌（含 sub 和 exp 的 HS256 JWT），无需每次调用 API。
 console-carries-digest = 并入学员的每日摘要，摘要由本次投递发出。
 console-in-digest = 并入学员的每日摘要，摘要由任务 { $task } 发出。
+embedding-claim = 每个令牌都须包含 belfry_organisation 声明，其值为 { $key }。

@@ -37,3 +37,5 @@ kit-list-last = { $others }和{ $last }
 kit-list-next = { $others }、{ $next }
 kit-leave-unsaved = 你有尚未保存的修改。确定离开并放弃这些修改吗？
 kit-see-saved = 在新标签页查看已保存的内容
+kit-first-page = 第一页
+kit-next-page = 下一页

@@ -117,3 +117,4 @@ scenario-wait-unread = 多久后仍未读
 scenario-when = 发送条件
 scenarios = 场景
 scenarios-about = 业务服务按场景提交事件。每个场景指定一个模板，并规定如何送达学员。
+scenario-inherited = 这是默认机构的场景，会随其更新。保存后，本机构将拥有自己的场景。

@@ -81,3 +81,63 @@ sign-in-refusal-too_many_groups = 你的学校账号所属的用户组过多，�
 sign-in-refusal-no_email = 你的学校账号没有向 Belfry 提供邮箱地址。
 sign-in-refusal-unverified_email = 已有员工账号使用你的邮箱，而学校账号尚未验证该邮箱。请使用密码登录。
 sign-in-refusal-deactivated = 你在 Belfry 的账号已被停用。
+account-code = 验证码
+account-code-hint = 填写身份验证器应用中的验证码，或任一恢复码。
+account-first-code-hint = 应用中当前显示的六位数字。
+account-forgot = 忘记密码？
+account-forgot-about = 我们会通过邮件发送重设密码的链接。
+account-forgot-send = 发送链接
+account-forgot-asked = 如果该邮箱有使用密码登录的账号，链接正在发送，一小时内有效。如未收到，请联系管理员。
+account-link-join = 接受邀请
+account-link-accept = 接受邀请
+account-link-invited-again = { $organisation }邀请你使用通知控制台。你已有账号 { $email }，密码保持不变。
+account-second-factor = 两步验证
+account-second-factor-about = 启用后，登录时还需输入手机上身份验证器应用的验证码。
+account-second-factor-required = { $organisation }要求启用两步验证，启用后才能继续使用。
+account-second-factor-add = 启用两步验证
+account-second-factor-scan = 用身份验证器应用扫描二维码，或在应用中输入下方的密钥。
+account-second-factor-qr = 供身份验证器应用扫描的二维码
+account-second-factor-confirm = 确认启用
+account-second-factor-is-on = 登录时需要输入验证码。如需更换手机或重新生成恢复码，请关闭后再次启用。
+account-second-factor-remove = 关闭两步验证
+account-recovery-codes = 恢复码
+account-recovery-codes-about = 两步验证已启用。请妥善保存这些恢复码：没有手机时，每个可用于登录一次。它们不会再次显示。
+account-recovery-codes-kept = 我已保存
+fault-code-needed = 此账号需要填写
+fault-code-wrong = 不正确，请检查手机的时间是否准确
+fault-code-used = 已使用过，请等待应用显示下一个
+problem-second-factor-first = 本机构要求启用两步验证，请先在账号页面启用。
+problem-second-factor-exists = 此账号已启用两步验证。
+problem-second-factor-late = 此密钥已过期。请刷新页面后重新扫描。
+problem-own-second-factor = 请在账号页面关闭自己的两步验证。
+problem-reset-elsewhere = 此账号在别处也有角色，只有系统管理员可以重置。
+problem-cannot-mail-reset = Belfry 目前无法发送邮件。请向管理员索取链接。
+problem-invitation-of-another = 此邀请属于另一个账号。请退出登录后重新打开链接。
+invitation-mail-subject = { $organisation }邀请你使用 Belfry
+invitation-mail-body = { $organisation }邀请你使用其通知控制台。请打开以下链接接受邀请：
+
+    { $url }
+
+    链接七天内有效，只能使用一次。如果你不清楚此事，可以忽略本邮件。
+reset-mail-subject = 重设 Belfry 密码
+reset-mail-body = 请打开以下链接设置新密码：
+
+    { $url }
+
+    链接一小时内有效，只能使用一次。如果不是你本人的操作，请忽略本邮件，密码不会改变。
+staff-none = 还没有成员
+staff-none-advice = 先邀请一位管理员，再由其邀请其他人。
+staff-role-teacher = 向自己的分组发送通知，只能看到自己发出的内容。
+staff-role-office = 导入学员、维护分组，并可向任何分组发送通知。
+staff-groups = 教师负责的分组
+staff-no-groups = 没有找到分组。可以稍后再为这位教师选择。
+staff-whole-install = 系统管理员
+staff-whole-install-hint = 可以进入所有机构，并可新建、停用和删除机构。
+staff-link-mailed = 邀请邮件已发出。如果对方没有收到，可自行转发此链接。链接只能使用一次，不会再次显示。
+staff-second-factor-about = 此成员登录时需要输入应用中的验证码。
+staff-second-factor-reset = 为其关闭
+staff-second-factor-question = 关闭 { $email } 的两步验证？
+staff-second-factor-consequence = 在重新启用之前，仅凭密码即可登录该账号。请先确认是其本人提出的请求。
+staff-second-factor-removed = 两步验证已关闭
+keys-for-all = 适用于所有机构
+keys-for-all-hint = 每次调用通过请求头 Belfry-Organisation 指定机构。具有管理权限时，还可管理各机构。

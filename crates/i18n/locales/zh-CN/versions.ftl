@@ -119,3 +119,4 @@ version-title = { $name }（第 { $version } 版）
 version-warnings = 检查给出以下提醒：
 version-with-examples = 使用变量的示例值
 review-nothing-live = 还没有线上版本
+template-inherited = 事件使用默认机构的文案，并随其更新。如需使用自己的文案，请新建草稿并提交审批。

@@ -96,3 +96,6 @@ when-unread = 未读时发送
 reason-undelivered = 服务商已受理，但报告未送达
 reason-withdrawn = 已从站内信中撤回
 reason-replaced = 已被后续消息替换
+category-named = { $zh }
+role-teacher = 教师
+role-office = 教务

@@ -14,10 +14,23 @@ pub fn filter(state: &mut State, left: &Value, right: &Value) -> Result<String, 
     Ok([left, right].concat())
 }
 
-pub fn is_in(template: &Template<'_, '_>) -> bool {
+pub fn count_in(template: &Template<'_, '_>) -> usize {
     let template: Template<'_, '_> = template.clone();
     let instructions = &machinery::get_compiled_template(&template).instructions;
-    (0..).map_while(|index| instructions.get(index)).any(|instruction| matches!(instruction, Instruction::StringConcat))
+    let all = (0..).map_while(|index| instructions.get(index));
+    all.filter(|instruction| matches!(instruction, Instruction::StringConcat)).count()
+}
+
+/// minijinja joins two constants while it compiles. If it has, returns a source with a filter's result between them.
+pub fn unfolded(template: &Template<'_, '_>) -> Option<String> {
+    let tokens = machinery::tokenize(template.source(), false, Default::default()).map_while(Result::ok);
+    let operators = tokens.filter(|(token, _)| matches!(token, machinery::Token::Tilde));
+    let ends: Vec<usize> = operators.map(|(_, span)| span.end_offset as usize).collect();
+    (ends.len() > count_in(template)).then(|| {
+        let mut source = template.source().to_owned();
+        ends.into_iter().rev().for_each(|end| source.insert_str(end, "''|e~"));
+        source
+    })
 }
 
 pub fn render<'a>(sandbox: &'a Environment<'a>, template: &Template<'a, 'a>, scope: Value) -> Result<String, Error> {

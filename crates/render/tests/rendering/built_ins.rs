@@ -60,6 +60,7 @@ fn a_whole_mail_carries_the_brand() {
         logo_url: Some("https://learn.example.com/logo.png".into()),
         colour: Some("#0f766e".into()),
         footer: [("en".parse().unwrap(), "Riverside Academy\n1 College Road".into())].into(),
+        ..Brand::default()
     };
     let layout = &Layout::new(&brand).unwrap();
     let template = Template::compile(built_in().remove(1).template).unwrap();

@@ -219,7 +219,12 @@ fn a_locale_is_matched_by_its_likely_script() {
 #[test]
 fn a_boolean_prints_alike_however_it_is_joined() {
     let printed = |body| Sending::default().item(&inbox(body), json!({"flag": true})).body;
-    for body in ["{{ 'a ' ~ flag }}", "{{ ['a', flag] | join(' ') }}", "{{ 'a b' | replace('b', flag) }}"] {
+    for body in [
+        "{{ 'a ' ~ flag }}",
+        "{{ 'a ' ~ (1 > 0) }}",
+        "{{ ['a', flag] | join(' ') }}",
+        "{{ 'a b' | replace('b', flag) }}",
+    ] {
         assert_eq!(printed(body), printed("a {{ flag }}"), "{body}");
     }
 }

@@ -98,6 +98,7 @@ fn the_brand_is_text_too() {
         logo_url: Some("https://a/\"b".into()),
         colour: Some("#FFE600".into()),
         footer: footer.map(|(locale, text)| (locale.parse().unwrap(), text.into())).into(),
+        ..Brand::default()
     };
     let layout = &Layout::new(&brand).unwrap();
     let sending = Sending { layout, unsubscribe_url: Some("https://a/u?b&c"), ..Sending::default() };
@@ -116,6 +117,7 @@ fn a_faulty_brand_is_refused_with_every_fault() {
         logo_url: Some("javascript:a()".into()),
         colour: Some("red;a:b".into()),
         footer: [(Default::default(), "a".repeat(1_001))].into(),
+        ..Brand::default()
     };
     let faults = Layout::new(&brand).err().unwrap();
     let pointers: Vec<_> = faults.iter().map(|fault| &fault.pointer).collect();

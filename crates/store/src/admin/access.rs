@@ -2,5 +2,6 @@
 
 pub mod audit;
 pub mod keys;
+pub mod roles;
 pub mod sessions;
 pub mod staff;

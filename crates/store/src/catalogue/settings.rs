@@ -1,27 +1,42 @@
-//! The install's settings and data keys, and the revision counter that tells nodes when to reload.
+//! An organisation's settings, the install's data keys, and the revision counter that tells nodes when to reload.
 
+use domain::OrganisationId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Json, Reader, Result, Sealed, Transaction, insert, sql};
+use crate::{Json, Reader, Result, Sealed, Transaction, batch, insert, insert_own, sql};
 
 pub async fn revision(db: &mut Reader) -> Result<i64> {
     db.one(sql("SELECT value FROM counters WHERE name = 'catalogue'", []).by_key()).await
 }
 
-/// Makes every node reload. It also locks the catalogue, so changes to it happen one at a time.
-pub async fn revise(tx: &mut Transaction) -> Result<()> {
+/// Changes to the catalogue, and to staff roles, happen one at a time.
+pub async fn lock(tx: &mut Transaction) -> Result<()> {
     tx.run(sql("UPDATE counters SET value = value + 1 WHERE name = 'catalogue'", [])).await.map(drop)
 }
 
+/// Locks the catalogue, and makes every node reload this organisation.
+pub async fn revise(tx: &mut Transaction) -> Result<()> {
+    lock(tx).await?;
+    let own = [tx.organisation()];
+    mark_revised(tx, &own).await
+}
+
+pub(crate) async fn mark_revised(tx: &mut Transaction, organisations: &[OrganisationId]) -> Result<()> {
+    let mark = "UPDATE organisations SET revision = (SELECT value FROM counters WHERE name = 'catalogue')
+        WHERE id IN (SELECT wanted FROM batch)";
+    tx.run(batch("wanted", organisations.iter().map(|id| values![id]), mark)).await.map(drop)
+}
+
 pub async fn setting<T: DeserializeOwned>(db: &mut Reader, name: &str) -> Result<Option<T>> {
-    let value: Option<Json<T>> = db.optional(sql("SELECT value FROM settings WHERE name = $1", values![name])).await?;
+    let value: Option<Json<T>> =
+        db.optional(sql("SELECT value FROM settings WHERE org_id = $org AND name = $1", values![name])).await?;
     Ok(value.map(|Json(value)| value))
 }
 
 pub async fn set<T: Serialize>(tx: &mut Transaction, name: &str, value: &T) -> Result<()> {
-    let replace = "ON CONFLICT (name) DO UPDATE SET value = excluded.value";
-    tx.run(insert("settings", "name, value", [values![name, Json(value)]], replace)).await.map(drop)
+    let replace = "ON CONFLICT (org_id, name) DO UPDATE SET value = excluded.value";
+    tx.run(insert_own("settings", "name, value", [values![name, Json(value)]], replace)).await.map(drop)
 }
 
 pub async fn data_keys(db: &mut Reader) -> Result<Vec<(u32, Sealed)>> {

@@ -1,5 +1,6 @@
 //! Connects to a database, migrates its schema, and hands out connections.
 
+use domain::OrganisationId;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -10,7 +11,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection as _, PgPool, SqlSafeStr};
 
-use crate::sql::{Connection, with_call_timeout};
+use crate::sql::{Connection, Owner, with_call_timeout};
 use crate::sqlite::{self, Pool};
 use crate::{Reader, Result, Transaction};
 
@@ -86,7 +87,7 @@ impl From<MigrateError> for OpenError {
 }
 
 #[derive(Clone)]
-pub struct Store(Pools);
+pub struct Store(Pools, Owner);
 
 #[derive(Clone)]
 enum Pools {
@@ -111,32 +112,53 @@ impl Store {
 
     /// Opens the database without creating or migrating it.
     pub async fn open_as_it_is(location: &Location) -> std::result::Result<Self, OpenError> {
-        Ok(Self(match location {
+        let pools = match location {
             Location::Sqlite(file) => {
                 Pools::Sqlite { writer: Pool::of_one_writer(file)?, readers: Pool::of_readers(file)? }
             }
             Location::Postgres(url) => open_postgres(postgres_options(url)?).await?,
-        }))
+        };
+        Ok(Self(pools, Owner { organisation: OrganisationId::DEFAULT, spans_all: false }))
+    }
+
+    /// A handle that works for one organisation.
+    pub fn within(&self, organisation: OrganisationId) -> Self {
+        Self(self.0.clone(), Owner { organisation, spans_all: false })
+    }
+
+    /// A handle that finds events in every organisation.
+    pub fn spanning(&self) -> Self {
+        Self(self.0.clone(), Owner { spans_all: true, ..self.1 })
+    }
+
+    pub fn organisation(&self) -> OrganisationId {
+        self.1.organisation
     }
 
     /// Each statement sees what is committed when it starts.
     pub fn reader(&self) -> Reader {
-        Reader(match &self.0 {
-            Pools::Sqlite { readers, .. } => Connection::SqlitePool(readers.clone()),
-            Pools::Postgres { readers, .. } => Connection::PostgresPool(readers.clone()),
-        })
+        Reader(
+            match &self.0 {
+                Pools::Sqlite { readers, .. } => Connection::SqlitePool(readers.clone()),
+                Pools::Postgres { readers, .. } => Connection::PostgresPool(readers.clone()),
+            },
+            self.1,
+        )
     }
 
     /// All statements see the same snapshot. It holds a connection, so drop it before taking another reader.
     #[crate::boxed]
     pub async fn snapshot(&self) -> Result<Reader> {
-        Ok(Reader(match &self.0 {
-            Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin("BEGIN").await?),
-            Pools::Postgres { readers, .. } => {
-                let begin = readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-                Connection::Postgres(with_call_timeout(begin).await?)
-            }
-        }))
+        Ok(Reader(
+            match &self.0 {
+                Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin("BEGIN").await?),
+                Pools::Postgres { readers, .. } => {
+                    let begin = readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+                    Connection::Postgres(with_call_timeout(begin).await?)
+                }
+            },
+            self.1,
+        ))
     }
 
     /// SQLite has a single writer connection, so never begin a second transaction while holding one.
@@ -146,7 +168,7 @@ impl Store {
             Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin("BEGIN IMMEDIATE").await?),
             Pools::Postgres { writers, .. } => Connection::Postgres(with_call_timeout(writers.begin()).await?),
         };
-        Ok(Transaction(Reader(connection), Vec::new()))
+        Ok(Transaction(Reader(connection, self.1), Vec::new()))
     }
 
     /// Empties SQLite's write-ahead log, which holds old versions of pages. Returns `false` if a reader still needs it.

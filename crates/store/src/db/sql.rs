@@ -8,15 +8,16 @@ mod conditions;
 mod helpers;
 mod statement;
 
+use domain::OrganisationId;
 use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
-pub(crate) use conditions::{Conditions, contains};
+pub(crate) use conditions::{Conditions, contains, owners};
 use domain::statistics::Observation;
 use row::Rows;
 pub(crate) use row::{Column, Columns, FromRow};
 use sqlx::{PgPool, Postgres};
-pub(crate) use statement::{Statement, batch, insert, insert_flat, sql};
+pub(crate) use statement::{Statement, batch, insert, insert_flat, insert_own, sql};
 pub use value::Json;
 pub(crate) use value::{ToValue, Value};
 
@@ -37,12 +38,38 @@ pub(crate) enum Connection {
     Postgres(sqlx::Transaction<'static, Postgres>),
 }
 
-pub struct Reader(pub(crate) Connection);
+pub struct Reader(pub(crate) Connection, pub(crate) Owner);
+
+/// The organisation that a handle works for. It is the value of `$org` in every statement.
+#[derive(Clone, Copy)]
+pub(crate) struct Owner {
+    pub organisation: OrganisationId,
+    /// For background work and shared commits: events are found by id in every organisation.
+    pub spans_all: bool,
+}
 
 /// Rolls back unless it is committed. It can be used wherever a [`Reader`] is expected.
 pub struct Transaction(pub(crate) Reader, pub(crate) Vec<Observation>);
 
 impl Reader {
+    pub fn organisation(&self) -> OrganisationId {
+        self.1.organisation
+    }
+
+    /// Makes the following statements work for another organisation.
+    pub fn switch_to(&mut self, organisation: OrganisationId) {
+        self.1.organisation = organisation;
+    }
+
+    /// Makes the following statements find events in every organisation.
+    pub fn span_organisations(&mut self) {
+        self.1.spans_all = true;
+    }
+
+    pub(crate) fn spans_organisations(&self) -> bool {
+        self.1.spans_all
+    }
+
     pub(crate) fn is_postgres(&self) -> bool {
         matches!(self.0, Connection::PostgresPool(_) | Connection::Postgres(_))
     }
@@ -70,6 +97,7 @@ impl Reader {
         if statement.is_an_empty_batch() {
             return Ok(Rows::Postgres(Vec::new()));
         }
+        let statement = statement.of(self.organisation());
         let fetch = match &mut self.0 {
             Connection::SqlitePool(pool) => return rows_of_sqlite(&pool.lend().await?, statement).await,
             Connection::Sqlite(lent) => return rows_of_sqlite(lent, statement).await,
@@ -119,6 +147,7 @@ impl Transaction {
     /// Returns the number of rows changed.
     #[crate::boxed]
     pub(crate) async fn run(&mut self, statement: Statement) -> Result<u64> {
+        let statement = statement.of(self.organisation());
         match &mut self.0.0 {
             _ if statement.is_an_empty_batch() => Ok(0),
             Connection::Sqlite(lent) => {

@@ -148,10 +148,10 @@ pub async fn count_of_event(db: &mut Reader, event: EventId) -> Result<Vec<Count
     db.all(sql(count, values![event.tasks().start(), event.tasks().end()])).await
 }
 
-/// Whether a real (not sandbox) provider accepted any of the latest 1,000 attempts.
+/// Whether a real (not sandbox) provider accepted any of the latest 1,000 attempts for this organisation.
 pub async fn any_really_sent_lately(db: &mut Reader) -> Result<bool> {
     let any =
-        "SELECT EXISTS (SELECT 1 FROM (SELECT outcome, sandbox FROM attempts ORDER BY task_id DESC LIMIT 1000) latest
-               WHERE outcome = 'sent' AND NOT sandbox)";
+        "SELECT EXISTS (SELECT 1 FROM (SELECT task_id, outcome, sandbox FROM attempts ORDER BY task_id DESC LIMIT 1000) latest
+               WHERE outcome = 'sent' AND NOT sandbox AND (SELECT org_id FROM events WHERE id = @event_of(task_id)) = $org)";
     db.one(sql(any, [])).await
 }

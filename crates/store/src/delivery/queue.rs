@@ -4,14 +4,15 @@
 pub mod census;
 pub mod gates;
 
+use crate::providers::ProviderKey;
 use std::collections::BTreeMap;
 
 use domain::provider::refusals::Round;
-use domain::{Channel, Code, DeliveryId, EventId, TaskId, Time};
+use domain::{Channel, Code, DeliveryId, EventId, OrganisationId, TaskId, Time};
 use gates::Gate;
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, Reader, Result, Transaction, batch, insert, sql};
+use crate::{Columns, FromRow, Json, Reader, Result, Transaction, batch, insert, sql};
 
 /// Listing the ranks lets the index skip rows that are not due: 0.02 ms instead of 16 ms, with 300,000 rows waiting.
 const EVERY_RANK: &str = "rank IN (0, 1, 2)";
@@ -25,35 +26,59 @@ fn is_in_turn(next_in_line: &str) -> String {
     )
 }
 
-record! {
-    pub struct QueueRow {
-        pub id: DeliveryId,
-        pub due_at: Time,
-        pub attempts: u32,
-        pub retries: u32,
-        /// The providers that have failed in the current pass through the provider list.
-        pub tried: Json<Vec<Code>>,
-        /// The providers that have refused the message, each with the round of its first refusal.
-        pub refused_by: Option<Json<BTreeMap<Code, Round>>>,
-        /// Since when the delivery has been waiting only for a provider.
-        pub ready_at: Option<Time>,
-        pub gate: Option<Json<Gate>>,
-        pub doubt: Option<Json<Doubt>>,
-        /// Cancelled while being sent or while its result was unknown, so it gets no further attempt.
-        pub cancelled: bool,
-        /// Set for a requested resend: how many times the delivery had been sent before the request.
-        pub resend: Option<u32>,
-        pub leased_at: Option<Time>,
-        pub lease_token: Option<i64>,
-        pub lease_provider: Option<Code>,
+#[derive(Clone, Debug)]
+pub struct QueueRow {
+    pub id: DeliveryId,
+    pub organisation: OrganisationId,
+    pub due_at: Time,
+    pub attempts: u32,
+    pub retries: u32,
+    /// The providers that have failed in the current pass through the provider list.
+    pub tried: Json<Vec<Code>>,
+    /// The providers that have refused the message, each with the round of its first refusal.
+    pub refused_by: Option<Json<BTreeMap<Code, Round>>>,
+    /// Since when the delivery has been waiting only for a provider.
+    pub ready_at: Option<Time>,
+    pub gate: Option<Json<Gate>>,
+    pub doubt: Option<Json<Doubt>>,
+    /// Cancelled while being sent or while its result was unknown, so it gets no further attempt.
+    pub cancelled: bool,
+    /// Set for a requested resend: how many times the delivery had been sent before the request.
+    pub resend: Option<u32>,
+    pub leased_at: Option<Time>,
+    pub lease_token: Option<i64>,
+    pub lease_provider: Option<Code>,
+}
+
+/// What a row remembers of earlier attempts only guides the next one, so a damaged value counts as nothing remembered.
+/// A damaged `doubt` is still a doubt, about which no vendor can be asked.
+impl FromRow for QueueRow {
+    fn from_row(columns: &mut Columns<'_>) -> Result<Self> {
+        Ok(Self {
+            id: FromRow::from_row(columns)?,
+            organisation: FromRow::from_row(columns)?,
+            due_at: FromRow::from_row(columns)?,
+            attempts: FromRow::from_row(columns).unwrap_or_default(),
+            retries: FromRow::from_row(columns).unwrap_or_default(),
+            tried: FromRow::from_row(columns).unwrap_or_default(),
+            refused_by: FromRow::from_row(columns).unwrap_or_default(),
+            ready_at: FromRow::from_row(columns).unwrap_or_default(),
+            gate: FromRow::from_row(columns).unwrap_or_default(),
+            doubt: FromRow::from_row(columns).unwrap_or_else(|_| Some(Json::default())),
+            cancelled: FromRow::from_row(columns)?,
+            resend: FromRow::from_row(columns).unwrap_or_default(),
+            leased_at: FromRow::from_row(columns).unwrap_or_default(),
+            lease_token: FromRow::from_row(columns)?,
+            lease_provider: FromRow::from_row(columns).unwrap_or_default(),
+        })
     }
 }
 
-const COLUMNS: &str = "task_id, channel, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt, \
+const COLUMNS: &str = "task_id, channel, org_id, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt, \
     cancelled, resend, leased_at, lease_token, lease_provider";
 
 /// The last attempt got no reply, so Belfry is asking the vendor whether it accepted the message.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Doubt {
     pub provider: Code,
     pub sent_at: Time,
@@ -61,24 +86,29 @@ pub struct Doubt {
 }
 
 pub struct Entry {
+    pub organisation: OrganisationId,
     pub id: DeliveryId,
     pub rank: u8,
     pub due_at: Time,
 }
 
 pub async fn add(tx: &mut Transaction, entries: &[Entry]) -> Result<()> {
-    let rows = entries.iter().map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at]);
-    tx.run(insert("queue", "task_id, channel, rank, due_at", rows, "")).await.map(drop)
+    let rows = entries
+        .iter()
+        .map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at, entry.organisation]);
+    tx.run(insert("queue", "task_id, channel, rank, due_at, org_id", rows, "")).await.map(drop)
 }
 
 /// Queues deliveries that had ended, continuing from their last attempt number.
 pub async fn add_again(tx: &mut Transaction, entries: &[Entry]) -> Result<()> {
-    let rows = entries.iter().map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at]);
+    let rows = entries
+        .iter()
+        .map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at, entry.organisation]);
     let add = "
-        INSERT INTO queue (task_id, channel, rank, due_at, attempts)
+        INSERT INTO queue (task_id, channel, rank, due_at, org_id, attempts)
         SELECT b.*, (SELECT coalesce(max(number), 0) FROM attempts WHERE task_id = b.task AND channel = b.lane)
         FROM batch b";
-    tx.run(batch("task, lane, place, due", rows, add)).await.map(drop)
+    tx.run(batch("task, lane, place, due, whose", rows, add)).await.map(drop)
 }
 
 pub async fn mark_resent(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()> {
@@ -89,25 +119,58 @@ pub async fn mark_resent(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()>
     tx.run(batch("task, lane", ids.iter().map(|id| values![id.task, id.channel]), mark)).await.map(drop)
 }
 
-/// When the channel's next delivery is due, which may be in the past.
-pub async fn next_due(db: &mut Reader, channel: Channel) -> Result<Option<Time>> {
-    let first = "SELECT (SELECT min(due_at) FROM queue WHERE channel = lane AND rank = wanted AND lease_token IS NULL)
-                 FROM batch";
-    let firsts: Vec<Option<Time>> =
-        db.all(batch("lane, wanted", [0, 1, 2u8].map(|r| values![channel, r]), first)).await?;
-    Ok(firsts.into_iter().flatten().min())
+record! {
+    /// When an organisation's next delivery of each rank is due, which may be in the past.
+    pub struct NextDue {
+        pub organisation: OrganisationId,
+        pub urgent: Option<Time>,
+        pub normal: Option<Time>,
+        pub bulk: Option<Time>,
+    }
 }
 
-/// Locks a channel's due deliveries, most urgent first. Skips rows that another transaction has locked.
-pub async fn lock_due(tx: &mut Transaction, channel: Channel, now: Time, limit: u32) -> Result<Vec<QueueRow>> {
-    // SQLite prepares a statement again whenever a bare parameter in LIMIT is bound.
+impl NextDue {
+    pub fn by_rank(&self) -> [Option<Time>; 3] {
+        [self.urgent, self.normal, self.bulk]
+    }
+}
+
+/// The table `owners (org)`: this organisation or, if the handle spans all, each that has a row meeting `condition`.
+fn owners(db: &Reader, condition: &str) -> String {
+    match db.spans_organisations() {
+        true => crate::sql::owners("queue", condition),
+        false => "owners (org) AS (SELECT CAST($org AS BIGINT))".to_owned(),
+    }
+}
+
+/// For each organisation that the handle spans.
+pub async fn next_due(db: &mut Reader, channel: Channel) -> Result<Vec<NextDue>> {
+    const WAITING: &str = "channel = $1 AND lease_token IS NULL";
+    let [urgent, normal, bulk] = [0, 1, 2]
+        .map(|rank| format!("(SELECT min(due_at) FROM queue WHERE {WAITING} AND org_id = org AND rank = {rank})"));
+    let find = format!(
+        "WITH RECURSIVE {} SELECT org, {urgent}, {normal}, {bulk} FROM owners WHERE org IS NOT NULL",
+        owners(db, WAITING)
+    );
+    db.all(sql(find, values![channel])).await
+}
+
+/// Locks an organisation's due deliveries of one rank. Skips rows that another transaction has locked.
+pub async fn lock_due(
+    tx: &mut Transaction,
+    channel: Channel,
+    (organisation, rank): (OrganisationId, u8),
+    now: Time,
+    limit: u32,
+) -> Result<Vec<QueueRow>> {
     let due = format!(
-        "SELECT {COLUMNS} FROM queue WHERE channel = $1 AND {EVERY_RANK} AND due_at <= $2 AND lease_token IS NULL
-            AND {} ORDER BY rank, due_at, task_id LIMIT @any_limit($3) {}",
+        "SELECT {COLUMNS} FROM queue
+         WHERE channel = $1 AND org_id = $4 AND rank = $5 AND due_at <= $2 AND lease_token IS NULL AND {}
+         ORDER BY due_at, task_id LIMIT @any_limit($3) {}",
         is_in_turn("e.due_at <= $2"),
         tx.locking("FOR UPDATE SKIP LOCKED")
     );
-    tx.all(sql(due, values![channel, now, limit])).await
+    tx.all(sql(due, values![channel, now, limit, organisation, rank])).await
 }
 
 /// Locks only the rows that still have these lease tokens, so a node that lost its lease changes nothing.
@@ -119,14 +182,17 @@ pub async fn lock_leased(tx: &mut Transaction, leases: &[(DeliveryId, i64)]) -> 
     tx.all(batch("task, lane, token", leases.iter().map(|(id, token)| values![id.task, id.channel, token]), held)).await
 }
 
-pub async fn any_expired_lease(db: &mut Reader, now: Time) -> Result<bool> {
-    let any = "SELECT EXISTS (SELECT 1 FROM queue WHERE lease_token IS NOT NULL AND lease_until <= $1)";
-    db.one(sql(any, values![now])).await
+/// The owner of a provider whose lease has expired, in any organisation.
+pub async fn owner_of_an_expired_lease(db: &mut Reader, now: Time) -> Result<Option<OrganisationId>> {
+    let any = "SELECT lease_org_id FROM queue WHERE lease_token IS NOT NULL AND lease_until <= $1 LIMIT 1";
+    db.optional(sql(any, values![now])).await
 }
 
+/// The expired leases for this organisation's providers.
 pub async fn lock_expired_leases(tx: &mut Transaction, now: Time, limit: u32) -> Result<Vec<QueueRow>> {
     let lapsed = format!(
-        "SELECT {COLUMNS} FROM queue WHERE lease_token IS NOT NULL AND lease_until <= $1 LIMIT $2 {}",
+        "SELECT {COLUMNS} FROM queue WHERE lease_token IS NOT NULL AND lease_until <= $1 AND lease_org_id = $org
+         LIMIT $2 {}",
         tx.locking("FOR UPDATE SKIP LOCKED")
     );
     tx.all(sql(lapsed, values![now, limit])).await
@@ -152,7 +218,7 @@ pub async fn lock_idle_of_tasks(tx: &mut Transaction, tasks: &[TaskId]) -> Resul
     tx.all(statement).await
 }
 
-/// Takes or renews the leases of locked rows.
+/// Takes or renews the leases of locked rows, for this organisation's providers.
 pub async fn lease(tx: &mut Transaction, rows: &[QueueRow], until: Time) -> Result<()> {
     let rows = rows.iter().map(|row| {
         let QueueRow { id, tried, ready_at, leased_at, lease_token, lease_provider, .. } = row;
@@ -160,7 +226,8 @@ pub async fn lease(tx: &mut Transaction, rows: &[QueueRow], until: Time) -> Resu
     });
     let lease = "
         UPDATE queue SET tried = b.tried, ready_at = b.ready_at, gate = NULL, leased_at = b.at, lease_token = b.token,
-            lease_provider = b.provider, lease_until = b.until
+            lease_provider = b.provider,
+            lease_org_id = $org, lease_until = b.until
         FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
     tx.run(batch("task_id, channel, tried, ready_at, at, token, provider, until", rows, lease)).await.map(drop)
 }
@@ -185,17 +252,20 @@ pub async fn mark_cancelled(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<
     tx.run(batch("task, lane", ids.iter().map(|id| values![id.task, id.channel]), mark)).await.map(drop)
 }
 
-/// How many messages each provider has in flight, on all nodes.
-pub async fn count_in_flight(db: &mut Reader) -> Result<Vec<(Code, u32)>> {
-    let count = "SELECT lease_provider, count(*) FROM queue
-                 WHERE lease_token IS NOT NULL AND lease_until >= 0 AND doubt IS NULL GROUP BY lease_provider";
-    db.all(sql(count, [])).await
+/// How many messages each provider has in flight, on all nodes: for everybody, or for this organisation.
+pub async fn count_in_flight(db: &mut Reader, for_everybody: bool) -> Result<Vec<(ProviderKey, u32)>> {
+    let count = "
+        SELECT lease_org_id, lease_provider, count(*) FROM queue
+        WHERE lease_token IS NOT NULL AND lease_until >= 0 AND doubt IS NULL AND ($1 OR @no_index(org_id) = $org)
+        GROUP BY 1, 2";
+    db.all(sql(count, values![for_everybody])).await
 }
 
 /// How many deliveries are due and not yet claimed.
 pub async fn count_due(db: &mut Reader, channel: Channel, now: Time) -> Result<u64> {
     let count = format!(
-        "SELECT count(*) FROM queue WHERE channel = $1 AND {EVERY_RANK} AND due_at <= $2 AND lease_token IS NULL"
+        "SELECT count(*) FROM queue
+         WHERE channel = $1 AND org_id = $org AND {EVERY_RANK} AND due_at <= $2 AND lease_token IS NULL"
     );
     db.one(sql(count, values![channel, now])).await
 }

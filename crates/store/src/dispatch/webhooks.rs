@@ -4,7 +4,7 @@ pub mod messages;
 
 use domain::{Code, Time};
 
-use crate::{Reader, Result, Sealed, Transaction, insert, sql};
+use crate::{Reader, Result, Sealed, Transaction, insert_own, sql};
 
 /// A webhook that is created again with an old name gets a new id, so it does not get the old webhook's messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,13 +23,13 @@ record! {
 const COLUMNS: &str = "name, sealed_settings, enabled, updated_at";
 
 pub async fn all(db: &mut Reader) -> Result<Vec<WebhookRow>> {
-    db.all(sql(format!("SELECT id, {COLUMNS} FROM webhooks ORDER BY name"), [])).await
+    db.all(sql(format!("SELECT id, {COLUMNS} FROM webhooks WHERE org_id = $org ORDER BY name"), [])).await
 }
 
 pub async fn save(tx: &mut Transaction, name: &Code, settings: &Sealed, enabled: bool, now: Time) -> Result<()> {
-    let replace = "ON CONFLICT (name) DO UPDATE SET
+    let replace = "ON CONFLICT (org_id, name) DO UPDATE SET
         sealed_settings = excluded.sealed_settings, enabled = excluded.enabled, updated_at = excluded.updated_at";
-    tx.run(insert("webhooks", COLUMNS, [values![name, settings, enabled, now]], replace)).await.map(drop)
+    tx.run(insert_own("webhooks", COLUMNS, [values![name, settings, enabled, now]], replace)).await.map(drop)
 }
 
 /// Returns whether the webhook was enabled.

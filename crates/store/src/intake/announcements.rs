@@ -2,7 +2,7 @@ use domain::view::announcement::Forecast;
 use domain::{Actor, AnnouncementId, EventId, Time};
 
 use crate::groups::GroupRowId;
-use crate::{Json, Reader, Result, Sealed, Transaction, batch, insert, sql};
+use crate::{Conditions, Json, Reader, Result, Sealed, Transaction, batch, insert_own, sql};
 
 record! {
     pub struct AnnouncementRow {
@@ -31,7 +31,7 @@ pub async fn add(tx: &mut Transaction, row: &AnnouncementRow) -> Result<Announce
         row.event,
         row.last_group
     ];
-    tx.one(insert("announcements", COLUMNS, [row], "RETURNING id")).await
+    tx.one(insert_own("announcements", COLUMNS, [row], "RETURNING id")).await
 }
 
 /// Returns whether the announcement was still waiting for a decision.
@@ -53,13 +53,26 @@ pub async fn reopen(tx: &mut Transaction, id: AnnouncementId, last_group: GroupR
 }
 
 pub async fn find(db: &mut Reader, id: AnnouncementId) -> Result<Option<AnnouncementRow>> {
-    db.optional(sql(format!("SELECT id, {COLUMNS} FROM announcements WHERE id = $1"), values![id])).await
+    db.optional(sql(
+        format!("SELECT id, {COLUMNS} FROM announcements WHERE id = $1 AND @no_index(org_id) = $org"),
+        values![id],
+    ))
+    .await
 }
 
 /// Newest first.
-pub async fn before(db: &mut Reader, cursor: Option<AnnouncementId>, limit: u32) -> Result<Vec<AnnouncementRow>> {
-    let find = format!("SELECT id, {COLUMNS} FROM announcements WHERE id < $1 ORDER BY id DESC LIMIT $2");
-    db.all(sql(find, values![cursor.unwrap_or(AnnouncementId(i64::MAX)), limit])).await
+pub async fn before(
+    db: &mut Reader,
+    author: Option<Actor>,
+    cursor: Option<AnnouncementId>,
+    limit: u32,
+) -> Result<Vec<AnnouncementRow>> {
+    let mut conditions = Conditions::default();
+    conditions.add("org_id = $org");
+    conditions.given("author = ?", &author);
+    conditions.given("id < ?", &cursor);
+    let select = format!("SELECT id, {COLUMNS} FROM announcements");
+    db.all(conditions.between(&select, &format!("ORDER BY id DESC LIMIT {limit}"))).await
 }
 
 pub async fn of_events(db: &mut Reader, events: &[EventId]) -> Result<Vec<(EventId, AnnouncementId)>> {

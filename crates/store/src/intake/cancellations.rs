@@ -17,8 +17,8 @@ pub async fn events_about(
     after: EventId,
     limit: u32,
 ) -> Result<Vec<EventId>> {
-    let find =
-        "SELECT id FROM events WHERE biz_id = $2 AND @no_text_index(biz_type) = $1 AND coalesce(scenario = $3, TRUE) AND id > $4
+    let find = "SELECT id FROM events WHERE biz_id = $2 AND org_id = $org
+        AND @no_text_index(biz_type) = $1 AND coalesce(scenario = $3, TRUE) AND id > $4
                 ORDER BY id LIMIT @any_limit($5)";
     db.all(sql(find, values![biz_type, biz_id, scenario, after, limit])).await
 }
@@ -29,7 +29,10 @@ pub async fn tasks_about(
     object: Object<'_>,
     recipients: &[RecipientRowId],
 ) -> Result<Vec<(TaskId, Code)>> {
-    let first = format!("SELECT id FROM events WHERE {} ORDER BY biz_id, id LIMIT 1", db.leading("biz_id", "$1"));
+    let first = format!(
+        "SELECT id FROM events WHERE {} AND org_id = $org ORDER BY biz_id, id LIMIT 1",
+        db.leading("biz_id", "$1")
+    );
     let Some(first) = db.optional::<EventId>(sql(first, values![object.1])).await? else { return Ok(Vec::new()) };
     let find = format!(
         "SELECT t.id, (SELECT scenario FROM events WHERE id = @event_of(t.id)) FROM batch CROSS JOIN tasks t WHERE {}",

@@ -2,11 +2,11 @@ pub mod exceptions;
 pub mod groups;
 pub mod tasks;
 
-use domain::{Actor, Channel, Code, EventId, Period, PlatformId, Time};
+use domain::{Actor, Channel, Code, EventId, OrganisationId, Period, PlatformId, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::expansions::AudienceSpec;
-use crate::{Json, Reader, Result, Sealed, Transaction, batch, insert, sql};
+use crate::{Json, Reader, Result, Sealed, Transaction, batch, insert_own, sql};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct DeadlineRowId(pub i64);
@@ -78,7 +78,7 @@ fn values_of(row: &DeadlineRow) -> [crate::Value; 13] {
 
 /// `None` if the business object already has a deadline.
 pub async fn add(tx: &mut Transaction, row: &DeadlineRow) -> Result<Option<DeadlineRowId>> {
-    tx.optional(insert("deadlines", COLUMNS, [values_of(row)], "ON CONFLICT DO NOTHING RETURNING id")).await
+    tx.optional(insert_own("deadlines", COLUMNS, [values_of(row)], "ON CONFLICT DO NOTHING RETURNING id")).await
 }
 
 /// The transaction must have locked the rows.
@@ -87,12 +87,13 @@ pub async fn update(tx: &mut Transaction, rows: &[DeadlineRow]) -> Result<()> {
         UPDATE deadlines SET scenario = b.scenario, at = b.at, remind_before = b.remind_before, crowd = b.crowd,
             channels = b.channels, sealed_variables = b.sealed_variables, caller = b.caller, updated_at = b.updated_at,
             cancelled = b.cancelled, remind_at = b.remind_at, unswept = b.unswept
-        FROM batch b WHERE deadlines.biz_id = b.biz_id AND deadlines.biz_type = b.biz_type";
+        FROM batch b WHERE org_id = $org AND deadlines.biz_id = b.biz_id AND deadlines.biz_type = b.biz_type";
     tx.run(batch(COLUMNS, rows.iter().map(values_of), update)).await.map(drop)
 }
 
 fn of((biz_type, biz_id): (&PlatformId, &PlatformId), locking: &str) -> crate::Statement {
-    let find = format!("SELECT id, {COLUMNS} FROM deadlines WHERE biz_type = $1 AND biz_id = $2 {locking}");
+    let find =
+        format!("SELECT id, {COLUMNS} FROM deadlines WHERE biz_type = $1 AND biz_id = $2 AND org_id = $org {locking}");
     sql(find, values![biz_type, biz_id])
 }
 
@@ -129,7 +130,7 @@ pub async fn ready(db: &mut Reader, ids: &[DeadlineRowId], now: Time) -> Result<
     db.all(batch("wanted, now", ids.iter().map(|id| values![id, now]), find)).await
 }
 
-/// The ready deadlines that are due to be checked for their whole audience.
+/// The ready deadlines that are due to be checked for their whole audience, in any organisation.
 pub async fn due(db: &mut Reader, now: Time, limit: u32) -> Result<Vec<DeadlineRowId>> {
     let due = format!(
         "SELECT id FROM deadlines WHERE remind_at <= $1 AND {} ORDER BY remind_at LIMIT @any_limit($2)",
@@ -138,9 +139,9 @@ pub async fn due(db: &mut Reader, now: Time, limit: u32) -> Result<Vec<DeadlineR
     db.all(sql(due, values![now, limit])).await
 }
 
-/// The deadline that has waited longest for a change's old tasks to be cancelled.
-pub async fn unswept(db: &mut Reader, now: Time) -> Result<Option<DeadlineRowId>> {
-    let find = "SELECT id FROM deadlines WHERE unswept <> '[]' AND remind_at <= $1 ORDER BY remind_at LIMIT 1";
+/// The deadline of any organisation that has waited longest for a change's old tasks to be cancelled.
+pub async fn unswept(db: &mut Reader, now: Time) -> Result<Option<(OrganisationId, DeadlineRowId)>> {
+    let find = "SELECT org_id, id FROM deadlines WHERE unswept <> '[]' AND remind_at <= $1 ORDER BY remind_at LIMIT 1";
     db.optional(sql(find, values![now])).await
 }
 
@@ -161,16 +162,28 @@ pub async fn postpone(tx: &mut Transaction, id: DeadlineRowId, now: Time, until:
     tx.run(sql(personal, values![id, now, until, at])).await.map(drop)
 }
 
-/// Soonest first, from just after this time and id.
-pub async fn upcoming(db: &mut Reader, (at, id): (Time, DeadlineRowId), limit: u32) -> Result<Vec<DeadlineRow>> {
-    let find = format!(
-        "SELECT id, {COLUMNS} FROM deadlines WHERE NOT cancelled AND (at, id) > ($1, $2) ORDER BY at, id LIMIT @any_limit($3)"
-    );
+/// The times and ids, soonest first, from just after this time and id.
+pub async fn upcoming(
+    db: &mut Reader,
+    (at, id): (Time, DeadlineRowId),
+    limit: u32,
+) -> Result<Vec<(Time, DeadlineRowId)>> {
+    let find = "SELECT at, id FROM deadlines WHERE org_id = $org AND NOT cancelled AND (at, id) > ($1, $2)
+        ORDER BY at, id LIMIT @any_limit($3)";
     db.all(sql(find, values![at, id, limit])).await
+}
+
+pub async fn by_row_id(db: &mut Reader, id: DeadlineRowId) -> Result<DeadlineRow> {
+    db.one(sql(format!("SELECT id, {COLUMNS} FROM deadlines WHERE id = $1"), values![id])).await
+}
+
+pub async fn owners(db: &mut Reader, ids: &[DeadlineRowId]) -> Result<Vec<(OrganisationId, DeadlineRowId)>> {
+    let find = "SELECT org_id, id FROM batch CROSS JOIN deadlines WHERE id = wanted";
+    db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
 }
 
 /// The deadline's reminder and notice events, each with the deadline time that it announced.
 pub async fn events(db: &mut Reader, deadline: &DeadlineRow) -> Result<Vec<(EventId, Time)>> {
-    let find = "SELECT id, deadline_at FROM events WHERE biz_id = $2 AND @no_text_index(biz_type) = $1 AND deadline_at IS NOT NULL";
+    let find = "SELECT id, deadline_at FROM events WHERE biz_id = $2 AND org_id = $org AND @no_text_index(biz_type) = $1 AND deadline_at IS NOT NULL";
     db.all(sql(find, values![deadline.biz_type, deadline.biz_id])).await
 }

@@ -1,4 +1,4 @@
-use domain::{Actor, Channel, Code, EventId, PlatformId, Time};
+use domain::{Actor, Channel, Code, EventId, OrganisationId, PlatformId, Time};
 
 use crate::{Hash, Json, Reader, Result, Sealed, Transaction, batch, counter, insert, sql};
 
@@ -30,6 +30,10 @@ record! {
         pub cancelled: bool,
         /// After a roll-back, the version used for the remaining deliveries.
         pub restored_version: Option<u32>,
+        pub organisation: OrganisationId,
+        /// These two differ from `organisation` for what it inherits.
+        pub scenario_owner: OrganisationId,
+        pub template_owner: OrganisationId,
     }
 }
 
@@ -42,7 +46,8 @@ impl EventRow {
 
 const COLUMNS: &str = "id, scenario, scenario_revision, template, template_version, biz_type, biz_id, occasion, \
     channels, sealed_variables, created_at, send_at, expires_at, occurred_at, reached, duplicates, caller, \
-    idempotency_key, request_hash, replaces, deadline_at, cancelled, restored_version";
+    idempotency_key, request_hash, replaces, deadline_at, cancelled, restored_version, org_id, scenario_org_id, \
+    template_org_id";
 
 pub async fn draw_ids(tx: &mut Transaction, count: usize) -> Result<Vec<EventId>> {
     Ok(counter::draw(tx, "event_ids", count).await?.into_iter().map(EventId).collect())
@@ -75,25 +80,31 @@ pub async fn add(tx: &mut Transaction, events: &[&EventRow]) -> Result<u64> {
             event.deadline_at,
             event.cancelled,
             event.restored_version,
+            event.organisation,
+            event.scenario_owner,
+            event.template_owner,
         ]
     });
     tx.run(insert("events", COLUMNS, rows, "ON CONFLICT DO NOTHING")).await
 }
 
+/// Finds only in the organisations that the handle spans. This is what keeps tasks and deliveries to their owner.
 pub async fn find(db: &mut Reader, ids: &[EventId]) -> Result<Vec<EventRow>> {
-    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE id = wanted");
+    let own = if db.spans_organisations() { "" } else { "AND @no_index(org_id) = $org" };
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE id = wanted {own}");
     db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
 }
 
 /// Newest first, excluding erased events.
 pub async fn latest_of_template(db: &mut Reader, template: &Code, limit: u32) -> Result<Vec<EventRow>> {
     let latest = format!(
-        "SELECT {COLUMNS} FROM events WHERE template = $1 AND sealed_variables IS NOT NULL ORDER BY id DESC LIMIT @any_limit($2)"
+        "SELECT {COLUMNS} FROM events WHERE template = $1 AND org_id = $org AND sealed_variables IS NOT NULL ORDER BY id DESC LIMIT @any_limit($2)"
     );
     db.all(sql(latest, values![template, limit]).in_index_order()).await
 }
 
 /// The template's events that may still send in one of these versions, each with its number of queued deliveries.
+/// They include the events of organisations that inherit the template.
 pub async fn unfinished_in(db: &mut Reader, template: &Code, versions: &[u32]) -> Result<Vec<(EventId, u64)>> {
     let versions = Vec::from_iter(versions.iter().chain(&[0]).map(u32::to_string)).join(", ");
     let find = format!(
@@ -101,7 +112,8 @@ pub async fn unfinished_in(db: &mut Reader, template: &Code, versions: &[u32]) -
             SELECT @event_of(task_id) AS event, 1 AS queued FROM queue
             UNION ALL SELECT event_id, 0 FROM expansions UNION ALL SELECT @event_of(task_id), 0 FROM dead_letters
          ) unfinished GROUP BY event
-         HAVING (SELECT template = $1 AND coalesce(restored_version, template_version) IN ({versions}) FROM events WHERE id = event)
+         HAVING (SELECT template_org_id = $org AND template = $1
+                 AND coalesce(restored_version, template_version) IN ({versions}) FROM events WHERE id = event)
          ORDER BY event"
     );
     db.all(sql(find, values![template])).await
@@ -117,14 +129,15 @@ pub async fn restore_version(tx: &mut Transaction, events: &[EventId], version: 
 
 /// Events scheduled for later, soonest first, starting after this time and id.
 pub async fn scheduled(db: &mut Reader, (at, id): (Time, EventId), limit: u32) -> Result<Vec<EventId>> {
-    let find = "SELECT id FROM events WHERE send_at > created_at AND NOT cancelled AND (send_at, id) > ($1, $2)
+    let find = "SELECT id FROM events WHERE org_id = $org AND send_at > created_at AND NOT cancelled AND (send_at, id) > ($1, $2)
                 ORDER BY send_at, id LIMIT @any_limit($3)";
     db.all(sql(find, values![at, id, limit])).await
 }
 
-pub async fn by_idempotency_keys(db: &mut Reader, keys: &[&str]) -> Result<Vec<EventRow>> {
-    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE idempotency_key = wanted");
-    db.all(batch("wanted", keys.iter().map(|key| values![key]), find)).await
+pub async fn by_idempotency_keys(db: &mut Reader, keys: &[(OrganisationId, &str)]) -> Result<Vec<EventRow>> {
+    let find =
+        format!("SELECT {COLUMNS} FROM batch CROSS JOIN events WHERE idempotency_key = wanted AND org_id = whose");
+    db.all(batch("whose, wanted", keys.iter().map(|(whose, key)| values![whose, key]), find)).await
 }
 
 pub async fn free_idempotency_keys(tx: &mut Transaction, ids: &[EventId]) -> Result<()> {

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use domain::{EventId, PlatformId, Time};
+use domain::{EventId, OrganisationId, PlatformId, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::deadlines::{DeadlineRowId, NoticeKind};
@@ -40,14 +40,21 @@ record! {
 
 const COLUMNS: &str = "event_id, crowd, passed_over, deadline, last_recipient_id";
 
-pub async fn add(tx: &mut Transaction, expansion: &ExpansionRow, rank: u8, due_at: Time) -> Result<()> {
+pub async fn add(
+    tx: &mut Transaction,
+    organisation: OrganisationId,
+    expansion: &ExpansionRow,
+    rank: u8,
+    due_at: Time,
+) -> Result<()> {
     let ExpansionRow { event, audience_spec, passed_over, deadline, last_recipient } = expansion;
     let deadline_id = deadline.as_ref().map(|Json((id, _))| *id);
-    let row = values![event, audience_spec, passed_over, deadline, last_recipient, rank, due_at, deadline_id];
-    let columns = "event_id, crowd, passed_over, deadline, last_recipient_id, rank, due_at, deadline_id";
+    let row =
+        values![event, audience_spec, passed_over, deadline, last_recipient, rank, due_at, deadline_id, organisation];
+    let columns = "event_id, crowd, passed_over, deadline, last_recipient_id, rank, due_at, deadline_id, org_id";
     tx.run(insert("expansions", columns, [row], "")).await?;
     let audience = Json(AudienceSpec { listed: BTreeSet::new(), ..audience_spec.0.clone() });
-    tx.run(insert("audiences", "event_id, crowd", [values![event, audience]], "")).await.map(drop)
+    tx.run(insert("audiences", "event_id, crowd, org_id", [values![event, audience, organisation]], "")).await.map(drop)
 }
 
 pub async fn of_events(db: &mut Reader, events: &[EventId]) -> Result<Vec<ExpansionRow>> {
@@ -61,7 +68,8 @@ pub async fn lock_of_business_object(
     (biz_type, biz_id): (&PlatformId, &PlatformId),
 ) -> Result<Vec<ExpansionRow>> {
     let find = format!(
-        "SELECT {COLUMNS} FROM expansions CROSS JOIN events WHERE id = event_id AND @no_text_index(biz_type) = $1 AND biz_id = $2
+        "SELECT {COLUMNS} FROM expansions CROSS JOIN events
+         WHERE expansions.org_id = $org AND id = event_id AND @no_text_index(biz_type) = $1 AND biz_id = $2
          ORDER BY event_id {}",
         tx.locking("FOR UPDATE OF expansions")
     );
@@ -77,15 +85,23 @@ fn ranks(is_urgent: bool) -> &'static str {
     if is_urgent { "rank = 0" } else { "rank IN (1, 2)" }
 }
 
-pub async fn any_due(db: &mut Reader, is_urgent: bool, now: Time) -> Result<bool> {
-    let any = format!("SELECT EXISTS (SELECT 1 FROM expansions WHERE {} AND due_at <= $1)", ranks(is_urgent));
-    db.one(sql(any, values![now])).await
+/// Each organisation that has a due expansion, with the most urgent rank that is due.
+pub async fn due(db: &mut Reader, is_urgent: bool, now: Time) -> Result<Vec<(u32, OrganisationId)>> {
+    let find = format!(
+        "WITH RECURSIVE {}
+         SELECT (SELECT min(rank) FROM expansions WHERE org_id = org AND {} AND due_at <= $1), org
+         FROM owners WHERE org IS NOT NULL",
+        crate::sql::owners("expansions", "TRUE"),
+        ranks(is_urgent)
+    );
+    let all: Vec<(Option<u32>, OrganisationId)> = db.all(sql(find, values![now])).await?;
+    Ok(all.into_iter().filter_map(|(rank, organisation)| Some((rank?, organisation))).collect())
 }
 
 /// Locks the most urgent due expansion. Skips rows that another transaction has locked.
 pub async fn lock_next(tx: &mut Transaction, is_urgent: bool, now: Time) -> Result<Option<EventId>> {
     let next = format!(
-        "SELECT event_id FROM expansions WHERE {} AND due_at <= $1
+        "SELECT event_id FROM expansions WHERE org_id = $org AND {} AND due_at <= $1
          ORDER BY rank, due_at, event_id LIMIT 1 {}",
         ranks(is_urgent),
         tx.locking("FOR UPDATE SKIP LOCKED")

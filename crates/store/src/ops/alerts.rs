@@ -2,13 +2,14 @@ pub mod backlog;
 pub mod targets;
 
 use domain::alert::Cause;
-use domain::{AlertId, Time};
+use domain::{AlertId, OrganisationId, Time};
 
 use crate::{Json, Reader, Result, Sealed, Transaction, batch, insert, sql};
 
 record! {
     pub struct AlertRow {
         pub id: AlertId,
+        pub organisation: OrganisationId,
         pub cause: Json<Cause>,
         pub sealed_detail: Sealed,
         pub occurrences: u64,
@@ -20,9 +21,10 @@ record! {
     }
 }
 
-const COLUMNS: &str = "id, cause, sealed_detail, occurrences, began_at, announced_at, ends_at, ended";
+const COLUMNS: &str = "id, alerts.org_id, cause, sealed_detail, occurrences, began_at, announced_at, ends_at, ended";
 
 pub struct Raised<'a> {
+    pub organisation: OrganisationId,
     pub cause: &'a Cause,
     pub sealed_detail: Sealed,
     pub occurrences: u32,
@@ -31,18 +33,23 @@ pub struct Raised<'a> {
 
 /// Opens an alert for each cause, or adds to the open alert. Pass each cause once, in sorted order.
 pub async fn raise(tx: &mut Transaction, raised: &[Raised<'_>], now: Time) -> Result<()> {
-    let rows = raised.iter().map(|one| values![Json(one.cause), one.sealed_detail, one.occurrences, now, one.ends_at]);
+    let rows = raised
+        .iter()
+        .map(|one| values![one.organisation, Json(one.cause), one.sealed_detail, one.occurrences, now, one.ends_at]);
     let add_up = "
-        ON CONFLICT (cause) WHERE NOT ended DO UPDATE SET sealed_detail = excluded.sealed_detail,
+        ON CONFLICT (org_id, cause) WHERE NOT ended DO UPDATE SET sealed_detail = excluded.sealed_detail,
             occurrences = alerts.occurrences + excluded.occurrences, ends_at = excluded.ends_at";
-    tx.run(insert("alerts", "cause, sealed_detail, occurrences, began_at, ends_at", rows, add_up)).await.map(drop)
+    tx.run(insert("alerts", "org_id, cause, sealed_detail, occurrences, began_at, ends_at", rows, add_up))
+        .await
+        .map(drop)
 }
 
+/// In every organisation.
 pub async fn open(db: &mut Reader) -> Result<Vec<AlertRow>> {
     db.all(sql(format!("SELECT {COLUMNS} FROM alerts WHERE NOT ended"), [])).await
 }
 
-/// Skips alerts that another transaction has locked.
+/// In every organisation. Skips alerts that another transaction has locked.
 pub async fn lock_open(tx: &mut Transaction) -> Result<Vec<AlertRow>> {
     let open = format!("SELECT {COLUMNS} FROM alerts WHERE NOT ended {}", tx.locking("FOR UPDATE SKIP LOCKED"));
     tx.all(sql(open, [])).await
@@ -59,6 +66,6 @@ pub async fn advance(tx: &mut Transaction, alerts: &[AlertRow]) -> Result<()> {
 
 /// Newest first.
 pub async fn before(db: &mut Reader, cursor: Option<AlertId>, limit: u32) -> Result<Vec<AlertRow>> {
-    let find = format!("SELECT {COLUMNS} FROM alerts WHERE id < $1 ORDER BY id DESC LIMIT $2");
+    let find = format!("SELECT {COLUMNS} FROM alerts WHERE org_id = $org AND id < $1 ORDER BY id DESC LIMIT $2");
     db.all(sql(find, values![cursor.unwrap_or(AlertId(i64::MAX)), limit])).await
 }

@@ -4,6 +4,7 @@ pub mod backup;
 mod connection;
 pub mod copy;
 pub mod newer;
+pub mod purge;
 mod schema;
 pub mod sealed;
 
@@ -71,5 +72,5 @@ async fn inspect(db: &mut Reader) -> Result<(Vec<i64>, Condition)> {
 
 /// When the latest event was accepted.
 pub async fn latest_time(db: &mut Reader) -> Result<Option<Time>> {
-    db.one(sql("SELECT max(created_at) FROM events", [])).await
+    db.one(sql("SELECT max(created_at) FROM events WHERE org_id = $org", [])).await
 }

@@ -15,7 +15,7 @@ pub async fn old_events(
     limit: u32,
 ) -> Result<Vec<(Time, EventId)>> {
     let find = "
-        SELECT created_at, id FROM events WHERE created_at < $1 AND send_at < $1 AND (created_at, id) > ($3, $4)
+        SELECT created_at, id FROM events WHERE org_id = $org AND created_at < $1 AND send_at < $1 AND (created_at, id) > ($3, $4)
             AND (SELECT 1 FROM expansions WHERE event_id = events.id) IS NULL
             AND (SELECT 1 FROM queue WHERE task_id BETWEEN @first_task(events.id) AND @last_task(events.id) LIMIT 1) IS NULL
         ORDER BY created_at, id LIMIT @any_limit($2)";
@@ -76,8 +76,12 @@ pub async fn old_rows(db: &mut Reader, cutoff: Time, limit: u32) -> Result<Vec<E
         ("calls", "at < $1"),
         ("alerts", "ended AND ends_at < $1"),
     ] {
-        let ids =
-            db.all(sql(format!("SELECT id FROM {table} WHERE {condition} LIMIT {limit}"), values![cutoff])).await?;
+        let ids = db
+            .all(sql(
+                format!("SELECT id FROM {table} WHERE org_id = $org AND {condition} LIMIT {limit}"),
+                values![cutoff],
+            ))
+            .await?;
         lapsed.extend(ExpiredRows::if_any(table, ids));
     }
     Ok(lapsed)
@@ -118,7 +122,10 @@ fn has_ended(cutoff: &str) -> String {
 }
 
 pub async fn old_deadlines(db: &mut Reader, cutoff: Time, limit: u32) -> Result<Vec<DeadlineRowId>> {
-    let find = format!("SELECT id FROM deadlines WHERE at < $1 AND {} ORDER BY at LIMIT {limit}", has_ended("$1"));
+    let find = format!(
+        "SELECT id FROM deadlines WHERE org_id = $org AND at < $1 AND {} ORDER BY at LIMIT {limit}",
+        has_ended("$1")
+    );
     db.all(sql(find, values![cutoff])).await
 }
 

@@ -1,15 +1,17 @@
-use domain::{PlatformId, Time};
+use domain::{OrganisationId, PlatformId, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::recipients::RecipientRowId;
-use crate::{Conditions, Reader, Result, Transaction, batch, insert, sql};
+use crate::{Conditions, Reader, Result, Transaction, batch, insert, insert_own, sql};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct GroupRowId(pub i64);
 
 impl GroupRowId {
-    /// Represents all recipients. No real group has this id.
-    pub const EVERYONE: Self = Self(0);
+    /// Represents all of an organisation's recipients. No real group has this id.
+    pub fn everyone(organisation: OrganisationId) -> Self {
+        Self(1 - organisation.0)
+    }
 }
 
 record! {
@@ -24,7 +26,7 @@ record! {
 const COLUMNS: &str = "id, key, name, created_at";
 
 pub async fn find(db: &mut Reader, keys: &[&PlatformId]) -> Result<Vec<GroupRow>> {
-    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN groups WHERE key = wanted");
+    let find = format!("SELECT {COLUMNS} FROM batch CROSS JOIN groups WHERE key = wanted AND org_id = $org");
     db.all(batch("wanted", keys.iter().map(|key| values![key]), find)).await
 }
 
@@ -36,6 +38,7 @@ pub async fn by_row_ids(db: &mut Reader, ids: &[GroupRowId]) -> Result<Vec<Group
 /// Newest first, starting after `last`.
 pub async fn page(db: &mut Reader, last: Option<GroupRowId>, limit: u32) -> Result<Vec<GroupRow>> {
     let mut search = Conditions::default();
+    search.add("org_id = $org");
     search.given("id < ?", &last);
     db.all(search.between(&format!("SELECT {COLUMNS} FROM groups"), &format!("ORDER BY id DESC LIMIT {limit}"))).await
 }
@@ -52,12 +55,12 @@ pub async fn delete(tx: &mut Transaction, group: GroupRowId) -> Result<()> {
 
 /// Returns whether the group is new.
 pub async fn add(tx: &mut Transaction, key: &PlatformId, now: Time) -> Result<bool> {
-    Ok(tx.run(insert("groups", "key, created_at", [values![key, now]], "ON CONFLICT DO NOTHING")).await? == 1)
+    Ok(tx.run(insert_own("groups", "key, created_at", [values![key, now]], "ON CONFLICT DO NOTHING")).await? == 1)
 }
 
 /// Call this before changing a group's members.
 pub async fn lock(tx: &mut Transaction, key: &PlatformId) -> Result<Option<GroupRowId>> {
-    let lock = format!("SELECT id FROM groups WHERE key = $1 {}", tx.locking("FOR UPDATE"));
+    let lock = format!("SELECT id FROM groups WHERE key = $1 AND org_id = $org {}", tx.locking("FOR UPDATE"));
     tx.optional(sql(lock, values![key])).await
 }
 
@@ -65,8 +68,9 @@ pub async fn lock(tx: &mut Transaction, key: &PlatformId) -> Result<Option<Group
 pub async fn add_members(tx: &mut Transaction, group: GroupRowId, new: &[RecipientRowId], now: Time) -> Result<u64> {
     let rows = new.iter().map(|recipient| values![group, recipient, now]);
     let unless_member = "ON CONFLICT DO NOTHING RETURNING recipient_id";
-    let added = tx.all(insert("group_members", "group_id, recipient_id, added_at", rows, unless_member)).await?;
-    crate::new_members::add(tx, group, &added).await?;
+    let added: Vec<RecipientRowId> =
+        tx.all(insert("group_members", "group_id, recipient_id, added_at", rows, unless_member)).await?;
+    crate::new_members::add(tx, &[(group, &added[..])]).await?;
     Ok(added.len() as u64)
 }
 
@@ -78,8 +82,8 @@ pub async fn remove_members(
     now: Time,
 ) -> Result<u64> {
     let remember = "
-        INSERT INTO past_members (recipient_id, group_id, added_at, removed_at)
-        SELECT who, whose, added_at, at FROM batch CROSS JOIN group_members WHERE group_id = whose AND recipient_id = who";
+        INSERT INTO past_members (org_id, recipient_id, group_id, added_at, removed_at)
+        SELECT $org, who, whose, added_at, at FROM batch CROSS JOIN group_members WHERE group_id = whose AND recipient_id = who";
     tx.run(batch("whose, who, at", leavers.iter().map(|recipient| values![group, recipient, now]), remember)).await?;
     let remove = "DELETE FROM group_members WHERE (group_id, recipient_id) IN (SELECT whose, who FROM batch)";
     tx.run(batch("whose, who", leavers.iter().map(|recipient| values![group, recipient]), remove)).await

@@ -14,8 +14,11 @@ pub struct NewMembers {
     pub recipients: Option<Vec<RecipientRowId>>,
 }
 
-pub async fn add(tx: &mut Transaction, group: GroupRowId, recipients: &[RecipientRowId]) -> Result<()> {
-    let rows = recipients.chunks(RECIPIENTS_IN_A_ROW).map(|chunk| values![group, Json(chunk)]);
+pub async fn add(tx: &mut Transaction, joined: &[(GroupRowId, &[RecipientRowId])]) -> Result<()> {
+    let mut rows = Vec::new();
+    for (group, recipients) in joined {
+        rows.extend(recipients.chunks(RECIPIENTS_IN_A_ROW).map(|chunk| values![group, Json(chunk)]));
+    }
     tx.run(insert("new_members", "group_id, recipients", rows, "")).await.map(drop)
 }
 

@@ -1,12 +1,14 @@
 //! Changes in a recipient's history, other than messages and group memberships.
 
-use domain::{EventId, Time};
+use domain::{EventId, OrganisationId, Time};
 
 use crate::recipients::RecipientRowId;
-use crate::{Reader, Result, Sealed, Transaction, insert, sql};
+use crate::{Reader, Result, Sealed, Transaction, batch, sql};
 
-/// Represents a deadline's whole audience.
-pub const MANY: RecipientRowId = RecipientRowId(0);
+/// Represents the whole audience of one of an organisation's deadlines.
+pub fn many(organisation: OrganisationId) -> RecipientRowId {
+    RecipientRowId(1 - organisation.0)
+}
 
 record! {
     pub struct NoteRow {
@@ -22,7 +24,11 @@ const COLUMNS: &str = "recipient_id, at, repeat_event_id, sealed_change";
 
 pub async fn add(tx: &mut Transaction, notes: &[NoteRow]) -> Result<()> {
     let rows = notes.iter().map(|note| values![note.recipient, note.at, note.repeat, note.sealed_change]);
-    tx.run(insert("notes", COLUMNS, rows, "")).await.map(drop)
+    let add = format!(
+        "INSERT INTO notes ({COLUMNS}, org_id)
+         SELECT *, coalesce((SELECT org_id FROM recipients WHERE id = recipient_id), $org) FROM batch"
+    );
+    tx.run(batch(COLUMNS, rows, add)).await.map(drop)
 }
 
 /// Newest first: the notes at or after `from`, and before `to`.

@@ -7,10 +7,10 @@ use std::collections::HashMap;
 
 use addresses::AddressRow;
 use domain::preferences::Preferences;
-use domain::{Locale, PlatformId, Time};
+use domain::{Locale, OrganisationId, PlatformId, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::{Columns, FromRow, Hash, Json, Reader, Result, Sealed, Transaction, Value, batch, insert, sql};
+use crate::{Columns, FromRow, Hash, Json, Reader, Result, Sealed, Statement, Transaction, batch, insert, sql};
 
 /// Belfry's internal id for a recipient. It keeps the busiest indexes small, and is never exposed outside the engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -23,6 +23,7 @@ impl RecipientRowId {
 record! {
     pub struct RecipientRow {
         pub id: RecipientRowId,
+        pub organisation: OrganisationId,
         pub platform_id: PlatformId,
         pub name: Option<String>,
         pub locale: Option<Locale>,
@@ -43,17 +44,42 @@ impl FromRow for Vec<AddressRow> {
     }
 }
 
-/// Returns each recipient whose `column` has one of the values, once.
-async fn read(db: &mut Reader, column: &str, wanted: Vec<[Value; 1]>) -> Result<Vec<RecipientRow>> {
-    let find = format!(
-        "SELECT r.id, platform_id, {}, locale, time_zone, sealed_overridden, preferences, created_at, deleted,
-            a.channel IS NOT NULL, {}
-         FROM batch CROSS JOIN recipients r LEFT JOIN addresses a ON a.recipient_id = r.id WHERE r.{column} = wanted",
+/// A recipient as a caller names it.
+pub type RecipientKey<'a> = (OrganisationId, &'a PlatformId);
+
+#[derive(Clone, Copy)]
+enum Wanted<'a> {
+    Ids(&'a [RecipientRowId]),
+    Keys(&'a [RecipientKey<'a>]),
+}
+
+impl Wanted<'_> {
+    /// Selects from the wanted recipients, as `r`.
+    fn select(self, columns: &str, join: &str, locking: &str) -> Statement {
+        let text = |condition| {
+            format!("SELECT {columns} FROM batch CROSS JOIN recipients r {join} WHERE {condition} {locking}")
+        };
+        match self {
+            Self::Ids(ids) => batch("wanted", ids.iter().map(|id| values![id]), text("r.id = wanted")),
+            Self::Keys(keys) => {
+                let rows = keys.iter().map(|(whose, id)| values![whose, id]);
+                batch("whose, wanted", rows, text("r.platform_id = wanted AND r.org_id = whose"))
+            }
+        }
+    }
+}
+
+/// Returns each recipient once.
+async fn read(db: &mut Reader, wanted: Wanted<'_>) -> Result<Vec<RecipientRow>> {
+    let columns = format!(
+        "r.id, org_id, platform_id, {}, locale, time_zone, sealed_overridden, preferences, created_at, deleted,
+         a.channel IS NOT NULL, {}",
         names::of("r.id"),
         addresses::COLUMNS
     );
+    let find = wanted.select(&columns, "LEFT JOIN addresses a ON a.recipient_id = r.id", "");
     let (mut rows, mut places) = (Vec::<RecipientRow>::new(), HashMap::new());
-    for row in db.all::<RecipientRow>(batch("wanted", wanted, find).by_key()).await? {
+    for row in db.all::<RecipientRow>(find.by_key()).await? {
         let place = *places.entry(row.id).or_insert(rows.len());
         match rows.get_mut(place) {
             None => rows.push(row),
@@ -65,28 +91,37 @@ async fn read(db: &mut Reader, column: &str, wanted: Vec<[Value; 1]>) -> Result<
 }
 
 /// Locks first and reads in a second statement: a statement that had waited for a lock would see stale addresses.
-async fn lock_and_read(tx: &mut Transaction, column: &str, wanted: Vec<[Value; 1]>) -> Result<Vec<RecipientRow>> {
+async fn lock_and_read(tx: &mut Transaction, wanted: Wanted<'_>) -> Result<Vec<RecipientRow>> {
     if !tx.is_postgres() {
-        return read(tx, column, wanted).await;
+        return read(tx, wanted).await;
     }
-    let lock = format!("SELECT id FROM batch CROSS JOIN recipients WHERE {column} = wanted FOR UPDATE OF recipients");
-    let locked: Vec<RecipientRowId> = tx.all(batch("wanted", wanted, lock)).await?;
+    let locked: Vec<RecipientRowId> = tx.all(wanted.select("id", "", "FOR UPDATE OF r")).await?;
     by_row_ids(tx, &locked).await
 }
 
 /// Deleted recipients are included.
 pub async fn find(db: &mut Reader, ids: &[&PlatformId]) -> Result<Vec<RecipientRow>> {
-    read(db, "platform_id", ids.iter().map(|id| values![id]).collect()).await
+    let keys = Vec::from_iter(ids.iter().map(|id| (db.organisation(), *id)));
+    by_keys(db, &keys).await
 }
 
-/// Like [`find`], but locks the recipients, in the order given.
-pub async fn lock(tx: &mut Transaction, ids: &[&PlatformId]) -> Result<Vec<RecipientRow>> {
-    lock_and_read(tx, "platform_id", ids.iter().map(|id| values![id]).collect()).await
+/// Like [`find`], for a commit that several organisations share.
+pub async fn by_keys(db: &mut Reader, keys: &[RecipientKey<'_>]) -> Result<Vec<RecipientRow>> {
+    read(db, Wanted::Keys(keys)).await
+}
+
+/// Like [`by_keys`], but locks the recipients, in the order given.
+pub async fn lock(tx: &mut Transaction, keys: &[RecipientKey<'_>]) -> Result<Vec<RecipientRow>> {
+    lock_and_read(tx, Wanted::Keys(keys)).await
 }
 
 /// Deleted recipients are included.
 pub async fn by_row_ids(db: &mut Reader, ids: &[RecipientRowId]) -> Result<Vec<RecipientRow>> {
-    read(db, "id", ids.iter().map(|id| values![id]).collect()).await
+    read(db, Wanted::Ids(ids)).await
+}
+
+pub async fn owner(db: &mut Reader, id: RecipientRowId) -> Result<Option<OrganisationId>> {
+    db.optional(sql("SELECT org_id FROM recipients WHERE id = $1", values![id]).by_key()).await
 }
 
 /// Each recipient's platform id and name, which can be read even if the rest of the row is damaged.
@@ -101,33 +136,47 @@ pub async fn labels(
 
 /// Locks a recipient. `None` if the recipient is missing or deleted.
 pub async fn lock_one(tx: &mut Transaction, id: RecipientRowId) -> Result<Option<RecipientRow>> {
-    Ok(lock_and_read(tx, "id", vec![values![id]]).await?.pop().filter(|row| !row.deleted))
+    Ok(lock_and_read(tx, Wanted::Ids(&[id])).await?.pop().filter(|row| !row.deleted))
 }
 
 /// Several recipients may share an address, such as siblings who use a parent's.
 pub async fn lock_by_address(tx: &mut Transaction, hashes: &[Hash]) -> Result<Vec<RecipientRow>> {
-    let find = "SELECT platform_id FROM batch CROSS JOIN addresses CROSS JOIN recipients
+    let find = "SELECT org_id, platform_id FROM batch CROSS JOIN addresses CROSS JOIN recipients
                 WHERE hash = wanted AND id = recipient_id";
-    let mut ids: Vec<PlatformId> = tx.all(batch("wanted", hashes.iter().map(|hash| values![hash]), find)).await?;
+    let mut ids: Vec<(OrganisationId, PlatformId)> =
+        tx.all(batch("wanted", hashes.iter().map(|hash| values![hash]), find)).await?;
     ids.sort();
-    lock(tx, &Vec::from_iter(&ids)).await
+    lock(tx, &Vec::from_iter(ids.iter().map(|(whose, id)| (*whose, id)))).await
 }
 
 /// The row ids after `last`, excluding deleted recipients.
 pub async fn after(db: &mut Reader, last: RecipientRowId, limit: u32) -> Result<Vec<RecipientRowId>> {
-    let find = "SELECT id FROM recipients WHERE id > $1 AND NOT deleted ORDER BY id LIMIT @any_limit($2)";
+    let find =
+        "SELECT id FROM recipients WHERE org_id = $org AND id > $1 AND NOT deleted ORDER BY id LIMIT @any_limit($2)";
     db.all(sql(find, values![last, limit])).await
 }
 
 /// Returns the ids of the recipients added. Skips any that another transaction added first.
-pub async fn add(tx: &mut Transaction, new: Vec<RecipientRow>) -> Result<HashMap<PlatformId, RecipientRowId>> {
+pub async fn add(
+    tx: &mut Transaction,
+    new: Vec<RecipientRow>,
+) -> Result<HashMap<(OrganisationId, PlatformId), RecipientRowId>> {
     let rows = new.iter().map(|row| {
-        values![row.platform_id, row.locale, row.time_zone, row.sealed_overridden, row.preferences, row.created_at]
+        values![
+            row.organisation,
+            row.platform_id,
+            row.locale,
+            row.time_zone,
+            row.sealed_overridden,
+            row.preferences,
+            row.created_at
+        ]
     });
-    let columns = "platform_id, locale, time_zone, sealed_overridden, preferences, created_at";
-    let add = insert("recipients", columns, rows, "ON CONFLICT DO NOTHING RETURNING platform_id, id");
-    let ids: HashMap<PlatformId, RecipientRowId> = tx.all(add).await?.into_iter().collect();
-    let with_id = |row: RecipientRow| Some(RecipientRow { id: *ids.get(&row.platform_id)?, ..row });
+    let columns = "org_id, platform_id, locale, time_zone, sealed_overridden, preferences, created_at";
+    let add = insert("recipients", columns, rows, "ON CONFLICT DO NOTHING RETURNING org_id, platform_id, id");
+    let ids: HashMap<_, RecipientRowId> = tx.all(add).await?.into_iter().collect();
+    let with_id =
+        |row: RecipientRow| Some(RecipientRow { id: *ids.get(&(row.organisation, row.platform_id.clone()))?, ..row });
     let added: Vec<RecipientRow> = new.into_iter().filter_map(with_id).collect();
     names::add(tx, names::of_rows(&added)).await?;
     addresses::add(tx, added.iter().map(|row| (row.id, &row.addresses[..]))).await?;
@@ -143,7 +192,7 @@ pub async fn update(tx: &mut Transaction, changed: &[RecipientRow]) -> Result<()
             preferences = b.chosen, created_at = b.created, deleted = b.deleted
         FROM batch b WHERE recipients.id = b.id";
     tx.run(batch("id, locale, zone, overridden, chosen, created, deleted", rows, update)).await?;
-    names::replace(tx, changed).await?;
+    names::replace(tx, changed.iter().map(|row| (row.id, row.name.as_deref())).collect()).await?;
     let remove = "DELETE FROM addresses WHERE recipient_id IN (SELECT who FROM batch)";
     tx.run(batch("who", changed.iter().map(|row| values![row.id]), remove)).await?;
     addresses::add(tx, changed.iter().map(|row| (row.id, &row.addresses[..]))).await

@@ -1,13 +1,14 @@
 //! The log of API calls from services.
 
 use domain::view::logs::{CallFilter, CallResult};
-use domain::{CallId, KeyId, Time};
+use domain::{CallId, KeyId, OrganisationId, Time};
 
 use crate::{Conditions, Reader, Result, Sealed, Transaction, insert};
 
 record! {
     pub struct CallRow {
         pub id: CallId,
+        pub organisation: OrganisationId,
         pub at: Time,
         pub result: CallResult,
         pub request: String,
@@ -21,20 +22,24 @@ record! {
     }
 }
 
-const COLUMNS: &str = "at, result, request, key_id, method, route, status, duration_ms, sealed_detail, more";
+const COLUMNS: &str = "org_id, at, result, request, key_id, method, route, status, duration_ms, sealed_detail, more";
 
 /// The database assigns the ids.
 pub async fn add(tx: &mut Transaction, calls: &[CallRow]) -> Result<()> {
     let rows = calls.iter().map(|call| {
         let CallRow { at, result, request, key, method, route, status, duration_ms, sealed_detail, more, .. } = call;
-        values![at, result, request, key, method, route, status, duration_ms, sealed_detail, more]
+        values![call.organisation, at, result, request, key, method, route, status, duration_ms, sealed_detail, more]
     });
     tx.run(insert("calls", COLUMNS, rows, "")).await.map(drop)
 }
 
 /// Newest first.
-pub async fn search(db: &mut Reader, filter: &CallFilter, limit: u32) -> Result<Vec<CallRow>> {
+pub async fn search(db: &mut Reader, filter: &CallFilter, with_strangers: bool, limit: u32) -> Result<Vec<CallRow>> {
     let mut conditions = Conditions::default();
+    conditions.add("org_id = $org");
+    if !with_strangers {
+        conditions.add("key_id IS NOT NULL");
+    }
     conditions.given("result = ?", &filter.result);
     conditions.given("key_id = ?", &filter.key);
     conditions.given("route = ?", &filter.route);

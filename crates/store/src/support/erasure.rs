@@ -62,7 +62,7 @@ pub async fn erase(tx: &mut Transaction, row: RecipientRow, tasks: &[TaskId], no
     );
     tx.run(sql(repeats, values![id])).await?;
     for statement in [
-        "DELETE FROM refusals WHERE recipient = (SELECT platform_id FROM recipients WHERE id = $1)",
+        "DELETE FROM refusals WHERE org_id = $org AND recipient = (SELECT platform_id FROM recipients WHERE id = $1)",
         "DELETE FROM notes WHERE recipient_id = $1",
         "DELETE FROM group_members WHERE recipient_id = $1",
         "DELETE FROM past_members WHERE recipient_id = $1",

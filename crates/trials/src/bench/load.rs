@@ -34,6 +34,11 @@ impl Load<'_> {
     }
 
     pub async fn offer(&self, body: impl Fn(usize) -> String) -> Result<Answers> {
+        self.offer_with_headers(|number| (String::new(), body(number))).await
+    }
+
+    /// `request` gives further header lines, and the body.
+    pub async fn offer_with_headers(&self, request: impl Fn(usize) -> (String, String)) -> Result<Answers> {
         let Self { api: Api { origin, bearer, .. }, path, .. } = self;
         let host = origin.trim_start_matches("http://");
         let head = format!(
@@ -45,8 +50,8 @@ impl Load<'_> {
             stream.set_nodelay(true)?;
             let (mut times, mut buffer) = (Vec::new(), Vec::with_capacity(1024));
             while Instant::now() < end {
-                let body = body(next.replace(next.get() + 1));
-                let request = format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+                let (headers, body) = request(next.replace(next.get() + 1));
+                let request = format!("{head}\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
                 let began = Instant::now();
                 stream.write_all(request.as_bytes()).await?;
                 match is_accepted(&mut stream, &mut buffer).await? {

@@ -3,7 +3,9 @@ use clap::ValueEnum;
 
 use super::report::{Figure, Target};
 use super::table::{Row, Table};
-use super::{Bench, LEARNERS, Site, console, flood, growth, history, inbox, reminders, roster, soak, workers};
+use super::{
+    Bench, LEARNERS, Site, console, flood, growth, history, inbox, organisations, reminders, roster, soak, workers,
+};
 use crate::Database;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -22,6 +24,10 @@ pub enum Workload {
     ScatteredEvents,
     /// Far more batches than it can take, with urgent events among them
     Flood,
+    /// Single events for 1,000 organisations, against the same for one
+    Organisations,
+    /// One organisation's ten mails, while another mails 100,000 through the same provider
+    Fairness,
     /// One worker, then three, against a vendor that takes 100 ms
     Workers,
     /// An exam's reminders to 100,000 learners, due at one instant
@@ -65,6 +71,8 @@ impl Workload {
             }
             Self::ScatteredEvents => Table::on_belfry(api).await?.scattered_events().await,
             Self::Flood => flood::of_batches(api).await,
+            Self::Organisations => organisations::a_thousand(site, api).await,
+            Self::Fairness => organisations::beside_a_broadcast(api).await,
             Self::Workers => workers::one_then_three(site, api).await,
             Self::Reminders => reminders::of_one_exam(api).await,
             Self::Roster => roster::csv(&site.node, api, LEARNERS).await,
@@ -95,13 +103,24 @@ impl Workload {
 
     pub fn is_long(self) -> bool {
         use Workload::{BroadcastMillion, GrowthHistory, GrowthScheduled, History, RosterMillion, Soak, Upgrade};
-        matches!(self, RosterMillion | BroadcastMillion | GrowthScheduled | GrowthHistory | History | Soak | Upgrade)
+        matches!(
+            self,
+            Self::Organisations
+                | Self::Fairness
+                | RosterMillion
+                | BroadcastMillion
+                | GrowthScheduled
+                | GrowthHistory
+                | History
+                | Soak
+                | Upgrade
+        )
     }
 
     pub fn memory(self) -> Target {
         Target::Under(match self {
             Self::Streams => 300.,
-            Self::Flood => 200.,
+            Self::Flood | Self::Organisations => 200.,
             _ => 100.,
         })
     }

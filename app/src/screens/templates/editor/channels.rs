@@ -24,9 +24,13 @@ fn pointer(locale: &str, channel: Channel) -> String {
 }
 
 pub fn tabs(draft: Draft) -> AnyView {
-    let tabs = Channel::ALL.iter().map(|channel| word(*channel)).collect();
+    rebuild_on(move || draft.channels.get(), move |channels| tabs_of(draft, channels))
+}
+
+fn tabs_of(draft: Draft, channels: Vec<Channel>) -> AnyView {
+    let tabs = channels.iter().map(|channel| word(*channel)).collect();
     let mark = move |tab: usize| {
-        let at = pointer(&draft.locale(), Channel::ALL[tab]);
+        let at = pointer(&draft.locale(), channels[tab]);
         match checks::worst_within(draft, &at) {
             Some(worst) => checks::sign(worst),
             None => (!draft.has(&at)).then(|| view! { <span class="unwritten">{Icon::PLUS.view()}</span> }).into_any(),

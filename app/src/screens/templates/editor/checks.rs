@@ -117,9 +117,9 @@ fn by_name(draft: Draft, pointer: &str) -> String {
 fn go_to(draft: Draft, found: &FindingDetails) {
     let mut steps = found.pointer.strip_prefix("/content/").unwrap_or_default().split('/');
     if steps.next().is_some_and(|locale| draft.open_locale(locale))
-        && let Some(tab) = steps.next().and_then(|step| Channel::ALL.iter().position(|each| each.as_str() == step))
+        && let Some(channel) = steps.next().and_then(|step| step.parse::<Channel>().ok())
     {
-        draft.channel_tab.set(tab);
+        draft.open_channel(channel);
     }
     focus(found.pointer.clone(), found.line.zip(found.column));
 }

@@ -15,7 +15,9 @@ pub struct Draft {
     saver: StoredValue<Saver>,
     pub source: RwSignal<Value>,
     pub findings: RwSignal<Vec<FindingDetails>>,
-    /// The indices of the open tabs, in the source's locales and in [`Channel::ALL`].
+    /// The channels in use, and any other in which the author has gone to an error.
+    pub channels: RwSignal<Vec<Channel>>,
+    /// The indices of the open tabs, in the source's locales and in `channels`.
     pub locale_tab: RwSignal<usize>,
     pub channel_tab: RwSignal<usize>,
     /// The pointer of the last focused field.
@@ -33,6 +35,7 @@ impl Draft {
             source: saver.source.clone().into(),
             saver: StoredValue::new(saver),
             findings: RwSignal::new(findings),
+            channels: RwSignal::new(organisation().channels),
             locale_tab: RwSignal::new(0),
             channel_tab: RwSignal::new(0),
             last_field: StoredValue::default(),
@@ -42,7 +45,7 @@ impl Draft {
         draft.open_locale(&draft.text("/default_locale"));
         draft.open_locale(language().tag());
         let written = |channel: &Channel| draft.has(&format!("/content/{}/{channel}", draft.locale()));
-        draft.channel_tab.set(Channel::ALL.iter().position(written).unwrap_or_default());
+        draft.channel_tab.set(organisation().channels.iter().position(written).unwrap_or_default());
         draft
     }
 
@@ -56,7 +59,15 @@ impl Draft {
     }
 
     pub fn channel(self) -> Channel {
-        Channel::ALL[self.channel_tab.get()]
+        self.channels.read()[self.channel_tab.get()]
+    }
+
+    pub fn open_channel(self, channel: Channel) {
+        if !self.channels.read_untracked().contains(&channel) {
+            self.channels.write().push(channel);
+        }
+        self.channel_tab
+            .set(self.channels.read_untracked().iter().position(|each| *each == channel).unwrap_or_default());
     }
 
     /// Opens the locale's tab. Returns `false` if the draft does not have that locale.

@@ -75,8 +75,13 @@ pub fn tabs(draft: Draft) -> AnyView {
 
 fn adding(draft: Draft, open: RwSignal<bool>) -> AnyView {
     let (submission, present, current) = untrack(|| (Submission::default(), draft.keys("/content"), draft.locale()));
-    let known = Language::ALL.iter().map(|language| language.tag()).chain(COMMON.iter().copied());
-    let absent: Vec<String> = known.map(str::to_owned).filter(|tag| !present.contains(tag)).collect();
+    let mut absent = Vec::from_iter(organisation().languages.iter().map(Locale::to_string));
+    if absent.is_empty() {
+        absent.extend(
+            Language::ALL.iter().map(|language| language.tag()).chain(COMMON.iter().copied()).map(str::to_owned),
+        );
+    }
+    absent.retain(|tag| !present.contains(tag));
     let mut offered = choices(&absent);
     offered.push(Choice { value: String::new(), label: t!("editor-another-language") });
     let chosen = RwSignal::new(offered[0].value.clone());

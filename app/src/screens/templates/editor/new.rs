@@ -1,7 +1,8 @@
 //! Starts a template, and opens its first draft.
 
-use domain::template::Category;
-use domain::{Channel, Language, Permission, Phrase, Problem};
+use crate::screens::templates::place::locale_name;
+use crate::shared::descriptions::category_choices;
+use domain::{Channel, Language, Locale, Permission, Phrase, Problem};
 use leptos_router::hooks::use_navigate;
 use serde_json::{Map, Value, json};
 
@@ -44,10 +45,16 @@ fn form() -> AnyView {
             navigate(&edit_path(&code, number), Default::default());
         });
     };
-    let tags: Vec<String> = Language::ALL.iter().map(|each| each.tag().to_owned()).collect();
-    let own = |each: &Language| (Choice { value: each.tag().to_owned(), label: own_name(*each) }, String::new());
-    let languages: Vec<_> = Language::ALL.iter().map(own).collect();
-    let channels: Vec<_> = choices(Channel::ALL).into_iter().zip(Channel::ALL.iter().map(about)).collect();
+    let place = organisation();
+    let locales = if place.languages.is_empty() {
+        Language::ALL.iter().copied().map(Locale::from).collect()
+    } else {
+        place.languages
+    };
+    let tags: Vec<String> = locales.iter().map(Locale::to_string).collect();
+    let languages: Vec<_> =
+        tags.iter().map(|tag| (Choice { value: tag.clone(), label: locale_name(tag) }, String::new())).collect();
+    let channels: Vec<_> = choices(&place.channels).into_iter().zip(place.channels.iter().map(about)).collect();
     let usual = vec![Channel::InApp.to_string(), Channel::Email.to_string()];
     view! {
         <Form submission on_submit=create>
@@ -57,7 +64,7 @@ fn form() -> AnyView {
                 name="category"
                 label=t!("place-category")
                 hint=t!("editor-category-hint")
-                choices=choices(Category::ALL)
+                choices=category_choices()
             />
             <Checkboxes name="languages" label=t!("editor-languages") choices=languages ticked=tags />
             <Checkboxes name="channels" label=t!("editor-channels") choices=channels ticked=usual />

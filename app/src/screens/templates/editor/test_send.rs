@@ -67,7 +67,8 @@ fn button(input: Callback<(), TestInput>) -> AnyView {
 fn form(TestInput { code, number, content, locale, channel, saver }: TestInput) -> AnyView {
     let content = content.as_object().cloned().unwrap_or_default();
     let written = |channel: &Channel| content.values().any(|wording| !wording[channel.as_str()].is_null());
-    let channels: Vec<Channel> = Channel::EXTERNAL.iter().copied().filter(written).collect();
+    let channels: Vec<Channel> =
+        Channel::EXTERNAL.iter().copied().filter(written).filter(|each| is_in_use(*each)).collect();
     let Some(&first) = channels.iter().find(|each| **each == channel).or(channels.first()) else {
         return view! { <p>{t!("editor-test-only-inbox")}</p> }.into_any();
     };

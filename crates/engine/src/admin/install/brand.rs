@@ -1,11 +1,12 @@
 //! How the school appears in mail and in the inbox.
 
+use crate::people::normalise;
 use std::sync::LazyLock;
 
 use domain::brand::Brand;
 use domain::message::Message;
 use domain::view::install::BrandPage;
-use domain::{AuditAction, Channel, Fault, Faults, Locale, Permission, Phrase};
+use domain::{AuditAction, Channel, Fault, Locale, Loose, Permission, Phrase, check_name};
 use render::Template;
 use url::Host;
 
@@ -21,21 +22,31 @@ static SAMPLE: LazyLock<Template> = LazyLock::new(|| {
 
 impl Engine {
     pub fn brand(&self, caller: &Caller) -> Result<BrandPage> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let local = match self.public_url().host() {
             Some(Host::Ipv4(address)) => address.is_loopback(),
             Some(Host::Ipv6(address)) => address.is_loopback(),
             host => host == Some(Host::Domain("localhost")),
         };
-        Ok(BrandPage { brand: self.catalogue().install.brand.clone(), local_address: local.then(|| self.link("")) })
+        let settings = &self.catalogue().settings;
+        Ok(BrandPage {
+            brand: settings.brand.clone(),
+            inherited: settings.inherits_brand,
+            local_address: local.then(|| self.link("")),
+        })
     }
 
     /// The new brand also applies to mail that is still queued.
     #[crate::boxed]
-    pub async fn save_brand(&self, caller: &Caller, mut brand: Brand) -> Result<()> {
-        let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
+    pub async fn save_brand(&self, caller: &Caller, brand: Loose<Brand>) -> Result<Brand> {
+        let (actor, now) = (self.require(caller, Permission::EditContent)?, self.now());
+        let Loose { value: mut brand, mut faults } = brand;
+        let filled = |text: Option<String>| text.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         brand.name = brand.name.trim().to_owned();
-        let mut faults = Faults::default();
+        brand.sender_name = filled(brand.sender_name);
+        faults.check("/sender_name", brand.sender_name.as_deref().map_or(Ok(()), check_name));
+        brand.reply_to =
+            filled(brand.reply_to).and_then(|address| faults.check("/reply_to", normalise::email(&address)));
         faults.add_all("", mail_layout(&self.config, &brand).err().unwrap_or_default());
         if let Some(name) = uploaded_logo(&brand)
             && self.logo(name).await?.is_none()
@@ -47,23 +58,24 @@ impl Engine {
             store::settings::revise(tx).await?;
             store::settings::set(tx, BRAND, &brand).await?;
             audit(tx, now, actor, AuditAction::BrandChanged, "").await
-        })
+        })?;
+        Ok(brand)
     }
 
     /// Renders a sample mail with the `draft` brand, or the stored brand. Invalid fields use their stored values.
     pub fn preview_brand(&self, caller: &Caller, draft: Option<Brand>, locale: &Locale) -> Result<Message> {
-        caller.require(Permission::ReadContent)?;
-        let install = &self.catalogue().install;
+        self.require(caller, Permission::ReadContent)?;
+        let settings = &self.catalogue().settings;
         let drafted = draft.and_then(|draft| {
             mail_layout(&self.config, &draft)
-                .or_else(|faults| mail_layout(&self.config, &reset_invalid_fields(draft, &faults, &install.brand)))
+                .or_else(|faults| mail_layout(&self.config, &reset_invalid_fields(draft, &faults, &settings.brand)))
                 .ok()
         });
         let input = render::Input {
             shared: &SAMPLE.examples(),
             personal: None,
-            reader: render::Reader { id: None, name: None, locale, zone: &install.zone },
-            layout: drafted.as_ref().unwrap_or(&install.layout),
+            reader: render::Reader { id: None, name: None, locale, zone: &settings.zone },
+            layout: drafted.as_ref().unwrap_or(&settings.layout),
             unsubscribe_url: Some(&self.link("/inbox")),
             hide_secrets: true,
         };

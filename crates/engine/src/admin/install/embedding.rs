@@ -2,7 +2,7 @@
 
 use domain::view::install::EmbeddingPage;
 use domain::{AuditAction, Faults, Permission, Phrase, Secret};
-use store::{Reader, Transaction};
+use store::Transaction;
 use url::Url;
 
 use crate::catalogue::{Embedding, ORIGINS, PREVIOUS_WORKS_FOR, SIGNING, Signing, load_signing};
@@ -11,27 +11,26 @@ use crate::{Caller, Engine, Purpose, Result, Vault, audit, random_token};
 const MOST_ORIGINS: usize = 100;
 
 impl Engine {
-    /// Copies the signing secret from `newer` after a restore, so that a replaced or removed secret stays invalid.
-    /// Removes the secret if this database's keys cannot decrypt it.
-    pub(crate) async fn adopt_signing_secret(&self, newer: &mut Reader) -> Result<()> {
-        let sealed: Option<String> = store::settings::setting(newer, SIGNING).await?.flatten();
+    /// For a restore, so that a replaced or removed secret stays invalid. Removes the secret if this database's keys
+    /// cannot decrypt the newer one.
+    pub(crate) async fn adopt_signing_secret(&self, sealed: Option<&str>) -> Result<()> {
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
-            let signing = sealed.as_ref().and_then(|sealed| self.vault.read_token(Purpose::SigningSecret, sealed));
+            let signing = sealed.and_then(|sealed| self.vault.read_token(Purpose::SigningSecret, sealed));
             store_signing(&self.vault, tx, signing).await
         })
     }
 
-    /// Whether pages of this origin may call the inbox's routes.
+    /// Whether pages of this origin may call the inbox's routes. A preflight has no token, so any organisation's list counts.
     #[crate::boxed]
     pub async fn allows_origin(&self, origin: &str) -> bool {
         let catalogue = self.refresh_catalogue().await.unwrap_or_else(|_| self.catalogue());
-        catalogue.install.embedding.origins.iter().any(|allowed| allowed == origin)
+        catalogue.any_allows_origin(origin)
     }
 
     pub fn embedding(&self, caller: &Caller) -> Result<EmbeddingPage> {
-        caller.require(Permission::ManageSettings)?;
-        let Embedding { origins, signing } = &self.catalogue().install.embedding;
+        self.require(caller, Permission::ManageSettings)?;
+        let Embedding { origins, signing } = &*self.catalogue().settings.embedding;
         let with_previous = signing.as_ref().filter(|signing| signing.previous_at(self.now()).is_some());
         Ok(EmbeddingPage {
             public_url: self.link(""),
@@ -44,7 +43,7 @@ impl Engine {
     /// `text` holds URLs separated by white space or commas. Only the origin of each URL is kept.
     #[crate::boxed]
     pub async fn save_origins(&self, caller: &Caller, text: &str) -> Result<()> {
-        let actor = caller.require(Permission::ManageSettings)?;
+        let actor = self.require(caller, Permission::ManageSettings)?;
         let typed = text.split(|c: char| c.is_whitespace() || c == ',').filter(|each| !each.is_empty());
         let (typed, mut faults) = (Vec::from_iter(typed.take(MOST_ORIGINS + 1)), Faults::default());
         if typed.len() > MOST_ORIGINS {
@@ -64,7 +63,7 @@ impl Engine {
     /// The new secret is shown only once. The previous secret works for one more day.
     #[crate::boxed]
     pub async fn make_signing_secret(&self, caller: &Caller) -> Result<Secret> {
-        let (actor, now) = (caller.require(Permission::ManageAccess)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::ManageAccess)?, self.now());
         let secret = Secret::from(random_token());
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
@@ -78,7 +77,7 @@ impl Engine {
     /// All JWTs are rejected from the next request onwards.
     #[crate::boxed]
     pub async fn remove_signing_secret(&self, caller: &Caller) -> Result<()> {
-        let actor = caller.require(Permission::ManageAccess)?;
+        let actor = self.require(caller, Permission::ManageAccess)?;
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
             store_signing(&self.vault, tx, None).await?;

@@ -13,9 +13,9 @@ impl Engine {
     /// Returns `None` if the checklist is hidden, or if this is a demo install.
     #[crate::boxed]
     pub async fn first_steps(&self, caller: &Caller) -> Result<Option<FirstSteps>> {
-        caller.require(Permission::ManageSettings)?;
+        self.require(caller, Permission::ManageSettings)?;
         let (catalogue, db) = (self.catalogue(), &mut self.store.reader());
-        if catalogue.install.demo || store::settings::setting(db, HIDDEN).await?.unwrap_or(false) {
+        if catalogue.settings.demo || store::settings::setting(db, HIDDEN).await?.unwrap_or(false) {
             return Ok(None);
         }
         let mut done = Vec::new();
@@ -37,7 +37,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn hide_first_steps(&self, caller: &Caller) -> Result<()> {
-        caller.require(Permission::ManageSettings)?;
+        self.require(caller, Permission::ManageSettings)?;
         transact!(self, |tx| Ok(store::settings::set(tx, HIDDEN, &true).await?))
     }
 }

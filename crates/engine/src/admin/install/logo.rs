@@ -16,7 +16,7 @@ impl Engine {
     /// Returns the path to use as the brand's logo URL.
     #[crate::boxed]
     pub async fn upload_logo(&self, caller: &Caller, base64: &str) -> Result<String> {
-        let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::EditContent)?, self.now());
         let image = STANDARD.decode(base64).unwrap_or_default();
         if image.len() > limits::LOGO_BYTES {
             let fault = Phrase::new("fault-too-large").count("kilobytes", limits::LOGO_BYTES >> 10);

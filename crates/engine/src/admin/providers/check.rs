@@ -3,14 +3,13 @@
 use domain::wire::provider::{ConnectionTest, ProviderRequest};
 use domain::{Code, Loose, Permission};
 
-use super::make_provider;
 use crate::catalogue::{Provider, find_provider};
 use crate::{Caller, Engine, Result};
 
 impl Engine {
     #[crate::boxed]
     pub async fn test_provider(&self, caller: &Caller, name: &Code) -> Result<ConnectionTest> {
-        caller.require(Permission::ManageProviders)?;
+        self.require(caller, Permission::ManageProviders)?;
         Ok(test(&*find_provider(&self.catalogue(), name)?, caller).await)
     }
 
@@ -22,10 +21,10 @@ impl Engine {
         replacing: Option<&Code>,
         request: Loose<ProviderRequest>,
     ) -> Result<ConnectionTest> {
-        caller.require(Permission::ManageProviders)?;
+        self.require(caller, Permission::ManageProviders)?;
         let old = replacing.map(|name| find_provider(&self.catalogue(), name)).transpose()?;
         let provider =
-            make_provider(&self.vault, &self.clock, &replacing.cloned().unwrap_or_default(), request, old.as_deref())?;
+            self.make_provider(caller, &replacing.cloned().unwrap_or_default(), request, old.as_deref()).await?;
         Ok(test(&provider, caller).await)
     }
 }

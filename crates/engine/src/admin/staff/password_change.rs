@@ -3,10 +3,9 @@
 use domain::{Actor, AuditAction, Permission, Phrase, Problem, Secret, StaffId, Time};
 use store::Transaction;
 
-use super as staff;
-use super::password;
-use crate::people::normalise;
-use crate::{Caller, Engine, Purpose, Result, audit};
+use super::sign_in::WINDOW;
+use super::{audit_account, find, password};
+use crate::{Caller, Engine, Purpose, Result};
 
 /// Stops somebody from guessing the password in a browser that was left signed in.
 const CURRENT_PASSWORD_ATTEMPTS: u32 = 5;
@@ -17,26 +16,23 @@ impl Engine {
         let id = caller.staff()?;
         let hash = checked_hash(password).await?;
         let tries = self.vault.hash(Purpose::SignInTry, &Actor::Staff(id).to_string());
-        self.count_try(&[(&tries, CURRENT_PASSWORD_ATTEMPTS)]).await?;
-        let stored = staff::find(&mut self.store.reader(), id).await?.password_hash;
-        if !password::verify(current, stored.as_deref()).await {
+        self.count_try(&[(&tries, CURRENT_PASSWORD_ATTEMPTS)], WINDOW).await?;
+        let account = find(&mut self.store.reader(), id).await?;
+        if !password::verify(current, account.password_hash.as_deref()).await {
             return Err(Problem::invalid_at("/current", Phrase::new("fault-password-wrong")));
         }
         transact!(self, |tx| {
             store::access::staff::forget_tries(tx, std::slice::from_ref(&tries)).await?;
-            replace_password(tx, self.now(), Actor::Staff(id), id, &hash, caller.session()).await
+            replace_password(tx, self.now(), Actor::Staff(id), id, (&hash, account.is_unproven), caller.session()).await
         })
     }
 
     #[crate::boxed]
     pub async fn set_staff_password(&self, caller: &Caller, email: &str, password: &Secret) -> Result<()> {
-        let actor = caller.require(Permission::ManageAccess)?;
-        let email = normalise::email(email).map_err(|fault| Problem::invalid_at("/email", fault))?;
+        let (actor, account) =
+            (self.require(caller, Permission::ManageInstall)?, self.account_with(caller, email).await?);
         let hash = checked_hash(password).await?;
-        transact!(self, |tx| {
-            let found = store::access::staff::by_email(tx, &self.vault.hash_address(&email)).await?;
-            replace_password(tx, self.now(), actor, found.ok_or_else(staff::no_staff)?.id, &hash, None).await
-        })
+        transact!(self, |tx| replace_password(tx, self.now(), actor, account.id, (&hash, false), None).await)
     }
 }
 
@@ -50,10 +46,10 @@ pub(super) async fn replace_password(
     now: Time,
     actor: Actor,
     id: StaffId,
-    hash: &str,
+    (hash, is_unproven): (&str, bool),
     keep_session: Option<&[u8]>,
 ) -> Result<()> {
-    store::access::staff::set_password(tx, id, hash).await?;
+    store::access::staff::set_password(tx, id, Some(hash), is_unproven).await?;
     store::access::sessions::end_all_of(tx, id, keep_session).await?;
-    audit(tx, now, actor, AuditAction::PasswordChanged, id).await
+    audit_account(tx, now, actor, AuditAction::PasswordChanged, id).await
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use store::templates::VersionRow;
 use store::{Reader, Transaction};
 
-use super::{check_source, errors_in, find_version, lock_version, source_of, subject, version_summaries, worded};
+use super::{check_source, errors_in, lock_version, own_version, source_of, subject, version_summaries, worded};
 use crate::{Caller, Engine, Result, Vault, actor_names, audit};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,11 +36,18 @@ impl Engine {
         self.start_draft(caller, code, source, Start::FromLive).await
     }
 
-    /// Creates a new draft with the same source as version `number`.
+    /// Creates a new draft with the source of version `number`, in the languages that are in use. A learner with
+    /// another language would otherwise go on getting words that nobody edits.
     #[crate::boxed]
     pub async fn copy_version(&self, caller: &Caller, code: &Code, number: u32) -> Result<Version> {
-        caller.require(Permission::EditContent)?;
-        self.branch_draft(caller, code, number, source_of(&self.store, code, number).await?.into()).await
+        self.require(caller, Permission::EditContent)?;
+        let (mut source, place) = (source_of(&self.store, code, number).await?, self.catalogue().place());
+        if let Some(first) = source.content.keys().find(|locale| place.writes_in(locale)).cloned() {
+            source.content.retain(|locale, _| place.writes_in(locale));
+            source.default_locale =
+                Some(source.default_locale).filter(|locale| place.writes_in(locale)).unwrap_or(first);
+        }
+        self.branch_draft(caller, code, number, source.into()).await
     }
 
     /// Creates a new draft from `source`, which is an edited copy of version `from`.
@@ -58,9 +65,9 @@ impl Engine {
     /// Creates a draft that merges this version with later live changes. This version wins any conflict.
     #[crate::boxed]
     pub async fn combine_with_live(&self, caller: &Caller, code: &Code, number: u32) -> Result<Version> {
-        caller.require(Permission::EditContent)?;
+        self.require(caller, Permission::EditContent)?;
         let db = &mut self.store.reader();
-        let row = find_version(db, code, number).await?;
+        let row = own_version(db, code, number).await?;
         let (_, merged) = merge_with_live(db, &row).await?;
         self.create_draft(caller, code, Loose::parse(merged.source)).await
     }
@@ -72,12 +79,14 @@ impl Engine {
         source: Loose<TemplateSource>,
         start: Start,
     ) -> Result<Version> {
-        let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
-        let source = source.checked()?;
+        let (actor, now) = (self.require(caller, Permission::EditContent)?, self.now());
+        let (Loose { value: source, mut faults }, catalogue) = (source, self.catalogue());
+        faults.check("/category", catalogue.settings.categories.known(source.category));
+        faults.into_result()?;
         let number = transact!(self, |tx| {
             let number = add_draft(tx, code, &source, actor, now).await?;
             let versions = store::templates::versions(tx, code).await?;
-            if start == Start::First && versions.len() > 1 {
+            if start == Start::First && (versions.len() > 1 || catalogue.templates.contains_key(code)) {
                 return Err(Problem::conflict(Phrase::new("problem-template-exists").with("code", code)));
             }
             // A copy of a superseded version is a deliberate revert, so its base stays the live version.
@@ -99,8 +108,10 @@ impl Engine {
         number: u32,
         change: Loose<DraftChange>,
     ) -> Result<Version> {
-        let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
-        let DraftChange { revision, source } = change.checked()?;
+        let (actor, now) = (self.require(caller, Permission::EditContent)?, self.now());
+        let Loose { value: DraftChange { revision, source }, mut faults } = change;
+        faults.check("/source/category", self.catalogue().settings.categories.known(source.category));
+        faults.into_result()?;
         let summary = transact!(self, |tx| {
             let mut row = lock_version(tx, code, number, VersionStatus::Draft).await?;
             require_revision(&self.vault, tx, caller, &row, revision).await?;
@@ -126,10 +137,10 @@ impl Engine {
         number: u32,
         revision: Option<u32>,
     ) -> Result<Version> {
-        let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::EditContent)?, self.now());
         let (checked, source) = {
             let db = &mut self.store.snapshot().await?;
-            let row = find_version(db, code, number).await?;
+            let row = own_version(db, code, number).await?;
             require_revision(&self.vault, db, caller, &row, revision.unwrap_or(row.revision)).await?;
             (row.revision, store::templates::source(db, code, number).await?)
         };
@@ -150,7 +161,7 @@ impl Engine {
     /// Takes a version out of review and makes it a draft again. If staff wrote it, only an author may do this.
     #[crate::boxed]
     pub async fn withdraw_version(&self, caller: &Caller, code: &Code, number: u32) -> Result<Version> {
-        let (actor, now) = (caller.require(Permission::EditContent)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::EditContent)?, self.now());
         transact!(self, |tx| {
             let row = lock_version(tx, code, number, VersionStatus::InReview).await?;
             let is_staffs = row.authors.0.iter().any(|author| matches!(author, Actor::Staff(_)));
@@ -166,7 +177,7 @@ impl Engine {
     /// If `revision` is given, fails when somebody has saved the draft since that revision.
     #[crate::boxed]
     pub async fn discard_draft(&self, caller: &Caller, code: &Code, number: u32, revision: Option<u32>) -> Result<()> {
-        let actor = caller.require(Permission::EditContent)?;
+        let actor = self.require(caller, Permission::EditContent)?;
         transact!(self, |tx| {
             let row = lock_version(tx, code, number, VersionStatus::Draft).await?;
             require_revision(&self.vault, tx, caller, &row, revision.unwrap_or(row.revision)).await?;

@@ -1,7 +1,5 @@
 //! Previews a version as a learner would receive it, with the same renderer as real sends.
 
-use std::sync::Arc;
-
 use domain::message::Message;
 use domain::template::{Finding, Severity, TemplateSource};
 use domain::wire::template::{Preview, PreviewMessage, PreviewRequest, SmsLength};
@@ -11,8 +9,8 @@ use render::{Input, Rendered, Template, Variables};
 use store::{Store, off_thread};
 
 use super::replay::{hiding, real_events, secret_names};
-use super::{source_of, worded};
-use crate::catalogue::{Catalogue, Install};
+use super::{findings_in, source_of, worded};
+use crate::catalogue::{Catalogue, Settings};
 use crate::people::{Recipient, find_recipient};
 use crate::{Caller, Engine, Result, Vault, time_zone};
 
@@ -29,31 +27,31 @@ pub(super) struct Viewer {
 }
 
 impl Viewer {
-    pub fn sample(install: &Install, locale: Locale) -> Self {
+    pub fn sample(settings: &Settings, locale: Locale) -> Self {
         let name = i18n::say(locale.language(), &Phrase::new("preview-sample-name"));
-        Self { id: "1001".to_owned(), name: Some(name), locale, zone: install.zone.clone(), hide_secrets: false }
+        Self { id: "1001".to_owned(), name: Some(name), locale, zone: settings.zone.clone(), hide_secrets: false }
     }
 
-    pub fn of(install: &Install, recipient: &Recipient) -> Self {
+    pub fn of(settings: &Settings, recipient: &Recipient) -> Self {
         let zone = recipient.time_zone().and_then(|zone| time_zone(zone).ok());
         Self {
             id: recipient.platform_id.to_string(),
             name: recipient.name.clone(),
-            locale: recipient.locale().cloned().unwrap_or_else(|| install.locale.clone()),
-            zone: zone.unwrap_or_else(|| install.zone.clone()),
+            locale: recipient.locale().cloned().unwrap_or_else(|| settings.locale.clone()),
+            zone: zone.unwrap_or_else(|| settings.zone.clone()),
             hide_secrets: false,
         }
     }
 
     pub fn input<'a>(
         &'a self,
-        install: &'a Install,
+        settings: &'a Settings,
         shared: &'a Variables,
         personal: Option<&'a Variables>,
     ) -> Input<'a> {
         let Self { id, name, locale, zone, hide_secrets } = self;
         let reader = render::Reader { id: Some(id), name: name.as_deref(), locale, zone };
-        Input { shared, personal, reader, layout: &install.layout, unsubscribe_url: None, hide_secrets: *hide_secrets }
+        Input { shared, personal, reader, layout: &settings.layout, unsubscribe_url: None, hide_secrets: *hide_secrets }
     }
 }
 
@@ -67,7 +65,7 @@ impl Engine {
         source: Loose<TemplateSource>,
         request: Loose<PreviewRequest>,
     ) -> Result<Preview> {
-        caller.require(Permission::EditContent)?;
+        self.require(caller, Permission::EditContent)?;
         render_preview(&self.store, &self.vault, &self.catalogue(), caller, code, source.checked()?, request).await
     }
 
@@ -79,7 +77,7 @@ impl Engine {
         number: u32,
         request: Loose<PreviewRequest>,
     ) -> Result<Preview> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         render_preview(
             &self.store,
             &self.vault,
@@ -96,7 +94,7 @@ impl Engine {
 async fn render_preview(
     store: &Store,
     vault: &Vault,
-    catalogue: &Arc<Catalogue>,
+    catalogue: &Catalogue,
     caller: &Caller,
     code: &Code,
     source: TemplateSource,
@@ -115,7 +113,7 @@ async fn render_preview(
     let secrets = secret_names(catalogue, code, real.as_slice());
     let catalogue = catalogue.clone();
     off_thread(move || {
-        let mut findings = render::check(&source, &catalogue.install.layout);
+        let mut findings = findings_in(&catalogue, &source);
         viewer.hide_secrets = real.is_some();
         let template = Template::compile_leniently(if real.is_some() { hiding(source, &secrets) } else { source });
         let shared = real.map_or_else(|| template.examples(), |real| template.variables(&real.all_given()).0);
@@ -123,7 +121,7 @@ async fn render_preview(
         faults.add_all("/variables", found);
         faults.into_result()?;
 
-        let input = viewer.input(&catalogue.install, &shared, Some(&overrides));
+        let input = viewer.input(&catalogue.settings, &shared, Some(&overrides));
         let mut messages = Vec::new();
         for &channel in Channel::ALL.iter().filter(|channel| template.has(**channel, &viewer.locale)) {
             match template.render(channel, &input).map_err(Finding::from) {
@@ -148,10 +146,10 @@ async fn chosen_viewer(
     faults: &mut Faults,
 ) -> Result<Viewer> {
     let locale = request.locale.as_ref();
-    let mut viewer = Viewer::sample(&catalogue.install, locale.unwrap_or(&source.default_locale).clone());
+    let mut viewer = Viewer::sample(&catalogue.settings, locale.unwrap_or(&source.default_locale).clone());
     if let Some(id) = &request.recipient {
         match find_recipient(vault, &mut store.reader(), id).await? {
-            Some(recipient) => viewer = Viewer::of(&catalogue.install, &recipient),
+            Some(recipient) => viewer = Viewer::of(&catalogue.settings, &recipient),
             None => faults.add("/recipient", Phrase::new("fault-no-recipient")),
         }
     }

@@ -48,14 +48,14 @@ impl RealEvent {
     }
 
     fn rendered(&self, catalogue: &Catalogue, template: &Template) -> Fields {
-        let install = &catalogue.install;
+        let settings = &catalogue.settings;
         let mut viewer = match &self.target.recipient {
-            Some(recipient) => Viewer::of(install, recipient),
-            None => Viewer::sample(install, install.locale.clone()),
+            Some(recipient) => Viewer::of(settings, recipient),
+            None => Viewer::sample(settings, settings.locale.clone()),
         };
         viewer.hide_secrets = true;
         let (variables, _) = template.variables(&self.all_given());
-        let input = viewer.input(install, &variables, None);
+        let input = viewer.input(settings, &variables, None);
         let messages = self.event.steps().filter_map(|step| Some(template.render(step.channel, &input).ok()?.message));
         differences::of_messages(&viewer.locale, &messages.collect::<Vec<_>>())
     }
@@ -70,7 +70,7 @@ pub(super) fn hiding(mut source: TemplateSource, secrets: &BTreeSet<String>) -> 
 impl Engine {
     #[crate::boxed]
     pub async fn recent_events(&self, caller: &Caller, code: &Code) -> Result<Vec<RecentEvent>> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         let rows = store::events::latest_of_template(&mut self.store.reader(), code, OFFERED_TO_A_PREVIEW).await?;
         let recent = |row: store::events::EventRow| RecentEvent {
             id: row.id,
@@ -83,7 +83,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn replay(&self, caller: &Caller, code: &Code, number: u32) -> Result<Replay> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let source = source_of(&self.store, code, number).await?;
         let db = &mut self.store.reader();
         let ids = store::events::latest_of_template(db, code, REPLAYED).await?.iter().map(|row| row.id).collect();
@@ -92,7 +92,7 @@ impl Engine {
         let names = actor_names(&self.vault, db, caller, &callers).await?;
         let live = match store::templates::live_version(db, code).await? {
             Some(live) => store::templates::source(db, code, live.version).await?,
-            None => source.clone(),
+            None => self.catalogue().templates.get(code).map_or(&source, |inherited| inherited.value.source()).clone(),
         };
         let mut secrets = secret_names(&self.catalogue(), code, &events);
         secrets.extend(secret_variables(&source).chain(secret_variables(&live)));

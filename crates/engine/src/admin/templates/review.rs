@@ -13,8 +13,8 @@ use store::{Transaction, off_thread};
 use super::differences::{self, Fields};
 use super::drafts::{require_revision, undoes_live_changes};
 use super::preview::Viewer;
-use super::{find_version, lock_version, subject, version_summaries};
-use crate::catalogue::{Catalogue, Install};
+use super::{lock_version, readable_version, subject, version_summaries};
+use crate::catalogue::{Catalogue, Settings};
 use crate::{Caller, Engine, Result, audit};
 
 const LONGEST_COMMENT: usize = 2_000;
@@ -22,7 +22,7 @@ const LONGEST_COMMENT: usize = 2_000;
 impl Engine {
     #[crate::boxed]
     pub async fn review_queue(&self, caller: &Caller) -> Result<Vec<VersionSummary>> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
         let rows = store::templates::in_review(db).await?;
         version_summaries(&self.vault, db, caller, &rows).await
@@ -31,7 +31,7 @@ impl Engine {
     /// Returns the rejected versions that have no newer version.
     #[crate::boxed]
     pub async fn rejections(&self, caller: &Caller) -> Result<Vec<VersionSummary>> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
         let mut rows = store::templates::current_versions(db).await?;
         rows.retain(|row| row.status == VersionStatus::Rejected);
@@ -42,8 +42,8 @@ impl Engine {
     pub async fn review(&self, caller: &Caller, code: &Code, number: u32) -> Result<Review> {
         let version = self.version(caller, code, number).await?;
         let db = &mut self.store.reader();
-        let row = find_version(db, code, number).await?;
-        let cannot_approve = match caller.require(Permission::ApproveVersions) {
+        let (_, row) = readable_version(db, code, number).await?;
+        let cannot_approve = match self.require(caller, Permission::ApproveVersions) {
             _ if row.status != VersionStatus::InReview => None,
             Ok(actor) => approval_by(&self.catalogue(), actor, &row).err().map(|refusal| refusal.detail),
             Err(refusal) => Some(refusal.detail),
@@ -57,11 +57,11 @@ impl Engine {
         let is_open = matches!(row.status, VersionStatus::Draft | VersionStatus::InReview);
         let (undoes_live_changes, catalogue) = (is_open && undoes_live_changes(db, &row).await?, self.catalogue());
         Ok(off_thread(move || {
-            let messages = with_examples(&version.source, &catalogue.install);
+            let messages = with_examples(&version.source, &catalogue.settings);
             let rendered = |all: &[(Locale, Vec<Message>)]| -> Fields {
                 all.iter().flat_map(|(locale, messages)| differences::of_messages(locale, messages)).collect()
             };
-            let live_messages = live.as_ref().map(|live| with_examples(live, &catalogue.install)).unwrap_or_default();
+            let live_messages = live.as_ref().map(|live| with_examples(live, &catalogue.settings)).unwrap_or_default();
             Review {
                 source_differences: differences::between(
                     &live.as_ref().map(differences::of_source).unwrap_or_default(),
@@ -87,7 +87,7 @@ impl Engine {
         number: u32,
         shown: Loose<Approval>,
     ) -> Result<Version> {
-        let (actor, now) = (caller.require(Permission::ApproveVersions)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::ApproveVersions)?, self.now());
         let shown = shown.checked()?;
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
@@ -118,7 +118,7 @@ impl Engine {
         number: u32,
         rejection: Loose<Rejection>,
     ) -> Result<Version> {
-        let (actor, now) = (caller.require(Permission::ApproveVersions)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::ApproveVersions)?, self.now());
         let Loose { value: Rejection { comment }, mut faults } = rejection;
         let comment = comment.trim();
         if comment.is_empty() {
@@ -144,7 +144,7 @@ impl Engine {
 fn approval_by(catalogue: &Catalogue, actor: Actor, row: &VersionRow) -> Result<AuditAction> {
     if !row.authors.0.contains(&actor) {
         Ok(AuditAction::VersionApproved)
-    } else if catalogue.install.self_approval {
+    } else if catalogue.settings.self_approval {
         Ok(AuditAction::VersionSelfApproved)
     } else {
         Err(Problem::new(ProblemCode::Forbidden, Phrase::new("problem-own-version")))
@@ -154,7 +154,11 @@ fn approval_by(catalogue: &Catalogue, actor: Actor, row: &VersionRow) -> Result<
 /// Also lifts the template's pauses, which releases the deliveries that were waiting for a fix.
 pub(super) async fn make_live(tx: &mut Transaction, row: VersionRow, now: Time) -> Result<()> {
     let on = |channel: &Channel| PauseSubject::Template(row.template.clone(), *channel);
-    store::pauses::lift(tx, &Channel::ALL.iter().map(on).collect::<Vec<_>>()).await?;
+    let subjects = Vec::from_iter(Channel::ALL.iter().map(on));
+    store::pauses::lift(tx, &subjects).await?;
+    if tx.organisation().is_default() {
+        store::pauses::lift_where_inherited(tx, &row.template, &subjects).await?;
+    }
     if let Some(live) = store::templates::live_version(tx, &row.template).await? {
         store::templates::update(tx, &VersionRow { status: VersionStatus::Superseded, updated_at: now, ..live })
             .await?;
@@ -163,12 +167,12 @@ pub(super) async fn make_live(tx: &mut Transaction, row: VersionRow, now: Time) 
 }
 
 /// Renders each locale's own content with the variables' example values.
-fn with_examples(source: &TemplateSource, install: &Install) -> Vec<(Locale, Vec<Message>)> {
+fn with_examples(source: &TemplateSource, settings: &Settings) -> Vec<(Locale, Vec<Message>)> {
     let template = Template::compile_leniently(source.clone());
     let examples = template.examples();
     let in_locale = |(locale, content): (&Locale, &domain::template::Content)| {
-        let viewer = Viewer::sample(install, locale.clone());
-        let input = viewer.input(install, &examples, None);
+        let viewer = Viewer::sample(settings, locale.clone());
+        let input = viewer.input(settings, &examples, None);
         let channels = Channel::ALL.iter().filter(|channel| content.has(**channel));
         (locale.clone(), channels.filter_map(|channel| Some(template.render(*channel, &input).ok()?.message)).collect())
     };

@@ -8,7 +8,7 @@ use render::Template;
 use store::Reader;
 
 use super::review::make_live;
-use super::{find_version, lock_version, subject};
+use super::{lock_version, own_version, subject};
 use crate::catalogue::Catalogue;
 use crate::delivery::{PinnedEvent, load_readable_events};
 use crate::{Caller, Engine, Result, Vault, audit};
@@ -25,7 +25,7 @@ impl Engine {
         number: u32,
         request: Loose<Restoration>,
     ) -> Result<Version> {
-        let (actor, now) = (caller.require(Permission::SwitchVersions)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::SwitchVersions)?, self.now());
         let Restoration { keep_waiting_wording } = request.checked()?;
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
@@ -42,9 +42,9 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn waiting_for_roll_back(&self, caller: &Caller, code: &Code, number: u32) -> Result<Waiting> {
-        caller.require(Permission::ReadContent)?;
+        self.require(caller, Permission::ReadContent)?;
         let db = &mut self.store.snapshot().await?;
-        find_version(db, code, number).await?;
+        own_version(db, code, number).await?;
         Ok(find_waiting(&self.vault, &self.catalogue(), db, code, number).await?.1)
     }
 }
@@ -60,7 +60,9 @@ async fn find_waiting(
     let versions = store::templates::versions(db, code).await?.into_iter();
     let replaced = versions.filter(|row| row.status == VersionStatus::Live || row.version > restored);
     let unfinished = store::events::unfinished_in(db, code, &Vec::from_iter(replaced.map(|row| row.version))).await?;
-    let template = catalogue.pinned.template(db, code, restored).await?;
+    let template = catalogue.pinned().template(db, catalogue.id(), code, restored).await?;
+    // Organisations that inherit the template have waiting messages too.
+    db.span_organisations();
     let (mut fitting, mut waiting) = (Vec::new(), Waiting::default());
     for chunk in unfinished.chunks(EVENTS_AT_ONCE) {
         let events = load_readable_events(vault, catalogue, db, chunk.iter().map(|(id, _)| *id).collect()).await?;

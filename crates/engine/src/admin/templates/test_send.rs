@@ -28,16 +28,16 @@ impl Engine {
         number: u32,
         request: Loose<TestSend>,
     ) -> Result<TestResult> {
-        let actor = caller.require(Permission::SendTests)?;
+        let actor = self.require(caller, Permission::SendTests)?;
         let Loose { value: TestSend { channel, locale, to }, mut faults } = request;
         let source = source_of(&self.store, code, number).await?;
         let address = own_address(&self.store, &self.vault, &self.catalogue(), actor, channel, to, &mut faults).await?;
         faults.into_result()?;
 
         let catalogue = self.catalogue();
-        let viewer = Viewer::sample(&catalogue.install, locale.unwrap_or_else(|| source.default_locale.clone()));
+        let viewer = Viewer::sample(&catalogue.settings, locale.unwrap_or_else(|| source.default_locale.clone()));
         let template = Template::compile_leniently(source);
-        let rendered = template.render(channel, &viewer.input(&catalogue.install, &template.examples(), None));
+        let rendered = template.render(channel, &viewer.input(&catalogue.settings, &template.examples(), None));
         let mut message = rendered
             .map_err(|error| Problem::invalid(vec![domain::template::Finding::from(error).into_fault()]))?
             .message;
@@ -67,7 +67,7 @@ impl Engine {
     /// Returns the templates of every WeChat provider, except sandboxes.
     #[crate::boxed]
     pub async fn wechat_templates(&self, caller: &Caller) -> Result<Vec<WechatTemplate>> {
-        caller.require(Permission::EditContent)?;
+        self.require(caller, Permission::EditContent)?;
         let catalogue = self.catalogue();
         let accounts: Vec<_> = catalogue.providers_on(Channel::Wechat).filter(|p| !p.is_sandbox()).collect();
         if accounts.is_empty() {
@@ -108,7 +108,7 @@ async fn own_address(
             return vault.unseal(Purpose::StaffEmail, &staff.ok_or_else(Problem::internal)?.sealed_email);
         }
         (Channel::Email, _) => to.and_then(|to| normalise::email(&to)),
-        (Channel::Sms, _) => to.and_then(|to| normalise::phone(&to, catalogue.install.phone_region)),
+        (Channel::Sms, _) => to.and_then(|to| normalise::phone(&to, catalogue.settings.phone_region)),
         (Channel::Wechat, _) => to.map(|to| to.trim().to_owned()),
     };
     Ok(faults.check("/to", address).unwrap_or_default())

@@ -21,7 +21,7 @@ impl Engine {
         name: &Code,
         filter: Loose<WebhookMessageFilter>,
     ) -> Result<Page<WebhookMessage>> {
-        caller.require(Permission::ManageProviders)?;
+        self.require(caller, Permission::ManageProviders)?;
         let (webhook, Loose { value: filter, mut faults }) = (find_webhook(&self.catalogue(), name)?, filter);
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
         faults.into_result()?;
@@ -37,7 +37,7 @@ impl Engine {
         name: &Code,
         id: WebhookMessageId,
     ) -> Result<WebhookMessage> {
-        let (actor, now) = (caller.require(Permission::ManageProviders)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::ManageProviders)?, self.now());
         let webhook = find_webhook(&self.catalogue(), name)?;
         let row = transact!(self, |tx| {
             let row = messages::replay(tx, webhook.row.id, id, now).await?;
@@ -52,7 +52,7 @@ impl Engine {
     /// Queues the webhook's dead messages again.
     #[crate::boxed]
     pub async fn replay_dead_webhook_messages(&self, caller: &Caller, name: &Code) -> Result<Replayed> {
-        let (actor, now) = (caller.require(Permission::ManageProviders)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::ManageProviders)?, self.now());
         let (webhook, mut replayed) = (find_webhook(&self.catalogue(), name)?, 0);
         loop {
             let more = transact!(self, |tx| {
@@ -71,7 +71,7 @@ impl Engine {
     /// Posts a message of the type `webhook.test`, which is not logged.
     #[crate::boxed]
     pub async fn test_webhook(&self, caller: &Caller, name: &Code) -> Result<ConnectionTest> {
-        caller.require(Permission::ManageProviders)?;
+        self.require(caller, Permission::ManageProviders)?;
         let body = WebhookBody { r#type: "webhook.test".to_owned(), timestamp: self.now(), data: Default::default() };
         let reply =
             find_webhook(&self.catalogue(), name)?.send(format!("test_{}", random_token()), &body, self.now()).await;

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use domain::view::logs::CallResult;
-use domain::{KeyId, Problem};
+use domain::{KeyId, OrganisationId, Problem};
 use store::calls::CallRow;
+
+use crate::Caller;
 
 fn max_rows_per_second(result: CallResult) -> usize {
     match result {
@@ -18,8 +20,8 @@ fn max_rows_per_second(result: CallResult) -> usize {
 /// An API request and its response.
 pub struct Exchange<'a> {
     pub request: &'a str,
-    /// `None` if the request had no valid API key.
-    pub key: Option<KeyId>,
+    /// `None` if the request had no valid credential.
+    pub caller: Option<&'a Caller>,
     pub method: &'a str,
     /// The router's pattern, not the actual path, so the number of values is limited.
     pub route: &'a str,
@@ -30,6 +32,17 @@ pub struct Exchange<'a> {
     /// The request's error, or the errors of the items in its batch.
     pub problems: &'a [Problem],
     pub took: Duration,
+}
+
+impl Exchange<'_> {
+    pub(crate) fn key(&self) -> Option<KeyId> {
+        self.caller?.key()
+    }
+
+    /// A stranger's call is in the default organisation's log.
+    pub(crate) fn organisation(&self) -> OrganisationId {
+        self.caller.map_or(OrganisationId::DEFAULT, |caller| caller.organisation)
+    }
 }
 
 #[derive(Default)]
@@ -43,7 +56,8 @@ impl Calls {
     pub fn absorb(&mut self, call: &Exchange<'_>, result: CallResult) -> bool {
         let kept = self.kept.entry(result).or_default();
         let is_similar = |row: &&mut CallRow| {
-            (row.result, row.key, row.status, row.route.as_str()) == (result, call.key, call.status.into(), call.route)
+            (row.organisation, row.key) == (call.organisation(), call.key())
+                && (row.result, row.status, row.route.as_str()) == (result, call.status.into(), call.route)
         };
         if *kept >= max_rows_per_second(result)
             && let Some(similar) = self.rows.iter_mut().rev().find(is_similar)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use domain::wire::event::Addressee;
-use domain::{Code, Phrase, PlatformId, Time};
+use domain::{Code, OrganisationId, Phrase, PlatformId, Time};
 use store::Sealed;
 use store::deadlines::DeadlineRow;
 use store::refusals::{EVERYONE, Subject, group_audience};
@@ -21,14 +21,15 @@ pub(crate) const UNKNOWN: &str = "";
 pub(crate) struct Refusals(BTreeMap<Subject, (Time, Arc<(Code, Phrase)>)>);
 
 impl Refusals {
-    pub fn add(&mut self, about: RefusalContext, cause: Phrase, now: Time) {
+    pub fn add(&mut self, organisation: OrganisationId, about: RefusalContext, cause: Phrase, now: Time) {
         let (biz_type, biz_id) = about.object.unwrap_or_default();
-        let (unknown, cause) = (Subject { biz_type, biz_id, ..Subject::default() }, Arc::new((about.scenario, cause)));
+        let (unknown, cause) =
+            (Subject { organisation, biz_type, biz_id, ..Subject::default() }, Arc::new((about.scenario, cause)));
         let named = about.recipients.into_iter().map(|recipient| Subject { recipient, ..unknown.clone() });
         let unnamed = about.audiences.into_iter().map(|audience| Subject { audience, ..unknown.clone() });
         for subject in named.chain(unnamed) {
             let subject = if self.0.len() < MOST_SUBJECTS { subject } else { unknown.clone() };
-            if self.0.len() < 2 * MOST_SUBJECTS && subject != Subject::default() {
+            if self.0.len() < 2 * MOST_SUBJECTS && subject != (Subject { organisation, ..Subject::default() }) {
                 self.0.insert(subject, (now, cause.clone()));
             }
         }

@@ -15,11 +15,22 @@ use crate::Result;
 pub(crate) struct Sums(BTreeMap<(Grain, Key), i64>);
 
 impl Sums {
-    pub fn add(&mut self, Observation { template, accepted_at, what, times }: &Observation, zone: &TimeZone) {
+    pub fn add(
+        &mut self,
+        Observation { organisation, template, accepted_at, what, times }: &Observation,
+        zone: &TimeZone,
+    ) {
         let mut add = |channel: Option<Channel>, provider: Option<&Code>, measure, sign: i64| {
             for &grain in Grain::ALL {
                 let start = start_of(grain, *accepted_at, zone);
-                let key = Key { start, template: template.clone(), channel, provider: provider.cloned(), measure };
+                let key = Key {
+                    organisation: *organisation,
+                    start,
+                    template: template.clone(),
+                    channel,
+                    provider: provider.cloned(),
+                    measure,
+                };
                 *self.0.entry((grain, key)).or_default() += sign * i64::from(*times);
             }
         };

@@ -7,7 +7,7 @@ use domain::{AnnouncementId, Permission};
 use store::announcements::AnnouncementRow;
 use store::deliveries::CountRow;
 
-use super::{announcement_approval_by, find, messages_of, request_of};
+use super::{announcement_approval_by, as_author, messages_of, request_of};
 use crate::delivery::load_events;
 use crate::{Caller, Engine, Result, actor_names};
 
@@ -15,19 +15,23 @@ impl Engine {
     /// Newest first.
     #[crate::boxed]
     pub async fn announcements(&self, caller: &Caller, cursor: Option<AnnouncementId>) -> Result<Page<Announcement>> {
-        caller.require(Permission::ReadHistory)?;
+        let grant = self.require_or_teach(caller, Permission::ReadHistory)?;
         let size = page_size(None).unwrap_or_default();
-        let mut items = Vec::new();
-        for row in store::announcements::before(&mut self.store.reader(), cursor, size + 1).await? {
-            items.push(self.describe_announcement(caller, &row).await?);
+        let (author, mut items) = (grant.groups.map(|_| grant.actor), Vec::new());
+        let rows = store::announcements::before(&mut self.store.reader(), author, cursor, size + 1).await?;
+        let Page { items: rows, next } = Page::cut(rows, size, |last| last.id.to_string());
+        for row in rows {
+            if self.may_see(&grant, &row).await? {
+                items.push(self.describe_announcement(caller, &row).await?);
+            }
         }
-        Ok(Page::cut(items, size, |last| last.id.to_string()))
+        Ok(Page { items, next })
     }
 
     #[crate::boxed]
     pub async fn announcement_progress(&self, caller: &Caller, id: AnnouncementId) -> Result<Progress> {
-        let viewer = caller.require(Permission::ReadHistory)?;
-        let row = find(&mut self.store.reader(), id).await?;
+        let grant = self.require_or_teach(caller, Permission::ReadHistory)?;
+        let (viewer, row) = (grant.actor, self.find_announcement(&grant, id).await?);
         // Read before the deliveries, so that an announcement shown as done has its final counts.
         let announcement = self.describe_announcement(caller, &row).await?;
         let counts = match row.event {
@@ -55,9 +59,8 @@ impl Engine {
     /// Renders the messages with the version that was sent, or with the live version if there is no event yet.
     #[crate::boxed]
     pub async fn announcement_words(&self, caller: &Caller, id: AnnouncementId) -> Result<Vec<Message>> {
-        caller.require(Permission::ReadHistory)?;
+        let row = self.find_announcement(&self.require_or_teach(caller, Permission::ReadHistory)?, id).await?;
         let db = &mut self.store.reader();
-        let row = find(db, id).await?;
         Ok(match row.event {
             Some(event) => load_events(&self.vault, &self.catalogue(), db, [event].into())
                 .await?
@@ -66,17 +69,17 @@ impl Engine {
                 .collect(),
             None => messages_of(
                 &self.catalogue(),
-                &self.check_announcement(row.author, &request_of(&self.vault, &row)?).await?.event,
+                &self.check_announcement(&as_author(&row), &request_of(&self.vault, &row)?).await?.event,
             ),
         })
     }
 
-    async fn describe_announcement(&self, caller: &Caller, row: &AnnouncementRow) -> Result<Announcement> {
+    pub(crate) async fn describe_announcement(&self, caller: &Caller, row: &AnnouncementRow) -> Result<Announcement> {
         let (request, catalogue) = (request_of(&self.vault, row)?, self.catalogue());
         let actors = Vec::from_iter(row.decided_by.into_iter().chain([row.author]));
         let names = actor_names(&self.vault, &mut self.store.reader(), caller, &actors).await?;
         let event = match row.event {
-            Some(id) => Some(self.event(caller, id).await?),
+            Some(id) => Some(self.describe_event(id).await?),
             None => None,
         };
         let status = match &event {

@@ -8,7 +8,7 @@ use store::announcements::AnnouncementRow;
 use store::expansions::AudienceSpec;
 use store::{Json, Transaction};
 
-use super::{approval_above, find, request_of};
+use super::{approval_above, as_author, find, request_of};
 use crate::delivery::Chunks;
 use crate::{Clock, Engine, Incident, Result, Vault, count_incidents};
 
@@ -17,7 +17,7 @@ impl Engine {
     #[crate::boxed]
     pub(crate) async fn refresh_forecast(&self, id: AnnouncementId) -> Result<()> {
         let row = find(&mut self.store.reader(), id).await?;
-        let submission = self.check_announcement(row.author, &request_of(&self.vault, &row)?).await?;
+        let submission = self.check_announcement(&as_author(&row), &request_of(&self.vault, &row)?).await?;
         let row =
             AnnouncementRow { forecast: Json(self.forecast(&submission).await?), decided_by: None, event: None, ..row };
         transact!(self, |tx| Ok(store::announcements::decide(tx, &row).await.map(drop)?))
@@ -48,6 +48,7 @@ pub(crate) async fn hold_for_approval(
     store::expansions::finish(tx, &[event]).await?;
     store::announcements::reopen(tx, id, audience_spec.groups.last().copied().unwrap_or_default()).await?;
     let detail = Phrase::new("alert-announcement-held-detail").count("most", most);
-    count_incidents(vault, tx, &[Incident { cause: Cause::AnnouncementHeld { id }, detail }], clock.now()).await?;
+    let held = Incident { organisation: tx.organisation(), cause: Cause::AnnouncementHeld { id }, detail };
+    count_incidents(vault, tx, &[held], clock.now()).await?;
     Ok(Some(id))
 }

@@ -11,21 +11,21 @@ use store::history::objects::Object;
 use super::in_force;
 use super::notices::deadline_name;
 use crate::catalogue::Catalogue;
-use crate::{Caller, Clock, Engine, Purpose, Result, Vault, cursor, paging};
+use crate::{Caller, Clock, Engine, Purpose, Result, Vault, cursor, paging, unless_unreadable};
 
 impl Engine {
     #[crate::boxed]
     pub async fn deadline<'a>(&'a self, caller: &Caller, object: Object<'a>) -> Result<Deadline> {
-        caller.require(Permission::ReadEvents)?;
+        self.require(caller, Permission::ReadEvents)?;
         let db = &mut self.store.snapshot().await?;
         let row = in_force(store::deadlines::find(db, object).await?, object)?;
         describe_deadline(&self.vault, &self.catalogue(), &self.clock, db, row).await
     }
 
-    /// Returns the deadlines that have not passed, soonest first.
+    /// Returns the deadlines that have not passed, soonest first. One that cannot be read is left out, and has an alert.
     #[crate::boxed]
     pub async fn deadlines(&self, caller: &Caller, filter: Loose<DeadlineFilter>) -> Result<Page<Deadline>> {
-        caller.require(Permission::ReadEvents)?;
+        self.require(caller, Permission::ReadEvents)?;
         let Loose { value: filter, mut faults } = filter;
         let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
         faults.check("/cursor", filter.cursor.as_deref().map(cursor::read_timed).transpose());
@@ -33,20 +33,24 @@ impl Engine {
         paging::in_steps(filter.cursor, size, |from, size| self.page_of_deadlines(from, size)).await
     }
 
-    async fn page_of_deadlines(&self, from: Option<String>, size: u32) -> Result<Page<Deadline>> {
+    pub(crate) async fn page_of_deadlines(&self, from: Option<String>, size: u32) -> Result<Page<Deadline>> {
         let (at, id) = from.and_then(|from| cursor::read_timed(&from).ok()).unwrap_or((self.now(), i64::MAX));
         let db = &mut self.store.snapshot().await?;
         let rows = store::deadlines::upcoming(db, (at, DeadlineRowId(id)), size + 1).await?;
-        let Page { items: rows, next } = Page::cut(rows, size, |last| cursor::write(last.at.millis(), last.id.0));
+        let Page { items: rows, next } = Page::cut(rows, size, |last| cursor::write(last.0.millis(), last.1.0));
         let mut items = Vec::new();
-        for row in rows {
-            items.push(describe_deadline(&self.vault, &self.catalogue(), &self.clock, db, row).await?);
+        for (_, id) in rows {
+            let describe = async {
+                let row = store::deadlines::by_row_id(db, id).await?;
+                describe_deadline(&self.vault, &self.catalogue(), &self.clock, db, row).await.map(Some)
+            };
+            items.extend(unless_unreadable(describe.await)?);
         }
         Ok(Page { items, next })
     }
 }
 
-pub(super) async fn describe_deadline(
+pub(crate) async fn describe_deadline(
     vault: &Vault,
     catalogue: &Catalogue,
     clock: &Clock,

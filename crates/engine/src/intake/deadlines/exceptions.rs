@@ -27,7 +27,7 @@ impl Engine {
         id: &PlatformId,
         request: Loose<ExceptionRequest>,
     ) -> Result<Exception> {
-        caller.require(Permission::PostEvents)?;
+        self.require(caller, Permission::PostEvents)?;
         let request = request.checked()?;
         in_force(store::deadlines::find(&mut self.store.reader(), object).await?, object)?;
         let recipient = self.find_or_create_recipient(id).await?;
@@ -64,7 +64,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn exception<'a>(&'a self, caller: &Caller, object: Object<'a>, id: &PlatformId) -> Result<Exception> {
-        caller.require(Permission::ReadEvents)?;
+        self.require(caller, Permission::ReadEvents)?;
         let db = &mut self.store.snapshot().await?;
         let deadline = in_force(store::deadlines::find(db, object).await?, object)?;
         let wanted = find_recipient(&self.vault, db, id).await?.map(|recipient| (deadline.id, recipient.id));

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use domain::deadline::{Reminder, effective};
-use domain::{Period, Phrase, Time};
+use domain::{OrganisationId, Period, Phrase, Time};
 use store::deadlines::exceptions::{self, ExceptionRow};
 use store::deadlines::{DeadlineRow, DeadlineRowId, NoticeKind};
 use store::expansions::AudienceSpec;
@@ -40,12 +40,20 @@ impl Engine {
             return Ok(false);
         }
         self.refresh_catalogue().await?;
-        let due = Vec::from_iter(due);
-        let (progress, failed) = isolate!(due, |ids| self.remind_of(ids).await)?;
-        for id in &failed {
-            self.postpone_deadline(*id).await?;
+        let mut by_owner = BTreeMap::<OrganisationId, Vec<DeadlineRowId>>::new();
+        for (owner, id) in store::deadlines::owners(db, &Vec::from_iter(due)).await? {
+            by_owner.entry(owner).or_default().push(id);
         }
-        Ok(progress.contains(&true) || !failed.is_empty())
+        let mut any_progress = false;
+        for (owner, due) in by_owner {
+            let engine = self.within(owner);
+            let (progress, failed) = isolate!(due, |ids| engine.remind_of(ids).await)?;
+            for id in &failed {
+                engine.postpone_deadline(*id).await?;
+            }
+            any_progress |= progress.contains(&true) || !failed.is_empty();
+        }
+        Ok(any_progress)
     }
 
     /// Returns whether any of the deadlines was still due.
@@ -83,7 +91,7 @@ impl Engine {
 
     pub(super) async fn postpone_deadline(&self, id: DeadlineRowId) -> Result<()> {
         tracing::error!(deadline = id.0, "a deadline cannot be read, and is put off");
-        let incidents = [Incident::unreadable(Phrase::new("alert-unreadable-deadline"))];
+        let incidents = [Incident::unreadable(self.organisation_id(), Phrase::new("alert-unreadable-deadline"))];
         transact!(self, |tx| {
             let now = self.now();
             store::deadlines::postpone(tx, id, now, now + RETRY_AFTER).await?;

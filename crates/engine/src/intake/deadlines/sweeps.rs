@@ -25,9 +25,13 @@ impl Engine {
     /// whether there was any work.
     #[crate::boxed]
     pub(crate) async fn finish_deadline_changes(&self) -> Result<bool> {
-        let Some(id) = store::deadlines::unswept(&mut self.store.reader(), self.now()).await? else { return Ok(false) };
-        match self.finish_change(id).await {
-            Err(problem) if is_permanent_error(&problem) => self.postpone_deadline(id).await.map(|()| true),
+        let Some((owner, id)) = store::deadlines::unswept(&mut self.store.reader(), self.now()).await? else {
+            return Ok(false);
+        };
+        self.refresh_catalogue().await?;
+        let engine = self.within(owner);
+        match engine.finish_change(id).await {
+            Err(problem) if is_permanent_error(&problem) => engine.postpone_deadline(id).await.map(|()| true),
             finished => finished,
         }
     }

@@ -86,6 +86,7 @@ async fn store_events(
         }
         if !submissions[index].audience_spec.is_empty() {
             if row.replaces {
+                tx.switch_to(row.organisation);
                 stop_replaced_expansions(tx, row, &submissions[index].audience_spec).await?;
             }
             // A replacement is expanded at once, so that the messages which it replaces are not sent meanwhile.

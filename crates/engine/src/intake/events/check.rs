@@ -13,7 +13,7 @@ use store::events::EventRow;
 use store::expansions::AudienceSpec;
 
 use super::idempotency;
-use crate::catalogue::{Catalogue, Install};
+use crate::catalogue::{Catalogue, Settings};
 use crate::delivery::{Personal, PinnedEvent, Target, resolve_audience};
 use crate::people::{RecipientRef, Saved, normalise};
 use crate::{Clock, Engine, Purpose, Result, Vault};
@@ -35,12 +35,14 @@ pub(crate) struct Named {
 
 impl Submission {
     pub fn references(&self) -> impl Iterator<Item = RecipientRef<'_>> {
-        let named = self.named.iter().filter_map(|named| Some((named.id.as_ref()?, None)));
-        named.chain(self.changes.iter().map(|(id, change)| (id, Some(change))))
+        let named =
+            self.named.iter().filter_map(|named| Some(((self.event.row.organisation, named.id.as_ref()?), None)));
+        named.chain(self.changes.iter().map(|(id, change)| ((self.event.row.organisation, id), Some(change))))
     }
 
     pub fn targets(&self, recipients: &Saved) -> Vec<Target> {
-        let recipient = |named: &Named| named.id.as_ref().map(|id| recipients.recipients[id].clone());
+        let recipient =
+            |named: &Named| named.id.as_ref().map(|id| recipients.get((self.event.row.organisation, id)).clone());
         self.named.iter().map(|named| Target::new(recipient(named), named.personal.clone())).collect()
     }
 }
@@ -55,7 +57,7 @@ impl Engine {
     }
 }
 
-pub(super) fn check_event(
+pub(crate) fn check_event(
     vault: &Vault,
     catalogue: &Catalogue,
     clock: &Clock,
@@ -69,7 +71,7 @@ pub(super) fn check_event(
     let mut addressees = std::mem::take(&mut request.recipients);
     for (index, addressee) in addressees.iter_mut().enumerate() {
         if let Addressee::Described(described) = addressee {
-            check_addressee(described, &catalogue.install, &format!("/recipients/{index}"), &mut faults);
+            check_addressee(described, &catalogue.settings, &format!("/recipients/{index}"), &mut faults);
         }
     }
     let given_expiry = request.expires_at;
@@ -184,6 +186,9 @@ fn pin_event(
         deadline_at: None,
         restored_version: None,
         cancelled: false,
+        organisation: catalogue.id(),
+        scenario_owner: scenario.owner,
+        template_owner: template.owner,
     };
     let (scenario, template) = (scenario.value.clone(), template.value.clone());
     let event = PinnedEvent { row, scenario, template, variables, given: request.variables };
@@ -215,8 +220,8 @@ fn check_fields(request: &EventRequest, faults: &mut Faults) {
     faults.check("/variables", check_size(&request.variables));
 }
 
-fn check_addressee(addressee: &mut DescribedAddressee, install: &Install, parent: &str, faults: &mut Faults) {
-    normalise::change(&mut addressee.change, install.phone_region, parent, faults);
+fn check_addressee(addressee: &mut DescribedAddressee, settings: &Settings, parent: &str, faults: &mut Faults) {
+    normalise::change(&mut addressee.change, settings.phone_region, parent, faults);
     faults.check(format!("{parent}/variables"), check_size(&addressee.variables));
     let OneOffAddresses { email, phone } = addressee.to.get_or_insert_default();
     if addressee.id.is_none()
@@ -225,7 +230,7 @@ fn check_addressee(addressee: &mut DescribedAddressee, install: &Install, parent
         faults.add(format!("{parent}/id"), Phrase::new("fault-id-or-to"));
     }
     *email = email.take().and_then(|email| faults.check(format!("{parent}/to/email"), normalise::email(&email)));
-    let region = install.phone_region;
+    let region = settings.phone_region;
     *phone =
         phone.take().and_then(|phone| faults.check(format!("{parent}/to/phone"), normalise::phone(&phone, region)));
 }
@@ -262,16 +267,16 @@ pub(crate) fn check_rendering(
     if faults.any_under("/variables") || faults.any_under(parent) {
         return;
     }
-    let install = &catalogue.install;
+    let settings = &catalogue.settings;
     let input = render::Input {
         shared: &event.variables,
         personal,
-        reader: render::Reader { id: None, name: None, locale: &install.locale, zone: &install.zone },
-        layout: &install.layout,
+        reader: render::Reader { id: None, name: None, locale: &settings.locale, zone: &settings.zone },
+        layout: &settings.layout,
         unsubscribe_url: None,
         hide_secrets,
     };
-    for step in event.steps().filter(|step| event.template.has(step.channel, &install.locale)) {
+    for step in event.steps().filter(|step| event.template.has(step.channel, &settings.locale)) {
         if let Err(error) = event.template.render(step.channel, &input) {
             let fault = Phrase::new("fault-unrenderable").with("field", error.pointer).nest("cause", error.detail);
             faults.add(parent, fault);

@@ -13,6 +13,7 @@ use super::check::Submission;
 use super::forecast::Load;
 use crate::delivery::{
     Audience, Chunks, PinnedEvent, Planner, Situation, Target, load_healths, mark_suppressed, mark_unsubscribed,
+    used_of_quota,
 };
 use crate::people::{RecipientRef, preview_recipients};
 use crate::{Engine, Result};
@@ -63,7 +64,14 @@ impl Engine {
         let catalogue = self.catalogue();
         let healths =
             load_healths(&self.vault, &self.clock, &mut self.store.reader(), &catalogue, &catalogue.providers).await?;
-        load.estimate(&healths, event.scenario.priority, &mut run);
+        load.estimate(&healths, catalogue.id(), event.scenario.priority, &mut run);
+        for (&channel, reach) in &mut run.reach {
+            if let Some(quota) = catalogue.quota_on(channel) {
+                let room =
+                    quota.saturating_sub(used_of_quota(&mut self.store.reader(), &catalogue, channel, now).await?);
+                reach.over_quota = Some(reach.reached.saturating_sub(room.into())).filter(|over| *over > 0);
+            }
+        }
         Ok(run)
     }
 
@@ -78,9 +86,16 @@ impl Engine {
         load: &mut Load,
     ) -> Result<()> {
         let catalogue = self.catalogue();
-        mark_suppressed(&self.vault, &mut self.store.reader(), targets.iter_mut().collect()).await?;
+        let own = event.row.organisation;
+        mark_suppressed(&self.vault, &mut self.store.reader(), targets.iter_mut().map(|one| (own, one)).collect())
+            .await?;
         if !event.scenario.mandatory {
-            mark_unsubscribed(&self.vault, &mut self.store.reader(), targets.iter_mut().collect()).await?;
+            mark_unsubscribed(
+                &self.vault,
+                &mut self.store.reader(),
+                targets.iter_mut().map(|one| (own, one)).collect(),
+            )
+            .await?;
         }
         let audiences = [Audience::new(event, targets)];
         let mut planner = Planner::new(&self.vault, &audiences, now);

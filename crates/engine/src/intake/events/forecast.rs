@@ -5,11 +5,10 @@ use std::collections::HashMap;
 use domain::cap::CapVerdict;
 use domain::decide::{Decision, Others};
 use domain::history::Reason;
-use domain::message::Message;
 use domain::provider::meter::Meter;
 use domain::scenario::{Priority, When};
 use domain::wire::event::{DryRun, DryRunDecision, DryRunDelivery};
-use domain::{Channel, Code, Period, Time};
+use domain::{Channel, Code, OrganisationId, Period, Time};
 
 use crate::delivery::{ProviderHealth, Situation};
 
@@ -32,7 +31,8 @@ impl Load {
                 _ if is_fallback && got_through => *reach.missed.entry(Reason::NotNeeded).or_default() += 1,
                 _ => {
                     reach.reached += 1;
-                    let has_a_sandbox = situation.catalogue.providers_on(channel).any(|provider| provider.is_sandbox());
+                    let has_a_sandbox =
+                        situation.organisation.providers_on(channel).any(|provider| provider.is_sandbox());
                     if has_a_sandbox
                         && situation.eligible_providers(channel).next().is_some_and(|first| first.is_sandbox())
                     {
@@ -63,14 +63,10 @@ impl Load {
         for provider in sharing() {
             *self.0.entry(provider.name().clone()).or_default() += f64::from(provider.weight()) / weights;
         }
-        let Message::Sms(sms) = (channel == Channel::Sms).then(|| situation.render(channel).ok())??.message else {
-            return None;
-        };
-        // Without a text, only the vendor knows the template's length, so one part is assumed.
-        Some(sms.text.map_or(1, |text| render::sms_parts(&text, first.sign_name()).parts))
+        Some(first.parts_of(&(channel == Channel::Sms).then(|| situation.render(channel).ok())??.message))
     }
 
-    pub fn estimate(&self, healths: &[ProviderHealth], priority: Priority, run: &mut DryRun) {
+    pub fn estimate(&self, healths: &[ProviderHealth], own: OrganisationId, priority: Priority, run: &mut DryRun) {
         for ProviderHealth { provider, stored, .. } in healths {
             let Some((messages, reach)) = self.0.get(provider.name()).zip(run.reach.get_mut(&provider.channel)) else {
                 continue;
@@ -80,7 +76,9 @@ impl Load {
                 let windows = messages.div_ceil(Meter::default().room_in_rate(rate, 0, priority).into());
                 reach.takes = reach.takes.max(Some(Period::from_millis(rate.per.millis() * windows as i64)));
             }
-            let room = provider.daily_quota().map(|quota| stored.meter.room_in_quota(quota, priority));
+            // What is left of a lent provider's quota would tell how much the others have sent.
+            let quota = provider.daily_quota().filter(|_| provider.row.organisation == own);
+            let room = quota.map(|quota| stored.meter.room_in_quota(quota, priority));
             if let Some(over @ 1..) = room.map(|room| messages.saturating_sub(room.into())) {
                 *reach.over_quota.get_or_insert(0) += over;
             }

@@ -15,7 +15,7 @@ use crate::{Clock, Purpose, Result, Vault};
 const KEPT_FOR: Period = Period::days(7);
 
 #[derive(Clone)]
-pub(super) struct Key {
+pub(crate) struct Key {
     caller: Actor,
     pub text: String,
     pub request_hash: Hash,
@@ -65,7 +65,7 @@ fn has_expired(event: &EventRow, now: Time) -> bool {
 }
 
 pub(super) async fn original_response(store: &Store, clock: &Clock, key: &Key) -> Result<Option<EventId>> {
-    let earlier = store::events::by_idempotency_keys(&mut store.reader(), &[&key.text]).await?;
+    let earlier = store::events::by_idempotency_keys(&mut store.reader(), &[(store.organisation(), &key.text)]).await?;
     repeat_response(&earlier, key.caller, Some(&key.request_hash), clock.now()).transpose()
 }
 
@@ -78,20 +78,22 @@ pub(super) async fn add_unless_repeated(
     let mut answers = vec![None; events.len()];
     let mut waiting: Vec<usize> = (0..events.len()).collect();
     // Every node inserts keys in the same order, to avoid deadlocks.
-    waiting.sort_by_key(|&index| &events[index].idempotency_key);
+    waiting.sort_by_key(|&index| (&events[index].idempotency_key, events[index].organisation));
     loop {
         let offered: Vec<&EventRow> = waiting.iter().map(|&index| events[index]).collect();
         if store::events::add(tx, &offered).await? == offered.len() as u64 {
             return Ok(answers);
         }
-        let keys: BTreeSet<&str> = offered.iter().filter_map(|event| event.idempotency_key.as_deref()).collect();
+        let keys: BTreeSet<_> =
+            offered.iter().filter_map(|event| Some((event.organisation, event.idempotency_key.as_deref()?))).collect();
         let found = store::events::by_idempotency_keys(tx, &Vec::from_iter(keys)).await?;
         let expired: Vec<_> = found.iter().filter(|event| has_expired(event, now)).map(|event| event.id).collect();
-        let mut holders = HashMap::<Option<String>, Vec<EventRow>>::new();
-        found.into_iter().for_each(|event| holders.entry(event.idempotency_key.clone()).or_default().push(event));
+        let mut holders = HashMap::<_, Vec<EventRow>>::new();
+        let key_of = |event: &EventRow| (event.organisation, event.idempotency_key.clone());
+        found.into_iter().for_each(|event| holders.entry(key_of(&event)).or_default().push(event));
         waiting.retain(|&index| {
             let event = events[index];
-            let earlier = holders.get(&event.idempotency_key).map_or(&[][..], Vec::as_slice);
+            let earlier = holders.get(&key_of(event)).map_or(&[][..], Vec::as_slice);
             if event.idempotency_key.is_none() || earlier.iter().any(|holder| holder.id == event.id) {
                 return false;
             }

@@ -96,7 +96,7 @@ impl Engine {
         let (answer, answered) = oneshot::channel();
         if self.intake.join(Waiter { submission, answer, since: Instant::now() }) {
             // Runs in its own task, so that one caller disconnecting does not cancel the commit for the others.
-            let engine = self.clone();
+            let engine = self.spanning();
             tokio::spawn(async move { engine.store.run_blocking(engine.clone().commit_groups()).await });
         }
         answered.await.unwrap_or_else(|_| Err(Problem::internal()))

@@ -33,10 +33,14 @@ impl Engine {
         // Unknown scenario names are dropped, so that callers cannot create an unlimited number of alerts.
         let scenario = self.catalogue().scenarios.contains_key(&about.scenario).then(|| about.scenario.clone());
         self.journal(|entries| {
-            entries.refusals.add(about, detail.clone(), now);
+            entries.refusals.add(self.organisation_id(), about, detail.clone(), now);
             // Only errors that the caller must fix raise an alert. A rejection by a cap is intended.
             if matches!(problem.code, ProblemCode::ValidationFailed | ProblemCode::IdempotencyKeyReused) {
-                entries.incidents.add(&Incident { cause: Cause::EventsRefused { scenario }, detail });
+                entries.incidents.add(&Incident {
+                    organisation: self.organisation_id(),
+                    cause: Cause::EventsRefused { scenario },
+                    detail,
+                });
             }
         });
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use domain::preferences::{OptOut, Preferences};
 use domain::template::Category;
 use domain::view::inbox::UnsubscribePage;
-use domain::{Channel, Language};
+use domain::{Channel, Language, OrganisationId};
 use store::Hash;
 use store::recipients::{RecipientRowId, addresses};
 
@@ -23,9 +23,20 @@ impl Engine {
         unsubscribe: Option<bool>,
         language: Language,
     ) -> Result<UnsubscribePage> {
-        let brand = self.refresh_catalogue().await?.install.brand.clone();
-        let Claims(id, created_at, categories, hash) =
-            self.vault.read_token(Purpose::Unsubscribe, token).ok_or_else(unknown_credential)?;
+        let claims: Claims = self.vault.read_token(Purpose::Unsubscribe, token).ok_or_else(unknown_credential)?;
+        self.existing(claims.4.unwrap_or(OrganisationId::DEFAULT))
+            .await?
+            .follow_claims(claims, unsubscribe, language)
+            .await
+    }
+
+    async fn follow_claims(
+        &self,
+        claims: Claims,
+        unsubscribe: Option<bool>,
+        language: Language,
+    ) -> Result<UnsubscribePage> {
+        let (Claims(id, created_at, categories, hash, _), settings) = (claims, &self.catalogue().settings);
         let (db, hash) = (&mut self.store.reader(), hash.and_then(|hash| hex::decode(hash).ok()));
         let found = load_recipients(&self.vault, db, id.as_slice()).await?.into_values().next();
         let mut recipient = found.filter(|found| found.created_at.millis() == created_at);
@@ -38,14 +49,21 @@ impl Engine {
         }
         let mut off =
             recipient.as_ref().map_or_else(|| categories.clone(), |known| off_in(&known.preferences, &categories));
-        let own = recipient.as_ref().and_then(|known| Some(self.vault.hash_address(known.address(Channel::Email)?)));
+        let own = recipient.as_ref().and_then(|known| known.address_hash(&self.vault, Channel::Email));
         if let Some(one_off) = hash.filter(|hash| Some(hash) != own.as_ref()) {
             let chosen = self.unsubscribe_address(one_off, &categories, unsubscribe).await?;
             off.retain(|&category| chosen.contains(&mail_of(category)));
         }
         let language = recipient.as_ref().and_then(|known| known.locale()).map_or(language, |locale| locale.language());
         let restorable = recipient.map_or_else(|| off.clone(), |known| restorable(&known.preferences, &categories));
-        Ok(UnsubscribePage { brand, language, categories, off, restorable })
+        Ok(UnsubscribePage {
+            brand: settings.brand.clone(),
+            names: settings.categories.clone(),
+            language,
+            categories,
+            off,
+            restorable,
+        })
     }
 
     async fn unsubscribe_recipient(

@@ -18,16 +18,18 @@ const LOOKED_BACK: Period = Period::minutes(RISING_SAMPLES as i64);
 impl Engine {
     #[crate::boxed]
     pub(crate) async fn sample_backlogs(&self) -> Result<bool> {
-        let (now, db) = (self.now(), &mut self.store.reader());
-        let minute = minute_of(now);
-        let taken = store::alerts::backlog::since(db, minute).await?;
+        let (now, minute) = (self.now(), minute_of(self.now()));
+        let taken = store::alerts::backlog::since(&mut self.store.reader(), minute).await?;
         let mut samples = Vec::new();
-        for &channel in Channel::ALL {
-            if taken.iter().any(|sample| sample.channel == channel) {
-                continue;
-            }
-            if let ready @ SMALLEST_BACKLOG.. = Backlog::of(db, channel, now).await?.counts.ready {
-                samples.push(Sample { channel, minute, ready: ready.try_into().unwrap_or(u32::MAX) });
+        for organisation in self.busy_organisations().await? {
+            let db = &mut self.store.within(organisation).reader();
+            for &channel in Channel::ALL {
+                if taken.iter().any(|sample| (sample.organisation, sample.channel) == (organisation, channel)) {
+                    continue;
+                }
+                if let ready @ SMALLEST_BACKLOG.. = Backlog::of(db, channel, now).await?.counts.ready {
+                    samples.push(Sample { organisation, channel, minute, ready: ready.try_into().unwrap_or(u32::MAX) });
+                }
             }
         }
         if !samples.is_empty() {
@@ -40,17 +42,21 @@ impl Engine {
 /// Returns an incident for each growing backlog. An open alert continues until the backlog is small.
 pub(super) async fn growing(db: &mut Reader, open: &[AlertRow], now: Time) -> Result<Vec<Incident>> {
     let minute = minute_of(now);
-    let samples = store::alerts::backlog::since(db, minute - LOOKED_BACK).await?;
-    let incident = |&channel: &Channel| {
-        let samples: Vec<&Sample> = samples.iter().filter(|sample| sample.channel == channel).collect();
-        let latest = samples.last().filter(|latest| latest.minute >= minute - MINUTE)?;
+    let mut samples = store::alerts::backlog::since(db, minute - LOOKED_BACK).await?;
+    samples.sort_by_key(|sample| (sample.organisation, sample.channel));
+    let incident = |samples: &[Sample]| {
+        let &Sample { organisation, channel, ready, .. } =
+            samples.last().filter(|latest| latest.minute >= minute - MINUTE)?;
         let rising =
             samples.last_chunk::<RISING_SAMPLES>().is_some_and(|last| last.is_sorted_by(|a, b| a.ready < b.ready));
-        let cause = Cause::Backlog { channel };
-        let detail = Phrase::new("alert-backlog-detail").count("count", latest.ready);
-        (rising || open.iter().any(|alert| alert.cause.0 == cause)).then_some(Incident { cause, detail })
+        let detail = Phrase::new("alert-backlog-detail").count("count", ready);
+        let incident = Incident { organisation, cause: Cause::Backlog { channel }, detail };
+        (rising || open.iter().any(|alert| incident.is_of(alert))).then_some(incident)
     };
-    Ok(Channel::ALL.iter().filter_map(incident).collect())
+    Ok(samples
+        .chunk_by(|a, b| (a.organisation, a.channel) == (b.organisation, b.channel))
+        .filter_map(incident)
+        .collect())
 }
 
 fn minute_of(time: Time) -> Time {

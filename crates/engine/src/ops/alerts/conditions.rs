@@ -1,39 +1,65 @@
 //! Finds the alert conditions that are true now.
 
+use crate::catalogue::Catalogue;
 use domain::alert::Cause;
 use domain::history::Reason;
 use domain::pause::PauseSubject;
 use domain::provider::meter::bulk_share;
 use domain::{Actor, Channel, Phrase, Time};
 use store::alerts::AlertRow;
+use store::queue::gates::StoredGate;
 
 use super::backlog;
 use crate::delivery::{ProviderHealth, load_healths};
 use crate::{Engine, Incident, Purpose, Result};
 
 impl Engine {
+    /// In every organisation. A provider's own trouble is its owner's.
     pub(super) async fn conditions(&self, open: &[AlertRow], now: Time) -> Result<Vec<Incident>> {
-        let (catalogue, db) = (self.refresh_catalogue().await?, &mut self.store.reader());
+        let (catalogue, db) = (self.refresh_catalogue().await?, &mut self.store.spanning().reader());
         let mut incidents = backlog::growing(db, open, now).await?;
-        for health in load_healths(&self.vault, &self.clock, db, &catalogue, &catalogue.providers).await? {
+        for health in load_healths(&self.vault, &self.clock, db, &catalogue, &catalogue.every_provider()).await? {
             incidents.extend([down(&health), low_quota(&health)].into_iter().flatten());
         }
         for &channel in Channel::EXTERNAL {
-            if store::queue::gates::on(db, channel).await?.iter().any(|gate| gate.reason == Some(Reason::NoProvider)) {
-                let detail = Phrase::new("alert-no-provider-detail");
-                incidents.push(Incident { cause: Cause::NoProvider { channel }, detail });
-            }
+            let gates = store::queue::gates::on(db, channel).await?;
+            let mut found = Vec::from_iter(gates.iter().filter_map(|gate| at_gate(&catalogue, channel, gate)));
+            found.sort_by_key(|one| (one.organisation, one.cause.clone()));
+            found.dedup_by_key(|one| (one.organisation, one.cause.clone()));
+            incidents.extend(found);
         }
-        // Only automatic pauses raise an alert. Staff already know about their own pauses.
-        for pause in catalogue.pauses.values().filter(|pause| pause.actor == Actor::Belfry) {
-            if let PauseSubject::Template(template, channel) = &pause.subject {
-                let error = self.vault.unseal_optional(Purpose::AttemptError, &pause.sealed_error)?;
-                let cause = Cause::TemplatePaused { channel: *channel, template: template.clone() };
-                incidents.push(Incident { cause, detail: error.unwrap_or_else(unreadable) });
+        for one in catalogue.organisations() {
+            // Only automatic pauses raise an alert. Staff already know about their own pauses.
+            for pause in one.pauses.values().filter(|pause| pause.actor == Actor::Belfry) {
+                if let PauseSubject::Template(template, channel) = &pause.subject {
+                    let error = self.vault.unseal_optional(Purpose::AttemptError, &pause.sealed_error).ok().flatten();
+                    let cause = Cause::TemplatePaused { channel: *channel, template: template.clone() };
+                    incidents.push(Incident {
+                        organisation: one.id(),
+                        cause,
+                        detail: error.unwrap_or_else(unreadable),
+                    });
+                }
             }
         }
         Ok(incidents)
     }
+}
+
+fn at_gate(
+    catalogue: &Catalogue,
+    channel: Channel,
+    &StoredGate { organisation, ref gate, .. }: &StoredGate,
+) -> Option<Incident> {
+    let (cause, detail) = match gate.reason? {
+        Reason::NoProvider => (Cause::NoProvider { channel }, Phrase::new("alert-no-provider-detail")),
+        Reason::RateLimited if gate.providers.is_empty() => {
+            let quota = catalogue.get(organisation)?.quota_on(channel)?;
+            (Cause::OwnQuotaSpent { channel }, Phrase::new("alert-own-quota-detail").count("quota", quota))
+        }
+        _ => return None,
+    };
+    Some(Incident { organisation, cause, detail })
 }
 
 fn down(health: &ProviderHealth) -> Option<Incident> {
@@ -44,7 +70,7 @@ fn down(health: &ProviderHealth) -> Option<Incident> {
         None if stored.rejects_everything() => Cause::ProviderRefusing { channel, provider },
         None => return None,
     };
-    Some(Incident { cause, detail: last_error(health) })
+    Some(Incident { organisation: health.provider.row.organisation, cause, detail: last_error(health) })
 }
 
 /// Returns an incident if the quota is spent, or if usage has reached the limit for bulk messages.
@@ -58,7 +84,11 @@ fn low_quota(health: &ProviderHealth) -> Option<Incident> {
         }
         _ => return None,
     };
-    Some(Incident { cause: Cause::QuotaLow { channel: provider.channel, provider: provider.name().clone() }, detail })
+    Some(Incident {
+        organisation: provider.row.organisation,
+        cause: Cause::QuotaLow { channel: provider.channel, provider: provider.name().clone() },
+        detail,
+    })
 }
 
 fn last_error(health: &ProviderHealth) -> Phrase {

@@ -1,6 +1,6 @@
 //! A validated alert target: a chat robot or a list of mailboxes.
 
-use channels::{Reply, Robot};
+use channels::{Networks, Reply, Robot};
 use domain::message::{EmailMessage, Message};
 use domain::provider::{AlertTargetKind, Outcome};
 use domain::wire::alert::AlertTargetRequest;
@@ -20,7 +20,11 @@ pub(super) enum Destination {
 
 impl Destination {
     /// Validates the request. Any error also includes `faults`, which come from parsing it.
-    pub fn new(AlertTargetRequest { kind, settings }: &AlertTargetRequest, mut faults: Faults) -> Result<Self> {
+    pub fn new(
+        AlertTargetRequest { kind, settings }: &AlertTargetRequest,
+        networks: &Networks,
+        mut faults: Faults,
+    ) -> Result<Self> {
         if faults.covers("/kind") || faults.covers("/settings") {
             return Err(faults.into());
         }
@@ -38,7 +42,7 @@ impl Destination {
             faults.add("/settings/to", Phrase::new("fault-too-many").count("max", MOST_MAILBOXES));
         }
         let destination = match settings.url.as_ref().filter(|_| !by_mail).map(|url| url.expose().trim()) {
-            Some(url) => Robot::new(*kind, url, settings.secret.as_ref())
+            Some(url) => Robot::new(*kind, url, settings.secret.as_ref(), networks)
                 .map_err(|found| faults.add_all("", found))
                 .ok()
                 .map(|robot| {

@@ -6,7 +6,6 @@ use domain::{AlertId, Code, Period, Phrase};
 use store::alerts::targets;
 
 use super::destination::Destination;
-use super::targets::destination_of;
 use super::wording::Notice;
 use crate::{Engine, Purpose, Result};
 
@@ -22,8 +21,7 @@ impl Engine {
     /// Does not wait for the sends, so that a stalled target does not delay the others.
     #[crate::boxed]
     pub(crate) async fn start_telling_targets(&self) -> Result<bool> {
-        for name in targets::due(&mut self.store.reader(), self.now()).await? {
-            let engine = self.clone();
+        for (engine, name) in self.due_targets().await? {
             tokio::spawn(async move { engine.notify_target(&name).await });
         }
         Ok(false)
@@ -31,10 +29,17 @@ impl Engine {
 
     #[crate::boxed]
     pub(crate) async fn notify_targets(&self) -> Result<()> {
-        for name in targets::due(&mut self.store.reader(), self.now()).await? {
-            self.notify_target(&name).await?;
+        for (engine, name) in self.due_targets().await? {
+            engine.notify_target(&name).await?;
         }
         Ok(())
+    }
+
+    /// Each with the handle for its organisation.
+    async fn due_targets(&self) -> Result<Vec<(Self, Code)>> {
+        let (due, catalogue) = (targets::due(&mut self.store.reader(), self.now()).await?, self.catalogue());
+        let exists = |id| catalogue.get(id).is_some_and(|one| one.row.deleted_at.is_none());
+        Ok(due.into_iter().filter(|(id, _)| exists(*id)).map(|(id, name)| (self.within(id), name)).collect())
     }
 
     async fn notify_target(&self, name: &Code) -> Result<()> {
@@ -52,7 +57,7 @@ impl Engine {
             notices.push(notice);
             stages.push((alert.id, stage));
         }
-        let destination = destination_of(&self.vault, &target)?;
+        let destination = self.destination_of(&target)?;
         self.send_notices(name, &destination, &notices, &stages).await.map(drop)
     }
 

@@ -1,7 +1,7 @@
 //! Opens and ends the alerts for conditions, and queues the targets' notices for all alerts.
 
 use domain::alert::{AlertStage, Cause};
-use domain::{Period, Phrase, Time};
+use domain::{OrganisationId, Period, Phrase, Time};
 use store::alerts::AlertRow;
 
 use crate::{Engine, Incident, Result, Tally, raise_alerts};
@@ -17,7 +17,11 @@ impl Engine {
 
     /// Called by nodes that do not send, which do not run the watcher otherwise. A sending node will end the alert.
     pub(crate) async fn alert_that_no_node_sends(&self) -> Result<()> {
-        let incident = Incident { cause: Cause::NoSender, detail: Phrase::new("alert-no-sender-detail") };
+        let incident = Incident {
+            organisation: OrganisationId::DEFAULT,
+            cause: Cause::NoSender,
+            detail: Phrase::new("alert-no-sender-detail"),
+        };
         self.watch_alerts_with(Some(incident)).await?;
         self.start_telling_targets().await.map(drop)
     }
@@ -31,7 +35,7 @@ impl Engine {
         conditions.extend(known);
         // An alert that is about to be repeated is raised again, which updates its detail.
         let is_up_to_date = |incident: &Incident| {
-            let same = open.iter().find(|alert| alert.cause.0 == incident.cause);
+            let same = open.iter().find(|alert| incident.is_of(alert));
             same.is_some_and(|alert| alert.ends_at == Time::NEVER && !is_due_again(alert, now))
         };
         let mut raised = Tally::default();
@@ -59,7 +63,7 @@ impl Engine {
 /// Returns the updated alert and the stage to announce, or `None` if nothing changes.
 fn step(alert: &AlertRow, conditions: &[Incident], now: Time) -> Option<(AlertRow, Option<AlertStage>)> {
     let announced = |stage| Some((AlertRow { announced_at: Some(now), ..alert.clone() }, Some(stage)));
-    let has_gone = alert.cause.0.is_condition() && !conditions.iter().any(|incident| incident.cause == alert.cause.0);
+    let has_gone = alert.cause.0.is_condition() && !conditions.iter().any(|incident| incident.is_of(alert));
     if alert.announced_at.is_none() {
         announced(AlertStage::Began)
     } else if alert.ends_at <= now {

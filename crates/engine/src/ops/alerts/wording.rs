@@ -5,7 +5,7 @@ use i18n::{Label, say};
 use store::alerts::AlertRow;
 
 use crate::catalogue::find_provider;
-use crate::{Config, Engine, Purpose, Result, Vault};
+use crate::{Engine, Purpose, Result};
 
 /// A validation error may quote the caller's input, which can be long.
 const LONGEST_DETAIL: usize = 400;
@@ -17,11 +17,11 @@ pub(super) struct Notice {
 }
 
 impl Engine {
-    /// Uses the install's language and time zone.
+    /// Uses the organisation's language and time zone.
     pub(super) fn notice(&self, stage: AlertStage, row: &AlertRow) -> Result<Notice> {
         let language = self.default_language();
-        let Alert { title, detail, url, .. } = describe_alert(&self.vault, &self.config, row, language)?;
-        let began_at = row.began_at.timestamp().to_zoned_datetime(self.catalogue().install.zone.clone());
+        let Alert { title, detail, url, .. } = self.describe_alert(row, language)?;
+        let began_at = row.began_at.timestamp().to_zoned_datetime(self.catalogue().settings.zone.clone());
         let since = began_at.strftime("%F %R %Z");
         let (heading, text) = match stage {
             AlertStage::Began => (Phrase::new("alert-began"), detail),
@@ -37,24 +37,24 @@ impl Engine {
         };
         Ok(Notice { heading: say(language, &heading.with("title", title)), text: format!("{text}\n{url}") })
     }
-}
 
-pub(super) fn describe_alert(vault: &Vault, config: &Config, row: &AlertRow, language: Language) -> Result<Alert> {
-    let (cause, detail): (_, Phrase) = (&row.cause.0, vault.unseal(Purpose::Alert, &row.sealed_detail)?);
-    let detail = match cause {
-        // Not masked: these contain only counts, which could be mistaken for phone numbers.
-        Cause::Backlog { .. } | Cause::QuotaLow { .. } => say(language, &detail),
-        _ => mask::text(&say(language, &detail)).chars().take(LONGEST_DETAIL).collect(),
-    };
-    Ok(Alert {
-        id: row.id,
-        kind: cause.kind(),
-        title: say(language, &title(cause, row.occurrences)),
-        detail,
-        url: config.link(&cause.page()),
-        began_at: row.began_at,
-        ended_at: row.ended.then_some(row.ends_at),
-    })
+    pub(super) fn describe_alert(&self, row: &AlertRow, language: Language) -> Result<Alert> {
+        let (cause, detail): (_, Phrase) = (&row.cause.0, self.vault.unseal(Purpose::Alert, &row.sealed_detail)?);
+        let detail = match cause {
+            // Not masked: these contain only counts, which could be mistaken for phone numbers.
+            Cause::Backlog { .. } | Cause::QuotaLow { .. } | Cause::OwnQuotaSpent { .. } => say(language, &detail),
+            _ => mask::text(&say(language, &detail)).chars().take(LONGEST_DETAIL).collect(),
+        };
+        Ok(Alert {
+            id: row.id,
+            kind: cause.kind(),
+            title: say(language, &title(cause, row.occurrences)),
+            detail,
+            url: self.catalogue().console_link(&self.config, &cause.page()),
+            began_at: row.began_at,
+            ended_at: row.ended.then_some(row.ends_at),
+        })
+    }
 }
 
 fn title(cause: &Cause, occurrences: u64) -> Phrase {
@@ -89,6 +89,7 @@ fn title(cause: &Cause, occurrences: u64) -> Phrase {
         Cause::CountryQuota { channel, provider, country } => {
             (Phrase::new("alert-country-quota").with("provider", provider).with("country", country), Some(channel))
         }
+        Cause::OwnQuotaSpent { channel } => (Phrase::new("alert-own-quota"), Some(channel)),
         Cause::NoProvider { channel } => (Phrase::new("alert-no-provider"), Some(channel)),
         Cause::Backlog { channel } => (Phrase::new("alert-backlog"), Some(channel)),
     };

@@ -2,10 +2,13 @@
 //!
 //! That database may be damaged, so each part is read separately, and a failed part does not stop the others.
 
+use crate::catalogue::SIGNING;
+use domain::wire::organisation::OrganisationRequest;
 use std::collections::{HashMap, HashSet};
+use store::access::roles::{self, RolesRow};
 
 use domain::preferences::Preferences;
-use domain::{Permission, PlatformId, SuppressionId};
+use domain::{OrganisationId, Permission, PlatformId, SuppressionId};
 use store::maintenance::newer::{self, Choices};
 use store::recipients::{RecipientRowId, addresses};
 use store::suppressions::SuppressionRow;
@@ -46,6 +49,8 @@ struct Carrier<'a> {
     /// False if `from` is older, as when a later backup is restored over an earlier one. Only restrictions apply then.
     is_newer: bool,
     has_addresses: bool,
+    /// The organisations that both databases have. Those made after the backup are lost with their data.
+    shared: HashSet<OrganisationId>,
     done: CarriedOver,
 }
 
@@ -58,7 +63,7 @@ impl Engine {
         newer: &Location,
         known_to_be_newer: bool,
     ) -> std::result::Result<CarriedOver, CarryError> {
-        caller.require(Permission::ManageAccess)?;
+        self.require(caller, Permission::ManageInstall)?;
         let store = Store::open_as_it_is(newer).await?;
         let carried = self.carry_from(caller, store.reader(), known_to_be_newer).await;
         store.close().await;
@@ -78,10 +83,19 @@ impl Engine {
         }
         let is_newer =
             known_to_be_newer || newer::changed_at(&mut from).await.map_or(true, |theirs| Some(theirs) >= changed_at);
-        let has_addresses = newer::has_addresses(&mut from).await.unwrap_or(true);
-        let mut carrier = Carrier { engine: self, caller, from, is_newer, has_addresses, done: CarriedOver::default() };
+        let has_addresses = newer::is_after_0_1(&mut from).await.unwrap_or(true);
+        let mut carrier = Carrier {
+            engine: self,
+            caller,
+            from,
+            is_newer,
+            has_addresses,
+            shared: [OrganisationId::DEFAULT].into(),
+            done: CarriedOver::default(),
+        };
         // Suppressions come after erasures, because an erasure removes some suppressions.
         let parts = [
+            ("deleted and suspended organisations", carrier.organisations().await),
             ("erasures and preferences", carrier.recipients().await),
             ("suppressions", carrier.suppressions().await),
             ("opt-outs of one-off addresses", carrier.address_opt_outs().await),
@@ -97,6 +111,37 @@ impl Engine {
 }
 
 impl Carrier<'_> {
+    /// The engine and the caller for one of the organisations that both databases have.
+    fn within(&self, id: OrganisationId) -> Option<(Engine, Caller)> {
+        Some((self.engine.within(id), self.caller.moved_to(id).ok()?)).filter(|_| self.shared.contains(&id))
+    }
+
+    async fn organisations(&mut self) -> Result<()> {
+        let theirs = if self.has_addresses {
+            store::organisations::changed_after(&mut self.from, -1).await?
+        } else {
+            Vec::new()
+        };
+        let catalogue = self.engine.refresh_catalogue().await?;
+        for newer in theirs.into_iter().filter(|row| !row.id.is_default()) {
+            let own = catalogue.get(newer.id).map(|own| &own.row);
+            let Some(own) = own.filter(|own| own.created_at == newer.created_at && own.deleted_at.is_none()) else {
+                continue;
+            };
+            if newer.deleted_at.is_some() {
+                self.engine.delete_organisation(self.caller, &own.key).await?;
+                continue;
+            }
+            self.shared.insert(own.id);
+            if newer.suspended && !own.suspended && self.is_newer {
+                let request =
+                    OrganisationRequest { name: own.name.clone(), suspended: Some(true), ..Default::default() };
+                self.engine.save_organisation(self.caller, &own.key, request.into()).await?;
+            }
+        }
+        Ok(())
+    }
+
     async fn recipients(&mut self) -> Result<()> {
         let own_last = newer::last_recipient(&mut self.engine.store.reader()).await?;
         let last = newer::last_recipient(&mut self.from).await;
@@ -110,22 +155,26 @@ impl Carrier<'_> {
     }
 
     async fn some_recipients(&mut self, ids: &[RecipientRowId]) -> Result<()> {
-        let (engine, theirs) = (self.engine, newer::choices(&mut self.from, ids).await?);
-        let names: Vec<&PlatformId> = theirs.iter().map(|one| &one.platform_id).collect();
-        let own = store::recipients::find(&mut engine.store.reader(), &names).await?.into_iter();
-        let own: HashMap<_, _> = own.filter(|row| !row.deleted).map(|row| (row.platform_id.clone(), row)).collect();
+        let theirs = newer::choices(&mut self.from, ids).await?;
+        let keys = Vec::from_iter(theirs.iter().map(|one| (one.organisation, &one.platform_id)));
+        let own = store::recipients::by_keys(&mut self.engine.store.reader(), &keys)
+            .await?
+            .into_iter()
+            .filter(|row| !row.deleted);
+        let own: HashMap<_, _> = own.map(|row| ((row.organisation, row.platform_id.clone()), row)).collect();
         let mut corrected = self.corrected(ids).await;
-        for Choices { id, platform_id, preferences, created_at, deleted } in theirs {
-            let mut own = own.get(&platform_id);
+        for Choices { id, organisation, platform_id, preferences, created_at, deleted } in theirs {
+            let Some((engine, caller)) = self.within(organisation) else { continue };
+            let mut own = own.get(&(organisation, platform_id.clone()));
             // A later creation time means that the recipient was erased and then created again.
             if own.take_if(|own| created_at > own.created_at || (deleted && created_at == own.created_at)).is_some() {
-                engine.delete_recipient(self.caller, &platform_id).await?;
+                engine.delete_recipient(&caller, &platform_id).await?;
                 self.done.erasures += 1;
             }
             let corrected = corrected.remove(&id);
             if !deleted && (corrected.is_some() || preferences != own.and_then(|own| own.preferences.clone())) {
                 let Json(preferences) = preferences.unwrap_or_default();
-                self.adopt(&platform_id, preferences, corrected).await?;
+                self.adopt(&engine, &platform_id, preferences, corrected).await?;
             }
         }
         Ok(())
@@ -140,8 +189,14 @@ impl Carrier<'_> {
     }
 
     /// Creates a recipient who is not in the backup, so that their choices apply when the platform next uses the id.
-    async fn adopt(&mut self, id: &PlatformId, chosen: Preferences, corrected: Option<Recipient>) -> Result<()> {
-        let (before, is_newer) = (self.engine.find_or_create_recipient(id).await?, self.is_newer);
+    async fn adopt(
+        &mut self,
+        engine: &Engine,
+        id: &PlatformId,
+        chosen: Preferences,
+        corrected: Option<Recipient>,
+    ) -> Result<()> {
+        let (before, is_newer) = (engine.find_or_create_recipient(id).await?, self.is_newer);
         let change = |recipient: &mut Recipient| {
             match is_newer {
                 true => recipient.preferences = chosen.clone(),
@@ -149,16 +204,18 @@ impl Carrier<'_> {
             }
             corrected.iter().for_each(|corrected| recipient.adopt_corrections(corrected));
         };
-        self.done.choices += u64::from(self.engine.change_preferences(before.id, change).await? != *before);
+        self.done.choices += u64::from(engine.change_preferences(before.id, change).await? != *before);
         Ok(())
     }
 
+    /// If the other database is newer and is read whole, the suppressions that it lacks were lifted there.
     async fn suppressions(&mut self) -> Result<()> {
-        let (engine, mut last) = (self.engine, None::<SuppressionId>);
-        loop {
-            let rows = store::suppressions::before(&mut self.from, last, ROWS_AT_ONCE).await?;
-            let Some(oldest) = rows.last() else { return Ok(()) };
-            last = Some(oldest.id);
+        let (engine, mut last, mut theirs) = (self.engine, SuppressionId(i64::MAX), HashSet::new());
+        while let rows = newer::suppressions(&mut self.from, last, ROWS_AT_ONCE).await?
+            && let Some(oldest) = rows.last()
+        {
+            last = oldest.id;
+            theirs.extend(rows.iter().map(|row| row.address_hash.clone()));
             // After a key rotation the address cannot be decrypted, but its hash is enough to block mail.
             let readable = |row: SuppressionRow| match engine
                 .vault
@@ -171,22 +228,43 @@ impl Carrier<'_> {
                     ..row
                 },
             };
-            let rows: Vec<SuppressionRow> = rows.into_iter().rev().map(readable).collect();
+            let rows = Vec::from_iter(
+                rows.into_iter().rev().filter(|row| self.shared.contains(&row.organisation)).map(readable),
+            );
             self.done.suppressions += transact!(engine, |tx| Ok(store::suppressions::add(tx, &rows).await?))?;
         }
+        last = SuppressionId(i64::MAX);
+        while let own = newer::suppressions(&mut engine.store.reader(), last, ROWS_AT_ONCE).await?
+            && let Some(oldest) = own.last().filter(|_| self.is_newer)
+        {
+            last = oldest.id;
+            for lifted in own.iter().filter(|row| !theirs.contains(&row.address_hash)) {
+                let Some((engine, caller)) = self.within(lifted.organisation) else { continue };
+                engine.lift_suppression(&caller, lifted.id).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn address_opt_outs(&mut self) -> Result<()> {
         let rows = if self.has_addresses { newer::address_opt_outs(&mut self.from).await? } else { Vec::new() };
-        transact!(self.engine, |tx| Ok(addresses::set_opt_outs(tx, &rows, true).await?))
+        transact!(self.engine, |tx| {
+            for (organisation, opt_out) in rows.iter().filter(|(organisation, _)| self.shared.contains(organisation)) {
+                tx.switch_to(*organisation);
+                addresses::set_opt_outs(tx, std::slice::from_ref(opt_out), true).await?;
+            }
+            Ok(())
+        })
     }
 
     async fn keys(&mut self) -> Result<()> {
-        let theirs = store::access::keys::all(&mut self.from).await?.into_iter();
-        let revoked: HashSet<Hash> = theirs.filter(|key| key.revoked_at.is_some()).map(|key| key.secret_hash).collect();
-        for key in store::access::keys::in_force(&mut self.engine.store.reader()).await? {
-            if revoked.contains(&key.secret_hash) {
-                self.engine.revoke_key(self.caller, key.id).await?;
+        let catalogue = self.engine.refresh_catalogue().await?;
+        for hash in newer::revoked_keys(&mut self.from).await? {
+            if let Some(key) = catalogue.key(&hash) {
+                self.engine
+                    .within(key.organisation)
+                    .revoke_key(&self.caller.moved_to(key.organisation)?, key.id)
+                    .await?;
                 self.done.revoked_keys += 1;
             }
         }
@@ -194,22 +272,42 @@ impl Carrier<'_> {
     }
 
     async fn accounts(&mut self) -> Result<()> {
-        let accounts = if self.is_newer { newer::accounts(&mut self.from).await? } else { Vec::new() };
-        transact!(self.engine, |tx| Ok(newer::update_accounts(tx, &accounts).await?))
+        if !self.is_newer {
+            return Ok(());
+        }
+        let (accounts, theirs) = (newer::accounts(&mut self.from).await?, newer::roles(&mut self.from).await?);
+        let theirs: HashMap<_, _> = theirs.into_iter().map(|(email, row)| ((email, row.organisation), row)).collect();
+        transact!(self.engine, |tx| {
+            newer::update_accounts(tx, &accounts).await?;
+            for (email, own) in
+                newer::roles(tx).await?.into_iter().filter(|(_, row)| self.shared.contains(&row.organisation))
+            {
+                let Some(newer) = theirs.get(&(email, own.organisation)) else {
+                    roles::remove(tx, &own).await?;
+                    continue;
+                };
+                // The id of a group that was made after the backup will be given to another group.
+                let groups = Json(own.groups.0.intersection(&newer.groups.0).copied().collect());
+                roles::save(tx, &RolesRow { staff: own.staff, groups, ..newer.clone() }).await?;
+            }
+            Ok(())
+        })
     }
 
     async fn endpoints(&mut self) -> Result<()> {
         if !self.is_newer {
             return Ok(());
         }
-        let (engine, own) = (self.engine, &mut self.engine.store.reader());
+        let own = &mut self.engine.store.reader();
         let kept = newer::webhooks(&mut self.from).await?;
-        for name in newer::webhooks(own).await?.iter().filter(|name| !kept.contains(name)) {
-            engine.delete_webhook(self.caller, name).await?;
+        for (id, name) in newer::webhooks(own).await?.into_iter().filter(|one| !kept.contains(one)) {
+            let Some((engine, caller)) = self.within(id) else { continue };
+            engine.delete_webhook(&caller, &name).await?;
         }
         let kept = newer::alert_targets(&mut self.from).await?;
-        for name in newer::alert_targets(own).await?.iter().filter(|name| !kept.contains(name)) {
-            engine.delete_alert_target(self.caller, name).await?;
+        for (id, name) in newer::alert_targets(own).await?.into_iter().filter(|one| !kept.contains(one)) {
+            let Some((engine, caller)) = self.within(id) else { continue };
+            engine.delete_alert_target(&caller, &name).await?;
         }
         Ok(())
     }
@@ -226,6 +324,11 @@ impl Carrier<'_> {
     }
 
     async fn signing_secret(&mut self) -> Result<()> {
-        if self.is_newer { self.engine.adopt_signing_secret(&mut self.from).await } else { Ok(()) }
+        let theirs = if self.is_newer { newer::settings(&mut self.from, SIGNING).await? } else { Vec::new() };
+        for (id, Json(sealed)) in theirs {
+            let Some((engine, _)) = self.within(id) else { continue };
+            engine.adopt_signing_secret(sealed.as_deref()).await?;
+        }
+        Ok(())
     }
 }

@@ -14,7 +14,7 @@ impl Engine {
     /// All nodes must be stopped first. This engine does not load the new keys, so open a new engine afterwards.
     #[crate::boxed]
     pub async fn change_secret_key(&self, caller: &Caller, new: &SecretKey) -> Result<()> {
-        let actor = caller.require(Permission::ManageAccess)?;
+        let actor = self.require(caller, Permission::ManageInstall)?;
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
             let keys = vault::rotate(store::settings::data_keys(tx).await?, &self.config.secret_key, new)?;
@@ -26,14 +26,14 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn is_rotation_unfinished(&self, caller: &Caller) -> Result<bool> {
-        caller.require(Permission::ManageAccess)?;
+        self.require(caller, Permission::ManageInstall)?;
         Ok(store::settings::setting(&mut self.store.reader(), UNFINISHED).await?.unwrap_or(false))
     }
 
     /// Safe while nodes are running. Returns the number of damaged values, which are left unchanged.
     #[crate::boxed]
     pub async fn finish_rotation<'a>(&'a self, caller: &'a Caller, progress: Progress<'a>) -> Result<u64> {
-        caller.require(Permission::ManageAccess)?;
+        self.require(caller, Permission::ManageInstall)?;
         let (db, walks) = (&mut self.store.reader(), sealed::walks());
         let (mut done, mut total, mut damaged, mut resealer) = (0, 0, 0, self.vault.resealer());
         for walk in &walks {
@@ -58,11 +58,15 @@ impl Engine {
                 progress(done.min(total), total);
             }
         }
-        transact!(self, |tx| {
-            store::settings::revise(tx).await?;
-            reseal_signing_secret(&self.vault, tx).await?;
-            Ok(store::settings::set(tx, UNFINISHED, &false).await?)
-        })?;
+        for organisation in
+            self.refresh_catalogue().await?.organisations().filter(|one| one.settings.embedding.signing.is_some())
+        {
+            transact!(self.within(organisation.id()), |tx| {
+                store::settings::revise(tx).await?;
+                reseal_signing_secret(&self.vault, tx).await
+            })?;
+        }
+        transact!(self, |tx| Ok(store::settings::set(tx, UNFINISHED, &false).await?))?;
         Ok(damaged)
     }
 }

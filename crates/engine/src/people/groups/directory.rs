@@ -1,11 +1,14 @@
 //! Finding, naming and deleting groups.
 
 use domain::text::search_key;
+use domain::view::announcement::Person;
 use domain::wire::group::{Group, GroupChange, GroupFilter};
 use domain::wire::{DEFAULT_PAGE_SIZE, Page, Stored, page_size};
-use domain::{Actor, AuditAction, Loose, Permission, Phrase, PlatformId, Problem, check_name};
+use domain::{Actor, AuditAction, Loose, Permission, Phrase, PlatformId, Problem, check_name, limits};
+use std::cmp::Reverse;
 use store::Reader;
 use store::groups::{GroupRow, GroupRowId};
+use store::recipients::RecipientRowId;
 
 use super::no_group;
 use crate::people::recipients::known_recipient;
@@ -17,7 +20,7 @@ impl Engine {
     /// Returns the group with this key, or else the groups whose key or name matches after `search_key`.
     #[crate::boxed]
     pub async fn groups_called(&self, caller: &Caller, typed: &PlatformId) -> Result<Vec<Group>> {
-        caller.require(Permission::ReadRecipients)?;
+        self.require(caller, Permission::ReadRecipients)?;
         let (db, wanted) = (&mut self.store.snapshot().await?, search_key(typed));
         let mut rows = store::groups::find(db, &[typed]).await?;
         if rows.is_empty() {
@@ -28,7 +31,7 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn groups(&self, caller: &Caller, filter: Loose<GroupFilter>) -> Result<Page<Group>> {
-        caller.require(Permission::ReadRecipients)?;
+        let grant = self.require_or_teach(caller, Permission::ReadRecipients)?;
         let Loose { value: GroupFilter { search, limit, cursor }, mut faults } = filter;
         let size = faults.check("/limit", page_size(limit)).unwrap_or_default();
         let read = |cursor: String| cursor.parse().map(GroupRowId).map_err(|_| Phrase::new("fault-cursor"));
@@ -36,6 +39,13 @@ impl Engine {
         faults.into_result()?;
         let db = &mut self.store.snapshot().await?;
         let rows = match search.as_deref().map(search_key) {
+            part if let Some(own) = grant.groups => {
+                let own = Vec::from_iter(own.iter().copied().filter(|id| last.is_none_or(|last| *id < last)));
+                let mut rows = store::groups::by_row_ids(db, &own).await?;
+                rows.retain(|row| is_called(row, |name| name.contains(part.as_deref().unwrap_or_default())));
+                rows.sort_by_key(|row| Reverse(row.id));
+                rows
+            }
             None => store::groups::page(db, last, size + 1).await?,
             Some(part) => search_groups(db, last, size + 1, |name| name.contains(&part)).await?,
         };
@@ -45,13 +55,29 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn group(&self, caller: &Caller, key: &PlatformId) -> Result<Group> {
-        caller.require(Permission::ReadRecipients)?;
+        self.require(caller, Permission::ReadRecipients)?;
         find(&mut self.store.snapshot().await?, key).await
+    }
+
+    /// The first members of a group, by name, for choosing single people to write to.
+    #[crate::boxed]
+    pub async fn members_to_choose_from(&self, caller: &Caller, key: &PlatformId) -> Result<Vec<Person>> {
+        let (grant, db) = (self.require_or_teach(caller, Permission::Announce)?, &mut self.store.snapshot().await?);
+        let group = store::groups::find(db, &[key]).await?.pop();
+        let group = group
+            .filter(|group| grant.groups.is_none_or(|own| own.contains(&group.id)))
+            .ok_or_else(|| no_group(key))?;
+        let everybody = (RecipientRowId::default(), RecipientRowId::LAST);
+        let ids = store::groups::members(db, group.id, everybody, limits::ITEMS as u32).await?;
+        let labels = store::recipients::labels(db, &ids).await?.into_values();
+        let mut people = Vec::from_iter(labels.map(|(id, name)| Person { id, name }));
+        people.sort_by_cached_key(|person| (person.name.as_deref().map(search_key), person.id.clone()));
+        Ok(people)
     }
 
     #[crate::boxed]
     pub async fn groups_of(&self, caller: &Caller, id: &PlatformId) -> Result<Vec<Group>> {
-        caller.require(Permission::ReadRecipients)?;
+        self.require(caller, Permission::ReadRecipients)?;
         let (recipient, db) = (known_recipient(&self.store, &self.vault, id).await?, &mut self.store.snapshot().await?);
         let ids: Vec<_> = store::groups::memberships(db, &[recipient.id]).await?.iter().map(|(_, id)| *id).collect();
         let rows = store::groups::by_row_ids(db, &ids).await?;
@@ -82,7 +108,7 @@ impl Engine {
         change: Loose<GroupChange>,
         must_be_new: bool,
     ) -> Result<Stored<Group>> {
-        let (actor, now) = (caller.require(Permission::EditGroups)?, self.now());
+        let (actor, now) = (self.require(caller, Permission::EditGroups)?, self.now());
         let Loose { value: change, mut faults } = change;
         let name = change.name.given().map(|name| name.trim());
         faults.check("/name", name.map_or(Ok(()), check_name));
@@ -106,7 +132,7 @@ impl Engine {
     /// The members are not deleted.
     #[crate::boxed]
     pub async fn delete_group(&self, caller: &Caller, key: &PlatformId) -> Result<()> {
-        let actor = caller.require(Permission::EditGroups)?;
+        let actor = self.require(caller, Permission::EditGroups)?;
         transact!(self, |tx| {
             let group = store::groups::lock(tx, key).await?.ok_or_else(|| no_group(key))?;
             store::groups::delete(tx, group).await?;
@@ -122,8 +148,7 @@ async fn search_groups(
     limit: u32,
     matches: impl Fn(&str) -> bool,
 ) -> Result<Vec<GroupRow>> {
-    let is_wanted =
-        |row: &GroupRow| row.name.as_deref().into_iter().chain([&*row.key]).any(|name| matches(&search_key(name)));
+    let is_wanted = |row: &GroupRow| is_called(row, &matches);
     let mut found = Vec::new();
     loop {
         let rows = store::groups::page(db, last, GROUPS_READ_AT_ONCE).await?;
@@ -133,6 +158,10 @@ async fn search_groups(
             return Ok(found);
         }
     }
+}
+
+fn is_called(row: &GroupRow, matches: impl Fn(&str) -> bool) -> bool {
+    row.name.as_deref().into_iter().chain([&*row.key]).any(|name| matches(&search_key(name)))
 }
 
 async fn find(db: &mut Reader, key: &PlatformId) -> Result<Group> {

@@ -12,11 +12,12 @@ const CHANGES_LISTED: usize = 50;
 pub(super) struct Changes(Imported);
 
 impl Changes {
-    pub fn count(&mut self, Saved { recipients, created, previous }: &Saved) {
+    pub fn count(&mut self, saved: &Saved) {
+        let Saved { recipients, created, previous } = saved;
         let Self(counts) = self;
         let changed_before = counts.changed;
         for before in previous {
-            let differences = differences(before, &recipients[&before.platform_id]);
+            let differences = differences(before, saved.get((before.organisation, &before.platform_id)));
             counts.changed += u32::from(!differences.is_empty());
             counts.replaced += u32::from(differences.iter().any(replaces));
             let room = CHANGES_LISTED - counts.changes.len();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use domain::address::{AddressState, Source};
-use domain::{Channel, Time};
+use domain::{Channel, OrganisationId, Time};
 use store::recipients::addresses::AddressRow;
 
 use crate::{Purpose, Result, Vault};
@@ -30,11 +30,11 @@ impl Addresses {
         rows.iter().map(read).collect::<Result<_>>().map(Self)
     }
 
-    pub fn seal(&self, vault: &Vault) -> Vec<AddressRow> {
+    pub fn seal(&self, vault: &Vault, organisation: OrganisationId) -> Vec<AddressRow> {
         let state = |follows| if follows { AddressState::Following } else { AddressState::NotFollowing };
         let row = |(&channel, Address { value, source, following }): (&Channel, &Address)| AddressRow {
             channel,
-            hash: value.as_ref().map(|value| vault.hash_address(value)).unwrap_or_default(),
+            hash: value.as_ref().map(|value| vault.hash_address(organisation, value)).unwrap_or_default(),
             sealed_value: vault.seal(Purpose::Addresses, value),
             state: following.map(|(follows, _)| state(follows)),
             state_at: following.map(|(_, at)| at),

@@ -3,7 +3,7 @@
 //! Each step moves a batch in one transaction, so the migration resumes after a crash and can run on several nodes.
 
 use domain::address::Source;
-use domain::{Channel, Time};
+use domain::{Channel, OrganisationId, Time};
 use serde::Deserialize;
 use store::Sealed;
 use store::recipients::addresses::{self, AddressRow};
@@ -65,5 +65,5 @@ fn rows_of(vault: &Vault, sealed: Sealed) -> Vec<AddressRow> {
     addresses.change(Channel::Email, |address| address.value = email);
     addresses.change(Channel::Sms, |address| address.value = phone);
     addresses.change(Channel::Wechat, |address| (address.value, address.following) = (openid, following));
-    addresses.seal(vault)
+    addresses.seal(vault, OrganisationId::DEFAULT)
 }

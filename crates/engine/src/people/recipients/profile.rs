@@ -6,9 +6,9 @@ use domain::preferences::Preferences;
 use domain::wire::recipient as wire;
 use domain::wire::recipient::RecipientChange;
 use domain::wire::roster::RosterField;
-use domain::{Channel, Locale, Patch, Period, PlatformId, Time, mask};
-use store::recipients::{RecipientRow, RecipientRowId};
-use store::{Json, Reader, Store, Transaction};
+use domain::{Channel, Locale, OrganisationId, Patch, Period, PlatformId, Time, mask};
+use store::recipients::{RecipientKey, RecipientRow, RecipientRowId};
+use store::{Hash, Json, Reader, Store, Transaction};
 
 use super::addresses::Addresses;
 use super::overridden::Overridden;
@@ -21,6 +21,7 @@ const NOT_FOLLOWING_HOLDS_FOR: Period = Period::days(7);
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Recipient {
     pub id: RecipientRowId,
+    pub organisation: OrganisationId,
     pub platform_id: PlatformId,
     pub name: Option<String>,
     /// `locale` and `school_zone` apply unless the recipient has chosen their own in `preferences`.
@@ -33,22 +34,44 @@ pub(crate) struct Recipient {
 }
 
 impl Recipient {
-    pub(super) fn new(platform_id: &PlatformId, id: RecipientRowId, now: Time) -> Self {
-        Self { id, platform_id: platform_id.clone(), created_at: now, ..Self::default() }
+    pub(super) fn new((organisation, platform_id): RecipientKey<'_>, id: RecipientRowId, now: Time) -> Self {
+        Self { id, organisation, platform_id: platform_id.clone(), created_at: now, ..Self::default() }
     }
 
     pub fn unseal(vault: &Vault, row: RecipientRow) -> Result<Self> {
         let addresses = Addresses::unseal(vault, &row.addresses)?;
         let overridden = vault.unseal_optional(Purpose::Overridden, &row.sealed_overridden)?.unwrap_or_default();
-        let RecipientRow { id, platform_id, name, locale, time_zone: school_zone, preferences, created_at, .. } = row;
+        let RecipientRow {
+            id,
+            organisation,
+            platform_id,
+            name,
+            locale,
+            time_zone: school_zone,
+            preferences,
+            created_at,
+            ..
+        } = row;
         let Json(preferences) = preferences.unwrap_or_default();
-        Ok(Self { id, platform_id, name, locale, school_zone, addresses, overridden, preferences, created_at })
+        Ok(Self {
+            id,
+            organisation,
+            platform_id,
+            name,
+            locale,
+            school_zone,
+            addresses,
+            overridden,
+            preferences,
+            created_at,
+        })
     }
 
     pub fn seal(&self, vault: &Vault) -> RecipientRow {
         let Self { overridden, preferences, .. } = self;
         RecipientRow {
             id: self.id,
+            organisation: self.organisation,
             platform_id: self.platform_id.clone(),
             name: self.name.clone(),
             locale: self.locale.clone(),
@@ -58,7 +81,7 @@ impl Recipient {
             preferences: (*preferences != Preferences::default()).then(|| Json(preferences.clone())),
             created_at: self.created_at,
             deleted: false,
-            addresses: self.addresses.seal(vault),
+            addresses: self.addresses.seal(vault, self.organisation),
         }
     }
 
@@ -126,6 +149,10 @@ impl Recipient {
 
     pub fn address(&self, channel: Channel) -> Option<&str> {
         self.addresses.get(channel)?.value.as_deref()
+    }
+
+    pub fn address_hash(&self, vault: &Vault, channel: Channel) -> Option<Hash> {
+        Some(vault.hash_address(self.organisation, self.address(channel)?))
     }
 
     fn following(&self) -> Option<(bool, Time)> {

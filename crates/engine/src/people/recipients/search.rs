@@ -14,7 +14,7 @@ impl Engine {
     /// Addresses are masked for every caller.
     #[crate::boxed]
     pub async fn recipients(&self, caller: &Caller, filter: Loose<RecipientFilter>) -> Result<Page<wire::Recipient>> {
-        caller.require(Permission::ReadRecipients)?;
+        self.require(caller, Permission::ReadRecipients)?;
         let Loose { value: RecipientFilter { search, group, limit, cursor }, mut faults } = filter;
         let size = faults.check("/limit", page_size(limit)).unwrap_or_default();
         faults.into_result()?;
@@ -40,8 +40,8 @@ pub(crate) async fn recipients_with(
     db: &mut Reader,
     text: &str,
 ) -> Result<(Vec<RecipientRowId>, Vec<Hash>)> {
-    let forms = normalise::address_forms(text, catalogue.install.phone_region);
-    let hashes: Vec<Hash> = forms.iter().map(|address| vault.hash_address(address)).collect();
+    let forms = normalise::address_forms(text, catalogue.settings.phone_region);
+    let hashes: Vec<Hash> = forms.iter().map(|address| vault.hash_address(catalogue.id(), address)).collect();
     let ids: Vec<PlatformId> = [text, &clean(text)].iter().filter_map(|id| id.parse().ok()).collect();
     let mut found = Vec::from_iter(store::recipients::find(db, &Vec::from_iter(&ids)).await?.iter().map(|row| row.id));
     found.extend(store::recipients::addresses::holders(db, &hashes).await?);

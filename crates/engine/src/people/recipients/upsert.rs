@@ -6,31 +6,35 @@ use std::sync::Arc;
 use domain::address::Source;
 use domain::preferences::OptOut;
 use domain::wire::recipient::RecipientChange;
-use domain::{Channel, PlatformId, Time};
+use domain::{Channel, OrganisationId, PlatformId, Time};
 use store::groups::GroupRowId;
-use store::recipients::{RecipientRow, RecipientRowId, addresses};
+use store::recipients::{RecipientKey, RecipientRow, RecipientRowId, addresses};
 use store::{Hash, Reader, Transaction};
 
 use crate::people::{Change, Recipient, note_changes};
 use crate::{Result, Vault};
 
 /// A recipient's id, with an optional normalised change.
-pub(crate) type RecipientRef<'a> = (&'a PlatformId, Option<&'a RecipientChange>);
+pub(crate) type RecipientRef<'a> = (RecipientKey<'a>, Option<&'a RecipientChange>);
 
 /// Sorted by id, so that all transactions lock rows in the same order.
-type Wanted<'a> = BTreeMap<&'a PlatformId, Vec<&'a RecipientChange>>;
+type Wanted<'a> = BTreeMap<RecipientKey<'a>, Vec<&'a RecipientChange>>;
 
 #[derive(Default)]
 pub(crate) struct Saved {
-    pub recipients: HashMap<PlatformId, Arc<Recipient>>,
+    pub recipients: HashMap<(OrganisationId, PlatformId), Arc<Recipient>>,
     pub created: u32,
     /// The earlier state of each existing recipient that changed.
     pub previous: Vec<Recipient>,
 }
 
 impl Saved {
+    pub fn get(&self, (organisation, id): RecipientKey<'_>) -> &Arc<Recipient> {
+        &self.recipients[&(organisation, id.clone())]
+    }
+
     fn keep(&mut self, recipient: Recipient) {
-        self.recipients.insert(recipient.platform_id.clone(), Arc::new(recipient));
+        self.recipients.insert((recipient.organisation, recipient.platform_id.clone()), Arc::new(recipient));
     }
 }
 
@@ -53,24 +57,26 @@ pub(crate) async fn upsert_from(
     now: Time,
 ) -> Result<Saved> {
     let mut wanted = group(references);
-    let (mut saved, mut created_ids) = (Saved::default(), Vec::new());
+    let (mut saved, mut created_ids) = (Saved::default(), BTreeMap::<OrganisationId, Vec<RecipientRowId>>::new());
     // A second pass finds the recipients that another transaction created during the first pass.
     while !wanted.is_empty() {
-        let ids: Vec<&PlatformId> = wanted.keys().copied().collect();
+        let ids: Vec<RecipientKey<'_>> = wanted.keys().copied().collect();
         let rows = if wanted.values().all(Vec::is_empty) {
-            store::recipients::find(tx, &ids).await?
+            store::recipients::by_keys(tx, &ids).await?
         } else {
             store::recipients::lock(tx, &ids).await?
         };
         let mut known = Vec::new();
         for row in rows {
-            created_ids.extend(row.deleted.then_some(row.id));
-            let changes = wanted.remove(&row.platform_id).unwrap_or_default();
+            if row.deleted {
+                created_ids.entry(row.organisation).or_default().push(row.id);
+            }
+            let changes = take(&mut wanted, &ids, &row);
             known.push(apply_references(vault, row, &changes, source, now)?);
         }
-        let mut new: BTreeMap<&PlatformId, Recipient> = wanted
+        let mut new: BTreeMap<RecipientKey<'_>, Recipient> = wanted
             .iter()
-            .map(|(id, changes)| (*id, created(id, RecipientRowId::default(), changes, source, now)))
+            .map(|(id, changes)| (*id, created(*id, RecipientRowId::default(), changes, source, now)))
             .collect();
         let readdressed = known.iter_mut().filter_map(|(after, before)| {
             (before.as_ref()?.address(Channel::Email) != after.address(Channel::Email)).then_some(after)
@@ -91,16 +97,18 @@ pub(crate) async fn upsert_from(
         note_changes(vault, tx, noted, now).await?;
 
         let rows = new.values().map(|recipient| recipient.seal(vault)).collect();
-        for (platform_id, id) in store::recipients::add(tx, rows).await? {
-            wanted.remove(&platform_id);
-            created_ids.push(id);
-            let mut recipient = new.remove(&platform_id).expect("only what was offered is added");
+        let added = store::recipients::add(tx, rows).await?;
+        for (key, mut recipient) in new {
+            let Some(&id) = added.get(&(key.0, key.1.clone())) else { continue };
+            wanted.remove(&key);
+            created_ids.entry(key.0).or_default().push(id);
             recipient.id = id;
             saved.keep(recipient);
         }
     }
-    store::new_members::add(tx, GroupRowId::EVERYONE, &created_ids).await?;
-    Ok(Saved { created: created_ids.len() as u32, ..saved })
+    let joined = Vec::from_iter(created_ids.iter().map(|(whose, ids)| (GroupRowId::everyone(*whose), &ids[..])));
+    store::new_members::add(tx, &joined).await?;
+    Ok(Saved { created: created_ids.values().map(|ids| ids.len() as u32).sum(), ..saved })
 }
 
 /// Returns what [`upsert_recipients`] would return, without writing anything.
@@ -113,9 +121,9 @@ pub(crate) async fn preview_recipients(
 ) -> Result<Saved> {
     let mut wanted = group(references);
     let mut saved = Saved::default();
-    let ids: Vec<&PlatformId> = wanted.keys().copied().collect();
-    for row in store::recipients::find(db, &ids).await? {
-        let changes = wanted.remove(&row.platform_id).unwrap_or_default();
+    let ids: Vec<RecipientKey<'_>> = wanted.keys().copied().collect();
+    for row in store::recipients::by_keys(db, &ids).await? {
+        let changes = take(&mut wanted, &ids, &row);
         saved.created += u32::from(row.deleted);
         let (recipient, before) = apply_references(vault, row, &changes, Source::Platform, now)?;
         saved.previous.extend(before.filter(|before| before.id == recipient.id));
@@ -138,7 +146,10 @@ fn apply_references(
     now: Time,
 ) -> Result<(Recipient, Option<Recipient>)> {
     if row.deleted {
-        return Ok((created(&row.platform_id, row.id, changes, source, now), Some(Recipient::default())));
+        return Ok((
+            created((row.organisation, &row.platform_id), row.id, changes, source, now),
+            Some(Recipient::default()),
+        ));
     }
     let mut recipient = Recipient::unseal(vault, row)?;
     let before = (!changes.is_empty()).then(|| recipient.clone());
@@ -149,7 +160,7 @@ fn apply_references(
 
 /// If an address unsubscribed while it had no recipient, a recipient who gets that address keeps its opt-outs.
 async fn inherit_opt_outs(vault: &Vault, db: &mut Reader, newly_addressed: Vec<&mut Recipient>) -> Result<()> {
-    let hash = |recipient: &Recipient| Some(vault.hash_address(recipient.address(Channel::Email)?));
+    let hash = |recipient: &Recipient| recipient.address_hash(vault, Channel::Email);
     let hashes: Vec<Hash> = newly_addressed.iter().filter_map(|recipient| hash(recipient)).collect();
     let opt_outs = addresses::opt_outs(db, &hashes).await?;
     for recipient in newly_addressed.into_iter().filter(|_| !opt_outs.is_empty()) {
@@ -163,22 +174,28 @@ async fn inherit_opt_outs(vault: &Vault, db: &mut Reader, newly_addressed: Vec<&
     Ok(())
 }
 
+/// Removes the row's recipient from `wanted`, whose keys are `ids`, and returns its changes.
+fn take<'a>(wanted: &mut Wanted<'a>, ids: &[RecipientKey<'a>], row: &RecipientRow) -> Vec<&'a RecipientChange> {
+    let place = ids.binary_search_by(|(whose, id)| (*whose, *id).cmp(&(row.organisation, &row.platform_id)));
+    place.ok().and_then(|place| wanted.remove(&ids[place])).unwrap_or_default()
+}
+
 fn group<'a>(references: &[RecipientRef<'a>]) -> Wanted<'a> {
     let mut wanted = Wanted::new();
     for (id, change) in references {
-        wanted.entry(id).or_default().extend(change);
+        wanted.entry(*id).or_default().extend(change);
     }
     wanted
 }
 
 fn created(
-    platform_id: &PlatformId,
+    key: RecipientKey<'_>,
     id: RecipientRowId,
     changes: &[&RecipientChange],
     source: Source,
     now: Time,
 ) -> Recipient {
-    let mut recipient = Recipient::new(platform_id, id, now);
+    let mut recipient = Recipient::new(key, id, now);
     changes.iter().for_each(|change| recipient.apply(change, source, now));
     recipient
 }

@@ -20,7 +20,7 @@ const FREE_FORM: [&str; 3] = ["variables", "settings", "content"];
 
 pub(super) fn arguments(call: &Exchange<'_>) -> String {
     // A path that matches no route may contain anything.
-    let known = call.key.is_some() && !call.route.contains('*');
+    let known = call.key().is_some() && !call.route.contains('*');
     let path = if known {
         cut(call.path, 2 * TEXT_CHARS)
     } else {

@@ -21,7 +21,7 @@ const NEXT_DEADLINES: u32 = 5;
 /// A learner who left a group this shortly before a broadcast may still expect to receive it.
 const LEFT_WITHIN: Period = Period::days(7);
 const REFUSALS_LOOKED_AT: u32 = 20;
-/// Across the whole install. An older broadcast that included the learner is still found through its task.
+/// Across the whole organisation. An older broadcast that included the learner is still found through its task.
 const BROADCASTS_SEARCHED: u32 = 1_000;
 
 /// The learner that a question is about. `recipient` is `None` if the id is unknown.

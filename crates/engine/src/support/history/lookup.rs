@@ -22,7 +22,7 @@ const LONGEST_TEXT: usize = 6 * limits::NAME_CHARS;
 impl Engine {
     #[crate::boxed]
     pub async fn look_up(&self, caller: &Caller, typed: &str) -> Result<Found> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         if typed.chars().nth(LONGEST_TEXT).is_some() {
             return Err(Problem::invalid_at("/q", Phrase::new("fault-too-long").count("max", LONGEST_TEXT)));
         }

@@ -8,7 +8,7 @@ use crate::{Caller, Engine, Purpose, Result};
 impl Engine {
     #[crate::boxed]
     pub async fn object_page(&self, caller: &Caller, object: &BusinessObject) -> Result<ObjectPage> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         self.store_journal().await;
         let (db, object) = (&mut self.store.snapshot().await?, (&object.biz_type, &object.biz_id));
         let round = |RoundRow { scenario, occasion, began_at, tasks, reached, read, waiting }| Round {

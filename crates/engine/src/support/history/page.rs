@@ -28,7 +28,7 @@ impl Engine {
         };
         let wording = Wording::new(&self.catalogue(), self.now(), caller, recipient.as_ref());
         Ok(TaskPage {
-            scenario: (*self.catalogue().pinned.scenario(db, &event.scenario, event.scenario_revision).await?).clone(),
+            scenario: (*self.catalogue().pinned().scenario(db, &event).await?).clone(),
             messages: unless_unreadable(messages_of(&self.vault, &self.catalogue(), db, id).await)?,
             accounts: accounts(
                 &task,
@@ -43,8 +43,10 @@ impl Engine {
     /// Returns a delivery's unmasked address.
     #[crate::boxed]
     pub async fn reveal_address(&self, caller: &Caller, id: DeliveryId) -> Result<String> {
-        let actor = caller.require(Permission::RevealAddresses)?;
-        let address = unmasked_addresses(&self.vault, &mut self.store.reader(), &[id.task]).await?.remove(&id);
+        let actor = self.require(caller, Permission::RevealAddresses)?;
+        let db = &mut self.store.reader();
+        let is_own = !store::events::find(db, &[id.task.event()]).await?.is_empty();
+        let address = unmasked_addresses(&self.vault, db, &[id.task]).await?.remove(&id).filter(|_| is_own);
         let address = address.ok_or_else(|| Problem::not_found(Phrase::new("problem-no-address")))?;
         transact!(self, |tx| audit(tx, self.now(), actor, AuditAction::AddressesRevealed, id).await)?;
         Ok(address)

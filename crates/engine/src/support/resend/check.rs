@@ -88,7 +88,8 @@ async fn load_resend_checks(
     let holders: HashMap<String, TaskId> = store::tasks::holding(db, &keys).await?.into_iter().collect();
     let deliveries: HashMap<_, _> =
         store::deliveries::of_tasks(db, ids).await?.into_iter().map(|row| (row.id, row)).collect();
-    let hash = |target: &Target, channel| target.address(channel).map(|address| vault.hash_address(address));
+    let hash =
+        |target: &Target, channel| target.address(channel).map(|address| vault.hash_address(catalogue.id(), address));
     let mailboxes = Vec::from_iter(found.iter().filter_map(|(.., target)| hash(target, Channel::Email)));
     let mut complaints = store::suppressions::of(db, &mailboxes).await?;
     complaints.retain(|row| row.cause == SuppressionCause::Complained);

@@ -19,7 +19,7 @@ const ERRORS_SAMPLED: u32 = 100;
 impl Engine {
     #[crate::boxed]
     pub async fn dead_letters(&self, caller: &Caller) -> Result<Vec<DeadLetters>> {
-        caller.require(Permission::ReadHistory)?;
+        self.require(caller, Permission::ReadHistory)?;
         let db = &mut self.store.snapshot().await?;
         let causes = store::dead_letters::by_cause(db, self.now()).await?;
         let latest: Vec<TaskId> = causes.iter().map(|cause| cause.latest).collect();
@@ -51,7 +51,7 @@ impl Engine {
         remedy: Remedy,
         from: TaskId,
     ) -> Result<DeadLetterProgress> {
-        let actor = caller.require(Permission::ResendDeliveries)?;
+        let actor = self.require(caller, Permission::ResendDeliveries)?;
         let (progress, lanes) = transact!(self, |tx| {
             let (now, step) = (self.now(), RECIPIENTS_IN_A_CHUNK);
             let mut tasks = store::dead_letters::of_cause(tx, cause, from, step as u32 + 1).await?;
@@ -70,7 +70,12 @@ impl Engine {
                         (check_resends(&self.vault, &self.catalogue(), tx, &tasks, now).await?, Changes::default(), 0);
                     for &id in &ids {
                         if let Some(check) = checks.get(&id.task).filter(|one| one.blocker(true).is_none()) {
-                            changes.resend(Entry { id, rank: check.rank, due_at: now });
+                            changes.resend(Entry {
+                                organisation: self.organisation_id(),
+                                id,
+                                rank: check.rank,
+                                due_at: now,
+                            });
                             done += 1;
                         }
                     }

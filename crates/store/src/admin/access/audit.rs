@@ -1,7 +1,7 @@
 use domain::view::logs::AuditFilter;
 use domain::{Actor, AuditAction, AuditId, Time};
 
-use crate::{Conditions, Reader, Result, Transaction, insert};
+use crate::{Conditions, Reader, Result, Transaction, insert_own};
 
 record! {
     pub struct AuditRow {
@@ -15,12 +15,13 @@ record! {
 
 pub async fn add(tx: &mut Transaction, at: Time, actor: Actor, action: AuditAction, subject: &str) -> Result<()> {
     let row = values![at, actor, action, subject];
-    tx.run(insert("audit_log", "at, actor, action, subject", [row], "")).await.map(drop)
+    tx.run(insert_own("audit_log", "at, actor, action, subject", [row], "")).await.map(drop)
 }
 
 /// Newest first.
 pub async fn search(db: &mut Reader, filter: &AuditFilter, limit: u32) -> Result<Vec<AuditRow>> {
     let mut conditions = Conditions::default();
+    conditions.add("org_id = $org");
     conditions.given("action = ?", &filter.action);
     conditions.given("actor = ?", &filter.actor);
     conditions.given("subject = ?", &filter.subject);

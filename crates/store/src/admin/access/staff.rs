@@ -1,33 +1,34 @@
-use domain::{Period, Role, StaffId, Time};
+//! Accounts. They belong to the install, and their roles to organisations.
 
-use crate::{Hash, Json, Reader, Result, Sealed, Transaction, batch, insert, sql};
+use domain::{Period, StaffId, Time};
+
+use crate::{Hash, Reader, Result, Sealed, Transaction, batch, insert, sql};
 
 record! {
     pub struct StaffRow {
         pub id: StaffId,
         pub sealed_email: Sealed,
         pub password_hash: Option<String>,
-        pub roles: Json<Vec<Role>>,
         pub signed_in_at: Option<Time>,
-        pub deactivated_at: Option<Time>,
         pub link_expires_at: Option<Time>,
+        pub sealed_second_factor: Option<Sealed>,
+        /// An organisation's own administrator saw the link through which the password was chosen.
+        pub is_unproven: bool,
     }
 }
 
-const SELECT: &str =
-    "SELECT id, sealed_email, password_hash, roles, signed_in_at, deactivated_at, link_expires_at FROM staff";
+const SELECT: &str = "SELECT id, sealed_email, password_hash, signed_in_at, link_expires_at, sealed_second_factor, is_unproven FROM staff";
 
 pub struct NewStaff {
     pub email_hash: Hash,
     pub sealed_email: Sealed,
     pub password_hash: Option<String>,
-    pub roles: Vec<Role>,
 }
 
 /// `None` when the address already has an account.
 pub async fn add(tx: &mut Transaction, staff: &NewStaff, now: Time) -> Result<Option<StaffId>> {
-    let columns = "email_hash, sealed_email, password_hash, roles, created_at";
-    let row = values![staff.email_hash, staff.sealed_email, staff.password_hash, Json(&staff.roles), now];
+    let columns = "email_hash, sealed_email, password_hash, created_at";
+    let row = values![staff.email_hash, staff.sealed_email, staff.password_hash, now];
     tx.optional(insert("staff", columns, [row], "ON CONFLICT DO NOTHING RETURNING id")).await
 }
 
@@ -51,15 +52,20 @@ pub async fn by_link(db: &mut Reader, link_hash: &[u8], now: Time) -> Result<Opt
     db.optional(sql(format!("{SELECT} WHERE link_hash = $1 AND link_expires_at > $2"), values![link_hash, now])).await
 }
 
-/// Active accounts first, then oldest first.
-pub async fn all(db: &mut Reader) -> Result<Vec<StaffRow>> {
-    db.all(sql(format!("{SELECT} ORDER BY deactivated_at IS NOT NULL, id"), [])).await
+pub async fn lock(tx: &mut Transaction, id: StaffId) -> Result<Option<StaffRow>> {
+    let lock = format!("{SELECT} WHERE id = $1 {}", tx.locking("FOR UPDATE"));
+    tx.optional(sql(lock, values![id])).await
 }
 
 /// Also invalidates the account's password link.
-pub async fn set_password(tx: &mut Transaction, id: StaffId, password_hash: &str) -> Result<()> {
-    let set = "UPDATE staff SET password_hash = $2, link_hash = NULL, link_expires_at = NULL WHERE id = $1";
-    tx.run(sql(set, values![id, password_hash])).await.map(drop)
+pub async fn set_password(tx: &mut Transaction, id: StaffId, hash: Option<&str>, is_unproven: bool) -> Result<()> {
+    tx.run(sql("UPDATE staff SET password_hash = $2, is_unproven = $3 WHERE id = $1", values![id, hash, is_unproven]))
+        .await?;
+    remove_link(tx, id).await
+}
+
+pub async fn remove_link(tx: &mut Transaction, id: StaffId) -> Result<()> {
+    tx.run(sql("UPDATE staff SET link_hash = NULL, link_expires_at = NULL WHERE id = $1", values![id])).await.map(drop)
 }
 
 /// Replaces the account's password link.
@@ -68,7 +74,7 @@ pub async fn set_link(tx: &mut Transaction, id: StaffId, link_hash: &[u8], expir
     tx.run(sql(set, values![id, link_hash, expires_at])).await.map(drop)
 }
 
-/// Uses up a link and returns its account. If several requests use the link at once, only one gets the account.
+/// Uses up a link, and returns its account. If several requests use it at once, only one gets the account.
 pub async fn spend_link(tx: &mut Transaction, link_hash: &[u8], now: Time) -> Result<Option<StaffId>> {
     let spend = "UPDATE staff SET link_hash = NULL WHERE link_hash = $1 AND link_expires_at > $2 RETURNING id";
     tx.optional(sql(spend, values![link_hash, now])).await
@@ -78,14 +84,17 @@ pub async fn set_subject(tx: &mut Transaction, id: StaffId, subject_hash: &[u8])
     tx.run(sql("UPDATE staff SET subject_hash = $2 WHERE id = $1", values![id, subject_hash])).await.map(drop)
 }
 
-pub async fn set_roles(tx: &mut Transaction, id: StaffId, roles: &[Role]) -> Result<()> {
-    tx.run(sql("UPDATE staff SET roles = $2 WHERE id = $1", values![id, Json(roles)])).await.map(drop)
+pub async fn set_second_factor(tx: &mut Transaction, id: StaffId, sealed: Option<Sealed>) -> Result<()> {
+    tx.run(sql("UPDATE staff SET sealed_second_factor = $2 WHERE id = $1", values![id, sealed])).await.map(drop)
 }
 
-/// `None` reactivates the account. In both cases its password link is invalidated.
-pub async fn set_deactivated(tx: &mut Transaction, id: StaffId, at: Option<Time>) -> Result<()> {
-    let set = "UPDATE staff SET deactivated_at = $2, link_hash = NULL, link_expires_at = NULL WHERE id = $1";
-    tx.run(sql(set, values![id, at])).await.map(drop)
+/// Erases an account that has no role or invitation left. The row stays, because audit logs may hold its id.
+pub async fn erase_if_unused(tx: &mut Transaction, id: StaffId, no_email: &Sealed) -> Result<()> {
+    let blank = "
+        UPDATE staff SET email_hash = $2, sealed_email = $3, password_hash = NULL, subject_hash = NULL,
+            link_hash = NULL, sealed_second_factor = NULL
+        WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM staff_roles WHERE staff_id = $1)";
+    tx.run(sql(blank, values![id, id.0.to_be_bytes().to_vec(), no_email])).await.map(drop)
 }
 
 pub async fn note_sign_in(tx: &mut Transaction, id: StaffId, now: Time) -> Result<()> {

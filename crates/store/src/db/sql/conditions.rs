@@ -48,3 +48,14 @@ impl Conditions {
 pub(crate) fn contains(db: &crate::Reader, whole: &str, part: &str) -> String {
     format!("{}({whole}, {part}) > 0", if db.is_postgres() { "strpos" } else { "instr" })
 }
+
+/// The recursive table `owners (org)`: each organisation with a row that meets `condition`, and then NULL. It takes one
+/// index lookup for each, however many rows they have.
+pub(crate) fn owners(table: &str, condition: &str) -> String {
+    let first = |after: &str| format!("(SELECT min(org_id) FROM {table} WHERE {condition} AND org_id > {after})");
+    format!(
+        "owners (org) AS (SELECT {} UNION ALL SELECT {} FROM owners WHERE org IS NOT NULL)",
+        first("0"),
+        first("org")
+    )
+}

@@ -2,6 +2,7 @@
 //!
 //! The text is built only from this crate's own literals. Data goes in parameters.
 
+use domain::OrganisationId;
 use std::borrow::Cow;
 
 use sqlx::postgres::PgArguments;
@@ -18,6 +19,8 @@ pub(crate) struct Statement {
     text: Cow<'static, str>,
     values: Vec<Value>,
     batch: Option<Batch>,
+    /// For a batch that uses `$org`.
+    organisation: Option<OrganisationId>,
     pub(super) is_key_lookup: bool,
     pub(super) is_in_index_order: bool,
 }
@@ -27,18 +30,19 @@ struct Batch {
     width: usize,
 }
 
-/// A statement with the parameters `$1`, `$2` and so on.
+/// A statement with the parameters `$1`, `$2` and so on, and `$org` for the handle's organisation.
 pub(crate) fn sql(text: impl Into<Cow<'static, str>>, values: impl Into<Vec<Value>>) -> Statement {
     Statement {
         text: helpers::expand(text.into()),
         values: values.into(),
         batch: None,
+        organisation: None,
         is_key_lookup: false,
         is_in_index_order: false,
     }
 }
 
-/// A statement that reads `rows` as the table `batch`, and has no other parameters. It may be run in
+/// A statement that reads `rows` as the table `batch`, and has no parameter but `$org`. It may be run in
 /// several parts, and is not run at all without rows. The first column must never be NULL.
 pub(crate) fn batch<const N: usize>(
     columns: &'static str,
@@ -59,6 +63,16 @@ pub(crate) fn insert<const N: usize>(
     insert_flat(table, columns, N, rows.into_iter().flatten().collect(), then)
 }
 
+/// Like [`insert`], for rows of the handle's organisation.
+pub(crate) fn insert_own<const N: usize>(
+    table: &'static str,
+    columns: &'static str,
+    rows: impl IntoIterator<Item = [Value; N]>,
+    then: &'static str,
+) -> Statement {
+    batch(columns, rows, format!("INSERT INTO {table} (org_id, {columns}) SELECT $org, * FROM batch WHERE TRUE {then}"))
+}
+
 /// Like [`insert`], but `values` is a flat list with `width` values per row.
 pub(crate) fn insert_flat(
     table: &str,
@@ -73,6 +87,19 @@ pub(crate) fn insert_flat(
 }
 
 impl Statement {
+    /// Gives `$org` its value.
+    pub(super) fn of(mut self, organisation: OrganisationId) -> Self {
+        if self.text.contains("$org") {
+            if self.batch.is_some() {
+                self.organisation = Some(organisation);
+            } else {
+                self.values.push(Value::Integer(Some(organisation.0)));
+                self.text = self.text.replace("$org", &format!("${}", self.values.len())).into();
+            }
+        }
+        self
+    }
+
     /// Marks a read by primary key. SQLite reads one row on the calling thread, which is faster than waking another.
     pub(crate) fn by_key(self) -> Self {
         Self { is_key_lookup: self.batch.as_ref().is_none_or(|batch| batch.width == self.values.len()), ..self }
@@ -102,6 +129,9 @@ impl Statement {
                     Value::Text(value) => prepared.raw_bind_parameter(number, value),
                     Value::Bytes(value) => prepared.raw_bind_parameter(number, value),
                 }?;
+            }
+            if let Some(organisation) = self.organisation {
+                prepared.raw_bind_parameter("$org", organisation.0)?;
             }
             run(&mut prepared)?;
             #[cfg(test)]
@@ -158,6 +188,11 @@ impl Statement {
         }
         let arrays: Vec<String> = (1..=width).map(|number| format!("${number}")).collect();
         let table = format!("SELECT * FROM unnest({})", arrays.join(", "));
-        sqlx::query_with(AssertSqlSafe(format!("WITH batch ({columns}) AS ({table}) {}", self.text)), arguments)
+        let mut text = format!("WITH batch ({columns}) AS ({table}) {}", self.text);
+        if let Some(organisation) = self.organisation {
+            arguments.add(organisation.0).expect("plain values always encode");
+            text = text.replace("$org", &format!("${}", width + 1));
+        }
+        sqlx::query_with(AssertSqlSafe(text), arguments)
     }
 }

@@ -97,7 +97,7 @@ macro_rules! stored {
 }
 
 stored! {
-    as integers: domain::EventId, domain::KeyId, domain::StaffId, domain::TaskId,
+    as integers: domain::OrganisationId, domain::EventId, domain::KeyId, domain::StaffId, domain::TaskId,
         domain::AlertId, domain::AnnouncementId, domain::Arrival, domain::AuditId, domain::CallId,
         domain::SuppressionId, crate::recipients::RecipientRowId, crate::deadlines::DeadlineRowId,
         crate::groups::GroupRowId, crate::webhooks::WebhookRowId, domain::WebhookMessageId;
@@ -105,6 +105,6 @@ stored! {
         domain::history::DeliveryStatus, domain::history::Reason, domain::history::TaskStatus, domain::Code,
         domain::PlatformId, domain::provider::Outcome, domain::template::Category,
         domain::template::VersionStatus, domain::alert::AlertStage, domain::pause::PauseSubject,
-        domain::wire::suppression::SuppressionCause, domain::statistics::Grain, domain::statistics::Measure,
+        domain::wire::suppression::SuppressionCause, domain::statistics::Grain, domain::usage::Source, domain::statistics::Measure,
         domain::view::logs::CallResult, domain::view::node::NodeRole, domain::wire::webhook::WebhookMessageStatus,
 }

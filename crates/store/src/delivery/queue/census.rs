@@ -3,24 +3,27 @@
 use domain::{Channel, Time};
 
 use super::EVERY_RANK;
-use crate::{Reader, Result, sql};
+use crate::{Reader, Result, batch, sql};
 
 /// Per channel: how many deliveries are due later, and how many of them are retries. Omits channels with none.
 pub async fn later(db: &mut Reader, now: Time) -> Result<Vec<(Channel, (u64, u64))>> {
     let count = "
         SELECT channel, count(*), count(*) FILTER (WHERE attempts > 0 AND
             (SELECT reason = 'retry' FROM deliveries d WHERE d.task_id = queue.task_id AND d.channel = queue.channel))
-        FROM queue WHERE lease_token IS NULL AND gate IS NULL AND due_at > $1 GROUP BY channel";
-    db.all(sql(count, values![now])).await
+        FROM batch CROSS JOIN queue
+        WHERE channel = lane AND org_id = $org AND lease_token IS NULL AND gate IS NULL AND due_at > now GROUP BY channel";
+    db.all(batch("lane, now", Channel::ALL.iter().map(|channel| values![channel, now]), count)).await
 }
 
 /// When the longest-waiting delivery became due. A delivery at a gate counts from its event's `send_at`.
 pub async fn oldest_due(db: &mut Reader, channel: Channel, now: Time) -> Result<Option<Time>> {
     let find = format!(
-        "SELECT min(due_at) FROM queue WHERE channel = $1 AND {EVERY_RANK} AND due_at <= $2 AND lease_token IS NULL
+        "SELECT min(due_at) FROM queue WHERE channel = $1 AND org_id = $org
+             AND {EVERY_RANK} AND due_at <= $2 AND lease_token IS NULL
          UNION ALL
          SELECT send_at FROM events
-         WHERE id = (SELECT min(@event_of(task_id)) FROM queue WHERE channel = $1 AND gate IS NOT NULL)"
+         WHERE id = (SELECT min(@event_of(task_id)) FROM queue WHERE channel = $1 AND org_id = $org
+             AND gate IS NOT NULL)"
     );
     let times: Vec<Option<Time>> = db.all(sql(find, values![channel, now])).await?;
     Ok(times.into_iter().flatten().min())

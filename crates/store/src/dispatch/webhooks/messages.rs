@@ -42,8 +42,12 @@ pub async fn add(tx: &mut Transaction, news: &[(WebhookRowId, WebhookEvent)], no
     tx.run(insert("webhook_messages", "webhook_id, news, created_at, status, due_at", rows, "")).await.map(drop)
 }
 
-pub async fn any_due(db: &mut Reader, webhook: WebhookRowId, now: Time) -> Result<bool> {
-    db.one(sql(format!("SELECT EXISTS (SELECT 1 FROM webhook_messages WHERE {DUE})"), values![webhook, now])).await
+/// Returns the given webhooks that have a message due.
+pub async fn any_due(db: &mut Reader, webhooks: &[WebhookRowId], now: Time) -> Result<Vec<WebhookRowId>> {
+    let due = DUE.replace("$1", "wanted").replace("$2", "now");
+    let find =
+        format!("SELECT wanted FROM batch WHERE (SELECT 1 FROM webhook_messages WHERE {due} LIMIT 1) IS NOT NULL");
+    db.all(batch("wanted, now", webhooks.iter().map(|webhook| values![webhook, now]), find)).await
 }
 
 /// Leases the due messages, and counts an attempt for each. They are due again when the lease expires.

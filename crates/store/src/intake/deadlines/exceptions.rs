@@ -93,3 +93,17 @@ pub async fn count(db: &mut Reader, deadline: DeadlineRowId, at: Time) -> Result
                  FROM deadline_exceptions WHERE deadline_id = $1";
     db.one(sql(count, values![deadline, at])).await
 }
+
+/// In the order of the recipients' ids, after `last`.
+pub async fn page(
+    db: &mut Reader,
+    deadline: DeadlineRowId,
+    last: RecipientRowId,
+    limit: u32,
+) -> Result<Vec<ExceptionRow>> {
+    let find = format!(
+        "SELECT {COLUMNS} FROM deadline_exceptions WHERE deadline_id = $1 AND recipient_id > $2
+         ORDER BY recipient_id LIMIT @any_limit($3)"
+    );
+    db.all(sql(find, values![deadline, last, limit])).await
+}

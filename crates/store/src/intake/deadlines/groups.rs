@@ -12,7 +12,11 @@ pub async fn save(tx: &mut Transaction, deadline: &DeadlineRow) -> Result<()> {
     tx.run(sql("DELETE FROM deadline_groups WHERE deadline_id = $1", values![deadline.id])).await?;
     let audience_spec = &deadline.audience_spec.0;
     let reminds_from = deadline.at - deadline.remind_before.0.first().copied().unwrap_or_default();
-    let groups = audience_spec.groups.iter().copied().chain(audience_spec.everyone.then_some(GroupRowId::EVERYONE));
+    let groups = audience_spec
+        .groups
+        .iter()
+        .copied()
+        .chain(audience_spec.everyone.then_some(GroupRowId::everyone(tx.organisation())));
     let rows: Vec<_> = groups.map(|group| values![group, deadline.id, reminds_from]).collect();
     tx.run(insert("deadline_groups", "group_id, deadline_id, reminds_from", rows, "")).await?;
     tx.run(sql("DELETE FROM deadline_recipients WHERE deadline_id = $1", values![deadline.id])).await?;
@@ -36,7 +40,7 @@ pub async fn upcoming_for(
          ) theirs CROSS JOIN deadlines WHERE id = deadline_id AND @no_index(at) > $3
          ORDER BY @no_index(at), id LIMIT @any_limit($4)"
     );
-    db.all(sql(find, values![recipient, GroupRowId::EVERYONE, now, limit])).await
+    db.all(sql(find, values![recipient, GroupRowId::everyone(db.organisation()), now, limit])).await
 }
 
 /// The groups' deadlines whose reminders have started, except those about to remind their whole audience.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use domain::{EventId, PlatformId, TaskId};
+use domain::{EventId, OrganisationId, PlatformId, TaskId};
 
 use crate::cancellations::is_task_about;
 use crate::history::objects::Object;
@@ -13,6 +13,7 @@ const OF_A_DEADLINE: &str = "deadline_at IS NOT NULL";
 
 /// A task that has just been queued.
 pub struct NewTask<'a> {
+    pub organisation: OrganisationId,
     pub id: TaskId,
     pub recipient: RecipientRowId,
     pub object: Object<'a>,
@@ -24,7 +25,8 @@ pub async fn of(
     (biz_type, biz_id): Object<'_>,
     recipients: &[RecipientRowId],
 ) -> Result<Vec<(TaskId, RecipientRowId)>> {
-    let Some(first) = first_events(db, [biz_id].into()).await?.remove(biz_id) else { return Ok(Vec::new()) };
+    let own = [(db.organisation(), biz_id)].into();
+    let Some(first) = first_events(db, own).await?.into_values().next() else { return Ok(Vec::new()) };
     let find = format!("SELECT t.id, who FROM batch CROSS JOIN tasks t WHERE {}", is_task_about(db, OF_A_DEADLINE));
     let rows = recipients.iter().map(|who| values![who, biz_type, biz_id, first]);
     db.all(batch("who, kind, object, first_event", rows, find)).await
@@ -32,9 +34,9 @@ pub async fn of(
 
 /// Queues each task's deliveries behind those of its recipient's previous unfinished task about the same deadline.
 pub async fn keep_in_order(tx: &mut Transaction, new: &[NewTask<'_>]) -> Result<()> {
-    let firsts = first_events(tx, new.iter().map(|task| task.object.1).collect()).await?;
-    let row = |NewTask { id, recipient, object: (biz_type, biz_id) }: &NewTask<'_>| {
-        let first = firsts.get(*biz_id).filter(|first| **first < id.event())?;
+    let firsts = first_events(tx, new.iter().map(|task| (task.organisation, task.object.1)).collect()).await?;
+    let row = |NewTask { organisation, id, recipient, object: (biz_type, biz_id) }: &NewTask<'_>| {
+        let first = firsts.get(&(*organisation, (*biz_id).clone())).filter(|first| **first < id.event())?;
         Some(values![id, recipient, biz_type, biz_id, first])
     };
     let rows: Vec<_> = new.iter().filter_map(row).collect();
@@ -51,12 +53,16 @@ pub async fn keep_in_order(tx: &mut Transaction, new: &[NewTask<'_>]) -> Result<
 }
 
 /// For each business id, the first event that a deadline created, if any. Older tasks need not be read.
-async fn first_events(db: &mut Reader, biz_ids: BTreeSet<&PlatformId>) -> Result<HashMap<PlatformId, EventId>> {
+async fn first_events(
+    db: &mut Reader,
+    biz_ids: BTreeSet<(OrganisationId, &PlatformId)>,
+) -> Result<HashMap<(OrganisationId, PlatformId), EventId>> {
     let find = format!(
-        "SELECT object, (SELECT id FROM events WHERE {} AND {OF_A_DEADLINE} ORDER BY biz_id, id LIMIT 1) FROM batch",
+        "SELECT whose, object,
+             (SELECT id FROM events WHERE {} AND org_id = whose AND {OF_A_DEADLINE} ORDER BY biz_id, id LIMIT 1) FROM batch",
         db.leading("biz_id", "object")
     );
-    let firsts: Vec<(PlatformId, Option<EventId>)> =
-        db.all(batch("object", biz_ids.iter().map(|id| values![id]), find)).await?;
+    let firsts: Vec<(_, Option<EventId>)> =
+        db.all(batch("whose, object", biz_ids.iter().map(|(whose, id)| values![whose, id]), find)).await?;
     Ok(firsts.into_iter().filter_map(|(id, first)| Some((id, first?))).collect())
 }

@@ -27,7 +27,7 @@ pub async fn to_postgres<'a>(from: &'a Path, tx: &'a mut Transaction, progress: 
         return Ok(None);
     }
     tx.run(sql("SET LOCAL idle_in_transaction_session_timeout = 0", [])).await?;
-    tx.run(sql("DELETE FROM counters", [])).await?;
+    tx.run(sql("TRUNCATE counters, organisations", [])).await?;
     let (from, (sender, parts)) = (from.to_owned(), mpsc::channel(2));
     let reading = off_thread(move || read(&open_snapshot(&from)?, &sender));
     let (read, written) = tokio::join!(reading, write(tx, parts, progress));

@@ -13,6 +13,12 @@ pub(super) struct Table {
     pub column_list: String,
 }
 
+impl Table {
+    pub fn has(&self, column: &str) -> bool {
+        self.columns.iter().any(|(name, _)| name == column)
+    }
+}
+
 /// Each table comes after the tables that it references. Both databases have the same tables.
 pub(super) static TABLES: LazyLock<Vec<Table>> =
     LazyLock::new(|| read().expect("the migrations run on a new database"));

@@ -3,7 +3,7 @@ use domain::template::Category;
 use domain::{Channel, Time};
 
 use super::RecipientRowId;
-use crate::{Hash, Reader, Result, Sealed, Transaction, batch, insert};
+use crate::{Hash, Reader, Result, Sealed, Transaction, batch, insert, insert_own};
 
 record! {
     #[derive(PartialEq)]
@@ -47,7 +47,7 @@ pub async fn set_opt_outs(tx: &mut Transaction, opt_outs: &[(Hash, Category)], o
     let rows = opt_outs.iter().map(|(hash, category)| values![hash, category]);
     let remove = "DELETE FROM address_opt_outs WHERE (hash, category) IN (SELECT wanted, kind FROM batch)";
     let statement = match opted_out {
-        true => insert("address_opt_outs", "hash, category", rows, "ON CONFLICT DO NOTHING"),
+        true => insert_own("address_opt_outs", "hash, category", rows, "ON CONFLICT DO NOTHING"),
         false => batch("wanted, kind", rows, remove),
     };
     tx.run(statement).await.map(drop)

@@ -23,7 +23,7 @@ pub async fn add(tx: &mut Transaction, names: Vec<(RecipientRowId, &str)>) -> Re
     tx.run(insert("names", "recipient_id, name, search_key, in_use", rows, "ON CONFLICT DO NOTHING")).await.map(drop)
 }
 
-pub(super) async fn replace(tx: &mut Transaction, recipients: &[RecipientRow]) -> Result<()> {
+pub(crate) async fn replace(tx: &mut Transaction, names: Vec<(RecipientRowId, Option<&str>)>) -> Result<()> {
     let remove = match tx.is_postgres() {
         true => "DELETE FROM names USING batch",
         false => {
@@ -32,6 +32,6 @@ pub(super) async fn replace(tx: &mut Transaction, recipients: &[RecipientRow]) -
         }
     };
     let remove = format!("{remove} WHERE recipient_id = who AND in_use AND name IS DISTINCT FROM new_name");
-    tx.run(batch("who, new_name", recipients.iter().map(|row| values![row.id, row.name]), remove)).await?;
-    add(tx, of_rows(recipients)).await
+    tx.run(batch("who, new_name", names.iter().map(|(id, name)| values![id, name]), remove)).await?;
+    add(tx, names.iter().filter_map(|(id, name)| Some((*id, (*name)?))).collect()).await
 }

@@ -24,8 +24,8 @@ pub async fn page(
         Some(_) => ("group_members CROSS JOIN recipients", "recipient_id"),
         None => ("recipients", "id"),
     };
-    search.given("id = recipient_id AND group_id = (SELECT id FROM groups WHERE key = ?)", &group);
-    search.given(&format!("{order} < (SELECT id FROM recipients WHERE platform_id = ?)"), &last);
+    search.given("id = recipient_id AND group_id = (SELECT id FROM groups WHERE key = ? AND org_id = $org)", &group);
+    search.given(&format!("{order} < (SELECT id FROM recipients WHERE platform_id = ? AND org_id = $org)"), &last);
     match wanted {
         Match::All => {}
         Match::Among(ids) => {
@@ -42,6 +42,8 @@ pub async fn page(
             ));
         }
     }
+    let is_narrow = group.is_some() || matches!(wanted, Match::Among(_));
+    search.add(if is_narrow { "@no_index(org_id) = $org" } else { "org_id = $org" });
     search.add("NOT deleted");
     let select = format!("SELECT id FROM {tables}");
     let ids: Vec<RecipientRowId> =

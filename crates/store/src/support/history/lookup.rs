@@ -12,7 +12,8 @@ const EVENTS_LOOKED_AT: u32 = 2_000;
 /// Recipients whose name contains `part`. Exact matches come first.
 pub async fn recipients_by_name(db: &mut Reader, part: &str, limit: u32) -> Result<Vec<RecipientRowId>> {
     let find = format!(
-        "SELECT recipient_id FROM names WHERE {} AND in_use IS NOT FALSE
+        "SELECT recipient_id FROM recipients r CROSS JOIN names
+         WHERE org_id = $org AND recipient_id = r.id AND in_use AND {}
          ORDER BY length(search_key), recipient_id LIMIT @any_limit($2)",
         contains(db, "search_key", "$1")
     );
@@ -32,9 +33,9 @@ pub async fn tasks_to(db: &mut Reader, addresses: &[Hash], limit: u32) -> Result
 /// The kinds of business object that have this id.
 pub async fn business_types(db: &mut Reader, biz_id: &PlatformId) -> Result<Vec<PlatformId>> {
     let find = format!(
-        "SELECT biz_type FROM (SELECT biz_type FROM events WHERE biz_id = $1 LIMIT {EVENTS_LOOKED_AT}) posted
-         UNION SELECT biz_type FROM deadlines WHERE biz_id = $1
-         UNION SELECT biz_type FROM (SELECT biz_type FROM refusals WHERE biz_id = $1 LIMIT {EVENTS_LOOKED_AT}) refused"
+        "SELECT biz_type FROM (SELECT biz_type FROM events WHERE biz_id = $1 AND org_id = $org LIMIT {EVENTS_LOOKED_AT}) posted
+         UNION SELECT biz_type FROM deadlines WHERE biz_id = $1 AND org_id = $org
+         UNION SELECT biz_type FROM (SELECT biz_type FROM refusals WHERE biz_id = $1 AND org_id = $org LIMIT {EVENTS_LOOKED_AT}) refused"
     );
     db.all(sql(find, values![biz_id])).await
 }

@@ -11,7 +11,7 @@ use crate::{Json, Reader, Result, sql};
 pub type Object<'a> = (&'a PlatformId, &'a PlatformId);
 
 /// SQL condition on the event `e`. It avoids the index by type, which is far less selective than the index by id.
-const ABOUT: &str = "e.biz_id = $2 AND @no_text_index(e.biz_type) = $1";
+const ABOUT: &str = "e.biz_id = $2 AND e.org_id = $org AND @no_text_index(e.biz_type) = $1";
 const BROADCAST: &str = "e.id, send_at, created_at, duplicates, cancelled, crowd";
 const ITS_TASKS: &str = "BETWEEN @first_task(e.id) AND @last_task(e.id)";
 
@@ -61,14 +61,16 @@ pub async fn broadcasts(db: &mut Reader, (biz_type, biz_id): Object<'_>, limit: 
 }
 
 pub async fn broadcast(db: &mut Reader, event: EventId) -> Result<Option<Broadcast>> {
-    let find = format!("SELECT {BROADCAST} FROM events e CROSS JOIN audiences WHERE e.id = $1 AND event_id = e.id");
+    let find = format!(
+        "SELECT {BROADCAST} FROM events e CROSS JOIN audiences WHERE e.id = $1 AND @no_index(e.org_id) = $org AND event_id = e.id"
+    );
     db.optional(sql(find, values![event])).await
 }
 
 /// The latest `limit` broadcasts, minus those that a deadline created. Newest first.
 pub async fn latest_broadcasts(db: &mut Reader, limit: u32) -> Result<Vec<Broadcast>> {
     let find = format!(
-        "SELECT {BROADCAST} FROM (SELECT event_id, crowd FROM audiences ORDER BY event_id DESC LIMIT {limit}) latest
+        "SELECT {BROADCAST} FROM (SELECT event_id, crowd FROM audiences WHERE org_id = $org ORDER BY event_id DESC LIMIT {limit}) latest
          CROSS JOIN events e WHERE e.id = event_id AND deadline_at IS NULL ORDER BY event_id DESC"
     );
     db.all(sql(find, [])).await

@@ -7,7 +7,7 @@
 use domain::history::{DeliveryResult, DeliveryStatus, Reach, Reason, TaskStatus};
 use domain::statistics::Measure;
 use domain::wire::history::TaskFilter;
-use domain::{Code, DeliveryId, EventId, TaskId, Time};
+use domain::{Code, DeliveryId, EventId, OrganisationId, TaskId, Time};
 
 use super::{GOT_THROUGH, any, is_queued, is_reached};
 use crate::{Conditions, Hash, Reader, Result, Statement, eras, sql};
@@ -33,7 +33,7 @@ pub async fn search(db: &mut Reader, filter: &TaskFilter, resolved: &Resolved, l
     let mut templates = vec![filter.template.clone()];
     // A version's number is indexed only under its template.
     if let (None, Some(version)) = (&filter.template, filter.template_version) {
-        let having = "SELECT template FROM template_versions WHERE version = $1";
+        let having = "SELECT DISTINCT template FROM template_versions WHERE org_id IN (1, $org) AND version = $1";
         templates = db.all::<Option<Code>>(sql(having, values![version])).await?;
     }
     let mut found: Vec<TaskId> = Vec::new();
@@ -72,7 +72,8 @@ async fn bounds(db: &mut Reader, filter: &TaskFilter) -> Result<Option<(EventId,
     let mut last = filter.event.map_or(TaskId(i64::MAX), |event| *event.tasks().end());
     last = filter.cursor.map_or(last, |cursor| last.min(TaskId(cursor.0 - 1)));
     let nearest = |extreme: &str, side: &str, time: Time| {
-        let events = format!("SELECT id FROM events WHERE created_at {side} LIMIT {MOST_OUT_OF_ORDER}");
+        let events =
+            format!("SELECT id FROM events WHERE org_id = $org AND created_at {side} LIMIT {MOST_OUT_OF_ORDER}");
         sql(format!("SELECT {extreme}(id) FROM ({events}) nearest"), values![time])
     };
     if let Some(from) = filter.from {
@@ -115,7 +116,8 @@ impl Search<'_> {
     fn statement(mut self, db: &Reader, (first, last): (EventId, TaskId), limit: u32) -> Statement {
         let named = self.named(db);
         let is_narrow = named.is_some();
-        let through_events = if is_narrow { None } else { self.events() };
+        let through_events =
+            if is_narrow { None } else { self.events().or_else(|| self.own_events(db.organisation())) };
         let walk = named.or_else(|| self.narrowest()).unwrap_or_else(|| Walk::by_key("tasks", "TRUE"));
         let task = if walk.table == "tasks" { "x.id" } else { "x.task_id" };
         let of_event = self.of_event();
@@ -126,9 +128,7 @@ impl Search<'_> {
         let Some(events) = through_events else {
             self.conditions.given(&format!("{task} >= ?"), &Some(*first.tasks().start()));
             self.conditions.given(&format!("{task} <= ?"), &Some(last));
-            if let Some(of_event) = of_event {
-                self.conditions.add(format!("(SELECT {of_event} FROM events e WHERE e.id = @event_of({task}))"));
-            }
+            self.conditions.add(format!("(SELECT {of_event} FROM events e WHERE e.id = @event_of({task}))"));
             let page =
                 self.conditions.between(&format!("SELECT {task} FROM {tables}"), &format!("{order} LIMIT {limit}"));
             return if is_narrow { page } else { page.in_index_order() };
@@ -138,7 +138,6 @@ impl Search<'_> {
         let end = format!("CASE WHEN e.id = {last_event} THEN {last} ELSE @last_task(e.id) END");
         self.conditions.add(format!("{task} BETWEEN @first_task(e.id) AND {end}"));
         let inner = self.conditions.take().unwrap_or_default();
-        let of_event = of_event.unwrap_or_default();
         let outer = format!("{} AND e.id BETWEEN {first} AND {last_event} AND {of_event}", events.condition);
         let (from, by_event) = (self.source(&events, "e"), self.order(&events, "e", "e.id"));
         let text = if self.postgres {
@@ -173,6 +172,7 @@ impl Search<'_> {
     ) -> Walk {
         let (alias, value) = (if table == "events" { "e" } else { "x" }, self.conditions.bind(value));
         let value = if self.postgres { format!("ANY (ARRAY[{value}])") } else { value };
+        let more = if table == "events" { format!(" AND e.org_id = $org{more}") } else { more.to_owned() };
         Walk {
             table,
             index: Some(index),
@@ -184,7 +184,10 @@ impl Search<'_> {
     /// Applies the filters that match only a few tasks.
     fn named(&mut self, db: &Reader) -> Option<Walk> {
         let (filter, conditions) = (self.filter, &mut self.conditions);
-        conditions.given("x.recipient_id = (SELECT id FROM recipients WHERE platform_id = ?)", &filter.recipient);
+        conditions.given(
+            "x.recipient_id = (SELECT id FROM recipients WHERE platform_id = ? AND org_id = $org)",
+            &filter.recipient,
+        );
         let by_recipient = filter.recipient.is_some() && filter.provider_message_id.is_none();
         if by_recipient {
             conditions.add(eras::OF_TASKS.any(db, "x.id"));
@@ -233,6 +236,16 @@ impl Search<'_> {
         (!self.asks_for_unsuccessful()).then(|| self.by_index(index, value, ""))
     }
 
+    /// The indexes of tasks and deliveries mix all organisations, so only the default one, which is alone in most
+    /// installs, scans them without its events. For the others, a search costs no more than their own history.
+    fn own_events(&self, organisation: OrganisationId) -> Option<Walk> {
+        let has_an_index =
+            self.asks_for_unsuccessful() || self.filter.channel.is_some_and(|channel| channel.is_external());
+        let condition = if self.postgres { "e.org_id = ANY (ARRAY[$org])" } else { "e.org_id = $org" }.to_owned();
+        let walk = Walk { table: "events", index: Some("events_by_organisation"), leading: Some("org_id"), condition };
+        (organisation != OrganisationId::DEFAULT || !has_an_index).then_some(walk)
+    }
+
     fn asks_for_unsuccessful(&self) -> bool {
         self.rare_status().is_some() || self.asks_for_failures() || self.asks_for_queued()
     }
@@ -274,8 +287,9 @@ impl Search<'_> {
     }
 
     /// SQL conditions on the event `e`. The helpers stop the planner from using these columns' indexes.
-    fn of_event(&mut self) -> Option<String> {
+    fn of_event(&mut self) -> String {
         let (filter, conditions) = (self.filter, &mut self.conditions);
+        conditions.add("@no_index(e.org_id) = $org");
         conditions.given("@no_text_index(e.biz_type) = ?", &filter.biz_type);
         conditions.given("@no_text_index(e.biz_id) = ?", &filter.biz_id);
         conditions.given("e.occasion = ?", &filter.occasion);
@@ -287,7 +301,7 @@ impl Search<'_> {
         if self.resolved.keyed_tasks.is_empty() {
             conditions.given("@no_text_index(e.idempotency_key) = ?", &filter.idempotency_key);
         }
-        conditions.take()
+        conditions.take().unwrap_or_default()
     }
 
     fn add_about_task(&mut self, task: &str) {

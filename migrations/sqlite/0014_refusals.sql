@@ -1,5 +1,5 @@
 -- Since when nothing but its providers has kept it from going. A fallback's wait is counted from then.
-ALTER TABLE queue ADD COLUMN ready_at BIGINT;
+ALTER TABLE queue ADD COLUMN ready_at INTEGER;
 UPDATE queue SET ready_at = 0 WHERE attempts > 0 OR gate IS NOT NULL OR lease_token IS NOT NULL;
 
 -- The providers that have refused it, each with the round in which it first did.
@@ -7,6 +7,8 @@ ALTER TABLE queue ADD COLUMN refused_by TEXT;
 
 -- What deleted or changed providers could take. The events up to `last_event` wait for the next provider.
 CREATE TABLE former_providers (
-    coverage TEXT PRIMARY KEY,
-    last_event BIGINT NOT NULL
+    org_id INTEGER NOT NULL,
+    coverage TEXT NOT NULL,
+    last_event INTEGER NOT NULL,
+    PRIMARY KEY (org_id, coverage)
 );

@@ -37,6 +37,7 @@ CREATE UNIQUE INDEX names_by_recipient ON names (recipient_id) WHERE in_use;
 CREATE TABLE address_opt_outs (
     hash BLOB NOT NULL,
     category TEXT NOT NULL,
+    org_id INTEGER NOT NULL,
     PRIMARY KEY (hash, category)
 ) WITHOUT ROWID;
 
@@ -45,7 +46,7 @@ ALTER TABLE recipients RENAME TO old_recipients;
 -- A deleted recipient keeps a bare row, so that a replayed event still finds its task.
 CREATE TABLE recipients (
     id INTEGER PRIMARY KEY,
-    platform_id TEXT NOT NULL UNIQUE,
+    platform_id TEXT NOT NULL,
     locale TEXT,
     time_zone TEXT,
     -- NULL until something is chosen.
@@ -53,7 +54,10 @@ CREATE TABLE recipients (
     created_at INTEGER NOT NULL,
     deleted BOOLEAN NOT NULL DEFAULT FALSE,
     -- What the platform last sent for the fields that staff or the recipient have changed.
-    sealed_overridden BLOB
+    sealed_overridden BLOB,
+    org_id INTEGER NOT NULL DEFAULT 1,
+    UNIQUE (platform_id, org_id)
 );
-INSERT INTO recipients SELECT id, platform_id, locale, time_zone, preferences, created_at, deleted, NULL FROM old_recipients;
+INSERT INTO recipients SELECT id, platform_id, locale, time_zone, preferences, created_at, deleted, NULL, 1 FROM old_recipients;
 DROP TABLE old_recipients;
+CREATE INDEX recipients_by_organisation ON recipients (org_id, id);

@@ -13,15 +13,12 @@ INSERT INTO deadline_exceptions SELECT * FROM old_deadline_exceptions WHERE dead
 DROP TABLE old_deadline_exceptions;
 CREATE INDEX deadline_exceptions_in_order ON deadline_exceptions (remind_at, deadline_id) WHERE remind_at IS NOT NULL;
 CREATE INDEX deadline_exceptions_by_recipient ON deadline_exceptions (recipient_id);
--- Retention also looks for those that were cancelled.
-DROP INDEX deadlines_by_time;
-CREATE INDEX deadlines_by_time ON deadlines (at, id);
 CREATE INDEX deadlines_unswept ON deadlines (remind_at) WHERE unswept <> '[]';
 -- Erasure looks for deadlines of one recipient. A long list would not fit in an index.
 CREATE INDEX deadlines_by_crowd ON deadlines (crowd) WHERE length(crowd) < 80;
-CREATE INDEX events_of_deadlines ON events (biz_id, id) WHERE deadline_at IS NOT NULL;
+CREATE INDEX events_of_deadlines ON events (biz_id, org_id, id) WHERE deadline_at IS NOT NULL;
 
--- The groups in each deadline's audience. Group 0 is `everyone`.
+-- The groups in each deadline's audience. An id below 1 is the `everyone` of an organisation.
 CREATE TABLE deadline_groups (
     group_id INTEGER NOT NULL,
     deadline_id INTEGER NOT NULL REFERENCES deadlines ON DELETE CASCADE,
@@ -52,4 +49,4 @@ CREATE INDEX sessions_by_staff ON sessions (staff_id) WHERE staff_id IS NOT NULL
 CREATE INDEX sign_in_tries_by_expiry ON sign_in_tries (forgotten_at);
 CREATE INDEX callback_nonces_by_expiry ON callback_nonces (expires_at);
 CREATE INDEX announcements_by_event ON announcements (event_id);
-CREATE INDEX alerts_ended ON alerts (ends_at) WHERE ended;
+CREATE INDEX alerts_ended ON alerts (org_id, ends_at) WHERE ended;

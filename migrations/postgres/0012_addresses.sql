@@ -36,10 +36,15 @@ CREATE UNIQUE INDEX names_by_recipient ON names (recipient_id) WHERE in_use;
 CREATE TABLE address_opt_outs (
     hash BYTEA NOT NULL,
     category TEXT NOT NULL,
+    org_id BIGINT NOT NULL,
     PRIMARY KEY (hash, category)
 );
 
 DROP VIEW recipient_eras;
 ALTER TABLE recipients DROP name, DROP sealed_addresses, DROP email_hash, DROP phone_hash, DROP wechat_hash,
     -- What the platform last sent for the fields that staff or the recipient have changed.
-    ADD sealed_overridden BYTEA;
+    ADD sealed_overridden BYTEA,
+    ADD org_id BIGINT NOT NULL DEFAULT 1,
+    DROP CONSTRAINT recipients_platform_id_key,
+    ADD UNIQUE (platform_id, org_id);
+CREATE INDEX recipients_by_organisation ON recipients (org_id, id);

@@ -1,7 +1,10 @@
-//! Stops webhooks from connecting to private addresses, unless those addresses are explicitly allowed.
+//! Stops webhooks, and the providers that an organisation adds, from connecting to private addresses, unless those addresses are explicitly allowed.
 
+use reqwest::ClientBuilder;
+use std::io;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
 
 use domain::Phrase;
 use ipnet::IpNet;
@@ -13,15 +16,17 @@ const RESERVED: &str = "0.0.0.0/8 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 169.254.0
     192.0.2.0/24 192.168.0.0/16 198.18.0.0/15 198.51.100.0/24 203.0.113.0/24 224.0.0.0/3 \
     ::/3 2001::/23 2001:db8::/32 2002::/16 4000::/2 8000::/1";
 
+const LOOKUP_WITHIN: Duration = Duration::from_secs(2);
+
 static PRIVATE: LazyLock<Vec<IpNet>> =
     LazyLock::new(|| RESERVED.split_whitespace().map(|network| network.parse().expect("it is a network")).collect());
 
 /// The allowed private networks. Also the DNS resolver, so that the checked address is the one connected to.
 #[derive(Clone)]
-pub(super) struct Networks(Arc<[IpNet]>);
+pub struct Networks(Option<Arc<[IpNet]>>);
 
 #[derive(Debug, thiserror::Error)]
-#[error("the name has only private addresses")]
+#[error("it has only private addresses, which are not allowed")]
 pub(crate) struct PrivateAddress;
 
 impl PrivateAddress {
@@ -31,11 +36,37 @@ impl PrivateAddress {
 }
 
 impl Networks {
+    pub const ANY: Self = Self(None);
+
+    /// Public addresses, and these.
     pub fn new(allowed: &[IpNet]) -> Self {
-        Self(allowed.into())
+        Self(Some(allowed.into()))
     }
 
-    pub fn allows_url(&self, url: &Url) -> bool {
+    /// Whether the host, which may be a whole URL, is known to have no allowed address. It is checked again at each
+    /// connection, because its addresses may change.
+    pub async fn refuses(&self, host: &str) -> bool {
+        let url = Url::parse(host).ok();
+        let host = url.as_ref().and_then(Url::host_str).unwrap_or(host).trim_matches(['[', ']']);
+        let is_private = |error: io::Error| error.get_ref().is_some_and(|cause| cause.is::<PrivateAddress>());
+        self.0.is_some()
+            && tokio::time::timeout(LOOKUP_WITHIN, self.addresses(host, 0))
+                .await
+                .is_ok_and(|found| found.is_err_and(is_private))
+    }
+
+    pub(crate) async fn addresses(&self, host: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
+        let found = tokio::net::lookup_host((host, port)).await?;
+        let allowed: Vec<SocketAddr> = found.filter(|found| self.allows(found.ip())).collect();
+        if allowed.is_empty() { Err(io::Error::other(PrivateAddress)) } else { Ok(allowed) }
+    }
+
+    pub(crate) fn limit(&self, client: ClientBuilder) -> ClientBuilder {
+        // A proxy would resolve the host name itself, which would bypass the address check.
+        if self.0.is_some() { client.no_proxy().dns_resolver(self.clone()) } else { client }
+    }
+
+    pub(crate) fn allows_url(&self, url: &Url) -> bool {
         match url.host() {
             Some(Host::Ipv4(address)) => self.allows(address.into()),
             Some(Host::Ipv6(address)) => self.allows(address.into()),
@@ -45,7 +76,7 @@ impl Networks {
 
     fn allows(&self, address: IpAddr) -> bool {
         let is_in = |networks: &[IpNet]| networks.iter().any(|network| network.contains(&address.to_canonical()));
-        is_in(&self.0) || !is_in(&PRIVATE)
+        self.0.as_ref().is_none_or(|allowed| is_in(allowed) || !is_in(&PRIVATE))
     }
 }
 
@@ -53,9 +84,11 @@ impl Resolve for Networks {
     fn resolve(&self, name: Name) -> Resolving {
         let networks = self.clone();
         Box::pin(async move {
-            let found = tokio::net::lookup_host((name.as_str(), 0)).await?;
-            let allowed: Vec<SocketAddr> = found.filter(|found| networks.allows(found.ip())).collect();
-            if allowed.is_empty() { Err(PrivateAddress.into()) } else { Ok(Box::new(allowed.into_iter()) as Addrs) }
+            match networks.addresses(name.as_str(), 0).await.map_err(io::Error::downcast::<PrivateAddress>) {
+                Ok(allowed) => Ok(Box::new(allowed.into_iter()) as Addrs),
+                Err(Ok(private)) => Err(private.into()),
+                Err(Err(error)) => Err(error.into()),
+            }
         })
     }
 }

@@ -2,15 +2,12 @@
 DELETE FROM deadline_exceptions WHERE NOT EXISTS (SELECT 1 FROM deadlines WHERE id = deadline_id);
 ALTER TABLE deadline_exceptions ADD FOREIGN KEY (deadline_id) REFERENCES deadlines ON DELETE CASCADE;
 CREATE INDEX deadline_exceptions_by_recipient ON deadline_exceptions (recipient_id);
--- Retention also looks for those that were cancelled.
-DROP INDEX deadlines_by_time;
-CREATE INDEX deadlines_by_time ON deadlines (at, id);
 CREATE INDEX deadlines_unswept ON deadlines (remind_at) WHERE unswept <> '[]';
 -- Erasure looks for deadlines of one recipient. A long list would not fit in an index.
 CREATE INDEX deadlines_by_crowd ON deadlines (crowd) WHERE length(crowd) < 80;
-CREATE INDEX events_of_deadlines ON events (biz_id, id) WHERE deadline_at IS NOT NULL;
+CREATE INDEX events_of_deadlines ON events (biz_id, org_id, id) WHERE deadline_at IS NOT NULL;
 
--- The groups in each deadline's audience. Group 0 is `everyone`.
+-- The groups in each deadline's audience. An id below 1 is the `everyone` of an organisation.
 CREATE TABLE deadline_groups (
     group_id BIGINT NOT NULL,
     deadline_id BIGINT NOT NULL REFERENCES deadlines ON DELETE CASCADE,
@@ -41,4 +38,4 @@ CREATE INDEX sessions_by_staff ON sessions (staff_id) WHERE staff_id IS NOT NULL
 CREATE INDEX sign_in_tries_by_expiry ON sign_in_tries (forgotten_at);
 CREATE INDEX callback_nonces_by_expiry ON callback_nonces (expires_at);
 CREATE INDEX announcements_by_event ON announcements (event_id);
-CREATE INDEX alerts_ended ON alerts (ends_at) WHERE ended;
+CREATE INDEX alerts_ended ON alerts (org_id, ends_at) WHERE ended;

@@ -1,0 +1,48 @@
+use domain::view::announcement::{DeliveryCount, Reached};
+use domain::wire::Page;
+use domain::{AnnouncementId, TaskId};
+
+use crate::prelude::*;
+
+staff_fn! {
+    #[at = "announcement-recipients"]
+    async fn find_reached(engine, caller, id: AnnouncementId, cursor: Option<TaskId>) -> Page<Reached> {
+        engine.announcement_recipients(caller, id, cursor).await
+    }
+}
+
+/// The list is fetched again whenever `counts` changes.
+pub fn who_got_it(id: AnnouncementId, counts: RwSignal<Option<Vec<DeliveryCount>>>) -> AnyView {
+    let (query, hydrated) = (Query::here(), browser::hydrated());
+    let fetch = move || {
+        if hydrated.get() {
+            counts.track();
+        }
+        find_reached(id, query.read().get("cursor").parse().ok())
+    };
+    load(fetch, table)
+}
+
+fn table(Page { items, next }: Page<Reached>) -> AnyView {
+    if items.is_empty() && next.is_none() {
+        return ().into_any();
+    }
+    let row = |Reached { person, reach, read_at }| {
+        let id = person.name.as_ref().map(|_| view! { <span class="beside">{person.id.to_string()}</span> });
+        view! {
+            <tr>
+                <td>{person.name.unwrap_or_else(|| person.id.to_string())}{id}</td>
+                <td>{status_badge(reach)}</td>
+                <td class="muted">{read_at.map_or_else(|| t!("announcement-not-read").into_any(), local_time)}</td>
+            </tr>
+        }
+    };
+    let columns = labels!["console-recipient", "console-status", "announcement-read-at"];
+    view! {
+        <Section title=t!("announcement-who-got-it") about=t!("announcement-who-got-it-about")>
+            <Table label=t!("announcement-who-got-it") columns>{items.into_iter().map(row).collect_view()}</Table>
+            <Pager next in_order=true />
+        </Section>
+    }
+    .into_any()
+}

@@ -1,0 +1,55 @@
+//! Removes the rows of a deleted organisation, a few at a time.
+
+use domain::EventId;
+
+use super::schema::TABLES;
+use crate::recipients::RecipientRowId;
+use crate::{Reader, Result, Transaction, batch, sql};
+
+/// The tables whose rows belong to an organisation through a parent, other than a task or a recipient.
+const CHILDREN: [(&str, &str, &str); 2] =
+    [("webhook_messages", "webhook_id", "webhooks"), ("new_members", "group_id", "groups")];
+
+/// These have a `recipient_id`, but their rows are removed in another way.
+const NOT_BY_RECIPIENT: [&str; 3] = ["tasks", "inbox_items", "names"];
+
+/// Kept for billing.
+const KEPT: &str = "usage_counts";
+
+pub async fn some_events(db: &mut Reader, limit: u32) -> Result<Vec<EventId>> {
+    db.all(sql(format!("SELECT id FROM events WHERE org_id = $org ORDER BY id LIMIT {limit}"), [])).await
+}
+
+/// Deleted recipients are included.
+pub async fn some_recipients(db: &mut Reader, limit: u32) -> Result<Vec<RecipientRowId>> {
+    db.all(sql(format!("SELECT id FROM recipients WHERE org_id = $org ORDER BY id LIMIT {limit}"), [])).await
+}
+
+/// The recipients must have no task left.
+pub async fn remove_recipients(tx: &mut Transaction, ids: &[RecipientRowId]) -> Result<()> {
+    crate::recipients::names::replace(tx, Vec::from_iter(ids.iter().map(|id| (*id, None)))).await?;
+    let tables = TABLES.iter().filter(|table| table.has("recipient_id") && !NOT_BY_RECIPIENT.contains(&&*table.name));
+    for (table, key) in Vec::from_iter(tables.map(|table| (&*table.name, "recipient_id")).chain([("recipients", "id")]))
+    {
+        let remove = format!("DELETE FROM {table} WHERE {key} IN (SELECT wanted FROM batch)");
+        tx.run(batch("wanted", ids.iter().map(|id| values![id]), remove)).await?;
+    }
+    crate::inbox::state::notify_streams(tx).await
+}
+
+/// For when no event or recipient is left. Returns whether it removed anything.
+pub async fn remove_some_other_rows(tx: &mut Transaction, limit: u32) -> Result<bool> {
+    let child = |(table, key, parent)| (table, "id", format!("{key} IN (SELECT id FROM {parent} WHERE org_id = $org)"));
+    let mut tables = CHILDREN.map(child).to_vec();
+    // Backwards, so that a table comes before those that it references.
+    for table in TABLES.iter().rev().filter(|table| table.name != KEPT && table.has("org_id")) {
+        tables.push((&table.name, &table.columns[0].0, "org_id = $org".to_owned()));
+    }
+    for (table, key, condition) in tables {
+        let some = format!("SELECT {key} FROM {table} WHERE {condition} LIMIT {limit}");
+        if tx.run(sql(format!("DELETE FROM {table} WHERE {condition} AND {key} IN ({some})"), [])).await? > 0 {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
