@@ -98,7 +98,7 @@ test("two schools each send under their own name and colours", async ({
 
     const mail = await mailServer.mailTo(`pupil1@${key}`);
     expect(mail).toContain(`From: "${name}" <mail@example.com>`);
-    expect(mail).toContain(`Reply-To: office@${key}.example.com`);
+    expect(mail).toContain(`Reply-To: <office@${key}.example.com>`);
     expect(mail).toContain(colour);
   }
   expect(mailServer.mails).toBe(6);
@@ -107,7 +107,10 @@ test("two schools each send under their own name and colours", async ({
   await page.goto(`${empty.origin}/console/organisations`);
   await hydrated(page);
   await expectAccessible(page);
-  await page.getByRole("row", { name: "North School" }).getByRole("link", { name: "Manage" }).click();
+  await page
+    .getByRole("row", { name: "North School" })
+    .getByRole("link", { name: "Manage" })
+    .click();
   await page.getByRole("button", { name: "Suspend" }).click();
   await page.getByRole("dialog").getByRole("button", { name: "Suspend" }).click();
   await expect(page.getByRole("button", { name: "Resume" })).toBeVisible();

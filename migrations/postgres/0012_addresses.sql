@@ -39,6 +39,7 @@ CREATE TABLE address_opt_outs (
     org_id BIGINT NOT NULL,
     PRIMARY KEY (hash, category)
 );
+CREATE INDEX address_opt_outs_by_organisation ON address_opt_outs (org_id);
 
 DROP VIEW recipient_eras;
 ALTER TABLE recipients DROP name, DROP sealed_addresses, DROP email_hash, DROP phone_hash, DROP wechat_hash,

@@ -40,6 +40,7 @@ CREATE TABLE address_opt_outs (
     org_id INTEGER NOT NULL,
     PRIMARY KEY (hash, category)
 ) WITHOUT ROWID;
+CREATE INDEX address_opt_outs_by_organisation ON address_opt_outs (org_id);
 
 DROP VIEW recipient_eras;
 ALTER TABLE recipients RENAME TO old_recipients;

@@ -14,7 +14,7 @@ fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
 
 /// Each key of a language, with the arguments that its wording uses.
 fn catalogue(language: Language) -> BTreeMap<String, BTreeSet<String>> {
-    let message = Regex::new(r"(?m)^([a-z][\w-]*) =(.*(?:\n .*)*)").unwrap();
+    let message = Regex::new(r"(?m)^([a-z][\w-]*) =(.*(?:\n+ .*)*)").unwrap();
     let argument = Regex::new(r"\$(\w+)").unwrap();
     let mut keys = BTreeMap::new();
     for file in files(&Path::new("locales").join(language.tag()), "ftl") {
@@ -56,6 +56,10 @@ fn each_language_has_exactly_the_keys_in_use() {
 fn both_languages_use_the_same_arguments_and_can_be_worded() {
     let chinese = catalogue(Language::Chinese);
     for (key, arguments) in catalogue(Language::English) {
+        // A name that staff typed has an argument for each language.
+        if key == "category-named" {
+            continue;
+        }
         assert_eq!(chinese.get(&key), Some(&arguments), "{key}");
         let mut phrase = Phrase::new(key.clone());
         phrase.args.extend(arguments.into_iter().map(|name| (name.into(), domain::phrase::Argument::Count(2))));

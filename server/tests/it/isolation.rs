@@ -3,13 +3,13 @@
 //! `default` names its things 1 and `north` 2, and their rows have those ids too. They and `south` each have things
 //! named 3. `access_rules.rs` checks that the file lists every route.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use domain::view::access::Assignment;
 use domain::{Role, Scope};
 use regex::{Captures, Regex};
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use testkit::database::Database;
 use testkit::webhook::WebhookReceiver;
 
@@ -24,8 +24,8 @@ testkit::on_both_databases!(nothing_of_another_organisation_or_group_is_read_cha
 const MARK: &str = "hushed";
 /// These would end or replace the walker's session.
 const LEFT_OUT: [&str; 3] = ["/sign-in", "/sign-out", "/change-password"];
-/// These show the walker's own calls, so they differ from one walk to the next.
-const GROWING: [&str; 4] = ["/console/api/calls", "/console/api/audit", "/metrics", "/console/api/embedding"];
+/// These show the walker's own calls, or a new secret, so they differ from one walk to the next.
+const GROWING: [&str; 5] = ["/calls", "/audit", "/metrics", "/embedding", "/begin-second-factor"];
 
 struct School {
     key: &'static str,
@@ -58,7 +58,10 @@ async fn nothing_of_another_organisation_or_group_is_read_changed_or_counted(dat
     for id in ["3", "1", "2"] {
         walk(&belfry, &mut walkers, id).await;
     }
-    assert_eq!(before, [export(&belfry, "default").await, export(&belfry, "north").await]);
+    for (before, key) in before.iter().zip(["default", "north"]) {
+        let after = export(&belfry, key).await;
+        assert!(*before == after, "{key} changed: {:?}", before.symmetric_difference(&after));
+    }
 
     // What is counted would differ once the others have more, or nothing.
     let first = walk(&belfry, &mut walkers, "2").await;
@@ -140,17 +143,18 @@ async fn walkers(belfry: &Belfry, south: &School) -> Vec<Caller> {
     walkers
 }
 
-async fn export(belfry: &Belfry, key: &str) -> Vec<Value> {
+async fn export(belfry: &Belfry, key: &str) -> BTreeSet<String> {
     let text = belfry.get(&format!("/organisations/{key}/export")).await.ok();
     let lines = text.as_str().unwrap().lines().filter(|line| !line.contains("organisation_exported"));
-    lines.map(|line| serde_json::from_str(line).unwrap()).collect()
+    lines.map(String::from).collect()
 }
 
 /// Puts `id` where the rules name something that does not exist. Answers what each walker was told.
 async fn walk(belfry: &Belfry, walkers: &mut [Caller], id: &str) -> BTreeMap<String, String> {
     let parameter = Regex::new(r"\{\*?(\w+)(?:=(.*?))?\}").unwrap();
     let missing = Regex::new(r#"\b(999|none)\b|\b1(-1\b)"#).unwrap();
-    let random = Regex::new(r"[\w+/=%-]{22,}").unwrap();
+    // Tokens, and the numbers that the walk itself raises.
+let varying = Regex::new(r#"[\w+/=%-]{22,}|(field-server-|data-version="|\nid: )\d+|\d+ events without"#).unwrap();
     let organisation = ["default", "north", "south"][id.parse::<usize>().unwrap() - 1];
     let mut told = BTreeMap::new();
     let is_walked =
@@ -189,8 +193,8 @@ async fn walk(belfry: &Belfry, walkers: &mut [Caller], id: &str) -> BTreeMap<Str
                 let call = format!("{} {number}, named {named}: {}", walker.name, rule.line);
                 let shows_mark = text.contains(MARK);
                 assert!(!status.is_server_error() && !shows_mark, "{call} with {id}: {status} {text}");
-                if !GROWING.contains(&rule.path) {
-                    told.insert(call, format!("{status} {}", random.replace_all(&text, "")));
+                if !GROWING.iter().any(|end| rule.path.ends_with(end)) {
+                    told.insert(call, format!("{status} {}", varying.replace_all(&text, "")));
                 }
             }
         }

@@ -160,7 +160,11 @@ async fn the_metrics_tell_organisations_apart(database: Database) {
     belfry.accept(notice("sms", json!([reachable(1)]))).await;
     belfry.drain().await;
     let text = answer(belfry.page(Method::GET, "/metrics").bearer_auth(&belfry.bearer)).await.ok();
-    let created = text.as_str().unwrap().lines().filter(|line| line.starts_with("belfry_tasks_created_total"));
+    let created = text
+        .as_str()
+        .unwrap()
+        .lines()
+        .filter(|line| line.starts_with("belfry_tasks_created_total") && !line.ends_with(" 0"));
     let expected =
         [r#"belfry_tasks_created_total{organisation="north"} 2"#, r#"belfry_tasks_created_total{template="notice"} 1"#];
     assert_eq!(BTreeSet::from_iter(created), expected.into());

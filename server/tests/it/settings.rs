@@ -11,7 +11,8 @@ async fn settings_hold_at_once_unless_the_node_was_started_with_them(database: D
     let belfry = Belfry::start_with(database, Overrides { self_approval: Some(false), ..Overrides::default() }).await;
     let admin = belfry.staff("admin", Role::Admin).await;
     let before = belfry.database.audit_log().await.len();
-    let choices = json!({"locale": "en", "time_zone": "Asia/Shanghai", "phone_region": " cn", "self_approval": true});
+    let choices = json!({"locale": "en", "time_zone": "Asia/Shanghai", "phone_region": " cn", "self_approval": true,
+        "languages": ["en"], "retention": "90d", "requires_second_factor": false});
 
     let wrong = with(choices.clone(), json!({"time_zone": "Shanghai", "phone_region": "China"}));
     let refused = admin.call("save-settings", json!({"choices": wrong})).await;
@@ -23,7 +24,12 @@ async fn settings_hold_at_once_unless_the_node_was_started_with_them(database: D
     assert_eq!(page["fixed"], json!(["self_approval"]));
     assert_eq!(
         belfry.database.audit_log().await[before..],
-        ["staff:1 settings_changed time_zone=Asia/Shanghai", "staff:1 settings_changed phone_region=CN"]
+        [
+            "staff:1 settings_changed time_zone=Asia/Shanghai",
+            "staff:1 settings_changed phone_region=CN",
+            "staff:1 settings_changed languages=en",
+            "staff:1 settings_changed retention=90d"
+        ]
     );
 
     belfry.put("/recipients/1", json!({"phone": "138 0013 8000"})).await.ok();

@@ -63,6 +63,7 @@ async fn an_invitation_works_once_and_every_change_is_audited(database: Database
         belfry.database.audit_log().await[before..],
         [
             "staff:1 staff_invited 2",
+            "staff:2 invitation_accepted 2",
             "staff:2 password_changed 2",
             "staff:2 staff_signed_in 2",
             "staff:1 staff_roles_changed 2 approver",
@@ -97,7 +98,7 @@ async fn a_wrong_invitation_is_told_why(database: Database) {
     let belfry = Belfry::start(database).await;
     let admin = belfry.staff("admin", Role::Admin).await;
     let wrong = admin.call("invite-staff", json!({"email": "nobody", "assignment": {}})).await;
-    assert_eq!(wrong.refusal(422), ["/email fault-email", "/roles fault-choose-one"]);
+    assert_eq!(wrong.refusal(422), ["/roles fault-choose-one", "/email fault-email"]);
     let again =
         admin.call("invite-staff", json!({"email": " Admin@Example.com", "assignment": {"roles": ["support"]}})).await;
     assert_eq!(again.refusal(422), ["/email fault-staff-here"]);

@@ -54,11 +54,12 @@ async fn a_teacher_writes_only_to_their_groups_and_sees_only_their_own(database:
         colleague.call(function, id.clone()).await.expect(404);
     }
     assert_eq!(colleague.call("announcements", json!({})).await.ok()["items"], json!([]));
-    colleague.call("act-on-announcement", with(id.clone(), json!({"action": "Withdraw"}))).await.expect(404);
+    let withdrawal = with(id.clone(), json!({"action": {"Cancel": {"event": "1", "withdraw": true}}}));
+    colleague.call("act-on-announcement", withdrawal.clone()).await.expect(404);
 
     belfry.change_members(Method::PUT, "class", [1]).await;
     assert_eq!(readers().await, json!([["1", true]]));
-    teacher.call("act-on-announcement", with(id, json!({"action": "Withdraw"}))).await.ok();
+    teacher.call("act-on-announcement", withdrawal).await.ok();
     belfry.drain().await;
     assert_eq!(belfry.learner("1").await.inbox().await, json!([]));
 

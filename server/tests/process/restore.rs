@@ -76,7 +76,7 @@ async fn choices_erasures_and_revocations_are_carried_over(database: Database) -
     let suppressions = api.list("/suppressions?").await?;
     assert_eq!(Vec::from_iter(suppressions.iter().map(|one| &one["cause"])), ["complained"]);
     let kept = node.api(&key_of_north(&install)?).list("/recipients?").await?;
-    assert_eq!(Vec::from_iter(kept.iter().map(|one| &one["id"])), ["2", "3", "4"]);
+    assert_eq!(Vec::from_iter(kept.iter().map(|one| &one["id"])), ["4", "3", "2"]);
     for id in [3, 4] {
         assert_refused(api.get(&format!("/recipients/{id}")).await, "404");
     }

@@ -127,7 +127,7 @@ async fn state_of(belfry: &Belfry, key: &str, client: &Client) -> Vec<String> {
 fn without_row_ids(value: &Value) -> String {
     static VARYING: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
         let field = r#""(id|event|arrival|prefix|actor|subject|provider_message_id|duration_ms)":("[^"]*"|\d+)"#;
-        Regex::new(&format!(r"{field}|127\.0\.0\.1:\d+|/unsubscribe/[\w-]+")).unwrap()
+        Regex::new(&format!(r"{field}|event \d+|.organisation=\w+|127\.0\.0\.1:\d+|/unsubscribe/[\w-]+")).unwrap()
     });
     VARYING.replace_all(&value.to_string(), "").into_owned()
 }

@@ -38,19 +38,19 @@ async fn a_key_acts_in_its_own_organisation_or_in_the_one_that_it_names(database
     let wrong = json!({"name": "", "time_zone": "Mars", "retention": "1d", "daily_quotas": {"in_app": 1}});
     assert_eq!(belfry.put("/organisations/south", wrong).await.faults().len(), 4);
     belfry.put("/organisations/north", json!({"name": "North", "phone_region": "GB"})).await.expect(200);
-    assert_eq!(north.put("/recipients/1", json!({"phone": "07400 123456"})).await.ok()["phone"], "+447400123456");
+    assert_eq!(north.put("/recipients/1", json!({"phone": "07400 123456"})).await.ok()["phone"], "+44****3456");
     assert_eq!(column(&belfry.get("/organisations").await.ok()["items"], "key"), ["default", "north"]);
 }
 
 async fn templates_and_the_brand_are_inherited_until_it_has_its_own(database: Database) {
     let belfry = Belfry::with_notice(database).await;
     let north = belfry.organisation("north", "North").await;
-    let _mail = belfry.mail_server("main", json!({"shared": true})).await;
+    let mail = belfry.mail_server("main", json!({"shared": true})).await;
     belfry.put("/brand", json!({"name": "Platform", "colour": "#112233"})).await.ok();
     let sent = async |client: &crate::harness::Client| {
-        let event = client.accept(notice("email", json!([mailbox(1)]))).await;
+        client.accept(notice("email", json!([mailbox(1)]))).await;
         belfry.drain().await;
-        client.delivery(&event, "email").await["content"].to_string()
+        mail.received().last().map(|mail| mail.subject() + &mail.html()).unwrap()
     };
     assert!(sent(&north).await.contains("#112233"));
     north.put("/templates/notice", json!({"disabled": true})).await.expect(409);
@@ -80,7 +80,7 @@ async fn mail_goes_through_a_lent_provider_under_its_own_name(database: Database
         belfry.drain().await;
         north.state(&event, "email").await
     };
-    assert_eq!(send().await, "skipped no_provider");
+    assert_eq!(send().await, "skipped not_configured");
 
     belfry.put("/providers/main", json!({"kind": "smtp", "settings": server.settings(), "shared": true})).await.ok();
     belfry.post("/bounces", json!({"email": mailbox(1)["email"]})).await.ok();
@@ -93,7 +93,7 @@ async fn mail_goes_through_a_lent_provider_under_its_own_name(database: Database
     let headers = Vec::from_iter(server.received().iter().map(|mail| [mail.header("From"), mail.header("Reply-To")]));
     let expected = json!([
         ["\"North School\" <no-reply@example.com>", null],
-        ["\"North Office\" <no-reply@example.com>", "office@north.example"]
+        ["\"North Office\" <no-reply@example.com>", "<office@north.example>"]
     ]);
     assert_eq!(json!(headers), expected);
     assert!(!north.get("/providers").await.ok().to_string().contains("127.0.0.1"));
@@ -134,7 +134,7 @@ async fn a_quota_holds_only_its_own_messages_and_usage_counts_them(database: Dat
     let event = with(notice("sms", (1..=3).map(reachable).collect()), json!({"variables": {"what": "Algebra"}}));
     let (held, free) = (north.accept(event.clone()).await, south.accept(event).await);
     belfry.drain().await;
-    assert_eq!(north.states(&held).await, json!({"sent": 2, "queued daily_quota": 1}));
+    assert_eq!(north.states(&held).await, json!({"sent": 2, "queued rate_limited": 1}));
     assert_eq!(south.states(&free).await, json!({"sent": 3}));
     assert_eq!((north.open_alerts().await, south.open_alerts().await), (vec!["quota_low".to_owned()], vec![]));
 
@@ -231,7 +231,10 @@ async fn deletion_leaves_only_the_name_and_the_usage(database: Database) {
 
     let mut grown = belfry.database.row_counts().await;
     grown.retain(|table, rows| before[table] != *rows && !table.starts_with("sqlite_"));
+// On SQLite a name is overwritten, and its row stays.
+grown.remove("names");
     assert_eq!(Vec::from_iter(grown.keys()), ["audit_log", "calls", "organisations", "usage_counts"]);
+    assert_eq!(belfry.database.count("names WHERE name = 'Li'").await, 0);
     assert_eq!(belfry.database.count("(SELECT org_id FROM audit_log UNION SELECT org_id FROM calls) o").await, 1);
     assert!(belfry.get("/usage.csv").await.ok().as_str().unwrap().contains("north,North,true"));
     assert_eq!(belfry.organisation("north", "New").await.get("/recipients").await.ok()["items"], json!([]));

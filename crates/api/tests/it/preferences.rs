@@ -32,7 +32,7 @@ async fn preferences_are_read_and_set_by_the_learner_and_the_platform(database: 
     let wrong = json!({"opt_outs": [{"category": "x", "channel": "email"}], "digest_at": "25:00", "time_zone": "Mars"});
     assert_eq!(
         learner.put("/inbox/preferences", wrong).await.faults(),
-        ["/opt_outs/0/category", "/digest_at", "/time_zone"]
+        ["/digest_at", "/time_zone", "/opt_outs/0/category"]
     );
     assert_eq!(learner.put("/inbox/preferences", json!({"recipient": "2"})).await.faults(), ["/recipient"]);
     learner.get("/recipients/2/preferences").await.expect(403);

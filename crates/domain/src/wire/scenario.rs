@@ -3,7 +3,7 @@ use serde_json::Value;
 use crate::scenario::Scenario;
 use crate::{Code, Cursor, Parse, Time};
 
-/// A scenario from a response can be sent back as it is: `code`, `author` and `updated_at` are ignored.
+/// A scenario from a response can be sent back as it is: `code`, `author`, `updated_at` and `inherited` are ignored.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ScenarioRequest {
@@ -17,7 +17,7 @@ pub struct ScenarioRequest {
 impl Parse for ScenarioRequest {
     fn parse(value: Value, at: &mut Cursor) -> Self {
         let Some(mut fields) = at.fields(value) else { return Self::default() };
-        for answered_only in ["code", "author", "updated_at"] {
+        for answered_only in ["code", "author", "updated_at", "inherited"] {
             fields.optional::<Value>(answered_only);
         }
         Self { revision: fields.optional("revision"), scenario: fields.the_rest() }

@@ -10,6 +10,7 @@ impl Engine {
         let (built_ins, notices, now) = (render::built_in(), render::built_in_notices(), self.now());
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
+            store::organisations::date_default(tx, now).await?;
             let templates = built_ins.iter().map(|built_in| (&built_in.code, &built_in.template));
             for (code, template) in
                 templates.chain(notices.iter().map(|(code, template)| (code, template))).collect::<Vec<_>>()

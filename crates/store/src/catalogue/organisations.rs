@@ -37,3 +37,10 @@ pub async fn update(tx: &mut Transaction, row: &OrganisationRow) -> Result<()> {
     let update = "UPDATE organisations SET name = $2, suspended = $3, deleted_at = $4, purged = $5 WHERE id = $1";
     tx.run(sql(update, values![row.id, row.name, row.suspended, row.deleted_at, row.purged])).await.map(drop)
 }
+
+/// The migration that adds the default organisation cannot know the time of a new install.
+pub async fn date_default(tx: &mut Transaction, now: Time) -> Result<()> {
+    tx.run(sql("UPDATE organisations SET created_at = $1 WHERE id = 1 AND created_at = 0", values![now]))
+        .await
+        .map(drop)
+}

@@ -32,6 +32,8 @@ impl Learner {
     fn place(&self) -> Query {
         let Query(mut filters) = self.only(&["unread", "archived", "category", "cursor"]);
         filters.retain(|filter| Loose::<InboxFilter>::from_query(vec![filter.clone()]).checked().is_ok());
+        let categories = self.engine.categories();
+        filters.retain(|(name, value)| name != "category" || categories.iter().any(|one| one.as_str() == value));
         Query(filters)
     }
 

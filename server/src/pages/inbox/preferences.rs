@@ -29,7 +29,7 @@ async fn save(learner: Learner, form: String) -> Response {
 
 async fn try_to_save(learner: &Learner, form: &Query) -> Result<Response, Problem> {
     let mut page = learner.engine.preferences_page(&learner.caller).await?;
-    let change = learner::read_preferences_form(form, &page.chosen, &learner.chrome().await?.categories.all());
+    let change = learner::read_preferences_form(form, &page.chosen, &learner.engine.categories());
     let typed = change.value.clone();
     match learner.engine.save_own_preferences(&learner.caller, change).await {
         Ok(_) => Ok(Redirect::to(&format!("{PREFERENCES}?saved=true")).into_response()),

@@ -8,6 +8,11 @@ use crate::catalogue::CATEGORIES;
 use crate::{Caller, Engine, Result, audit};
 
 impl Engine {
+    /// The built-in categories, and then the organisation's own.
+    pub fn categories(&self) -> Vec<Category> {
+        self.catalogue().settings.categories.all()
+    }
+
     /// Without those that it inherits.
     #[crate::boxed]
     pub async fn own_categories(&self, caller: &Caller) -> Result<Categories> {

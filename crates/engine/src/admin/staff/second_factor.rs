@@ -125,6 +125,9 @@ impl Engine {
 }
 
 async fn remove(tx: &mut Transaction, now: Time, actor: Actor, id: StaffId, keep_session: Option<&[u8]>) -> Result<()> {
+    if staff::lock(tx, id).await?.ok_or_else(no_staff)?.sealed_second_factor.is_none() {
+        return Ok(());
+    }
     staff::set_second_factor(tx, id, None).await?;
     sessions::end_all_of(tx, id, keep_session).await?;
     audit_account(tx, now, actor, AuditAction::SecondFactorRemoved, id).await

@@ -13,8 +13,8 @@ const CHILDREN: [(&str, &str, &str); 2] =
 /// These have a `recipient_id`, but their rows are removed in another way.
 const NOT_BY_RECIPIENT: [&str; 3] = ["tasks", "inbox_items", "names"];
 
-/// Kept for billing.
-const KEPT: &str = "usage_counts";
+/// Usage is kept for billing, and the queue's rows go with their tasks.
+const NOT_BY_ORGANISATION: [&str; 2] = ["usage_counts", "queue"];
 
 pub async fn some_events(db: &mut Reader, limit: u32) -> Result<Vec<EventId>> {
     db.all(sql(format!("SELECT id FROM events WHERE org_id = $org ORDER BY id LIMIT {limit}"), [])).await
@@ -42,7 +42,8 @@ pub async fn remove_some_other_rows(tx: &mut Transaction, limit: u32) -> Result<
     let child = |(table, key, parent)| (table, "id", format!("{key} IN (SELECT id FROM {parent} WHERE org_id = $org)"));
     let mut tables = CHILDREN.map(child).to_vec();
     // Backwards, so that a table comes before those that it references.
-    for table in TABLES.iter().rev().filter(|table| table.name != KEPT && table.has("org_id")) {
+    for table in TABLES.iter().rev().filter(|table| !NOT_BY_ORGANISATION.contains(&&*table.name) && table.has("org_id"))
+    {
         tables.push((&table.name, &table.columns[0].0, "org_id = $org".to_owned()));
     }
     for (table, key, condition) in tables {
