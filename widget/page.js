@@ -30,6 +30,9 @@ async function redraw(asked) {
   if (!main) throw new Error(`The inbox responded with HTTP ${response.status}.`);
   if (main.dataset.whose !== whose) return lock();
   if (turn !== redraws || main.dataset.version === drawn()?.version) return;
+  // A comment that is being typed is worth more than a fresh page.
+  const comment = document.querySelector("textarea");
+  if (comment && comment.value !== comment.defaultValue) return;
   const focused = document.activeElement?.id;
   document.querySelector("main")?.replaceWith(main);
   showCount(Number(fresh.querySelector(".count")?.textContent));

@@ -4,8 +4,11 @@ mod course;
 mod frame;
 mod inbox;
 mod item;
+mod linked_item;
 mod preferences;
+mod question;
 mod reach;
+mod sign_in;
 mod unsubscribe;
 
 pub use course::sample_course;
@@ -14,8 +17,11 @@ use frame::Document;
 pub use inbox::inbox;
 pub use item::item;
 use leptos::prelude::*;
+pub use linked_item::linked_item;
 pub use preferences::{preferences, read_preferences_form};
+pub use question::read_answer;
 pub use reach::reach;
+pub use sign_in::{SignInPage, sign_in};
 pub use unsubscribe::unsubscribe;
 
 use crate::kit::Icon;
@@ -24,6 +30,9 @@ pub const INBOX: &str = "/inbox";
 pub const READ_ALL: &str = "/inbox/read-all";
 pub const PREFERENCES: &str = "/inbox/preferences";
 pub const REACH: &str = "/inbox/reach";
+pub const SIGN_IN: &str = "/inbox/sign-in";
+pub const SIGN_OUT: &str = "/inbox/sign-out";
+pub const SWITCH: &str = "/inbox/switch";
 pub const WECHAT_CODE: &str = "/inbox/wechat/code";
 pub const WECHAT_AUTHORIZE: &str = "/inbox/wechat/authorize";
 pub const WECHAT_UNBIND: &str = "/inbox/wechat/unbind";
@@ -31,24 +40,28 @@ pub const WECHAT_UNBIND: &str = "/inbox/wechat/unbind";
 pub const THEMES: &str = "/themes/";
 pub const WIDGET: &str = "/widget.js";
 
-/// The page for a learner without a valid session. It explains how to sign in again.
-pub fn locked_out(assets: &str, language: Language) -> String {
-    notice(assets, language, || (t!("learner-locked-out"), t!("learner-locked-out-advice")))
+/// The page for a learner without a valid session. `sign_in` is the address of the sign-in page, if that is on.
+pub fn locked_out(assets: &str, language: Language, sign_in: Option<String>) -> String {
+    match sign_in {
+        Some(_) => notice(assets, language, || (t!("learner-signed-out"), t!("learner-signed-out-advice")), sign_in),
+        None => notice(assets, language, || (t!("learner-locked-out"), t!("learner-locked-out-advice")), None),
+    }
 }
 
 pub fn not_found(assets: &str, language: Language) -> String {
-    notice(assets, language, || (t!("kit-not-found"), t!("kit-not-found-advice")))
+    notice(assets, language, || (t!("kit-not-found"), t!("kit-not-found-advice")), None)
 }
 
 pub fn error_page(assets: &str, language: Language) -> String {
-    notice(assets, language, || (t!("learner-trouble"), t!("learner-trouble-advice")))
+    notice(assets, language, || (t!("learner-trouble"), t!("learner-trouble-advice")), None)
 }
 
-fn notice(assets: &str, language: Language, words: fn() -> (String, String)) -> String {
+fn notice(assets: &str, language: Language, words: fn() -> (String, String), sign_in: Option<String>) -> String {
     Document { assets, language, brand: None, script: None }.write(|| {
         let (title, advice) = words();
         let heading = title.clone();
-        let body = view! { <main class="notice">{Icon::BELL.view()}<h1>{heading}</h1><p>{advice}</p></main> };
+        let sign_in = sign_in.map(|href| view! { <a class="primary" href=href>{t!("learner-sign-in-with-code")}</a> });
+        let body = view! { <main class="notice">{Icon::BELL.view()}<h1>{heading}</h1><p>{advice}</p>{sign_in}</main> };
         (title, body.into_any())
     })
 }

@@ -15,9 +15,9 @@ use leptos_router::path;
 use crate::kit;
 use crate::prelude::*;
 use crate::screens::{
-    account, alerts, announcements, audit, brand, calls, dead_letters, embedding, keys, nodes, organisations, overview,
-    password_link, providers, recipients, scenarios, sending, set_up, settings, sign_in, staff, support, suppressions,
-    tasks, templates, upcoming, webhooks,
+    account, alerts, announcements, audit, brand, calls, dead_letters, embedding, emergencies, keys, nodes,
+    organisations, overview, password_link, providers, recipients, scenarios, sending, set_up, settings, sign_in,
+    staff, support, suppressions, tasks, templates, upcoming, webhooks,
 };
 use crate::shared::not_found::not_found;
 use crate::visit::Visit;
@@ -26,7 +26,8 @@ use crate::visit::Visit;
 fn screen(path: &str) -> Option<AnyView> {
     let segments: Vec<&str> = path.strip_prefix(HOME)?.split_terminator('/').skip(1).collect();
     Some(match segments[..] {
-        [] if !may(Permission::ReadHistory) => announcements::list(),
+        [] if !may(Permission::ReadHistory) && may(Permission::Teach) => announcements::list(),
+        [] if !may(Permission::ReadHistory) && may(Permission::SendEmergencies) => emergencies::send(),
         [] | ["tasks"] => tasks::list(),
         ["tasks", id] => tasks::task(id.parse().ok()?),
         ["support"] => support::search(),
@@ -53,6 +54,9 @@ fn screen(path: &str) -> Option<AnyView> {
         ["announcements"] => announcements::list(),
         ["announcements", "new"] => announcements::compose(),
         ["announcements", id] => announcements::progress(id.parse().ok()?),
+        ["emergency"] => emergencies::send(),
+        ["emergency", id] => emergencies::board(id.parse().ok()?),
+        ["drill"] => emergencies::drill(),
         ["upcoming"] => upcoming::screen(),
         ["organisations"] => organisations::list(),
         ["organisations", key] => organisations::page(key.parse().ok()?),

@@ -8,6 +8,7 @@ pub mod brand;
 pub mod calls;
 pub mod dead_letters;
 pub mod embedding;
+pub mod emergencies;
 pub mod keys;
 pub mod nodes;
 pub mod organisations;

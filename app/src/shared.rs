@@ -1,5 +1,6 @@
 //! Components that several screens use. They are specific to Belfry's features, so they are not in the kit.
 
+pub mod answers;
 pub mod descriptions;
 pub mod erase;
 pub mod first_steps;

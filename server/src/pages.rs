@@ -6,6 +6,7 @@ mod course;
 mod downloads;
 mod guard;
 mod inbox;
+mod item_link;
 mod logos;
 mod oidc;
 mod rosters;
@@ -29,7 +30,11 @@ pub fn router(engine: Engine) -> Router {
     Router::new()
         .route("/", get(Redirect::to(app::paths::HOME)))
         .merge(console::router(&engine))
-        .merge(inbox::router(&engine).route_layer(from_fn_with_state(Budget::default(), guard::read_body)))
+        .merge(
+            inbox::router(&engine)
+                .merge(item_link::router())
+                .route_layer(from_fn_with_state(Budget::default(), guard::read_body)),
+        )
         .route_layer(from_fn_with_state(engine.clone(), guard::refuse_cross_site))
         .merge(unsubscribe::router())
         .merge(course::router())
@@ -52,11 +57,18 @@ fn learner_response(language: Language, result: Result<impl IntoResponse, Proble
         Err(problem) => problem,
     };
     let (status, page): (_, fn(&str, Language) -> String) = match problem.code {
-        ProblemCode::Unauthorized | ProblemCode::Forbidden => (StatusCode::UNAUTHORIZED, app::learner::locked_out),
+        ProblemCode::Unauthorized | ProblemCode::Forbidden => {
+            (StatusCode::UNAUTHORIZED, |assets, language| app::learner::locked_out(assets, language, None))
+        }
         ProblemCode::NotFound | ProblemCode::ValidationFailed => (StatusCode::NOT_FOUND, app::learner::not_found),
         _ => (app::api::status_of(&problem), app::learner::error_page),
     };
     (status, Html(page(assets::FOLDER, language))).into_response()
+}
+
+/// An answer that came too late is no error, because the page that follows says that the question has closed.
+fn unless_closed(answered: Result<(), Problem>) -> Result<(), Problem> {
+    answered.or_else(|problem| if problem.code == ProblemCode::Conflict { Ok(()) } else { Err(problem) })
 }
 
 /// Returns the error as untranslated JSON, which the console translates.

@@ -29,7 +29,7 @@ pub struct Visitor {
     /// The organisation that the request names. A page's own calls name the one that it shows.
     pub organisation: Option<String>,
     /// The organisation in which this browser worked last.
-    remembered: Option<String>,
+    pub remembered: Option<String>,
     pub address: IpAddr,
 }
 

@@ -50,7 +50,17 @@ pub fn open(address: &str) {
 }
 
 /// Keeps the cookie on this page's organisation while its tab is in use, so that a reload or a new tab stays in it.
+///
+/// The address names it too, because another organisation may have a learner with the same id.
 pub fn remember_organisation(key: String) {
+    let (here, own) = (leptos_router::hooks::use_location(), key.clone());
+    Effect::new(move || {
+        let address = crate::paths::in_organisation(&own, &format!("{}?{}", here.pathname.read(), here.search.read()));
+        // The router changes the address after it has changed the location.
+        request_animation_frame(move || {
+            _ = window().history().and_then(|all| all.replace_state_with_url(&all.state()?, "", Some(&address)));
+        });
+    });
     let remember = move || {
         let cookie = format!("{ORGANISATION_COOKIE}={key}; path={HOME}; max-age=31536000; samesite=lax");
         _ = Reflect::set(&document(), &"cookie".into(), &cookie.into());

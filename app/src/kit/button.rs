@@ -12,6 +12,8 @@ pub enum Look {
     Primary,
     Quiet,
     Danger,
+    /// The main action, when it alarms many people.
+    Alarm,
 }
 
 impl Look {
@@ -21,6 +23,7 @@ impl Look {
             Self::Primary => "button primary",
             Self::Quiet => "button quiet",
             Self::Danger => "button danger",
+            Self::Alarm => "button alarm",
         }
     }
 }

@@ -41,6 +41,8 @@ impl Icon {
         Self("M1.8 8c3-5.5 9.4-5.5 12.4 0-3 5.5-9.4 5.5-12.4 0M8 6.3a1.7 1.7 0 1 0 0 3.4 1.7 1.7 0 0 0 0-3.4");
     pub const OUTWARD: Self = Self("M7 3H2.5v10.5H13V9M9.5 2.5h4v4m0-4L7.5 8.5");
     pub const PAGE: Self = Self("M3.5 2h6l3 3v9h-9zM6 8h4m-4 3h4");
+    pub const SIREN: Self = Self("M4.5 11.5V8a3.5 3.5 0 0 1 7 0v3.5M3 11.5h10v2H3zM8 1.5v1.2M2.7 3.7l.9.8m9.7-.8-.9.8");
+    pub const SHIELD: Self = Self("M8 2 3 3.8V8c0 2.8 2 4.8 5 6 3-1.2 5-3.2 5-6V3.8zM5.8 8l1.6 1.6 2.8-3");
     pub const TICK: Self = Self("m3 8.5 3.2 3.2L13 4.5");
     pub const FORK: Self = Self("M2 8h3c3 0 2-4 5-4h3.5M5 8c3 0 2 4 5 4h3.5m-2-10 2 2-2 2m0 4 2 2-2 2");
 

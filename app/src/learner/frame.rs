@@ -2,11 +2,12 @@
 
 use domain::brand::Brand;
 use domain::view::inbox::InboxChrome;
+use domain::wire::recipient::Person;
 use domain::{Language, Time};
 use jiff::tz::TimeZone;
 use leptos::prelude::*;
 
-use super::{INBOX, PREFERENCES, REACH, THEMES};
+use super::{INBOX, PREFERENCES, REACH, SIGN_OUT, SWITCH, THEMES};
 use crate::paths::Query;
 
 pub(super) struct Document<'a> {
@@ -26,7 +27,7 @@ impl Document<'_> {
             provide_context(language);
             let (title, body) = page();
             // The title uses `inner_html`: after a child, Leptos adds a marker comment that a title shows as text.
-            let title = title.replace('&', "&amp;").replace('<', "&lt;");
+            let title = escaped(&title);
             let theme = colour.map(|colour| view! { <link rel="stylesheet" href=format!("{THEMES}{colour}") /> });
             let script = script.map(|source| view! { <script defer=true src=source></script> });
             view! {
@@ -51,6 +52,11 @@ impl Document<'_> {
     }
 }
 
+/// For `inner_html`.
+pub(super) fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
 pub(super) struct Content {
     pub title: String,
     /// The path of the navigation tab that this page belongs to.
@@ -62,7 +68,7 @@ pub(super) struct Content {
 
 /// Renders a page for a signed-in learner.
 pub(super) fn framed(assets: &str, chrome: &InboxChrome, content: impl FnOnce() -> Content) -> String {
-    let InboxChrome { brand, name, whose, language, inbox, .. } = chrome;
+    let InboxChrome { brand, name, whose, language, inbox, others, .. } = chrome;
     let script = Some(format!("{assets}/inbox.js"));
     Document { assets, language: *language, brand: Some(brand), script }.write(|| {
         provide_context(Whose(whose.clone()));
@@ -77,9 +83,21 @@ pub(super) fn framed(assets: &str, chrome: &InboxChrome, content: impl FnOnce() 
                 <a href=REACH aria-current=current(REACH)>{t!("learner-reach")}</a>
             </nav>
             <main data-version=inbox.version.to_string() data-whose=whose.clone() data-source=reload_from.map(|source| own_action(&source))>{main}</main>
+            {others.as_deref().map(session_buttons)}
         };
         (format!("{count}{title} · {}", brand.name), body.into_any())
     })
+}
+
+/// For a session that began with a code. `others` hold the same address.
+fn session_buttons(others: &[Person]) -> AnyView {
+    let switch = |(index, other): (usize, &Person)| {
+        let action = Query::of(&[("to", &other.id)]).at(SWITCH);
+        post_button(format!("switch-{index}"), action, "", t!("learner-switch", name = other.label()))
+    };
+    let sign_out = post_button("sign-out".to_owned(), SIGN_OUT.to_owned(), "", t!("console-sign-out"));
+    view! { <footer class="session">{others.iter().enumerate().map(switch).collect_view()} {sign_out}</footer> }
+        .into_any()
 }
 
 fn badge(unread: u64) -> AnyView {

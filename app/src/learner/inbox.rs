@@ -1,13 +1,13 @@
 use domain::TaskId;
-use domain::category::Categories;
 use domain::template::Category;
 use domain::view::inbox::{InboxChrome, InboxPage};
 use domain::wire::inbox::{InboxItem, Mark};
+use domain::wire::recipient::Person;
 use leptos::prelude::*;
 
 use super::frame::{Content, framed, post_button};
 use super::item::{about, direction, mark_button, open_link};
-use super::{INBOX, REACH, READ_ALL};
+use super::{INBOX, REACH, READ_ALL, question};
 use crate::kit::Icon;
 use crate::paths::Query;
 use crate::words::{say, word};
@@ -16,7 +16,9 @@ use crate::words::{say, word};
 pub fn inbox(assets: &str, chrome: &InboxChrome, InboxPage { items, latest }: InboxPage, place: &Query) -> String {
     framed(assets, chrome, || {
         let (first_page, archive) = (place.clone().with("cursor", ""), place.get("archived") == "true");
+        // "Mark all as read" knows no learner, so it would mark more than the list shows.
         let has_unread = match place.get("category") {
+            _ if !place.get("subject").is_empty() => false,
             "" => chrome.inbox.unread > 0 && !archive,
             _ => items.items.iter().any(|item| item.read_at.is_none()),
         };
@@ -45,7 +47,7 @@ pub fn inbox(assets: &str, chrome: &InboxChrome, InboxPage { items, latest }: In
         let main = view! {
             <div class="heading"><h1>{t!("learner-inbox")}</h1>{read_all}</div>
             {prompt}
-            {filters(&first_page, &chrome.categories)}
+            {filters(&first_page, chrome)}
             {list}
             <div class="pager">{newest}{older}</div>
         };
@@ -53,9 +55,9 @@ pub fn inbox(assets: &str, chrome: &InboxChrome, InboxPage { items, latest }: In
     })
 }
 
-fn filters(place: &Query, categories: &Categories) -> AnyView {
+fn filters(place: &Query, InboxChrome { categories, learners, .. }: &InboxChrome) -> AnyView {
     let chip = |id: &str, text: String, query: Query| {
-        let same = ["unread", "archived", "category"].iter().all(|name| query.get(name) == place.get(name));
+        let same = ["unread", "archived", "category", "subject"].iter().all(|name| query.get(name) == place.get(name));
         view! { <a id=format!("filter-{id}") href=query.at(INBOX) aria-current=same.then_some("true")>{text}</a> }
     };
     let any_state = place.clone().with("unread", "").with("archived", "");
@@ -69,8 +71,14 @@ fn filters(place: &Query, categories: &Categories) -> AnyView {
         chip(each.as_str(), say(&categories.label(*each)), place.clone().with("category", each.as_str()))
     };
     let categories: Vec<_> = categories.all().iter().map(category).collect();
+    let learners = (learners.len() > 1 || !place.get("subject").is_empty()).then(|| {
+let learner = |(index, one): (usize, &Person)| chip(&format!("learner-{index}"), one.label(), place.clone().with("subject", &one.id));
+let everybody = chip("everybody", t!("learner-everybody"), place.clone().with("subject", ""));
+view! { <div class="chips" role="group" aria-label=t!("learner-about-whom")>{everybody}{learners.iter().enumerate().map(learner).collect_view()}</div> }
+});
     view! {
         <div class="segments" role="group" aria-label=t!("learner-show")>{states}</div>
+        {learners}
         <div class="chips" role="group" aria-label=t!("learner-category")>{any_category}{categories}</div>
     }
     .into_any()
@@ -99,11 +107,14 @@ fn card(item: InboxItem, neighbour: Option<TaskId>, archived: bool, chrome: &Inb
         mark_button(id, mark, &place.clone().with("near", &near))
     };
     let (marks, dir) = (marks.iter().map(button).collect_view(), direction(&item));
+    let is_awaited = item.question.as_ref().is_some_and(question::is_awaited);
+    let question = item.question.as_ref().map(|asked| question::buttons(asked, id, place, &chrome.zone));
     view! {
-        <li id=format!("item-{id}") data-unread=unread>
+        <li id=format!("item-{id}") data-unread=unread data-awaited=is_awaited>
             {about}
             <h2 dir=dir><a id=format!("title-{id}") href=place.at(&format!("{INBOX}/{id}"))>{item.title}</a></h2>
             <p class="body" dir=dir>{item.body}</p>
+            {question}
             <div class="actions">{open}{marks}</div>
         </li>
     }

@@ -2,13 +2,14 @@ use domain::TaskId;
 use domain::text::is_right_to_left;
 use domain::view::inbox::{InboxChrome, ItemPage};
 use domain::wire::inbox::{InboxItem, Mark};
+use domain::wire::recipient::Person;
 use leptos::prelude::*;
 
 use super::INBOX;
 use super::frame::{Content, framed, moment, post_button};
 use crate::kit::Icon;
 use crate::paths::Query;
-use crate::words::say;
+use crate::words::{listed, say};
 
 /// `page` is `None` if the item is not in this inbox. `place` is the query of the list that the learner came from.
 pub fn item(assets: &str, chrome: &InboxChrome, page: Option<ItemPage>, place: &Query) -> String {
@@ -30,6 +31,8 @@ pub fn item(assets: &str, chrome: &InboxChrome, page: Option<ItemPage>, place: &
         ];
         let (about, open) = (about(&item, chrome), open_link(&item, "primary"));
         let marks = marks.map(|mark| mark_button(id, mark, place));
+        let action = place.at(&format!("{INBOX}/{id}/answer"));
+        let question = item.question.as_ref().map(|question| super::question::form(question, &action, &chrome.zone));
         let main = view! {
             {back}
             <article class="card">
@@ -37,6 +40,7 @@ pub fn item(assets: &str, chrome: &InboxChrome, page: Option<ItemPage>, place: &
                 <h1 dir=dir>{item.title}</h1>
                 <p class="body" dir=dir>{item.body}</p>
                 {open}
+                {question}
                 <div class="actions">{marks}</div>
             </article>
         };
@@ -51,8 +55,14 @@ pub(super) fn direction(item: &InboxItem) -> &'static str {
 
 pub(super) fn about(item: &InboxItem, chrome: &InboxChrome) -> AnyView {
     let new = item.read_at.is_none().then(|| view! { <strong>{t!("learner-unread")}</strong> });
-    view! { <p class="about">{new}<span>{say(&chrome.categories.label(item.category))}</span>{moment(item.created_at, &chrome.zone)}</p> }
+    view! { <p class="about">{new}{subject_names(&item.subjects)}<span>{say(&chrome.categories.label(item.category))}</span>{moment(item.created_at, &chrome.zone)}</p> }
         .into_any()
+}
+
+/// Tells a guardian which learners a message is about.
+pub(super) fn subject_names(subjects: &[Person]) -> Option<AnyView> {
+    (!subjects.is_empty())
+        .then(|| view! { <b>{t!("learner-about", names = listed(subjects.iter().map(Person::label)))}</b> }.into_any())
 }
 
 /// The link redirects through the inbox, which marks the item as read.

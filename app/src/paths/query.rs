@@ -10,7 +10,7 @@ impl Query {
     /// Returns the current URL's query, and updates when the URL changes.
     pub fn here() -> Memo<Self> {
         let search = use_location().search;
-        Memo::new(move |_| Self::parse(&search.read()))
+        Memo::new(move |_| Self::parse(&search.read()).with(super::ORGANISATION, ""))
     }
 
     pub fn parse(search: &str) -> Self {

@@ -3,6 +3,13 @@ use leptos_router::hooks::use_location;
 
 use crate::prelude::*;
 
+staff_fn! {
+    #[at = "approvals-waiting"]
+    async fn approvals_waiting(engine, caller) -> u64 {
+        engine.approvals_waiting(caller).await
+    }
+}
+
 struct Entry {
     path: &'static str,
     name: fn() -> String,
@@ -14,6 +21,7 @@ impl Entry {
     fn is_open(&self) -> bool {
         match self.path {
             ANNOUNCEMENTS => may(self.needs) || may(Permission::Teach),
+            DRILL => may(self.needs) || may(Permission::WriteRecipients),
             NODES if !organisation().is_default => may(Permission::ManageInstall),
             ORGANISATIONS => may(self.needs) && !organisation().is_alone,
             _ => may(self.needs),
@@ -28,6 +36,8 @@ const ENTRIES: &[Entry] = &[
     Entry { path: OVERVIEW, name: || t!("overview"), icon: Icon::BARS, needs: Permission::ReadHistory },
     Entry { path: ANNOUNCEMENTS, name: || t!("announcements"), icon: Icon::HORN, needs: Permission::ReadHistory },
     Entry { path: UPCOMING, name: || t!("upcoming"), icon: Icon::CALENDAR, needs: Permission::ReadHistory },
+    Entry { path: EMERGENCY, name: || t!("emergency"), icon: Icon::SIREN, needs: Permission::SendEmergencies },
+    Entry { path: DRILL, name: || t!("drill"), icon: Icon::SHIELD, needs: Permission::SendEmergencies },
     Entry { path: TEMPLATES, name: || t!("templates"), icon: Icon::PAGE, needs: Permission::ReadContent },
     Entry { path: REVIEWS, name: || t!("reviews"), icon: Icon::TICK, needs: Permission::ReadContent },
     Entry { path: SCENARIOS, name: || t!("scenarios"), icon: Icon::FORK, needs: Permission::ReadContent },
@@ -84,8 +94,19 @@ fn links(entries: &'static [Entry]) -> AnyView {
             <a href=entry.path aria-current=current>
                 {entry.icon.view()}
                 {(entry.name)()}
+                {(entry.path == REVIEWS && may(Permission::ApproveVersions)).then(waiting_count)}
             </a>
         }
     });
     links.collect_view().into_any()
+}
+
+/// Fetched again on each screen. An error is not shown, because the screen has its own.
+fn waiting_count() -> AnyView {
+    let here = use_location().pathname;
+    let fetch = move || {
+        here.track();
+        async { Ok(approvals_waiting().await.unwrap_or(0)) }
+    };
+    load(fetch, |count: u64| (count > 0).then(|| view! { <span class="count">{count}</span> }).into_any())
 }

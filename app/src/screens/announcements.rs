@@ -5,6 +5,7 @@ mod compose;
 mod controls;
 mod forecast;
 mod progress;
+mod question;
 mod recipients;
 
 pub use compose::compose;

@@ -3,6 +3,7 @@
 mod form;
 mod group;
 mod groups;
+mod guardians;
 mod import;
 mod list;
 mod mapping;

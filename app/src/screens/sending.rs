@@ -56,6 +56,7 @@ fn overall(pauses: &[Pause], switches: Switches) -> AnyView {
     let pause = pause_of(pauses, &PauseSubject::All);
     let (tone, text) = match pause {
         Some(_) => (Tone::Warning, t!("sending-all-paused")),
+        None if organisation().suspended => (Tone::Warning, t!("organisation-suspended")),
         None => (Tone::Good, t!("sending-all-running")),
     };
     view! {

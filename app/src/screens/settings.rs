@@ -2,6 +2,7 @@
 
 mod approval;
 mod categories;
+mod inbox_sign_in;
 
 use domain::view::install::{Choices, Setting, SettingsPage};
 use domain::{Language, Locale, Period, Permission, Phrase, Problem};
@@ -32,6 +33,7 @@ pub fn screen() -> AnyView {
         <PageHeader title=t!("settings") about=t!("settings-about") />
         <div class="narrow">{load(find_settings, form)}</div>
         <div class="narrow">{approval::announcements()}</div>
+        <div class="narrow">{inbox_sign_in::card()}</div>
         <div class="narrow">{categories::card()}</div>
         <div class="narrow">{organisations()}</div>
     }

@@ -34,6 +34,7 @@ impl AssignmentFields {
             Role::Support => t!("staff-role-support"),
             Role::Operator => t!("staff-role-operator"),
             Role::Approver => t!("staff-role-approver"),
+            Role::Emergency => t!("staff-role-emergency"),
             Role::Admin => t!("staff-role-admin"),
         });
         let (choices, held) = (choices(Role::ALL).into_iter().zip(about).collect(), self.held.get_value());

@@ -37,7 +37,10 @@ pub fn task_table(items: Vec<Task>) -> AnyView {
 }
 
 fn row(task: &Task) -> AnyView {
-    let id = task.recipient_name.as_ref().and(task.recipient.as_ref()).map(ToString::to_string);
+    let id = match task.subject.as_deref().filter(|_| task.subject != task.recipient) {
+        Some(subject) => Some(t!("guardian-of", name = task.subject_name.as_deref().unwrap_or(subject))),
+        None => task.recipient_name.as_ref().and(task.recipient.as_ref()).map(ToString::to_string),
+    };
     let beside = |text: Option<String>| text.map(|text| view! { <span class="beside">{text}</span> });
     view! {
         <tr>

@@ -17,3 +17,4 @@ pub fn router(engine: Engine, pages: Router) -> Router {
     let routes = routes::router(engine.clone()).merge(health::router(engine)).merge(pages);
     routes.layer(CatchPanicLayer::new()).layer(axum::middleware::from_fn(http::request_id::tag))
 }
+pub use routes::families::answers_csv;

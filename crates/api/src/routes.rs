@@ -5,6 +5,7 @@ mod appearance;
 mod callbacks;
 mod deadlines;
 mod events;
+pub(crate) mod families;
 mod groups;
 pub mod history;
 mod inbox;
@@ -42,6 +43,7 @@ pub fn router(engine: Engine) -> Router {
     let resources = OpenApiRouter::new()
         .merge(events::routes())
         .merge(deadlines::routes())
+        .merge(families::routes())
         .merge(groups::routes())
         .merge(history::routes())
         .merge(recipients::routes())

@@ -20,15 +20,31 @@ pub struct Reply {
     pub error: Option<Phrase>,
     /// How long the vendor wants us to wait before the next attempt, if known.
     pub retry_after: Option<Period>,
+    /// The phone's owner has texted STOP.
+    pub is_stopped: bool,
 }
 
 impl Reply {
     pub fn sent(provider_message_id: Option<String>) -> Self {
-        Self { outcome: Outcome::Sent, scope: Scope::Message, provider_message_id, error: None, retry_after: None }
+        Self {
+            outcome: Outcome::Sent,
+            scope: Scope::Message,
+            provider_message_id,
+            error: None,
+            retry_after: None,
+            is_stopped: false,
+        }
     }
 
     pub fn failed(outcome: Outcome, error: Phrase) -> Self {
-        Self { outcome, scope: outcome.usual_scope(), provider_message_id: None, error: Some(error), retry_after: None }
+        Self {
+            outcome,
+            scope: outcome.usual_scope(),
+            provider_message_id: None,
+            error: Some(error),
+            retry_after: None,
+            is_stopped: false,
+        }
     }
 
     /// Whether the message might succeed with another provider.

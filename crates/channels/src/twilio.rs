@@ -159,7 +159,7 @@ impl Twilio {
         }
         let Refused { code, message } = answer.json()?;
         let reply = self.api.redactor.refusal(answer.outcome(classify(code)), code, &message);
-        Err(reply.narrowed_to(scope(code)).waiting(answer.retry_after))
+        Err(Reply { is_stopped: code == 21610, ..reply.narrowed_to(scope(code)).waiting(answer.retry_after) })
     }
 }
 

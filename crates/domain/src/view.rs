@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod announcement;
+pub mod family;
 pub mod history;
 pub mod inbox;
 pub mod install;

@@ -20,7 +20,7 @@ pub(crate) use organisation::{Organisation, inherited, no_organisation};
 pub(crate) use provider::{Provider, find_provider, networks, no_provider};
 pub use settings::Overrides;
 pub(crate) use settings::{
-    BRAND, CATEGORIES, CHOICES, DEMO, QUOTAS, Settings, brand_named, mail_layout, uploaded_logo,
+    BRAND, CATEGORIES, CHOICES, DEMO, INBOX_SIGN_IN, QUOTAS, Settings, brand_named, mail_layout, uploaded_logo,
 };
 pub(crate) use snapshot::{Catalogue, CatalogueCache, no_longer_valid};
 pub(crate) use webhook::{Webhook, WebhookSettings};

@@ -3,8 +3,10 @@
 mod announcements;
 mod cancellations;
 mod deadlines;
+mod emergencies;
 mod events;
 mod expander;
+pub(crate) mod questions;
 mod upcoming;
 
 pub(crate) use deadlines::describe::describe_deadline;

@@ -1,8 +1,11 @@
 //! A learner's own inbox, preferences and addresses.
 
+mod answers;
 mod inbox;
+mod item_link;
 mod preferences;
 mod reach;
+mod sign_in;
 
 pub use inbox::streams::InboxStream;
 pub(crate) use inbox::streams::Streams;

@@ -43,6 +43,8 @@ labels! {
     "channel" => Channel,
     "delivery-result" => DeliveryResult,
     "delivery-status" => DeliveryStatus,
+    "deliver-to" => domain::scenario::DeliverTo,
+    "emergency-kind" => domain::view::family::EmergencyKind,
     "first-step" => domain::view::install::FirstStep,
     "node-role" => domain::view::node::NodeRole,
     "on-unknown" => OnUnknown,

@@ -5,6 +5,7 @@ use domain::template::TemplateSource;
 use domain::{Code, Loose, Parse};
 
 pub const DEADLINE_MOVED: &str = "deadline.moved";
+pub const EMERGENCY: &str = "system.emergency";
 pub const DEADLINE_CANCELLED: &str = "deadline.cancelled";
 
 #[derive(Clone, Debug)]
@@ -33,6 +34,10 @@ pub fn built_in() -> Vec<BuiltIn> {
         "training.due",
         "assignment.due",
         "system.announcement",
+        "system.emergency",
+        "school.absence",
+        "school.closure",
+        "school.consent",
         "account.verification_code",
     ]
 }

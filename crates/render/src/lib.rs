@@ -14,7 +14,7 @@ mod text;
 mod variables;
 mod wechat;
 
-pub use built_in::{BuiltIn, DEADLINE_CANCELLED, DEADLINE_MOVED, built_in, built_in_notices};
+pub use built_in::{BuiltIn, DEADLINE_CANCELLED, DEADLINE_MOVED, EMERGENCY, built_in, built_in_notices};
 pub use check::check;
 use domain::message::Message;
 use domain::template::{Finding, Severity};
@@ -38,11 +38,22 @@ pub struct Input<'a> {
     /// Overrides `shared`.
     pub personal: Option<&'a Variables>,
     pub reader: Reader<'a>,
+    pub about: About<'a>,
     pub layout: &'a Layout,
     /// Linked from a mail's footer.
     pub unsubscribe_url: Option<&'a str>,
     /// For staff: each secret variable is replaced with `domain::mask::HIDDEN`.
     pub hide_secrets: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct About<'a> {
+    /// The id and the name of the learner whom it is about, if that is not the reader.
+    pub learner: Option<(&'a str, Option<&'a str>)>,
+    /// The link to this one message.
+    pub item_url: &'a str,
+    /// It asks a question, so a mail or an SMS that lacks the link gets it at its end.
+    pub asks: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,3 +78,6 @@ impl From<RenderError> for Finding {
         Self { severity: Severity::Error, pointer, position, detail }
     }
 }
+
+/// Stands for `item.url` where no message exists yet.
+pub const EXAMPLE_ITEM_URL: &str = "https://notify.example.com/m/000000000000000000000000";

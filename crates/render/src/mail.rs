@@ -100,10 +100,16 @@ impl Layout {
         locale: &Locale,
         input: &Input<'_>,
     ) -> Result<EmailMessage, Phrase> {
-        let parts = match format {
+        let mut parts = match format {
             MailFormat::Markdown => markdown::write(body, &self.styles, locale.is_right_to_left())?,
             MailFormat::Html => html::write(body, &self.styles)?,
         };
+        if input.about.asks && !parts.text.contains(input.about.item_url) {
+            let label = i18n::say(locale.language(), &Phrase::new("render-answer"));
+            let link = markdown::write(&format!("[{label}]({})", input.about.item_url), &self.styles, false)?;
+            parts.html += &link.html;
+            parts.text = format!("{}\n\n{}", parts.text.trim_end(), link.text);
+        }
         Ok(self.around(subject, format, parts, locale, input.unsubscribe_url))
     }
 

@@ -130,10 +130,18 @@ impl Template {
         self.part(channel, locale).map(|part| &part.locale)
     }
 
-    /// Whether the channel's text uses `recipient`, and so depends on more than the locale and time zone.
+    /// Whether the channel's text names its reader, its learner or its link, and so depends on more than the locale and time zone.
     pub fn is_personal(&self, channel: Channel) -> bool {
+        ["recipient", "learner", "item"].iter().any(|name| self.reads_built_in(channel, name))
+    }
+
+    pub fn reads_built_in(&self, channel: Channel, name: &str) -> bool {
         let parts = self.parts.iter().filter(|part| part.channel == channel);
-        parts.flat_map(|part| &part.fields).any(|field| field.script.reads("recipient"))
+        parts.flat_map(|part| &part.fields).any(|field| field.script.reads(name)) && !self.declares(name)
+    }
+
+    fn declares(&self, name: &str) -> bool {
+        self.source.variables.iter().any(|variable| variable.name == name)
     }
 
     pub fn render(&self, channel: Channel, input: &Input<'_>) -> Result<Rendered, RenderError> {
@@ -152,7 +160,12 @@ impl Template {
     }
 
     pub(crate) fn scope(&self, part: &Part, role: &Role, input: &Input<'_>) -> Scope {
-        Scope::new(input, &self.secrets, Clock::new(input.reader.zone, &part.locale, role.is_slot()))
+        Scope::new(
+            input,
+            &self.secrets,
+            |name| self.declares(name),
+            Clock::new(input.reader.zone, &part.locale, role.is_slot()),
+        )
     }
 
     pub(crate) fn fill(&self, part: &Part, field: &Field, input: &Input<'_>) -> Result<Fitted, RenderError> {

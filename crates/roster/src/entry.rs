@@ -1,10 +1,12 @@
 //! Converts a row to a recipient. A spreadsheet's change to a cell is undone if that is safe, or else is an error.
 
+use crate::family::{Family, GuardianCells, Owner, classes_in};
 use domain::text::{clean, full_name};
 use domain::view::roster::RosterOutline;
 use domain::wire::recipient::{RecipientChange, RecipientEntry};
 use domain::wire::roster::RosterField;
 use domain::{Loose, Patch, Phrase};
+use std::collections::BTreeMap;
 
 use crate::header::Header;
 use crate::id::{is_in_words, is_placeholder, is_scientific, read_id, unquoted, whole_number};
@@ -25,6 +27,7 @@ pub struct EntryReader<'a> {
     /// Canvas writes names as `Stone, Amy`.
     family_name_is_first: bool,
     id_is_also_email: bool,
+    guardians: Vec<Option<(Owner, usize)>>,
 }
 
 impl<'a> EntryReader<'a> {
@@ -33,6 +36,7 @@ impl<'a> EntryReader<'a> {
         Self {
             header,
             columns: &outline.columns,
+            guardians: header.guardians(&outline.columns),
             most_cells: (outline.sheet.is_none() && header.row > 0).then_some(header.cells.len()),
             ids_are_codes: survey.ids_are_codes(),
             ids_are_numbers: survey.nearly_all_ids_are_numbers(),
@@ -45,18 +49,23 @@ impl<'a> EntryReader<'a> {
     }
 
     /// An empty cell leaves the stored value unchanged.
-    pub fn read(&self, row: &Row) -> Loose<RecipientEntry> {
+    pub fn read(&self, row: &Row) -> (Loose<RecipientEntry>, Family) {
         let mut entry = Loose::<RecipientEntry>::default();
         if self.header.marks_as_deleted(row) {
             entry.faults.add("", Phrase::new("roster-marked-deleted"));
-            return entry;
+            return (entry, Family::default());
         }
         if self.most_cells.is_some_and(|most| row.filled().len() > most) {
             entry.faults.add("", Phrase::new("roster-too-many-cells"));
         }
-        let mut cells = Cells::default();
+        let (mut own, mut guardians) = (Cells::default(), BTreeMap::<_, Cells>::new());
         for (column, field) in self.columns.iter().enumerate() {
-            let (Some(field), text) = (*field, unquoted(row.cell(column))) else { continue };
+            let (Some(named), text) = (*field, unquoted(row.cell(column))) else { continue };
+            let (field, cells) = match (named.of_guardian(), self.guardians[column]) {
+                (None, _) => (named, &mut own),
+                (Some(field), Some(whose)) => (field.unwrap_or(named), guardians.entry(whose).or_default()),
+                (Some(_), None) => continue,
+            };
             let read = match text {
                 _ if field != RosterField::Id && is_blank(field, text) => Ok(()),
                 _ if row.dates.contains(&column) => Err(Phrase::new("roster-date")),
@@ -71,23 +80,32 @@ impl<'a> EntryReader<'a> {
                 _ => cells.read(field, text),
             };
             if let Err(fault) = read {
-                entry.faults.add(format!("/{field}"), fault);
+                entry.faults.add(format!("/{named}"), fault);
             }
         }
-        entry.value = cells.into_entry();
+        let classes = own.classes.iter().flat_map(|cell| classes_in(cell, &own.grade)).collect();
+        let guardian = |((owner, _), mut cells): ((Owner, _), Cells)| {
+            let relation = cells.relation.take().or(owner.relation.map(str::to_owned));
+            Some(GuardianCells { change: cells.into_entry().change, relation })
+                .filter(|one| one.change != RecipientChange::default())
+        };
+        let family = Family { classes, guardians: guardians.into_iter().filter_map(guardian).collect() };
+        entry.value = own.into_entry();
         if self.id_is_also_email && !entry.value.id.is_empty() {
             entry.value.change.email = Patch::Set(entry.value.id.to_string());
         }
-        if entry.faults.is_empty() && self.is_a_remark(&entry.value) {
+        if entry.faults.is_empty() && self.is_a_remark(&entry.value, &family) {
             entry.faults.add("/id", Phrase::new("roster-not-an-id").with("value", &entry.value.id));
         }
-        entry
+        (entry, family)
     }
 
     /// Detects a heading, a footer or a placeholder such as `Pending`: its id looks different from the other ids.
-    fn is_a_remark(&self, RecipientEntry { id, change }: &RecipientEntry) -> bool {
+    fn is_a_remark(&self, RecipientEntry { id, change }: &RecipientEntry, family: &Family) -> bool {
         let has_an_address = [&change.email, &change.phone, &change.wechat_openid].iter().any(|one| !one.is_keep());
-        let stands_alone = *change == RecipientChange::default() && self.columns.iter().flatten().count() > 1;
+        let stands_alone = *change == RecipientChange::default()
+            && *family == Family::default()
+            && self.columns.iter().flatten().count() > 1;
         let has_digits = id.contains(|c: char| c.is_ascii_digit());
         let is_prose = !has_digits || id.contains([' ', '年']);
         let is_no_number = is_prose || id.contains(['/', '(']) || &**id == "0";
@@ -113,6 +131,9 @@ struct Cells {
     entry: RecipientEntry,
     given_name: String,
     family_name: String,
+    classes: Vec<String>,
+    grade: String,
+    relation: Option<String>,
 }
 
 impl Cells {
@@ -131,6 +152,10 @@ impl Cells {
                 change.time_zone = Patch::Set("Asia/Shanghai".to_owned())
             }
             RosterField::TimeZone => change.time_zone = Patch::Set(text.to_owned()),
+            RosterField::Class => self.classes.push(text.to_owned()),
+            RosterField::Grade => self.grade = one_line(text),
+            // A guardian's other columns are read as that guardian's own fields.
+            _ => self.relation = Some(one_line(text)),
         }
         Ok(())
     }

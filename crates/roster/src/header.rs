@@ -1,12 +1,13 @@
 //! Finds the header row, which may be below a title, and maps its columns to fields.
 
+use crate::family::{Owner, guardian_field, owner_in};
 use std::io::{Read, Seek};
 use std::ops::ControlFlow;
 
 use domain::Phrase;
 use domain::wire::roster::RosterField;
 
-use crate::header_names::{is_about_others, meaning, simplified};
+use crate::header_names::{meaning, simplified};
 use crate::table::{Row, Table};
 use crate::{Result, refusal};
 
@@ -28,6 +29,8 @@ pub struct Header {
     /// The number of columns used in the first rows.
     pub width: usize,
     meanings: Vec<Option<(RosterField, bool)>>,
+    /// For each column, the guardian that its name or the cell above it names.
+    owners: Vec<Option<Owner>>,
     /// The columns that can mark a row as deleted, each with the values that mean "deleted".
     deletion_marks: Vec<(usize, &'static [&'static str])>,
 }
@@ -56,12 +59,22 @@ impl Header {
         };
         let deletion_marks = row.cells.iter().enumerate().filter_map(marks).collect();
         let (width, meanings) = (row.filled().len(), row.cells.iter().map(|cell| meaning(cell)).collect());
-        let mut header = Self { row: row.number, cells: row.cells.clone(), width, meanings, deletion_marks };
+        let mut header = Self {
+            row: row.number,
+            cells: row.cells.clone(),
+            width,
+            meanings,
+            deletion_marks,
+            owners: vec![None; row.cells.len()],
+        };
         // A merged cell above, such as `Parent`, applies until the next filled cell. In column 0 it is a title.
         let mut group = "";
         for (column, meaning) in header.meanings.iter_mut().enumerate().skip(1) {
             group = above.map(|above| above.cell(column)).filter(|cell| !cell.is_empty()).unwrap_or(group);
-            meaning.take_if(|_| is_about_others(group));
+            let of_the_group = || Some((owner_in(group)?.0, simplified(row.cell(column))));
+            if let Some((owner, rest)) = owner_in(row.cell(column)).or_else(of_the_group) {
+                (*meaning, header.owners[column]) = (guardian_field(&rest).map(|field| (field, true)), Some(owner));
+            }
         }
         // Beside `Surname`, `Name` is the given name.
         if header.names_field(RosterField::FamilyName)
@@ -121,9 +134,19 @@ impl Header {
         let is_needed = |field: &RosterField| match field {
             RosterField::Name => has_full_name || !has_both_parts,
             RosterField::GivenName | RosterField::FamilyName => has_both_parts || !has_full_name,
+            RosterField::Grade => self.names_field(RosterField::Class),
             _ => true,
         };
-        for field in RosterField::ALL.iter().copied().filter(is_needed) {
+        for (column, (field, _)) in self.meanings.iter().enumerate().filter_map(|(at, one)| Some((at, (*one)?))) {
+            columns[column] = Some(field).filter(|field| field.repeats());
+        }
+        if !columns.iter().flatten().any(|field| matches!(field.of_guardian(), Some(Some(_)))) {
+            columns.iter_mut().for_each(|field| _ = field.take_if(|field| *field == RosterField::GuardianRelation));
+        }
+        for (column, guardian) in self.guardians(&columns).into_iter().enumerate() {
+            columns[column].take_if(|field| field.of_guardian().is_some() && guardian.is_none());
+        }
+        for field in RosterField::ALL.iter().copied().filter(|field| is_needed(field) && !field.repeats()) {
             let claims = |sure| (0..self.meanings.len()).filter(move |at| self.meanings[*at] == Some((field, sure)));
             let mut best = claims(claims(true).next().is_some());
             match (best.next(), best.next()) {
@@ -138,6 +161,22 @@ impl Header {
         (columns, question)
     }
 
+    /// For each column, the guardian whose it is. Among columns of one owner, the second phone goes with the second name.
+    /// If there is no second name, it is nobody's.
+    pub fn guardians(&self, columns: &[Option<RosterField>]) -> Vec<Option<(Owner, usize)>> {
+        use RosterField::{GuardianFamilyName, GuardianName};
+        // A column that names no owner, such as `Relationship`, belongs to the one before it.
+        let owner = |at: usize| self.owners.iter().take(at + 1).flatten().next_back().copied().unwrap_or_default();
+        let count =
+            |of: Owner, field, before| (0..before).filter(|at| owner(*at) == of && columns[*at] == Some(field)).count();
+        let guardian = |at: usize| {
+            let (field, of) = (columns[at].filter(|field| field.of_guardian().is_some())?, owner(at));
+            let names = [GuardianName, GuardianFamilyName].map(|name| count(of, name, columns.len()));
+            Some((of, count(of, field, at))).filter(|(_, earlier)| *earlier < names[0].max(names[1]).max(1))
+        };
+        (0..columns.len()).map(guardian).collect()
+    }
+
     /// Like [`Self::recognised`], but takes the fields from a list such as `,id,name,,phone`.
     pub fn chosen(&self, list: &str) -> Result<(Columns, Option<Phrase>)> {
         let field = |word: &str| (!word.is_empty()).then(|| word.parse()).transpose();
@@ -147,8 +186,9 @@ impl Header {
                 refusal("/columns", Phrase::new("roster-unknown-field").with("fields", fields.join(", ")))
             })?;
         let beyond = columns.iter().skip(self.width).any(Option::is_some);
-        let repeated =
-            RosterField::ALL.iter().any(|field| columns.iter().flatten().filter(|f| *f == field).count() > 1);
+        let repeated = RosterField::ALL
+            .iter()
+            .any(|field| !field.repeats() && columns.iter().flatten().filter(|f| *f == field).count() > 1);
         columns.resize(self.width, None);
         let question = if beyond {
             Some(Phrase::new("roster-fewer-columns").count("count", self.width))

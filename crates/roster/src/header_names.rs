@@ -5,8 +5,6 @@ use domain::wire::roster::RosterField;
 
 /// Optional prefixes of a column name, as in `Student Email`.
 const OWNERS: &str = "student learner pupil employee staff user primary legal 学生 學生 学员 考生 员工 用户 本人 个人";
-/// A column whose name contains one of these words has lower priority than the learner's own column.
-const OTHER_PEOPLE: [&str; 4] = ["家长", "监护人", "parent", "guardian"];
 const PHONE_WORDS: [&str; 7] = ["phone", "mobile", "tel", "电话", "手机", "電話", "手機"];
 
 /// Returns a field's preferred column names, then its fallback names, in lower case without spaces or punctuation.
@@ -32,6 +30,12 @@ fn names(field: RosterField) -> [&'static str; 2] {
         RosterField::WechatOpenid => ["openid wechatopenid 微信openid", ""],
         RosterField::Locale => ["locale language 语言", "lang"],
         RosterField::TimeZone => ["timezone 时区", "tz"],
+        RosterField::Class => {
+            ["class classes classname homeroom tutorgroup reggroup 班级 班 班级名称 行政班 教学班 班級", ""]
+        }
+        RosterField::Grade => ["yeargroup gradelevel 年级 年級", "grade year"],
+        RosterField::GuardianRelation => ["relation relationship 关系 与学生关系 与学生的关系 称谓", ""],
+        _ => ["", ""],
     }
 }
 
@@ -46,7 +50,7 @@ pub fn meaning(header: &str) -> Option<(RosterField, bool)> {
     let look_up = |name: &str| {
         RosterField::ALL.iter().find_map(|&field| {
             let rank = names(field).iter().position(|names| names.split_whitespace().any(|known| known == name))?;
-            Some((field, rank == 0 && !is_about_others(header)))
+            Some((field, rank == 0))
         })
     };
     let name = simplified(header);
@@ -56,11 +60,9 @@ pub fn meaning(header: &str) -> Option<(RosterField, bool)> {
     let (english, chinese): (String, String) = name.chars().partition(char::is_ascii);
     let bilingual =
         || with_owner(&chinese).filter(|(field, _)| with_owner(&english).is_some_and(|(other, _)| other == *field));
-    with_owner(&name).or_else(bilingual)
-}
-
-pub fn is_about_others(header: &str) -> bool {
-    OTHER_PEOPLE.iter().any(|word| header.to_lowercase().contains(word))
+    let numbered_class =
+        || with_owner(name.trim_end_matches(char::is_numeric)).filter(|(field, _)| *field == RosterField::Class);
+    with_owner(&name).or_else(bilingual).or_else(numbered_class)
 }
 
 pub fn mentions_a_phone(header: &str) -> bool {

@@ -3,6 +3,7 @@
 //! Opening reads the whole file once, so a truncated or wrongly encoded file is rejected before any row is used.
 
 mod entry;
+mod family;
 mod header;
 mod header_names;
 mod id;
@@ -22,6 +23,7 @@ use domain::wire::recipient::RecipientEntry;
 use domain::wire::roster::{RosterField, RosterOptions};
 use domain::{Loose, Phrase, PlatformId, Problem};
 use entry::EntryReader;
+pub use family::{Family, GuardianCells};
 use header::Header;
 pub use id::read_id;
 use survey::Survey;
@@ -103,15 +105,18 @@ impl<R: Read + Seek> Roster<R> {
     }
 
     /// An error's pointer names its field, or is empty for an error in the whole row.
-    pub fn entries(&mut self, mut take: impl FnMut(Row, Loose<RecipientEntry>) -> ControlFlow<()>) -> Result<()> {
+    pub fn entries(
+        &mut self,
+        mut take: impl FnMut(Row, Loose<RecipientEntry>, Family) -> ControlFlow<()>,
+    ) -> Result<()> {
         let Self { table, layout, header, outline, survey, .. } = self;
         let reader = EntryReader::new(header, outline, survey);
         table.rows(*layout, &mut |row| {
             if !header.is_data_row(&row) {
                 return ControlFlow::Continue(());
             }
-            let entry = reader.read(&row);
-            take(row, entry)
+            let (entry, family) = reader.read(&row);
+            take(row, entry, family)
         })
     }
 }

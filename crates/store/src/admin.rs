@@ -2,3 +2,4 @@
 
 pub mod access;
 pub mod actions;
+pub mod approval_notices;

@@ -6,5 +6,6 @@ pub mod deliveries;
 pub mod digests;
 pub mod inbox;
 pub mod queue;
+pub mod subjects;
 pub mod tasks;
 pub mod usage;

@@ -77,7 +77,7 @@ async fn no_lookup_reads_a_whole_table() {
         lookup::keyed(tx, &[(who, [""; 4])]),
         search(tx, &by_recipient, &Default::default(), 10),
         search(tx, &Default::default(), &by_address, 10),
-        inbox::page(tx, who, &Default::default(), (Arrival(i64::MAX), TaskId(0)), 10),
+        inbox::page(tx, who, &Default::default(), None, (Arrival(i64::MAX), TaskId(0)), 10),
         inbox::latest_arrival(tx, who),
         inbox::reads(tx, who, (now, now), 10),
         inbox::marks::read_all(tx, who, &Default::default(), now),

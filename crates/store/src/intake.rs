@@ -5,5 +5,6 @@ pub mod cancellations;
 pub mod deadlines;
 pub mod events;
 pub mod expansions;
+pub mod questions;
 pub mod refusals;
 pub mod refused_messages;

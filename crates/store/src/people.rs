@@ -1,6 +1,7 @@
 //! Recipients and their groups.
 
 pub mod groups;
+pub mod guardians;
 pub mod new_members;
 pub mod notes;
 pub mod recipients;

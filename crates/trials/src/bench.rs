@@ -2,6 +2,7 @@
 
 mod baseline;
 mod console;
+mod emergency;
 mod flood;
 mod growth;
 mod history;

@@ -84,13 +84,7 @@ impl Organisation {
             Self::List => list(&engine)?,
             Self::Suspend { key } | Self::Resume { key } => {
                 let (stored, suspended) = (engine.organisation(&caller, key)?, matches!(self, Self::Suspend { .. }));
-                engine
-                    .save_organisation(
-                        &caller,
-                        &stored.key,
-                        Loose::parse(json!({"name": stored.name, "suspended": suspended})),
-                    )
-                    .await?;
+                engine.save_organisation(&caller, &stored.key, Loose::parse(json!({"suspended": suspended}))).await?;
                 println!("The organisation {key} is {}.", state(suspended));
             }
             Self::Usage { from, to } => {

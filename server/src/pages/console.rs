@@ -18,7 +18,6 @@ use leptos::prelude::expect_context;
 use leptos_axum::ResponseOptions;
 use serde::Deserialize;
 use tower_sessions::cookie::time::Duration;
-use tower_sessions::cookie::{Cookie, SameSite};
 use tracing::Instrument;
 
 use super::{assets, downloads, guard, oidc, rosters, sessions};
@@ -69,7 +68,8 @@ async fn render_page(mut visitor: Visitor, has_oidc: bool, request: Request) -> 
     // The cookie keeps the organisation, because a list would take the parameter for a filter.
     let query = Query::parse(request.uri().query().unwrap_or_default());
     if let Some(viewer) = viewer.as_ref().filter(|_| !query.get(ORGANISATION).is_empty()) {
-        let mut chosen = cookie_for(&visitor.engine, (ORGANISATION_COOKIE, &viewer.place.key), Duration::days(365));
+        let mut chosen =
+            sessions::cookie(&visitor.engine, HOME, (ORGANISATION_COOKIE, &viewer.place.key), Duration::days(365));
         // Each tab's script sets it too.
         chosen.set_http_only(false);
         let address = query.with(ORGANISATION, "").at(request.uri().path());
@@ -140,10 +140,5 @@ async fn choose_language(State(engine): State<Engine>, Form(choice): Form<Langua
 
 /// Builds a cookie that is sent only to the console's paths.
 pub(super) fn cookie(engine: &Engine, name_and_value: (&str, &str), lifetime: Duration) -> String {
-    cookie_for(engine, name_and_value, lifetime).to_string()
-}
-
-fn cookie_for<'a>(engine: &Engine, name_and_value: (&'a str, &'a str), lifetime: Duration) -> Cookie<'a> {
-    let cookie = Cookie::build(name_and_value).path(HOME).http_only(true).same_site(SameSite::Lax);
-    cookie.secure(engine.public_url().scheme() == "https").max_age(lifetime).build()
+    sessions::cookie(engine, HOME, name_and_value, lifetime).to_string()
 }

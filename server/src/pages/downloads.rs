@@ -1,7 +1,9 @@
 //! The console's file downloads.
 
 use app::api::{Visitor, status_of};
-use app::paths::{ORGANISATION, ORGANISATION_EXPORT, Query, RECIPIENT_EXPORT, TASKS_EXPORT, USAGE_EXPORT};
+use app::paths::{
+    ANSWERS_EXPORT, ORGANISATION, ORGANISATION_EXPORT, Query, RECIPIENT_EXPORT, TASKS_EXPORT, USAGE_EXPORT,
+};
 use axum::Router;
 use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Response};
@@ -10,7 +12,7 @@ use domain::{Loose, Permission, Phrase, Problem};
 use engine::Engine;
 
 pub fn router() -> Router<Engine> {
-    let paths = [TASKS_EXPORT, RECIPIENT_EXPORT, USAGE_EXPORT, ORGANISATION_EXPORT];
+    let paths = [TASKS_EXPORT, ANSWERS_EXPORT, RECIPIENT_EXPORT, USAGE_EXPORT, ORGANISATION_EXPORT];
     paths.into_iter().fold(Router::new(), |router, path| router.route(path, get(download)))
 }
 
@@ -25,6 +27,7 @@ async fn file(visitor: &Visitor, uri: &Uri) -> Result<Response, Problem> {
         (visitor.signed_in().await?, Query::parse(uri.query().unwrap_or_default()).with(ORGANISATION, ""));
     match uri.path() {
         TASKS_EXPORT => api::csv(&engine, &caller, Loose::from_query(query.0)).await,
+        ANSWERS_EXPORT => api::answers_csv(&engine, &caller, query.get("event").parse().unwrap_or_default()).await,
         USAGE_EXPORT => api::usage_csv(&engine, &caller, Loose::from_query(query.0)).await,
         ORGANISATION_EXPORT => api::organisation_data(&engine, &caller, query.get("key")).await,
         _ => {

@@ -3,6 +3,7 @@
 mod items;
 mod preferences;
 mod reach;
+mod sign_in;
 
 use app::api::{Visitor, status_of};
 use app::learner::{self, INBOX};
@@ -15,7 +16,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use domain::view::inbox::InboxChrome;
 use domain::wire::inbox::UnreadCount;
-use domain::{Period, Problem};
+use domain::{Period, Problem, ProblemCode};
 use engine::{Caller, Engine};
 
 use super::assets::FOLDER;
@@ -36,6 +37,7 @@ pub fn router(engine: &Engine) -> Router<Engine> {
         .merge(items::router())
         .merge(preferences::router())
         .merge(reach::router())
+        .merge(sign_in::router())
         .route_layer(sessions::layer(engine, "belfry_inbox", INBOX, SESSION_LIFETIME))
 }
 
@@ -52,7 +54,10 @@ impl FromRequestParts<Engine> for Learner {
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Response> {
         let visitor = Visitor::from_request_parts(parts, engine).await.map_err(IntoResponse::into_response)?;
         let learner = Self::of(&visitor, Query::parse(parts.uri.query().unwrap_or_default())).await;
-        learner.map_err(|problem| learner_response(visitor.language, Err::<(), _>(problem)))
+        match learner {
+            Ok(learner) => Ok(learner),
+            Err(problem) => Err(turn_away(visitor, problem).await),
+        }
     }
 }
 
@@ -80,7 +85,10 @@ async fn arrive(visitor: Visitor, RawQuery(query): RawQuery) -> Response {
     let query = Query::parse(&query.unwrap_or_default());
     if query.get("token").is_empty() {
         let list = async { items::list(&Learner::of(&visitor, query).await?).await };
-        return learner_response(visitor.language, list.await);
+        return match list.await {
+            Ok(page) => page.into_response(),
+            Err(problem) => turn_away(visitor, problem).await,
+        };
     }
     learner_response(visitor.language, enter(&visitor, &query).await)
 }
@@ -99,8 +107,24 @@ async fn enter(visitor: &Visitor, query: &Query) -> Result<Redirect, Problem> {
     }
 }
 
+async fn turn_away(visitor: Visitor, problem: Problem) -> Response {
+    match problem.code {
+        ProblemCode::Unauthorized | ProblemCode::Forbidden => locked_out(visitor).await.into_response(),
+        _ => learner_response(visitor.language, Err::<(), _>(problem)),
+    }
+}
+
 async fn locked_out(visitor: Visitor) -> (StatusCode, Html<String>) {
-    (StatusCode::UNAUTHORIZED, Html(learner::locked_out(FOLDER, visitor.language)))
+    let key = visitor.organisation.as_deref().or(visitor.remembered.as_deref());
+    // With several organisations, the default one's sign-in would not know the visitor.
+    let entrance = visitor
+        .engine
+        .inbox_entrance(key)
+        .await
+        .ok()
+        .filter(|(engine, _)| key.is_some() || engine.has_one_organisation());
+    let sign_in = entrance.and_then(|(engine, _)| engine.inbox_sign_in_url());
+    (StatusCode::UNAUTHORIZED, Html(learner::locked_out(FOLDER, visitor.language, sign_in)))
 }
 
 async fn stream(learner: Learner) -> Response {

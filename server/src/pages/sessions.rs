@@ -2,21 +2,24 @@
 
 use app::api::SESSION_OWNER;
 use domain::{Period, Problem};
-use engine::Engine;
+use engine::{Engine, SessionOwner};
+use tower_sessions::cookie::Cookie;
 use tower_sessions::cookie::SameSite;
+use tower_sessions::cookie::time::Duration;
 use tower_sessions::cookie::time::OffsetDateTime;
 use tower_sessions::session::{Id, Record};
 use tower_sessions::session_store::{Error, Result};
 use tower_sessions::{Expiry, SessionManagerLayer, SessionStore};
 
-/// The cookie is sent only to pages under `path`. A session expires `lifetime` after it began.
+/// The cookie is sent only to pages under `path`. A session expires `lifetime` after it began, unless its owner
+/// asked to be remembered.
 pub fn layer(
     engine: &Engine,
     cookie: &'static str,
     path: &'static str,
     lifetime: Period,
 ) -> SessionManagerLayer<Store> {
-    let max_age = tower_sessions::cookie::time::Duration::milliseconds(lifetime.millis());
+    let max_age = Duration::milliseconds(lifetime.millis());
     SessionManagerLayer::new(Store { engine: engine.clone(), lifetime })
         .with_name(cookie)
         .with_path(path)
@@ -24,6 +27,17 @@ pub fn layer(
         // With `Strict`, the browser would omit the cookie when the user follows a link from a mail or another site.
         .with_same_site(SameSite::Lax)
         .with_expiry(Expiry::OnInactivity(max_age))
+}
+
+/// A cookie besides the session's, which is sent only to pages under `path`.
+pub fn cookie<'a>(
+    engine: &Engine,
+    path: &'a str,
+    name_and_value: (&'a str, &'a str),
+    lifetime: Duration,
+) -> Cookie<'a> {
+    let cookie = Cookie::build(name_and_value).path(path).http_only(true).same_site(SameSite::Lax);
+    cookie.secure(engine.public_url().scheme() == "https").max_age(lifetime).build()
 }
 
 #[derive(Clone)]
@@ -51,8 +65,8 @@ impl SessionStore for Store {
 
     async fn save(&self, record: &Record) -> Result<()> {
         let owner = record.data.get(SESSION_OWNER).cloned().unwrap_or_default();
-        let owner = serde_json::from_value(owner).map_err(|error| Error::Encode(error.to_string()))?;
-        let expires_at = self.engine.now() + self.lifetime;
+        let owner: SessionOwner = serde_json::from_value(owner).map_err(|error| Error::Encode(error.to_string()))?;
+        let expires_at = self.engine.now() + owner.remembered_for().unwrap_or(self.lifetime);
         self.engine.save_session(&record.id.to_string(), &owner, expires_at).await.map_err(backend)
     }
 

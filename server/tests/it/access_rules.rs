@@ -104,7 +104,7 @@ impl Caller {
         names.iter().any(|&name| match name {
             "anyone" => true,
             "staff" => is_staff,
-            "readers" => is_staff && self.name != "teacher",
+            "readers" => is_staff && !["teacher", "emergency"].contains(&&*self.name),
             _ => name == self.name || name == self.name.replace("install", "admin"),
         })
     }

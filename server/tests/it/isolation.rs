@@ -79,7 +79,8 @@ impl School {
     async fn announce(&self) {
         let words = json!({"title": self.mark, "body": self.mark});
         self.api.put("/recipients/first", json!({"name": self.mark})).await.ok();
-        let request = json!({"scenario": "system.announcement", "recipients": ["first"], "variables": words});
+        let request =
+            json!({"scenario": "system.announcement", "recipients": ["first"], "variables": words, "question": {}});
         self.admin.call("announce", json!({"request": request})).await.ok();
     }
 
@@ -89,6 +90,7 @@ impl School {
         let about = json!({"groups": [name], "variables": {"exam_name": mark}});
         for (path, body) in [
             ("/recipients/ID", json!({"name": mark, "email": email})),
+            ("/recipients/ID/guardians", json!({"guardians": [{"id": "guardian", "name": mark}]})),
             ("/groups/ID", json!({"name": mark})),
             ("/groups/ID/members", json!({"recipients": [name]})),
             ("/deadlines/ID/ID", with(exam("2027-01-11T08:00:00Z"), about)),
@@ -154,7 +156,7 @@ async fn walk(belfry: &Belfry, walkers: &mut [Caller], id: &str) -> BTreeMap<Str
     let parameter = Regex::new(r"\{\*?(\w+)(?:=(.*?))?\}").unwrap();
     let missing = Regex::new(r#"\b(999|none)\b|\b1(-1\b)"#).unwrap();
     // Tokens, and the numbers that the walk itself raises.
-let varying = Regex::new(r#"[\w+/=%-]{22,}|(field-server-|data-version="|\nid: )\d+|\d+ events without"#).unwrap();
+    let varying = Regex::new(r#"[\w+/=%-]{22,}|(field-server-|data-version="|\nid: )\d+|\d+ events without"#).unwrap();
     let organisation = ["default", "north", "south"][id.parse::<usize>().unwrap() - 1];
     let mut told = BTreeMap::new();
     let is_walked =
@@ -169,6 +171,7 @@ let varying = Regex::new(r#"[\w+/=%-]{22,}|(field-server-|data-version="|\nid: )
         let (path, body) = (named(&parameter.replace_all(rule.path, value)), named(rule.body));
         let query = match path.rsplit('/').next().unwrap() {
             "explain" => format!("?recipient={id}&biz_type={id}&biz_id={id}"),
+            "answers.csv" => format!("?event={id}"),
             "recipient.json" => format!("?id={id}"),
             "organisation.jsonl" => format!("?key={organisation}"),
             _ => String::new(),

@@ -2,6 +2,9 @@
 
 mod browser;
 #[allow(dead_code, reason = "the API's tests use the rest")]
+#[path = "../../../crates/api/tests/it/families.rs"]
+mod families;
+#[allow(dead_code, reason = "the API's tests use the rest")]
 #[path = "../../../crates/api/tests/it/harness.rs"]
 mod harness;
 #[allow(dead_code, reason = "the API's tests use the rest")]
@@ -13,17 +16,22 @@ mod vendors;
 
 mod access_rules;
 mod accounts;
+mod answers;
 mod approvals;
 mod brand;
 mod call_log;
 mod choices;
 mod digests;
 mod embedding;
+mod emergencies;
 mod erasure;
 mod explanations;
+mod family_rosters;
 mod inbox;
 mod inbox_pages;
+mod inbox_sign_in;
 mod isolation;
+mod item_links;
 mod keys;
 mod lookup;
 mod monitoring;

@@ -25,7 +25,7 @@ const WORKBOOK: &[u8] = include_bytes!("../../../end2end/rosters/class.xlsx");
 const GB18030: &[u8] = include_bytes!("../../../end2end/rosters/class-gb18030.csv");
 
 impl Client {
-    async fn import(&self, query: &str, file: impl Into<reqwest::Body>) -> Answer {
+    pub async fn import(&self, query: &str, file: impl Into<reqwest::Body>) -> Answer {
         answer(self.request(Method::POST, &format!("/recipients/import?{query}")).body(file)).await
     }
 
@@ -46,7 +46,8 @@ async fn a_bad_row_is_reported_while_the_rest_go_in(database: Database) {
     ]);
     let columns = ["id", "name", "email", "phone", "locale", "time_zone"];
     let expected = json!({"imported": 2, "created": 2, "failed": 2, "errors": errors, "columns": columns,
-                          "changed": 0, "replaced": 0, "unchanged": 0, "changes": [], "warnings": []});
+                          "changed": 0, "replaced": 0, "unchanged": 0, "changes": [], "warnings": [], "groups_created": [], "guardians_created": 0,
+        "links_created": 0, "links_refused": 0, "leaving": 0, "leavers": []});
     assert_eq!(belfry.import("", file).await.expect(200), expected);
     assert_eq!(column(&belfry.roll().await, "id"), ["9", "007"]);
     let li = belfry.get("/recipients/007").await.ok();

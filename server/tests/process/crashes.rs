@@ -85,9 +85,10 @@ async fn inbox_sizes(install: &Install, database: &Database) -> Result<HashMap<(
     let db = &mut store.snapshot().await?;
     let mut sizes = HashMap::new();
     for learner in store::recipients::after(db, Default::default(), u32::MAX).await? {
-        let items = store::inbox::page(db, learner, &Default::default(), (Arrival(i64::MAX), TaskId::default()), 2)
-            .await?
-            .len();
+        let items =
+            store::inbox::page(db, learner, &Default::default(), None, (Arrival(i64::MAX), TaskId::default()), 2)
+                .await?
+                .len();
         *sizes.entry((items, store::inbox::state::of(db, learner).await?.unread)).or_default() += 1;
     }
     Ok(sizes)

@@ -21,6 +21,7 @@ async fn back_up_and_go_on(install: &Install, database: &Database, key: &str, ba
     api.put("/alert-targets/ops", &json!({"kind": "email", "settings": {"to": ["ops@example.com"]}})).await?;
     install.run(&["staff", "create", "li@example.com", "--role", "admin"], "the first password\n")?;
     api.post("/bounces", &json!({"email": trials::email_of(1)})).await?;
+    api.put("/recipients/2/guardians", &json!({"guardians": [{"id": "mum"}, {"id": "dad"}]})).await?;
     api.put("/organisations/north", &json!({"name": "North"})).await?;
     let north = node.api(&key_of_north(install)?);
     north.add_learners(4).await?;
@@ -34,6 +35,7 @@ async fn back_up_and_go_on(install: &Install, database: &Database, key: &str, ba
     }
     api.post("/bounces", &json!({"email": trials::email_of(2), "kind": "complaint"})).await?;
     api.delete("/suppressions/1").await?;
+    api.put("/recipients/2/guardians", &json!({"guardians": [{"id": "mum"}]})).await?;
     north.delete("/recipients/1").await?;
     api.delete("/recipients/3").await?;
     api.delete("/recipients/4").await?;
@@ -75,6 +77,10 @@ async fn choices_erasures_and_revocations_are_carried_over(database: Database) -
     }
     let suppressions = api.list("/suppressions?").await?;
     assert_eq!(Vec::from_iter(suppressions.iter().map(|one| &one["cause"])), ["complained"]);
+    assert_eq!(
+        Vec::from_iter(trials::items(&api.get("/recipients/2/guardians").await?["items"]).iter().map(|one| &one["id"])),
+        ["mum"]
+    );
     let kept = node.api(&key_of_north(&install)?).list("/recipients?").await?;
     assert_eq!(Vec::from_iter(kept.iter().map(|one| &one["id"])), ["4", "3", "2"]);
     for id in [3, 4] {

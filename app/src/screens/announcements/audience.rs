@@ -1,9 +1,10 @@
 //! Chooses the audience: some groups, single people, everyone, or everyone in several organisations.
 
-use domain::view::announcement::{AnnouncementRequest, Person};
+use domain::view::announcement::AnnouncementRequest;
 use domain::view::organisation::OrganisationSummary;
 use domain::wire::Page;
 use domain::wire::group::Group;
+use domain::wire::recipient::Person;
 use domain::{Code, Permission, PlatformId};
 
 use crate::prelude::*;
@@ -36,9 +37,19 @@ pub struct Audience {
 }
 
 impl Audience {
-    pub fn new() -> Self {
-        let (groups, people, organisations) = Default::default();
-        Self { kind: RwSignal::new(GROUPS.to_owned()), groups, people, organisations }
+    pub fn new(start: &AnnouncementRequest) -> Self {
+        let ticked = |ids: &[PlatformId]| Ticked(RwSignal::new(ids.iter().map(ToString::to_string).collect()));
+        let kind = match (start.everyone, start.recipients.is_empty()) {
+            (true, _) => EVERYONE,
+            (false, true) => GROUPS,
+            (false, false) => PEOPLE,
+        };
+        Self {
+            kind: RwSignal::new(kind.to_owned()),
+            groups: ticked(&start.groups),
+            people: ticked(&start.recipients),
+            organisations: Ticked::default(),
+        }
     }
 
     /// Fills in the request's audience. Returns the organisations, or `None` for the viewer's own.
@@ -77,11 +88,11 @@ impl Audience {
             _ => ().into_any(),
         };
         view! {
-            <Radios name="audience" label=t!("announcement-audience") choices value=GROUPS on_change=move |kind: String| self.kind.set(kind) />
+            <Radios name="audience" label=t!("announcement-audience") choices value=self.kind.get_untracked() on_change=move |kind: String| self.kind.set(kind) />
             <div class="stack" hidden=move || *self.kind.read() != GROUPS>
                 {group_choices(self.groups, t!("announcement-find-groups"), none)}
             </div>
-            <div class="stack unless-empty">{rebuild_on(move || self.kind.get(), rest)}</div>
+            <div class="stack" hidden=move || ![PEOPLE, SEVERAL].contains(&self.kind.read().as_str())>{rebuild_on(move || self.kind.get(), rest)}</div>
         }
         .into_any()
     }

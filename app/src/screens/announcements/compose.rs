@@ -8,10 +8,13 @@ use serde_json::Value;
 
 use super::audience::Audience;
 use super::forecast::forecast_table;
-use super::words;
+use super::progress::find_progress;
+use super::{question, words};
 use crate::prelude::*;
+use domain::scenario::DeliverTo;
 
 const USUAL_SCENARIO: &str = "system.announcement";
+const CONSENT: &str = "school.consent";
 
 staff_fn! {
     #[at = "announceable"]
@@ -32,8 +35,32 @@ staff_action! {
     }
 }
 
+/// `?again=ID` begins from that announcement, to ask its question again.
 pub fn compose() -> AnyView {
-    let (submission, audience) = (Submission::default(), Audience::new());
+    let header = view! { <PageHeader title=t!("announcement-new") back=(ANNOUNCEMENTS, t!("announcements")) /> };
+    let Ok(id) = Query::here().get_untracked().get("again").parse() else {
+        return view! { {header} {form(AnnouncementRequest::default())} }.into_any();
+    };
+    // Not a `load`, because the form has loads of its own.
+    let (earlier, fetching) = (RwSignal::new(None), Submission::default());
+    Effect::new(move || {
+        fetching.run(find_progress(id), move |progress| _ = earlier.try_set(Some(progress.announcement.request)))
+    });
+    let show = move |earlier: Option<AnnouncementRequest>| {
+        earlier.map(|earlier| form(AnnouncementRequest { asks_again: Some(id), ..earlier })).into_any()
+    };
+    view! {
+        {header}
+        <Note tone=Tone::Info><p>{t!("question-again-about")}</p></Note>
+        {fetching.note()}
+        {rebuild_on(move || earlier.get(), show)}
+    }
+    .into_any()
+}
+
+fn form(start: AnnouncementRequest) -> AnyView {
+    let (submission, audience, asks_again) = (Submission::default(), Audience::new(&start), start.asks_again);
+    let start = StoredValue::new(start);
     let chosen = RwSignal::new(None::<Announceable>);
     let (previewed, edits) = (RwSignal::new(None), StoredValue::new(0_u32));
     // Submitting only fetches a forecast, but the form treats that as a save, so edits are counted here.
@@ -45,6 +72,9 @@ pub fn compose() -> AnyView {
             scenario: code,
             variables: given.filter(|(value, _)| !value.is_null()).map(|(value, name)| (name, value)).collect(),
             send_at: from_input(&fields.text("send_at")).parse().ok(),
+            deliver_to: fields.text("deliver_to").parse().ok(),
+            question: question::read(&fields),
+            asks_again,
             ..AnnouncementRequest::default()
         };
         let organisations = audience.read(&mut request);
@@ -67,16 +97,26 @@ pub fn compose() -> AnyView {
                 view! { <Card title=t!("forecast")><p class="muted">{t!("forecast-not-yet")}</p></Card> }.into_any()
             }
         };
+    let usual_readers =
+        move || start.read_value().deliver_to.or(chosen.read().as_ref().map(|one| one.deliver_to)).unwrap_or_default();
+    let readers = |usual: DeliverTo| {
+        view! { <Radios name="deliver_to" label=t!("deliver-to") choices=choices(DeliverTo::ALL) value=usual.to_string() /> }.into_any()
+    };
+    let usual_question = move || {
+        let is_consent = chosen.read().as_ref().is_some_and(|one| &*one.code == CONSENT);
+        start.read_value().question.clone().or(is_consent.then(question::yes_or_no))
+    };
     view! {
-        <PageHeader title=t!("announcement-new") back=(ANNOUNCEMENTS, t!("announcements")) />
         <div class="halves">
             <div on:input=move |_| edited()>
                 <Form submission on_submit=submit>
                     <Card title=t!("announcement-message")>
-                        {load(list_announceable, move |scenarios| message_fields(scenarios, chosen))}
+                        {load(list_announceable, move |scenarios| message_fields(scenarios, chosen, start.get_value()))}
+                        {rebuild_on(usual_question, question::fields)}
                     </Card>
                     <Card title=t!("announcement-who-and-when")>
                         {audience.fields()}
+                        {rebuild_on(usual_readers, readers)}
                         <TextField name="send_at" kind="datetime-local" label=t!("announcement-send-at") hint=t!("announcement-send-at-hint") />
                     </Card>
                     <SubmitButton text=t!("forecast-show") look=Look::Plain />
@@ -88,14 +128,20 @@ pub fn compose() -> AnyView {
     .into_any()
 }
 
-fn message_fields(scenarios: Vec<Announceable>, chosen: RwSignal<Option<Announceable>>) -> AnyView {
-    let usual = scenarios.iter().find(|scenario| &*scenario.code == USUAL_SCENARIO).or(scenarios.first());
+fn message_fields(
+    scenarios: Vec<Announceable>,
+    chosen: RwSignal<Option<Announceable>>,
+    start: AnnouncementRequest,
+) -> AnyView {
+    let wanted = if start.asks_again.is_some() { &*start.scenario } else { USUAL_SCENARIO };
+    let usual = scenarios.iter().find(|scenario| &*scenario.code == wanted).or(scenarios.first());
     let code = RwSignal::new(usual.map(|scenario| scenario.code.to_string()).unwrap_or_default());
     let choices = scenarios.iter().map(|one| Choice { value: one.code.to_string(), label: one.name.clone() }).collect();
     let scenario = Memo::new(move |_| scenarios.iter().find(|one| *one.code == code.get()).cloned());
     Effect::new(move || chosen.set(scenario.get()));
-    let fields = |scenario: Option<Announceable>| {
-        scenario.into_iter().flat_map(|scenario| scenario.variables).map(variable_field).collect_view().into_any()
+    let fields = move |scenario: Option<Announceable>| {
+        let field = |variable: Variable| variable_field(start.variables.get(&variable.name), variable);
+        scenario.into_iter().flat_map(|scenario| scenario.variables).map(field).collect_view().into_any()
     };
     view! {
         <Select name="scenario" label=t!("console-scenario") choices value=code on_change=move |value: String| code.set(value) />
@@ -104,19 +150,20 @@ fn message_fields(scenarios: Vec<Announceable>, chosen: RwSignal<Option<Announce
     .into_any()
 }
 
-fn variable_field(Variable { name, r#type, required, example, .. }: Variable) -> AnyView {
-    let sample = example::write(r#type, &example);
+fn variable_field(given: Option<&Value>, Variable { name, r#type, required, example, .. }: Variable) -> AnyView {
+    let (sample, value) =
+        (example::write(r#type, &example), given.map(|given| example::write(r#type, given)).unwrap_or_default());
     let label = if required { name.clone() } else { t!("announcement-optional", name = name) };
     let (name, hint) = (format!("variables/{name}"), t!("announcement-example", example = sample));
     match r#type {
-        VariableType::Boolean => view! { <Checkbox name label /> }.into_any(),
-        VariableType::Datetime => view! { <TextField name label kind="datetime-local" /> }.into_any(),
-        VariableType::List => view! { <TextArea name label hint=t!("editor-list-example") /> }.into_any(),
-        VariableType::Object => view! { <TextArea name label hint=t!("editor-object-example") /> }.into_any(),
+        VariableType::Boolean => view! { <Checkbox name label checked=value == "true" /> }.into_any(),
+        VariableType::Datetime => view! { <TextField name label kind="datetime-local" value=given.map(|_| to_input(&value)).unwrap_or_default() /> }.into_any(),
+        VariableType::List => view! { <TextArea name label value hint=t!("editor-list-example") /> }.into_any(),
+        VariableType::Object => view! { <TextArea name label value hint=t!("editor-object-example") /> }.into_any(),
         // Variables declare no length, so a long example is the only sign that the text may need several lines.
-        VariableType::Text if sample.chars().count() > 40 => view! { <TextArea name label hint /> }.into_any(),
+        VariableType::Text if sample.chars().count() > 40 => view! { <TextArea name label value hint /> }.into_any(),
         VariableType::Text | VariableType::Number | VariableType::Url => {
-            view! { <TextField name label hint /> }.into_any()
+            view! { <TextField name label value hint /> }.into_any()
         }
     }
 }

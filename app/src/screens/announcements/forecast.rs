@@ -11,9 +11,9 @@ use crate::prelude::*;
 
 pub fn forecast_table(forecast: &Forecast) -> AnyView {
     let row = |(channel, reach): (&Channel, &ChannelReach)| {
-        let sandbox = reach.sandbox.unwrap_or_default();
-        let missed = reach.expired + sandbox + reach.missed.values().sum::<u64>();
-        channel_row(*channel, vec![reach.reached - sandbox, missed], remarks(reach))
+        let not_reached = reach.sandbox.unwrap_or_default() + reach.unopened.unwrap_or_default();
+        let missed = reach.expired + not_reached + reach.missed.values().sum::<u64>();
+        channel_row(*channel, vec![reach.reached - not_reached, missed], remarks(reach))
     };
     let rows: Vec<AnyView> =
         forecast.reach.iter().filter(|(channel, reach)| is_in_use(**channel) || reach.reached > 0).map(row).collect();
@@ -27,12 +27,14 @@ pub fn forecast_table(forecast: &Forecast) -> AnyView {
 
 pub fn result_table(deliveries: &[DeliveryCount]) -> AnyView {
     let mut channels = BTreeMap::<Channel, ([u64; 3], BTreeMap<String, u64>)>::new();
-    for &DeliveryCount { channel, status, reason, is_sandbox, count } in deliveries {
+    for &DeliveryCount { channel, status, reason, is_sandbox, is_unopened, count } in deliveries {
         let (counts, causes) = channels.entry(channel).or_default();
-        let column = if status.got_through() && !is_sandbox { 0 } else { 2 - usize::from(status.is_final()) };
+        let column =
+            if status.got_through() && !is_sandbox && !is_unopened { 0 } else { 2 - usize::from(status.is_final()) };
         counts[column] += count;
         let cause = is_sandbox
             .then(|| t!("forecast-sandbox"))
+            .or(is_unopened.then(|| t!("forecast-unopened")))
             .or(reason.map(word))
             .or_else(|| (column == 1).then(|| word(status)));
         cause.into_iter().for_each(|cause| *causes.entry(cause).or_default() += count);
@@ -63,6 +65,7 @@ fn remarks(reach: &ChannelReach) -> Vec<String> {
     let expired = (reach.expired > 0).then(|| counted(word(DeliveryStatus::Expired), reach.expired));
     let costs = [
         reach.sandbox.map(|count| counted(t!("forecast-sandbox"), count)),
+        reach.unopened.map(|count| counted(t!("forecast-unopened"), count)),
         reach.parts.map(|parts| t!("forecast-parts", #count = parts)),
         reach.takes.map(takes),
         reach.over_quota.map(|count| t!("forecast-over-quota", #count = count)),

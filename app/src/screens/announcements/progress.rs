@@ -1,5 +1,6 @@
 //! The progress of one announcement.
 
+use crate::shared::answers::answer_board;
 use std::time::Duration;
 
 use domain::history::TaskStatus;
@@ -17,7 +18,7 @@ const REFRESH_EVERY: Duration = Duration::from_secs(1);
 
 staff_fn! {
     #[at = "announcement"]
-    async fn find_progress(engine, caller, id: AnnouncementId) -> Progress {
+    pub async fn find_progress(engine, caller, id: AnnouncementId) -> Progress {
         engine.announcement_progress(caller, id).await
     }
 
@@ -35,7 +36,7 @@ pub fn progress(id: AnnouncementId) -> AnyView {
             tick.notify();
         }
     });
-    let counts = RwSignal::new(None);
+    let (counts, asked, hydrated) = (RwSignal::new(None), RwSignal::new(None), browser::hydrated());
     let fetch = move || {
         tick.track();
         find_progress(id)
@@ -47,10 +48,18 @@ pub fn progress(id: AnnouncementId) -> AnyView {
         if counts.read_untracked().as_ref() != Some(&progress.deliveries) {
             counts.set(Some(progress.deliveries.clone()));
         }
+        let Announcement { request, event, .. } = &progress.announcement;
+        asked.set(request.question.as_ref().and(event.as_ref()).map(|event| event.id));
         state(progress, controls)
     };
+    // Only in the browser, because it depends on another load.
+    let answers = rebuild_on(
+        move || hydrated.get().then(|| asked.get()).flatten(),
+        |event| event.map(|event| answer_board(event, false)).into_any(),
+    );
     view! {
         {load(fetch, show)}
+        {answers}
         {controls.dialog()}
         {super::recipients::who_got_it(id, counts)}
         <div class="halves">{load(move || find_words(id), words)}</div>
@@ -62,7 +71,10 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
     let (buttons, remark) = (controls.buttons(&progress), controls.remark(&progress));
     let Progress { announcement, deliveries, .. } = progress;
     let (when, forecast) = (time_of(&announcement), forecast_table(&announcement.forecast));
-    let Announcement { title, request, status, author, decided_by, event, forecast: expected, .. } = announcement;
+    let Announcement { id, title, request, status, author, decided_by, event, forecast: expected, .. } = announcement;
+    let again = (request.question.is_some() && event.is_some() && super::may_announce())
+        .then(|| view! { <LinkButton text=t!("question-again") href=format!("{NEW_ANNOUNCEMENT}?again={id}") /> });
+    let readers = request.deliver_to.map(|readers| view! { <Fact label=t!("deliver-to")>{word(readers)}</Fact> });
     let result = event.map(|event| {
         let count = |status| event.tasks.by_status.get(&status).copied().unwrap_or(0);
         let ended = event.tasks.total - count(TaskStatus::Pending) - count(TaskStatus::Sending);
@@ -86,7 +98,7 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
     let (scenario, audience) =
         (request.scenario.to_string(), audience_in_words(request.everyone, &request.groups, request.recipients.len()));
     view! {
-        <PageHeader title back=(ANNOUNCEMENTS, t!("announcements")) badge=status_badge(status)>{buttons}</PageHeader>
+        <PageHeader title back=(ANNOUNCEMENTS, t!("announcements")) badge=status_badge(status)>{again} {buttons}</PageHeader>
         {remark}
         <div class="columns">
             <div class="stack">{result}<Card title=t!("forecast")>{forecast}</Card></div>
@@ -94,6 +106,7 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
                 <Facts>
                     <Fact label=t!("console-scenario")><code>{scenario}</code></Fact>
                     <Fact label=t!("announcement-audience")>{audience}</Fact>
+                    {readers}
                     <Fact label=t!("announcement-when")>{when}</Fact>
                     <Fact label=t!("announcement-author")>{author}</Fact>
                     {decided_by.map(|name| view! { <Fact label=decision>{name}</Fact> })}

@@ -27,12 +27,19 @@ fn table(Page { items, next }: Page<Reached>) -> AnyView {
     if items.is_empty() && next.is_none() {
         return ().into_any();
     }
-    let row = |Reached { person, reach, read_at }| {
-        let id = person.name.as_ref().map(|_| view! { <span class="beside">{person.id.to_string()}</span> });
+    let row = |Reached { person, subject, reach, is_unopened, read_at }| {
+        let status = if is_unopened {
+            view! { <Badge tone=Tone::Warning text=t!("forecast-unopened") /> }.into_any()
+        } else {
+            status_badge(reach)
+        };
+        let about = subject
+            .map(|learner| t!("guardian-of", name = learner.label()))
+            .or(person.name.as_ref().map(|_| person.id.to_string()));
         view! {
             <tr>
-                <td>{person.name.unwrap_or_else(|| person.id.to_string())}{id}</td>
-                <td>{status_badge(reach)}</td>
+                <td>{person.label()}<span class="beside">{about}</span></td>
+                <td>{status}</td>
                 <td class="muted">{read_at.map_or_else(|| t!("announcement-not-read").into_any(), local_time)}</td>
             </tr>
         }

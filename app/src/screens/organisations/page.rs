@@ -17,8 +17,8 @@ staff_fn! {
 
     #[at = "set-organisation-suspended"]
     async fn set_suspended(engine, caller, key: Code, suspended: bool) -> () {
-        let (name, suspended) = (engine.organisation(caller, &key)?.name, Some(suspended));
-        let request = domain::wire::organisation::OrganisationRequest { name, suspended, ..Default::default() };
+        engine.organisation(caller, &key)?;
+        let request = domain::wire::organisation::OrganisationRequest { suspended: Some(suspended), ..Default::default() };
         engine.save_organisation(caller, &key, request.into()).await.map(drop)
     }
 }

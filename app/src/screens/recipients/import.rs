@@ -2,7 +2,7 @@
 
 use domain::view::roster::{ImportUpdate, RosterPreview};
 use domain::wire::group::Group;
-use domain::wire::roster::{FieldChange, Imported, RowError};
+use domain::wire::roster::{FieldChange, Imported, Leaver, RowError};
 use domain::{Permission, Phrase, Problem, limits};
 
 use super::{group_title, mapping};
@@ -43,8 +43,8 @@ pub fn import() -> AnyView {
 fn screen(group: String) -> AnyView {
     let (options, preview, checking, result) = Default::default();
     let import = Import { file: RwSignal::new_local(None), options, preview, checking, result };
-    import.keep_previewing();
     let group = RwSignal::new(group);
+    import.keep_previewing(group);
     let reading = move |preview: Option<RosterPreview>| {
         let Some(preview) = preview else { return ().into_any() };
         let forecast = match preview.forecast.clone() {
@@ -68,15 +68,20 @@ fn screen(group: String) -> AnyView {
 }
 
 impl Import {
-    fn keep_previewing(self) {
+    fn keep_previewing(self, group: RwSignal<String>) {
         let asked = StoredValue::new(0_u32);
         Effect::new(move || {
-            let (Some(file), address) = (self.file.get(), self.options.read().at(PREVIEW_ROSTER)) else { return };
+            let (Some(file), options) = (self.file.get(), self.options.get()) else { return };
+            // The group matters to the preview only if it loses members.
+            let group =
+                if options.get("replace_members").is_empty() { String::new() } else { group.read().trim().to_owned() };
             asked.update_value(|asked| *asked += 1);
             let turn = asked.get_value();
             self.checking.set(true);
             self.result.set(None);
             leptos::task::spawn_local(async move {
+                let (key, _) = find_group(group).await.unwrap_or_default();
+                let address = options.with("group", &key).at(PREVIEW_ROSTER);
                 let answer = match file.size() > limits::IMPORT_BYTES as f64 {
                     true => Err(Refusal(Problem::import_too_large())),
                     false => upload(&address, &file, |_| (), |json| serde_json::from_slice(json.as_bytes()).ok()).await,
@@ -97,7 +102,9 @@ impl Import {
         let open = move || _ = input.get_untracked().map(|input| input.click());
         let pick = move |event: leptos::ev::Event| {
             if let Some(file) = Picked::take(&event_target(&event)) {
-                self.options.update(|options| options.0.retain(|(name, _)| name == "encoding" || name == "region"));
+                self.options.update(|options| {
+                    options.0.retain(|(name, _)| ["encoding", "region", "replace_members"].contains(&name.as_str()))
+                });
                 self.preview.set(None);
                 self.file.set(Some(file));
             }
@@ -129,6 +136,7 @@ impl Import {
                     <TextField name="region" label=t!("console-phone-region") hint=t!("console-phone-region-hint") on_input=take_region />
                     // Not next to the import button: each preview rebuilds that part, which would lose typed text.
                     <TextField name="group" label=t!("roster-group") hint=t!("roster-group-hint") value=group on_input=move |key| group.set(key) />
+                    <Checkbox name="replace_members" label=t!("roster-replace") hint=t!("roster-replace-hint") on_change=move |on: bool| choose("replace_members", if on { "true" } else { "" }.to_owned()) />
                 </div>
                 {error_note}
             </Card>
@@ -154,13 +162,17 @@ impl Import {
             let call = async move { upload(&address, &file, watch, end).await?.map_err(Refusal) };
             submission.run(call, move |imported| _ = self.result.try_set(Some((imported, key))));
         });
-        let replaced = forecast.replaces_many().then_some(forecast.replaced);
+        let doubts = [
+            forecast.replaces_many().then(|| t!("roster-replaces", #count = forecast.replaced)),
+            (forecast.leaving > 0).then(|| t!("roster-leaving", #count = forecast.leaving)),
+            classes_made(&forecast),
+        ];
+        let families = families(&forecast);
         let submit = move |_: Fields| {
+            let doubts = doubts.clone();
             submission.run(find_group(group.get_untracked().trim().to_owned()), move |(key, is_new)| {
                 let new_group = is_new.then(|| t!("roster-makes-group", key = key));
-                let questions = Vec::from_iter(
-                    replaced.map(|count| t!("roster-replaces", #count = count)).into_iter().chain(new_group),
-                );
+                let questions = Vec::from_iter(doubts.into_iter().flatten().chain(new_group));
                 let is_harmless = questions.is_empty();
                 if plan.try_set_value((key, questions)).is_none() {
                     if is_harmless { start.run(()) } else { asking.set(true) }
@@ -192,6 +204,7 @@ impl Import {
             <Card title=t!("roster-forecast")>
                 <p>{t!("roster-will", #good = imported, #bad = failed)}</p>
                 <p>{t!("roster-people", #new = created, #changed = changed, #unchanged = unchanged)}</p>
+                {families}
                 {warning_notes(warnings)}
                 {left_out(failed, errors)}
                 {changes_table(changes)}
@@ -221,6 +234,32 @@ async fn find_group(typed: String) -> Result<(String, bool), Refusal> {
     }
 }
 
+fn classes_made(imported: &Imported) -> Option<String> {
+    let (count, names) =
+        (imported.groups_created.len(), imported.groups_created.iter().take(12).map(ToString::to_string));
+    (count > 0).then(|| t!("roster-makes-classes", names = Vec::from_iter(names.chain((count > 12).then(|| "…".to_owned()))).join(", "), #count = count))
+}
+
+/// What the import does to classes and guardians.
+fn families(imported: &Imported) -> AnyView {
+    let &Imported { guardians_created, links_created, links_refused, leaving, .. } = imported;
+    let sentences = [
+        classes_made(imported),
+        (links_created > 0).then(|| t!("roster-guardians", #new = guardians_created, #links = links_created)),
+        (links_refused > 0).then(|| t!("roster-links-refused", #count = links_refused)),
+        (leaving > 0).then(|| t!("roster-leaving", #count = leaving)),
+    ];
+    let row = |Leaver { group, person }: &Leaver| view! { <tr><td>{person.id.to_string()}</td><td>{person.name.clone()}</td><td>{group.to_string()}</td></tr> };
+    let leavers = (leaving > 0).then(|| {
+        let (columns, rows) = (
+            labels!["roster-field-id", "roster-field-name", "roster-leaves"],
+            imported.leavers.iter().map(row).collect_view(),
+        );
+        view! { <div class="stack left-out"><Table label=t!("roster-leavers") columns>{rows}</Table></div> }
+    });
+    view! { {sentences.into_iter().flatten().map(|text| view! { <p>{text}</p> }).collect_view()} {leavers} }.into_any()
+}
+
 fn warning_notes(warnings: Vec<String>) -> AnyView {
     warnings.into_iter().map(|warning| view! { <Note tone=Tone::Warning>{warning}</Note> }).collect_view().into_any()
 }
@@ -242,13 +281,15 @@ fn latest(report: &str) -> Option<ImportUpdate> {
     serde_json::from_slice(whole.lines().next_back()?.strip_prefix("data:")?.as_bytes()).ok()
 }
 
-fn ended(Imported { imported, created, failed, errors, warnings, .. }: Imported, group: &str) -> AnyView {
+fn ended(result: Imported, group: &str) -> AnyView {
+    let (families, Imported { imported, created, failed, errors, warnings, .. }) = (families(&result), result);
     let (tone, href) = (if failed == 0 { Tone::Good } else { Tone::Warning }, group_path(group));
     view! {
         <Note tone>
             <p role="status">{t!("roster-ended", #good = imported, #new = created, #bad = failed)}</p>
             <LinkButton text=t!("roster-see") href look=Look::Primary />
         </Note>
+        {families}
         {warning_notes(warnings)}
         {left_out(failed, errors)}
     }

@@ -86,10 +86,11 @@ fn select(column: usize, name: &str, outline: Memo<RosterOutline>, options: RwSi
     };
     let value = Signal::derive(move || words().get(column).cloned().unwrap_or_default());
     let on_change = move |field: String| {
-        // A field maps to only one column, so it is removed from its previous column.
+        // Most fields map to only one column, so they are removed from their previous column.
+        let repeats = field.parse().is_ok_and(RosterField::repeats);
         let word = |(at, word): (usize, String)| match at == column {
             true => field.clone(),
-            false => Some(word).filter(|word| *word != field).unwrap_or_default(),
+            false => Some(word).filter(|word| repeats || *word != field).unwrap_or_default(),
         };
         let list: Vec<String> = untrack(words).into_iter().enumerate().map(word).collect();
         options.set(options.get_untracked().with("columns", &list.join(",")));

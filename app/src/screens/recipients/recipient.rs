@@ -1,3 +1,4 @@
+use domain::view::family::Family;
 use domain::wire::group::Group;
 use domain::wire::recipient::Recipient;
 use domain::wire::roster::RosterField;
@@ -10,9 +11,9 @@ use crate::shared::erase::erase_recipient;
 
 staff_fn! {
     #[at = "recipient"]
-    async fn find_recipient(engine, caller, id: String) -> (Recipient, Vec<Group>) {
+    async fn find_recipient(engine, caller, id: String) -> (Recipient, Vec<Group>, Family) {
         let id = id.parse().map_err(|_| domain::Problem::not_found(domain::Phrase::new("problem-nothing-named")))?;
-        Ok((engine.recipient(caller, &id).await?, engine.groups_of(caller, &id).await?))
+        Ok((engine.recipient(caller, &id).await?, engine.groups_of(caller, &id).await?, engine.family(caller, &id).await?))
     }
 }
 
@@ -25,7 +26,8 @@ pub fn recipient() -> AnyView {
     .into_any()
 }
 
-fn page((recipient, groups): (Recipient, Vec<Group>)) -> AnyView {
+fn page((recipient, groups, family): (Recipient, Vec<Group>, Family)) -> AnyView {
+    let family = super::guardians::cards(&recipient, family);
     let (id, title) = (recipient.id.clone(), title(&recipient));
     let href = Query::default().with("recipient", &id).at(TASKS);
     let explain = learner_path(&id, None);
@@ -43,7 +45,7 @@ fn page((recipient, groups): (Recipient, Vec<Group>)) -> AnyView {
             <LinkButton text=t!("recipient-tasks") href />
             {edit}
         </PageHeader>
-        <div class="columns">{details(recipient)} <Card title=t!("groups")>{groups}</Card></div>
+        <div class="columns"><div class="stack">{details(recipient)} {family}</div> <Card title=t!("groups")>{groups}</Card></div>
     }
     .into_any()
 }

@@ -1,5 +1,5 @@
 use domain::Permission;
-use domain::scenario::Priority;
+use domain::scenario::{DeliverTo, Priority};
 use domain::wire::scenario::ScenarioRevision;
 use leptos_router::hooks::use_navigate;
 use serde_json::Value;
@@ -87,6 +87,7 @@ fn basics(draft: Draft, template: TemplateChoice, is_new: bool) -> AnyView {
         <div class="pair">
             {code} {draft.input("name", t!("scenario-name"), "text")}
             {draft.select("priority", t!("console-priority"), choices(Priority::ALL))}
+            {draft.select("deliver_to", t!("deliver-to"), choices(DeliverTo::ALL))}
         </div>
         {template.select()}
         {move || template.warning()}

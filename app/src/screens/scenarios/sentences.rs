@@ -1,7 +1,7 @@
 //! Describes a scenario's policy in sentences.
 
 use domain::Period;
-use domain::scenario::{Cap, CapSubject, ChannelStep, OnUnknown, OverCap, Priority, Scenario, When};
+use domain::scenario::{Cap, CapSubject, ChannelStep, DeliverTo, OnUnknown, OverCap, Priority, Scenario, When};
 
 use crate::prelude::*;
 
@@ -11,6 +11,11 @@ pub fn sentences(scenario: &Scenario) -> Vec<String> {
     let at_once = listed(at_once.map(|step| word(step.channel)));
     let mut said = Vec::from_iter((!at_once.is_empty()).then(|| t!("policy-at-once", channels = at_once)));
     said.extend(scenario.channels.iter().filter_map(|step| condition(scenario, step)));
+    said.extend(match scenario.deliver_to {
+        DeliverTo::Learner => None,
+        DeliverTo::Guardians => Some(t!("policy-to-guardians")),
+        DeliverTo::Both => Some(t!("policy-to-both")),
+    });
     said.push(match scenario.priority {
         Priority::Urgent => t!("policy-urgent"),
         Priority::Normal => t!("policy-normal"),

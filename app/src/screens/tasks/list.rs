@@ -28,6 +28,7 @@ pub fn list() -> AnyView {
     let more = vec![
         Filter::time("from", t!("console-from")),
         Filter::time("to", t!("console-to")),
+        Filter::text("subject", t!("console-subject")),
         Filter::text("email", t!("console-email")),
         Filter::text("phone", t!("console-phone")),
         Filter::text("biz_type", t!("console-biz-type")),

@@ -62,6 +62,14 @@ fn facts(task: Task) -> AnyView {
     let facts = [
         (t!("console-task-id"), Some(copyable(task.id.to_string()))),
         (t!("console-recipient-id"), task.recipient.as_ref().map(|id| link(id.to_string(), learner_path(id, object)))),
+        (
+            t!("console-subject"),
+            task.subject
+                .as_ref()
+                .filter(|_| task.subject != task.recipient)
+                .map(|id| link(id.to_string(), learner_path(id, object))),
+        ),
+        (t!("console-combined-into"), task.combined_into.map(|id| link(id.to_string(), format!("{TASKS}/{id}")))),
         (t!("console-event"), Some(same("event", &task.event.to_string()))),
         (t!("console-scenario"), Some(same("scenario", &task.scenario))),
         (t!("console-template"), Some(link(template, version))),

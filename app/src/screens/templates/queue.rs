@@ -1,13 +1,14 @@
-//! The versions that are waiting for review.
+//! The versions and announcements that are waiting for approval.
 
+use domain::view::announcement::Announcement;
 use domain::wire::template::VersionSummary;
 
 use crate::prelude::*;
 
 staff_fn! {
     #[at = "reviews"]
-    async fn review_queue(engine, caller) -> Vec<VersionSummary> {
-        engine.review_queue(caller).await
+    async fn review_queue(engine, caller) -> (Vec<VersionSummary>, Vec<Announcement>) {
+        Ok((engine.review_queue(caller).await?, engine.announcements_to_approve(caller).await?))
     }
 
     #[at = "rejections"]
@@ -17,7 +18,12 @@ staff_fn! {
 }
 
 pub fn queue() -> AnyView {
-    let show = |waiting: Vec<VersionSummary>| if waiting.is_empty() { nothing() } else { table(waiting) };
+    let show = |(versions, announcements): (Vec<VersionSummary>, Vec<Announcement>)| {
+        let mut rows = Vec::from_iter(versions.into_iter().map(|one| (one.updated_at, version_row(one))));
+        rows.extend(announcements.into_iter().map(|one| (one.created_at, announcement_row(one))));
+        rows.sort_by_key(|(submitted_at, _)| *submitted_at);
+        if rows.is_empty() { nothing() } else { table(rows.into_iter().map(|(_, row)| row).collect()) }
+    };
     view! {
         <PageHeader title=t!("reviews") about=t!("reviews-about") />
         {rejections()}
@@ -48,17 +54,29 @@ fn nothing() -> AnyView {
     .into_any()
 }
 
-fn table(waiting: Vec<VersionSummary>) -> AnyView {
-    let columns = labels!["console-template", "version", "version-authors", "reviews-submitted"];
+fn table(rows: Vec<AnyView>) -> AnyView {
+    let columns = labels!["reviews-name", "reviews-kind", "version-authors", "reviews-submitted"];
     view! {
         <Table label=t!("reviews") columns>
-            {waiting.into_iter().map(row).collect_view()}
+            {rows}
         </Table>
     }
     .into_any()
 }
 
-fn row(version: VersionSummary) -> AnyView {
+fn announcement_row(Announcement { id, title, author, forecast, created_at, .. }: Announcement) -> AnyView {
+    view! {
+        <tr>
+            <td><a class="row-link" href=announcement_path(id)>{title}</a></td>
+            <td>{t!("reviews-announcement", #count = forecast.people)}</td>
+            <td>{author}</td>
+            <td class="muted">{local_time(created_at)}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+fn version_row(version: VersionSummary) -> AnyView {
     view! {
         <tr>
             <td>

@@ -64,6 +64,7 @@ fn fields(stored: Option<Webhook>) -> AnyView {
         WebhookTopic::Failed => t!("webhooks-topic-failed"),
         WebhookTopic::Dead => t!("webhooks-topic-dead"),
         WebhookTopic::Read => t!("webhooks-topic-read"),
+        WebhookTopic::Answered => t!("webhooks-topic-answered"),
         WebhookTopic::Unsubscribed => t!("webhooks-topic-unsubscribed"),
     });
     let choices = choices(WebhookTopic::ALL).into_iter().zip(about).collect();

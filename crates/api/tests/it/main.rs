@@ -1,6 +1,8 @@
 //! Belfry's API as its callers meet it: over HTTP, on both databases.
 
 #[allow(dead_code, reason = "the server's tests use the rest")]
+mod families;
+#[allow(dead_code, reason = "the server's tests use the rest")]
 mod harness;
 #[allow(dead_code, reason = "the server's tests use the rest")]
 mod learners;
@@ -24,6 +26,8 @@ mod examples;
 mod failover;
 mod fallback_timing;
 mod groups;
+mod guardian_model;
+mod guardians;
 mod history;
 mod inbox;
 mod inbox_model;
@@ -38,6 +42,7 @@ mod organisation_model;
 mod organisations;
 mod preferences;
 mod provider_settings;
+mod questions;
 mod recipients;
 mod refusal_model;
 mod refusals;

@@ -143,6 +143,11 @@ async fn a_quota_holds_only_its_own_messages_and_usage_counts_them(database: Dat
     belfry.after("1m").await;
     assert_eq!(sms.count(), 6);
 
+    belfry.put("/organisations/south", json!({"time_zone": "UTC", "daily_quotas": {"sms": 4}})).await.ok();
+    let late = south.accept(notice("sms", json!([1, 2]))).await;
+    belfry.drain().await;
+    assert_eq!(south.states(&late).await, json!({"sent": 1, "queued rate_limited": 1}));
+
     let usage =
         async |query: &str| north.get(&format!("/organisations/north/usage?{query}")).await.ok()["channels"].take();
     assert_eq!(usage("").await["sms"], json!({"sent": 3, "parts": 3, "lent": 3, "lent_parts": 3, "sandbox": 0}));
@@ -231,8 +236,8 @@ async fn deletion_leaves_only_the_name_and_the_usage(database: Database) {
 
     let mut grown = belfry.database.row_counts().await;
     grown.retain(|table, rows| before[table] != *rows && !table.starts_with("sqlite_"));
-// On SQLite a name is overwritten, and its row stays.
-grown.remove("names");
+    // On SQLite a name is overwritten, and its row stays.
+    grown.remove("names");
     assert_eq!(Vec::from_iter(grown.keys()), ["audit_log", "calls", "organisations", "usage_counts"]);
     assert_eq!(belfry.database.count("names WHERE name = 'Li'").await, 0);
     assert_eq!(belfry.database.count("(SELECT org_id FROM audit_log UNION SELECT org_id FROM calls) o").await, 1);

@@ -12,7 +12,7 @@ string_enum! {
 
 string_enum! {
     /// A staff member's job. `admin` includes the others.
-    pub enum Role { Teacher, Office, Support, Operator, Approver, Admin }
+    pub enum Role { Teacher, Office, Support, Operator, Approver, Emergency, Admin }
 }
 
 string_enum! {
@@ -24,6 +24,8 @@ string_enum! {
         /// Announcing to one's own groups, and following what one has sent there.
         Teach,
         ApproveAnnouncements,
+        /// Also covers its board and the drill.
+        SendEmergencies,
         EditGroups,
         ReadEvents,
         ReadHistory,
@@ -65,6 +67,7 @@ impl Permission {
             Self::ResendDeliveries => (&[Send], &[Support, Operator]),
             Self::ReadAudit | Self::ManageInstall => (&[], &[]),
             Self::Teach => (&[], &[Teacher]),
+            Self::SendEmergencies => (&[], &[Role::Emergency]),
             Self::EditContent => (&[], &[Operator]),
             Self::Announce => (&[], &[Office, Operator]),
             Self::ApproveVersions | Self::ApproveAnnouncements => (&[], &[Approver]),
@@ -166,6 +169,13 @@ string_enum! {
         InvitationAccepted,
         SecondFactorAdded,
         SecondFactorRemoved,
+        GuardianAdded,
+        GuardianRemoved,
+        AnswerRecorded,
+        AnswersExported,
+        RemindersSent,
+        EmergencySent,
+        AllClearSent,
     }
 }
 

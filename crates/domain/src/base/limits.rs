@@ -27,3 +27,5 @@ pub const PASSWORD_CHARS: std::ops::RangeInclusive<usize> = 10..=256;
 pub const LOGO_BYTES: usize = 512 * 1024;
 /// A roster file, and the uncompressed size of a workbook.
 pub const IMPORT_BYTES: u64 = 100 * 1024 * 1024;
+pub const GUARDIANS: usize = 10;
+pub const COMMENT_CHARS: usize = 1_000;

@@ -24,6 +24,11 @@ impl Priority {
 }
 
 string_enum! {
+    /// Who gets the messages about a learner.
+    pub enum DeliverTo { Learner, Guardians, Both }
+}
+
+string_enum! {
     pub enum When {
         Always,
         /// Sent when all earlier external channels have ended without success, or none has succeeded within `after`.
@@ -59,6 +64,7 @@ request! {
         pub priority: Priority = default,
         /// Learners cannot opt out of it.
         pub mandatory: bool = default,
+        pub deliver_to: DeliverTo = default,
         pub channels: Vec<ChannelStep>,
         pub retry: RetrySchedule = default,
         pub expires_after: Option<Period> = default,
@@ -92,6 +98,22 @@ request! {
 }
 
 impl Scenario {
+    /// An emergency goes by every channel at once, whatever an operator has made of its scenario.
+    pub fn for_an_emergency(&self) -> Self {
+        let at_once = |&channel: &Channel| ChannelStep { channel, ..ChannelStep::default() };
+        Self {
+            name: self.name.clone(),
+            template: self.template.clone(),
+            priority: Priority::Urgent,
+            mandatory: true,
+            deliver_to: DeliverTo::Both,
+            channels: Channel::ALL.iter().map(at_once).collect(),
+            retry: RetrySchedule([10, 30, 60, 300].map(Period::seconds).to_vec()),
+            expires_after: Some(Period::hours(12)),
+            ..Self::default()
+        }
+    }
+
     pub fn step(&self, channel: Channel) -> Option<&ChannelStep> {
         self.channels.iter().find(|step| step.channel == channel)
     }

@@ -47,6 +47,12 @@ string_enum! {
         Suppressed,
         OptedOut,
         NotNeeded,
+        /// The recipient gets these words in another task, such as that about a twin.
+        Combined,
+        /// The message is for guardians, and the learner has none.
+        NoGuardian,
+        /// The recipient is no longer the learner's guardian.
+        LinkEnded,
         RenderFailed,
         /// Stored data that the delivery needs cannot be decrypted or parsed.
         Unreadable,

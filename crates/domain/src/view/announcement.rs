@@ -1,3 +1,6 @@
+use crate::scenario::DeliverTo;
+use crate::wire::question::EventQuestion;
+use crate::wire::recipient::Person;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +20,10 @@ request! {
         /// Single people, besides the groups.
         pub recipients: Vec<PlatformId> = default,
         pub everyone: bool = default,
+        pub deliver_to: Option<DeliverTo> = default,
+        pub question: Option<EventQuestion> = default,
+        /// An earlier announcement, whose question this one asks again. That question closes when this is sent.
+        pub asks_again: Option<AnnouncementId> = default,
         pub send_at: Option<Time> = default,
     }
 }
@@ -31,6 +38,7 @@ pub struct Announceable {
     pub code: Code,
     pub name: String,
     pub variables: Vec<Variable>,
+    pub deliver_to: DeliverTo,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,21 +81,20 @@ pub struct DeliveryCount {
     pub reason: Option<Reason>,
     /// Sent only to a sandbox, so nothing left Belfry.
     pub is_sandbox: bool,
+    /// In an inbox that was never opened, and nowhere else.
+    pub is_unopened: bool,
     pub count: u64,
-}
-
-/// A member of a group, or somebody to whom an announcement went.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Person {
-    pub id: PlatformId,
-    pub name: Option<String>,
 }
 
 /// Whether one person got an announcement.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reached {
     pub person: Person,
+    /// For a guardian: the learner whom it is about.
+    pub subject: Option<Person>,
     pub reach: Reach,
+    /// It is only in an inbox that they have never opened.
+    pub is_unopened: bool,
     pub read_at: Option<Time>,
 }
 
@@ -107,6 +114,7 @@ impl Forecast {
             more.missed.into_iter().for_each(|(reason, count)| *reach.missed.entry(reason).or_default() += count);
             more.held.into_iter().for_each(|(reason, count)| *reach.held.entry(reason).or_default() += count);
             (reach.parts, reach.sandbox) = (sum(reach.parts, more.parts), sum(reach.sandbox, more.sandbox));
+            reach.unopened = sum(reach.unopened, more.unopened);
             reach.over_quota = sum(reach.over_quota, more.over_quota);
             // A lent provider sends for one after the other.
             let takes = reach.takes.into_iter().chain(more.takes).map(|takes| takes.millis());

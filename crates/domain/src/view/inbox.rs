@@ -1,5 +1,6 @@
 //! What the learner's pages show.
 
+use crate::wire::recipient::Person;
 use jiff::tz::TimeZone;
 
 use crate::brand::Brand;
@@ -30,6 +31,10 @@ pub struct InboxChrome {
     pub inbox: InboxState,
     /// A channel that has stopped working for this learner.
     pub broken: Option<Channel>,
+    /// The learners whose guardian they are.
+    pub learners: Vec<Person>,
+    /// For a session that began with a code: the others who hold that address.
+    pub others: Option<Vec<Person>>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +48,21 @@ pub struct InboxPage {
 pub struct ItemPage {
     pub item: InboxItem,
     pub archived: bool,
+}
+
+/// One message, as its link shows it.
+#[derive(Clone, Debug)]
+pub struct LinkedItem {
+    pub brand: Brand,
+    pub language: Language,
+    pub zone: TimeZone,
+    pub words: crate::message::InAppMessage,
+    pub subjects: Vec<Person>,
+    pub question: Option<crate::wire::question::ItemQuestion>,
+    /// `None` if it has no inbox item.
+    pub is_read: Option<bool>,
+    /// The way into the whole inbox, if that is on.
+    pub sign_in_url: Option<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,4 +1,5 @@
 use super::event::Addressee;
+use crate::scenario::DeliverTo;
 use crate::{Channel, Code, Object, Patch, Period, PlatformId, Time};
 
 request! {
@@ -17,6 +18,8 @@ request! {
         pub variables: Object = default,
         /// Uses only these of the scenario's channels.
         pub channels: Option<Vec<Channel>> = default,
+        /// Overrides the scenario's.
+        pub deliver_to: Option<DeliverTo> = default,
         /// If `false`, recipients who were already reminded are not notified when the deadline moves.
         pub notify: Option<bool> = default,
     }
@@ -60,6 +63,7 @@ answer! {
         pub groups: Vec<PlatformId>,
         pub everyone: bool,
         pub channels: Option<Vec<Channel>>,
+        pub deliver_to: Option<DeliverTo>,
         /// Secret variables are hidden.
         #[cfg_attr(feature = "openapi", schema(value_type = Object))]
         pub variables: Object,

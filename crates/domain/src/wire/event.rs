@@ -1,3 +1,5 @@
+use super::question::EventQuestion;
+use crate::scenario::DeliverTo;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -30,6 +32,9 @@ request! {
         pub variables: Object = default,
         /// Uses only these of the scenario's channels. This also applies to fallbacks.
         pub channels: Option<Vec<Channel>> = default,
+        /// Overrides the scenario's.
+        pub deliver_to: Option<DeliverTo> = default,
+        pub question: Option<EventQuestion> = default,
         pub send_at: Option<Time> = default,
         pub expires_at: Option<Time> = default,
         pub occurred_at: Option<Time> = default,
@@ -185,6 +190,9 @@ answer! {
         /// How many of `reached` would go only to a sandbox, and not to a person.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         pub sandbox: Option<u64>,
+        /// For the inbox: how many of `reached` have never opened theirs, and would get nothing else.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub unopened: Option<u64>,
         pub expired: u64,
         /// Skipped or failed, by reason.
         pub missed: BTreeMap<Reason, u64>,
@@ -204,6 +212,8 @@ answer! {
 
     pub struct DryRunRecipient {
         pub recipient: Option<PlatformId>,
+        /// The learner whom it is about.
+        pub subject: Option<PlatformId>,
         pub duplicate: bool,
         pub deliveries: Vec<DryRunDelivery>,
     }

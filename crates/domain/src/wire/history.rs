@@ -1,5 +1,6 @@
 use super::preferences::RecipientPreferences;
-use super::recipient::Recipient;
+use super::question::GivenAnswer;
+use super::recipient::{Person, Recipient};
 use crate::history::{DeliveryResult, DeliveryStatus, Reach, Reason, TaskStatus, Verdict};
 use crate::message::Message;
 use crate::provider::Outcome;
@@ -11,6 +12,8 @@ request! {
     pub struct TaskFilter {
         pub event: Option<EventId> = default,
         pub recipient: Option<PlatformId> = default,
+        /// The learner whom a task is about, whether it went to them or to a guardian.
+        pub subject: Option<PlatformId> = default,
         /// A recipient's current address, or an address that a delivery was sent to.
         pub email: Option<String> = default,
         /// A recipient's current number, or a number that a delivery was sent to.
@@ -79,6 +82,12 @@ answer! {
         pub recipient: Recipient,
         pub preferences: RecipientPreferences,
         pub groups: Vec<PlatformId>,
+        /// Without their addresses, which are their own data.
+        pub guardians: Vec<Person>,
+        /// The learners whose guardian they are.
+        pub learners: Vec<Person>,
+        /// The answers that they gave.
+        pub answers: Vec<GivenAnswer>,
         /// `changes` and `tasks` are newest first.
         pub changes: Vec<RecipientNote>,
         pub tasks: Vec<Correspondence>,
@@ -104,6 +113,11 @@ answer! {
         /// `null` for a one-off address without an id.
         pub recipient: Option<PlatformId>,
         pub recipient_name: Option<String>,
+        /// The learner whom it is about. It differs from `recipient` for a guardian.
+        pub subject: Option<PlatformId>,
+        pub subject_name: Option<String>,
+        /// The recipient's task that carries the same words, if this one is skipped as `combined`.
+        pub combined_into: Option<TaskId>,
         pub scenario: Code,
         pub status: TaskStatus,
         pub biz_type: Option<PlatformId>,

@@ -1,5 +1,7 @@
+use super::question::ItemQuestion;
+use super::recipient::Person;
 use crate::template::Category;
-use crate::{Arrival, TaskId, Time};
+use crate::{Arrival, PlatformId, TaskId, Time};
 
 request! {
     #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
@@ -7,6 +9,8 @@ request! {
         /// `true` returns only unread items, and `false` only read items.
         pub unread: Option<bool> = default,
         pub category: Option<Category> = default,
+        /// Only the items about this learner, for a guardian.
+        pub subject: Option<PlatformId> = default,
         /// `true` returns archived items instead.
         pub archived: bool = default,
         pub limit: Option<u32> = default,
@@ -36,6 +40,9 @@ answer! {
         pub created_at: Time,
         pub read_at: Option<Time>,
         pub arrival: Arrival,
+        /// For a guardian: the learners whom it is about.
+        pub subjects: Vec<Person>,
+        pub question: Option<ItemQuestion>,
     }
 
     pub struct UnreadCount {

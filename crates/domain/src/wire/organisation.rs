@@ -12,7 +12,8 @@ pub const HEADER: &str = "belfry-organisation";
 request! {
     /// An omitted field keeps its value. A new organisation takes the default organisation's.
     pub struct OrganisationRequest {
-        pub name: String,
+        /// Required for a new organisation.
+        pub name: Option<String> = default,
         /// For recipients who have none.
         pub locale: Option<Locale> = default,
         /// For recipients who have none, and for the organisation's days and months.

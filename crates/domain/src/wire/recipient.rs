@@ -53,6 +53,12 @@ request! {
 }
 
 answer! {
+    /// A recipient's id and name.
+    pub struct Person {
+        pub id: PlatformId,
+        pub name: Option<String>,
+    }
+
     #[derive(Default)]
     pub struct RecipientEntry {
         pub id: PlatformId,
@@ -90,5 +96,11 @@ impl Parse for RecipientEntry {
     fn parse(value: Value, at: &mut Cursor) -> Self {
         let Some(mut fields) = at.fields(value) else { return Self::default() };
         Self { id: fields.required("id"), change: fields.the_rest() }
+    }
+}
+
+impl Person {
+    pub fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.id.to_string())
     }
 }

@@ -17,6 +17,8 @@ string_enum! {
         Refused,
         Bounced,
         Complained,
+        /// The phone's owner texted STOP.
+        Stopped,
     }
 }
 
@@ -45,7 +47,7 @@ answer! {
     /// An address that gets no mail until the suppression is removed.
     pub struct Suppression {
         pub id: SuppressionId,
-        /// Masked.
+        /// Masked. For the cause `stopped` it is a phone number.
         pub email: String,
         pub cause: SuppressionCause,
         pub detail: Option<String>,

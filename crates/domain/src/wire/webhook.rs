@@ -4,7 +4,7 @@ use crate::{Channel, Code, DeliveryId, EventId, PlatformId, Secret, TaskId, Time
 
 string_enum! {
     /// What a webhook can subscribe to.
-    pub enum WebhookTopic { Sent, Delivered, Failed, Dead, Read, Unsubscribed }
+    pub enum WebhookTopic { Sent, Delivered, Failed, Dead, Read, Unsubscribed, Answered }
 }
 
 string_enum! {
@@ -26,7 +26,11 @@ impl WebhookTopic {
 
     /// The `type` of its messages.
     pub fn message_type(self) -> String {
-        format!("{}.{self}", if self == Self::Unsubscribed { "recipient" } else { "delivery" })
+        match self {
+            Self::Unsubscribed => format!("recipient.{self}"),
+            Self::Answered => format!("question.{self}"),
+            _ => format!("delivery.{self}"),
+        }
     }
 }
 
@@ -89,6 +93,10 @@ answer! {
     #[derive(Default)]
     pub struct WebhookData {
         pub recipient: Option<PlatformId>,
+        /// The learner whom the message or the answer is about.
+        pub subject: Option<PlatformId>,
+        /// Set for an answer.
+        pub choice: Option<String>,
         pub channel: Option<Channel>,
         /// Set for an opt-out.
         pub category: Option<Category>,

@@ -46,6 +46,10 @@ impl Engine {
         caller_in(&self.catalogue(), self.organisation_id(), Identity::CommandLine, true)
     }
 
+    pub fn has_one_organisation(&self) -> bool {
+        self.catalogue().is_alone()
+    }
+
     /// The handle for a command that was given an organisation's key.
     pub fn for_command(&self, organisation: Option<&str>) -> Result<Self> {
         Ok(self.within(named_or_default(&self.catalogue(), organisation)?))
@@ -58,7 +62,13 @@ pub(super) fn caller_in(
     identity: Identity,
     spans_install: bool,
 ) -> Caller {
-    Caller { identity, organisation, spans_install, language: catalogue.of(organisation).settings.locale.language() }
+    Caller {
+        identity,
+        organisation,
+        spans_install,
+        address: None,
+        language: catalogue.of(organisation).settings.locale.language(),
+    }
 }
 
 pub(super) fn named_or_default(catalogue: &Catalogue, key: Option<&str>) -> Result<OrganisationId> {

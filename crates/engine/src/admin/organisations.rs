@@ -48,7 +48,10 @@ impl Engine {
         let (actor, now, catalogue) = (self.require(caller, Permission::ManageInstall)?, self.now(), self.catalogue());
         let Loose { value: request, mut faults } = request;
         let default = catalogue.of(OrganisationId::DEFAULT);
-        faults.check("/name", check_name(request.name.trim()));
+        match request.name.as_deref().map(str::trim) {
+            None if catalogue.named(key).is_ok() => {}
+            name => drop(faults.check("/name", check_name(name.unwrap_or_default()))),
+        }
         if request.suspended == Some(true) && *key == default.row.key {
             faults.add("/suspended", Phrase::new("fault-default-stays"));
         }
@@ -70,7 +73,10 @@ impl Engine {
                 false => {}
             }
             let before = store::organisations::find(tx, key).await?.ok_or_else(Problem::internal)?;
-            let (name, suspended) = (request.name.trim().to_owned(), request.suspended.unwrap_or(before.suspended));
+            let (name, suspended) = (
+                request.name.as_ref().unwrap_or(&before.name).trim().to_owned(),
+                request.suspended.unwrap_or(before.suspended),
+            );
             store::organisations::update(tx, &OrganisationRow { name, suspended, ..before.clone() }).await?;
             let switch = if suspended { AuditAction::OrganisationSuspended } else { AuditAction::OrganisationResumed };
             tx.switch_to(OrganisationId::DEFAULT);
@@ -87,6 +93,8 @@ impl Engine {
             store::settings::revise(tx).await?;
             if let Some(quotas) = &request.daily_quotas {
                 store::settings::set(tx, QUOTAS, quotas).await?;
+                let zone = &catalogue.get(before.id).unwrap_or(default).settings.zone;
+                crate::delivery::count_what_was_sent(tx, quotas.keys().copied().collect(), zone, now).await?;
             }
             let mut stored = match created {
                 true => Choices { retention: None, requires_second_factor: false, ..default.settings.choices() },

@@ -1,7 +1,9 @@
 //! Browser sessions. Each is stored with its owner, so that the server can end all of an owner's sessions.
 
+use domain::Period;
 use domain::{Phrase, StaffId, Time};
 use serde::{Deserialize, Serialize};
+use store::Hash;
 use store::access::sessions::SessionRow;
 use store::recipients::RecipientRowId;
 
@@ -11,17 +13,34 @@ use crate::catalogue::no_organisation;
 use crate::{Caller, Engine, Identity, Result, unauthorized};
 
 /// The staff member who signed in, or the recipient who opened an inbox link.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionOwner {
     staff: Option<StaffId>,
     recipient: Option<RecipientRowId>,
     /// The identity provider signed them in, and is responsible for a second factor.
     by_provider: bool,
+    /// The hash of the address to which a code went, if the session began with one.
+    address: Option<Hash>,
+    is_remembered: bool,
 }
 
 impl SessionOwner {
     pub(crate) fn staff(id: StaffId, by_provider: bool) -> Self {
-        Self { staff: Some(id), recipient: None, by_provider }
+        Self { staff: Some(id), by_provider, ..Self::default() }
+    }
+
+    pub(crate) fn by_code(recipient: RecipientRowId, address: Hash, is_remembered: bool) -> Self {
+        Self { recipient: Some(recipient), address: Some(address), is_remembered, ..Self::default() }
+    }
+
+    /// The same session, for another holder of its address.
+    pub(crate) fn switched_to(self, recipient: RecipientRowId) -> Self {
+        Self { recipient: Some(recipient), ..self }
+    }
+
+    /// How long the session lasts, if its owner asked that the device be remembered.
+    pub fn remembered_for(&self) -> Option<Period> {
+        self.is_remembered.then_some(Period::days(90))
     }
 }
 
@@ -30,21 +49,21 @@ impl Engine {
     pub async fn open_inbox(&self, token: &str) -> Result<SessionOwner> {
         self.refresh_catalogue().await?;
         let recipient = self.token_caller(token, None).await?.recipient()?;
-        Ok(SessionOwner { staff: None, recipient: Some(recipient), by_provider: false })
+        Ok(SessionOwner { recipient: Some(recipient), ..SessionOwner::default() })
     }
 
     #[crate::boxed]
     pub async fn save_session(&self, id: &str, owner: &SessionOwner, expires_at: Time) -> Result<()> {
-        let session =
-            SessionRow { staff: owner.staff, recipient: owner.recipient, by_provider: owner.by_provider, expires_at };
+        let SessionOwner { staff, recipient, by_provider, address, is_remembered } = owner.clone();
+        let session = SessionRow { staff, recipient, by_provider, expires_at, address, is_remembered };
         transact!(self, |tx| Ok(store::access::sessions::save(tx, &digest(id), &session).await?))
     }
 
     #[crate::boxed]
     pub async fn load_session(&self, id: &str) -> Result<Option<(SessionOwner, Time)>> {
         let session = store::access::sessions::find(&mut self.store.reader(), &digest(id), self.now()).await?;
-        Ok(session.map(|SessionRow { staff, recipient, by_provider, expires_at }| {
-            (SessionOwner { staff, recipient, by_provider }, expires_at)
+        Ok(session.map(|SessionRow { staff, recipient, by_provider, expires_at, address, is_remembered }| {
+            (SessionOwner { staff, recipient, by_provider, address, is_remembered }, expires_at)
         }))
     }
 
@@ -58,17 +77,22 @@ impl Engine {
             Some((SessionOwner { staff: Some(staff), by_provider, .. }, _)) => {
                 self.staff_caller(staff, id, by_provider, named).await?
             }
-            Some((SessionOwner { recipient: Some(recipient), .. }, until)) => {
-                self.recipient_caller(recipient, until).await?
+            Some((SessionOwner { recipient: Some(recipient), address, .. }, until)) => {
+                self.recipient_caller(recipient, address, until).await?
             }
             _ => None,
         };
         caller.ok_or_else(|| unauthorized(Phrase::new("problem-session-ended")))
     }
 
-    async fn recipient_caller(&self, id: RecipientRowId, until: Time) -> Result<Option<Caller>> {
-        let Some(owner) = store::recipients::owner(&mut self.store.reader(), id).await? else { return Ok(None) };
-        Ok(Some(caller_in(&self.existing(owner).await?.catalogue(), owner, Identity::Recipient(id, until), false)))
+    /// A session that began with a code ends when its owner no longer has that address, or codes are turned off.
+    async fn recipient_caller(&self, id: RecipientRowId, address: Option<Hash>, until: Time) -> Result<Option<Caller>> {
+        let db = &mut self.store.reader();
+        let Some(owner) = store::recipients::owner(db, id).await? else { return Ok(None) };
+        let catalogue = self.existing(owner).await?.catalogue();
+        let holders = store::recipients::addresses::holders(db, address.as_slice()).await?;
+        let is_valid = address.is_none() || (holders.contains(&id) && catalogue.settings.inbox_sign_in);
+        Ok(is_valid.then(|| Caller { address, ..caller_in(&catalogue, owner, Identity::Recipient(id, until), false) }))
     }
 
     /// Roles are read on every request, so a change takes effect at once. Without `named`, staff act in their oldest

@@ -1,5 +1,6 @@
 //! Staff accounts. An account belongs to the install, and each of its roles to one organisation.
 
+mod approvers;
 mod invitations;
 mod mail;
 mod password;
@@ -7,7 +8,7 @@ mod password_change;
 mod password_links;
 mod roles;
 mod second_factor;
-mod sign_in;
+pub(super) mod sign_in;
 pub(super) mod single_sign_on;
 
 use domain::view::access::{Assignment, StaffMember, StaffStatus, Viewer};

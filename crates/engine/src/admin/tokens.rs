@@ -45,7 +45,9 @@ impl Engine {
         let (organisation, id, expires_at) = match token.contains('.') {
             true => {
                 let (organisation, id, expires_at) = read_jwt(&self.catalogue(), &self.clock, token, named)?;
-                (organisation, self.within(organisation).find_or_create_recipient(&id).await?.id, expires_at)
+                let recipient = self.within(organisation).find_or_create_recipient(&id).await?;
+                self.note_inbox_opened(recipient.id, recipient.inbox_opened).await;
+                (organisation, recipient.id, expires_at)
             }
             false => self.read_own_token(token).await?,
         };
@@ -63,6 +65,15 @@ impl Engine {
         }
         let row = store::recipients::by_row_ids(&mut self.store.reader(), &[id]).await?.pop();
         let row = row.filter(|row| !row.deleted && row.created_at.millis() == created_at);
-        Ok((row.ok_or_else(unknown_credential)?.organisation, id, expires_at))
+        let row = row.ok_or_else(unknown_credential)?;
+        self.note_inbox_opened(id, row.inbox_opened).await;
+        Ok((row.organisation, id, expires_at))
+    }
+
+    pub(crate) async fn note_inbox_opened(&self, id: RecipientRowId, is_known: bool) {
+        if !is_known {
+            // The store has logged any error. Reads may still work while writes fail, so the request continues.
+            _ = transact!(self, |tx| Ok(store::recipients::note_inbox_opened(tx, id).await?));
+        }
     }
 }

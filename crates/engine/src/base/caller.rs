@@ -23,6 +23,8 @@ pub struct Caller {
     pub(crate) organisation: OrganisationId,
     /// A key for all organisations, or an administrator of the whole install.
     pub(crate) spans_install: bool,
+    /// For a recipient who entered with a code: the hash of the address to which it went.
+    pub(crate) address: Option<Hash>,
 }
 
 /// Who is allowed an operation that a teacher may do for their own groups.

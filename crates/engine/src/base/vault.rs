@@ -94,6 +94,10 @@ pub(crate) enum Purpose {
     SecondFactor = 31,
     NewSecondFactor = 32,
     OtherAddresses = 33,
+    Answer = 34,
+    ItemLink = 35,
+    InboxCode = 36,
+    GuardianId = 37,
 }
 
 pub(crate) enum Resealed {

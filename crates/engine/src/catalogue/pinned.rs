@@ -62,6 +62,7 @@ impl Pinned {
     pub async fn scenario(&self, db: &mut Reader, event: &EventRow) -> Result<Arc<Scenario>> {
         let (owner, code, revision) = (event.scenario_owner, &event.scenario, event.scenario_revision);
         let load = async { Ok(store::scenarios::revision(db, owner, code, revision).await?.policy.0) };
-        self.scenarios.get_or_load((owner, code.clone(), revision), load).await
+        let scenario = self.scenarios.get_or_load((owner, code.clone(), revision), load).await?;
+        Ok(if event.is_emergency { Arc::new(scenario.for_an_emergency()) } else { scenario })
     }
 }

@@ -21,6 +21,7 @@ pub(crate) const BRAND: &str = "brand";
 
 pub(crate) const CATEGORIES: &str = "categories";
 pub(crate) const QUOTAS: &str = "daily_quotas";
+pub(crate) const INBOX_SIGN_IN: &str = "inbox_sign_in";
 pub(crate) const DEMO: &str = "demo";
 
 /// One school year, plus a margin for looking back at its start.
@@ -56,6 +57,10 @@ pub(crate) struct Settings {
     pub layout: Arc<Layout>,
     pub embedding: Arc<Embedding>,
     pub demo: bool,
+    /// A code that is sent to an address opens the inbox.
+    pub inbox_sign_in: bool,
+    /// Stands for a message's link in what staff see, and is as long as a real one.
+    pub hidden_item_url: String,
 }
 
 pub(crate) fn brand_named(name: &str) -> Brand {
@@ -77,6 +82,7 @@ pub(super) struct StoredSettings {
     quotas: BTreeMap<Channel, u32>,
     embedding: Arc<Embedding>,
     demo: bool,
+    inbox_sign_in: bool,
 }
 
 #[crate::boxed]
@@ -89,6 +95,7 @@ pub(super) async fn load_settings(vault: &Vault, config: &Config, db: &mut Reade
         categories: store::settings::setting(db, CATEGORIES).await?.unwrap_or_default(),
         quotas: store::settings::setting(db, QUOTAS).await?.unwrap_or_default(),
         embedding: Arc::new(load_embedding(vault, db).await?),
+        inbox_sign_in: store::settings::setting(db, INBOX_SIGN_IN).await?.unwrap_or(true),
         demo: store::settings::setting(db, DEMO).await?.unwrap_or(false),
     })
 }
@@ -117,6 +124,8 @@ impl Settings {
             retention: given.retention.or(chosen.retention).or(config.overrides.retention).unwrap_or(HISTORY_KEPT_FOR),
             requires_second_factor: chosen.requires_second_factor,
             quotas: stored.quotas.clone(),
+            inbox_sign_in: stored.inbox_sign_in,
+            hidden_item_url: config.link(&format!("/m/{}", "0".repeat(24))),
             inherits_brand: default.is_some() && stored.brand.is_none(),
             embedding: stored.embedding.clone(),
             demo: default.map_or(stored.demo, |default| default.demo),

@@ -25,7 +25,7 @@ pub(crate) async fn assemble_tasks(
     let events: BTreeSet<EventId> = ids.iter().map(|id| id.event()).collect();
     let events = store::events::find(db, &Vec::from_iter(events)).await?;
     let events: HashMap<EventId, _> = events.into_iter().map(|event| (event.id, event)).collect();
-    let recipients: Vec<_> = rows.values().filter_map(|row| row.recipient).collect();
+    let recipients: Vec<_> = rows.values().flat_map(|row| [row.recipient, row.subject]).flatten().collect();
     let recipients = store::recipients::labels(db, &recipients).await?;
     let mut restored = HashMap::new();
     let own = Vec::from_iter(ids.iter().copied().filter(|id| events.contains_key(&id.event())));
@@ -34,6 +34,7 @@ pub(crate) async fn assemble_tasks(
     let mut tasks = Vec::new();
     for (row, event) in ids.iter().filter_map(|id| rows.get(id).zip(events.get(&id.event()))) {
         let recipient = row.recipient.and_then(|id| recipients.get(&id));
+        let subject = row.learner().and_then(|id| recipients.get(&id));
         let scenario = catalogue.pinned().scenario(db, event).await?;
         let deliveries: Vec<Delivery> =
             scenario.channels.iter().filter_map(|step| deliveries.remove(&row.id.on(step.channel))).collect();
@@ -43,13 +44,16 @@ pub(crate) async fn assemble_tasks(
             event: event.id,
             recipient: recipient.map(|(id, _)| id.clone()),
             recipient_name: recipient.and_then(|(_, name)| name.clone()),
+            subject: subject.map(|(id, _)| id.clone()),
+            subject_name: subject.and_then(|(_, name)| name.clone()),
+            combined_into: row.combined_into,
             scenario: event.scenario.clone(),
             status: if sending { TaskStatus::Sending } else { row.status },
             biz_type: event.biz_type.clone(),
             biz_id: event.biz_id.clone(),
             occasion: Some(event.occasion.clone()).filter(|occasion| !occasion.is_empty()),
             idempotency_key: recipient
-                .filter(|_| !scenario.latest_only)
+                .filter(|_| !scenario.latest_only && row.subject.is_none())
                 .and_then(|(id, _)| unique_key::shown(event, id)),
             template: event.template.clone(),
             template_version: match row.status {

@@ -1,7 +1,11 @@
 //! An event's audience: its named recipients, and groups or everyone, which are read one chunk at a time.
 
+use domain::history::Reason;
+use domain::scenario::DeliverTo;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Bound;
+use std::sync::Arc;
+use store::guardians::LinkRow;
 
 use domain::{Faults, Phrase, PlatformId, Time};
 use store::deadlines::{DeadlineRowId, NoticeKind};
@@ -10,8 +14,8 @@ use store::groups::GroupRowId;
 use store::recipients::RecipientRowId;
 use store::{Json, Reader, Store, Transaction};
 
-use super::{PinnedEvent, Target};
-use crate::people::{RECIPIENTS_IN_A_CHUNK, load_recipients};
+use super::{Personal, PinnedEvent, Target};
+use crate::people::{RECIPIENTS_IN_A_CHUNK, Recipient, load_recipients};
 use crate::{Result, Vault, isolate};
 
 /// Some of an event's recipients, without duplicates.
@@ -50,7 +54,7 @@ impl<'a> Audience<'a> {
         let expansion = ExpansionRow {
             event: self.event.row.id,
             audience_spec: Json(others.clone()),
-            passed_over: Json(self.targets.iter().filter_map(|target| Some(target.recipient.as_ref()?.id)).collect()),
+            passed_over: Json(self.targets.iter().filter_map(|target| Some(target.learner()?.id)).collect()),
             deadline: deadline.map(Json),
             last_recipient: RecipientRowId::default(),
         };
@@ -117,7 +121,80 @@ pub(crate) async fn next_targets(
     let next = ids.last().copied().filter(|_| ids.len() == RECIPIENTS_IN_A_CHUNK);
     ids.retain(|id| !passed_over.contains(id));
     let mut targets = load_targets(vault, db, &ids).await?;
-    Ok((ids.iter().filter_map(|id| targets.remove(id)).collect(), next))
+    let is_meant =
+        |one: &Recipient| !(audience_spec.everyone && one.only_guardian) || audience_spec.listed.contains(&one.id);
+    let targets = ids.iter().filter_map(|id| targets.remove(id));
+    Ok((targets.filter(|target| target.recipient.as_deref().is_some_and(is_meant)).collect(), next))
+}
+
+/// Turns learners into those who get the event. Call it last, after any filter that is about learners.
+#[crate::boxed]
+pub(crate) async fn with_guardians(
+    vault: &Vault,
+    tx: &mut Transaction,
+    event: &PinnedEvent,
+    learners: Vec<Target>,
+) -> Result<Vec<Target>> {
+    if event.row.deliver_to == DeliverTo::Learner {
+        return Ok(learners);
+    }
+    let links = store::guardians::hold(tx, &ids_of(&learners)).await?;
+    follow_links(vault, tx, event, learners, links).await
+}
+
+/// Like [`with_guardians`], for a forecast.
+#[crate::boxed]
+pub(crate) async fn preview_guardians(
+    vault: &Vault,
+    db: &mut Reader,
+    event: &PinnedEvent,
+    learners: Vec<Target>,
+) -> Result<Vec<Target>> {
+    if event.row.deliver_to == DeliverTo::Learner {
+        return Ok(learners);
+    }
+    let links = store::guardians::of_learners(db, &ids_of(&learners)).await?;
+    follow_links(vault, db, event, learners, links).await
+}
+
+fn ids_of(targets: &[Target]) -> Vec<RecipientRowId> {
+    targets.iter().filter_map(|target| Some(target.recipient.as_ref()?.id)).collect()
+}
+
+/// Each learner gives at least one target, so that the history says why nobody was told.
+async fn follow_links(
+    vault: &Vault,
+    db: &mut Reader,
+    event: &PinnedEvent,
+    learners: Vec<Target>,
+    links: Vec<LinkRow>,
+) -> Result<Vec<Target>> {
+    let mut by_learner = HashMap::<RecipientRowId, BTreeSet<RecipientRowId>>::new();
+    links
+        .iter()
+        .filter(|link| link.is_in_force())
+        .for_each(|link| _ = by_learner.entry(link.learner).or_default().insert(link.guardian));
+    let guardians = load_targets(vault, db, &Vec::from_iter(by_learner.values().flatten().copied())).await?;
+    let mut targets = Vec::new();
+    for learner in learners {
+        let own = learner.recipient.as_ref().and_then(|recipient| by_learner.get(&recipient.id));
+        let personal =
+            learner.personal.as_ref().map(|own| own.for_a_guardian()).filter(Personal::is_needed).map(Arc::new);
+        let about_them = |guardian: &Target| Target {
+            subject: learner.recipient.clone(),
+            personal: personal.clone(),
+            unreadable: guardian.unreadable || learner.unreadable,
+            ..guardian.clone()
+        };
+        let theirs = Vec::from_iter(own.into_iter().flatten().filter_map(|id| guardians.get(id)).map(about_them));
+        if event.row.deliver_to == DeliverTo::Both {
+            targets.push(learner);
+        } else if theirs.is_empty() {
+            targets.push(Target { barred: Some(Reason::NoGuardian), ..about_them(&learner) });
+        }
+        targets.extend(theirs);
+    }
+    Ok(targets)
 }
 
 /// Skips deleted recipients, and marks unreadable ones.
@@ -153,16 +230,20 @@ async fn next_members(
 }
 
 /// The group memberships of a set of recipients.
-pub(crate) struct Memberships(HashSet<(RecipientRowId, GroupRowId)>);
+pub(crate) struct Memberships {
+    groups: HashSet<(RecipientRowId, GroupRowId)>,
+    only_guardians: Vec<RecipientRowId>,
+}
 
 impl Memberships {
     pub async fn of(db: &mut Reader, recipients: &[RecipientRowId]) -> Result<Self> {
-        Ok(Self(store::groups::memberships(db, recipients).await?.into_iter().collect()))
+        let groups = store::groups::memberships(db, recipients).await?.into_iter().collect();
+        Ok(Self { groups, only_guardians: store::guardians::only_guardians(db, recipients).await? })
     }
 
     pub fn is_in(&self, recipient: RecipientRowId, audience_spec: &AudienceSpec) -> bool {
-        audience_spec.everyone
+        (audience_spec.everyone && !self.only_guardians.contains(&recipient))
             || audience_spec.listed.contains(&recipient)
-            || audience_spec.groups.iter().any(|group| self.0.contains(&(recipient, *group)))
+            || audience_spec.groups.iter().any(|group| self.groups.contains(&(recipient, *group)))
     }
 }

@@ -17,7 +17,9 @@ use store::webhooks::messages::WebhookEvent;
 use super::attempts::render_failure;
 use super::counting::NewTaskCounts;
 use super::plan::Plan;
-use super::{Audience, Changes, InboxWriter, Planner, Situation, cancel_unsent, queue_webhook_events, settle};
+use super::{
+    Audience, Changes, InboxWriter, Planner, Situation, cancel_unsent, queue_webhook_events, settle, spare_siblings,
+};
 use crate::catalogue::Catalogue;
 use crate::{Incident, Lanes, Purpose, Result, Vault, count_incidents};
 
@@ -173,6 +175,8 @@ async fn add_tasks(
                 false
             }
         });
+        let superseded = spare_siblings(tx, &superseded).await?;
+        store::subjects::uncombine(tx, &superseded).await?;
         cancel_unsent(vault, catalogue, tx, &superseded, now).await?;
         store::cancellations::free_replaced_keys(tx, &superseded).await?;
         store::inbox::withdraw(tx, &superseded, Reason::Replaced).await?;
@@ -194,7 +198,7 @@ fn make_tasks(
             let too_many = || Problem::conflict(Phrase::new("fault-too-many").count("max", TaskId::LAST_NUMBER));
             let id = TaskId::new(audience.event.row.id, number).ok_or_else(too_many)?;
             let situation = Situation::new(catalogue, audience.event, target);
-            match planner.plan(&situation) {
+            match planner.plan(&situation, id) {
                 None => tallies[index].add_duplicate(target.recipient.as_ref().map(|known| known.id)),
                 Some(Plan { cap: CapVerdict::Reject(until), .. }) if audience.alone => {
                     tallies[index].rejected_until = Some(until);
@@ -269,6 +273,8 @@ fn make_task(
         held_until: if let CapVerdict::Delay(until) = plan.cap { Some(until) } else { None },
         expires_at: personal.and_then(|personal| personal.expires_at),
         sealed_personal: personal.map(|personal| personal.seal(vault)),
+        subject: situation.target.subject.as_ref().map(|subject| subject.id),
+        combined_into: plan.combined_into,
     };
     (row, related)
 }

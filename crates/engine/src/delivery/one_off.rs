@@ -50,20 +50,22 @@ pub(crate) async fn opt_outs_at(db: &mut Reader, hashes: &[Hash]) -> Result<Hash
     Ok(opt_outs)
 }
 
-/// Marks the targets whose email address is on the suppression list.
+/// Marks the targets' addresses on this channel that are on the suppression list.
 #[crate::boxed]
 pub(crate) async fn mark_suppressed(
     vault: &Vault,
     db: &mut Reader,
+    channel: Channel,
     mut targets: Vec<(OrganisationId, &mut Target)>,
 ) -> Result<()> {
-    targets.retain(|(_, target)| target.address(Channel::Email).is_some());
-    let hash = |(organisation, target): &(_, &mut Target)| {
-        Some(vault.hash_address(*organisation, target.address(Channel::Email)?))
-    };
+    targets.retain(|(_, target)| target.address(channel).is_some() && matches!(channel, Channel::Email | Channel::Sms));
+    let hash =
+        |(organisation, target): &(_, &mut Target)| Some(vault.hash_address(*organisation, target.address(channel)?));
     let hashes: Vec<Hash> = targets.iter().filter_map(hash).collect();
     let listed: HashSet<Hash> =
         store::suppressions::of(db, &hashes).await?.into_iter().map(|row| row.address_hash).collect();
-    targets.into_iter().zip(&hashes).for_each(|((_, target), hash)| target.suppressed = listed.contains(hash));
+    for ((_, target), hash) in targets.into_iter().zip(&hashes) {
+        target.suppressed.extend(listed.contains(hash).then_some(channel));
+    }
     Ok(())
 }

@@ -30,6 +30,7 @@ pub(crate) async fn queue_webhook_events(
 fn topic_of(event: &WebhookEvent) -> Option<WebhookTopic> {
     match event {
         WebhookEvent::Ended(_, status, _) => WebhookTopic::of(*status),
+        WebhookEvent::Answered(..) => Some(WebhookTopic::Answered),
         WebhookEvent::Read(_) => Some(WebhookTopic::Read),
         WebhookEvent::Unsubscribed(..) => Some(WebhookTopic::Unsubscribed),
     }
@@ -39,14 +40,16 @@ fn topic_of(event: &WebhookEvent) -> Option<WebhookTopic> {
 pub(crate) async fn bodies(db: &mut Reader, messages: &[MessageRow]) -> Result<Vec<WebhookBody>> {
     let mut bodies: Vec<WebhookBody> = messages.iter().map(bare_body).collect();
     let tasks: BTreeSet<TaskId> = bodies.iter().filter_map(|body| body.data.task).collect();
-    let events: BTreeSet<EventId> = tasks.iter().map(|task| task.event()).collect();
+    let events: BTreeSet<EventId> = bodies.iter().filter_map(|body| body.data.event).collect();
     let events = store::events::find(db, &Vec::from_iter(events)).await?.into_iter();
     let events: HashMap<EventId, EventRow> = events.map(|event| (event.id, event)).collect();
-    let recipients: HashMap<TaskId, Option<PlatformId>> =
+    let recipients: HashMap<TaskId, (Option<PlatformId>, Option<PlatformId>)> =
         messages::recipients_of(db, &Vec::from_iter(tasks)).await?.into_iter().collect();
     for WebhookBody { data, .. } in &mut bodies {
-        let Some((task, event)) = data.task.and_then(|task| Some((task, events.get(&task.event())?))) else { continue };
-        data.recipient = recipients[&task].clone();
+        let Some(event) = data.event.and_then(|event| events.get(&event)) else { continue };
+        if let Some((recipient, subject)) = data.task.map(|task| recipients[&task].clone()) {
+            (data.subject, data.recipient) = (subject.or(recipient.clone()), recipient);
+        }
         (data.scenario, data.biz_type) = (Some(event.scenario.clone()), event.biz_type.clone());
         data.biz_id = event.biz_id.clone();
         data.occasion = Some(event.occasion.clone()).filter(|occasion| !occasion.is_empty());
@@ -66,6 +69,13 @@ fn bare_body(message: &MessageRow) -> WebhookBody {
         WebhookEvent::Ended(id, status, reason) => {
             WebhookData { status: Some(status), reason, ..of_delivery(id.task, id.channel) }
         }
+        WebhookEvent::Answered(event, subject, by, choice) => WebhookData {
+            event: Some(event),
+            subject: Some(subject),
+            recipient: Some(by),
+            choice: Some(choice),
+            ..WebhookData::default()
+        },
         WebhookEvent::Read(task) => of_delivery(task, Channel::InApp),
         WebhookEvent::Unsubscribed(recipient, of) => WebhookData {
             recipient: Some(recipient),

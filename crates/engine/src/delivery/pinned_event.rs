@@ -2,7 +2,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use store::queue::Entry;
 
-use domain::scenario::{ChannelStep, Scenario};
+use domain::scenario::{ChannelStep, DeliverTo, Scenario};
 use domain::{DeliveryId, EventId, Object, Problem, Time};
 use render::{Template, Variables};
 use store::Reader;
@@ -25,6 +25,13 @@ impl PinnedEvent {
     /// A notice reports a change to a deadline. It uses the scenario's channels but its own template.
     pub fn is_notice(&self) -> bool {
         self.row.template != self.scenario.template
+    }
+
+    /// Whether a guardian of several learners may get one message for all: it names none, and asks about none.
+    pub fn may_combine(&self) -> bool {
+        self.row.deliver_to != DeliverTo::Learner
+            && self.row.question.as_ref().is_none_or(|question| question.0.choices.is_empty())
+            && !self.steps().any(|step| self.template.reads_built_in(step.channel, "learner"))
     }
 
     pub fn entry(&self, id: DeliveryId, due_at: Time) -> Entry {

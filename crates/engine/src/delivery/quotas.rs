@@ -64,3 +64,22 @@ pub(crate) async fn used_of_quota(
     meter.catch_up(now, &organisation.settings.zone);
     Ok(meter.used_today())
 }
+
+/// Nothing is charged while there is no quota, so a new one begins with what lent providers have sent today.
+pub(crate) async fn count_what_was_sent(
+    tx: &mut Transaction,
+    channels: Vec<Channel>,
+    zone: &jiff::tz::TimeZone,
+    now: Time,
+) -> Result<()> {
+    let own = tx.organisation();
+    for (key, (sent, _)) in store::usage::sum(tx, &[(own, start_of(Grain::Day, now, zone), Time::NEVER)]).await? {
+        if key.source == domain::usage::Source::Lent && channels.contains(&key.channel) {
+            let (_, mut meter) = store::usage::lock_meters(tx, key.channel, &[own]).await?.remove(0);
+            meter.catch_up(now, zone);
+            (meter.used_today().into()..sent).for_each(|_: u64| meter.charge());
+            store::usage::save_meters(tx, key.channel, &[(own, &meter)]).await?;
+        }
+    }
+    Ok(())
+}

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use domain::cap::CapVerdict;
 use domain::decide::{Decision, Facts, Others, decide};
 use domain::history::Reason;
-use domain::message::{InAppMessage, Message};
+use domain::message::{EmailMessage, InAppMessage, Message};
 use domain::preferences::{DigestClock, OptOut, Preferences};
-use domain::scenario::{ChannelStep, Priority};
+use domain::scenario::{ChannelStep, DeliverTo, Priority};
 use domain::template::Category;
-use domain::{Channel, EventId, Locale, Time};
+use domain::{Channel, EventId, Locale, Phrase, Time};
 use jiff::tz::TimeZone;
 use render::{RenderError, Rendered, Template, Variables};
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,7 @@ pub(crate) struct Situation<'a> {
     locale: &'a Locale,
     zone: TimeZone,
     unsubscribe_url: Option<&'a str>,
+    item_url: &'a str,
 }
 
 /// The recipient's details when an outside message was made. With the pinned version and variables they render the
@@ -54,6 +55,7 @@ impl<'a> Situation<'a> {
             locale: recipient.and_then(|recipient| recipient.locale()).unwrap_or(&settings.locale),
             zone: zone.unwrap_or_else(|| settings.zone.clone()),
             unsubscribe_url: None,
+            item_url: &settings.hidden_item_url,
         }
     }
 
@@ -65,6 +67,24 @@ impl<'a> Situation<'a> {
 
     pub fn with_unsubscribe_url(self, unsubscribe_url: Option<&'a str>) -> Self {
         Self { unsubscribe_url, ..self }
+    }
+
+    pub fn with_item_url(self, item_url: &'a str) -> Self {
+        Self { item_url, ..self }
+    }
+
+    /// Whether this reader is asked the event's question. If it goes to guardians, only they are.
+    pub fn asks(&self) -> bool {
+        let (row, target) = (&self.event.row, self.target);
+        row.question.is_some()
+            && target.recipient.is_some()
+            && (row.deliver_to == DeliverTo::Learner) == target.subject.is_none()
+    }
+
+    /// The locale of the words that [`Self::summary`] gives.
+    pub fn summary_locale(&self) -> Locale {
+        let of = |channel| self.event.template.locale_for(channel, self.locale);
+        of(Channel::InApp).or_else(|| of(Channel::Email)).unwrap_or(self.locale).clone()
     }
 
     /// A deadline's notice uses the category of its scenario's template, not of the notice's template.
@@ -79,12 +99,13 @@ impl<'a> Situation<'a> {
     }
 
     /// Returns the digest's schedule if this message belongs in the recipient's digest. A message that is urgent, is
-    /// resent, has secret variables or goes to another address is sent separately.
+    /// resent, asks a question, has secret variables or goes to another address is sent separately.
     pub fn digest_clock(&self, channel: Channel) -> Option<DigestClock<'_>> {
         let chosen = self.choices().filter(|_| channel == Channel::Email)?;
         let digested = chosen.digests.contains(&self.category())
             && self.event.scenario.priority != Priority::Urgent
             && !self.target.resent
+            && !self.asks()
             && !self.event.template.source().variables.iter().any(|variable| variable.secret)
             && self.target.address(channel) == self.target.recipient.as_ref()?.address(channel);
         digested.then_some(DigestClock { at: chosen.digest_at, zone: &self.zone })
@@ -148,13 +169,15 @@ impl<'a> Situation<'a> {
         let recipient = self.target.recipient.as_deref();
         let addressed =
             if channel.is_external() { self.target.address(channel).is_some() } else { recipient.is_some() };
-        if !addressed {
+        if self.target.barred.is_some() {
+            self.target.barred
+        } else if !addressed {
             Some(Reason::NoAddress)
         } else if !self.is_configured(channel) {
             Some(Reason::NotConfigured)
         } else if channel == Channel::Wechat && recipient.is_some_and(|recipient| recipient.is_not_following(now)) {
             Some(Reason::NotFollowing)
-        } else if channel == Channel::Email && self.target.suppressed {
+        } else if self.target.suppressed.contains(&channel) {
             Some(Reason::Suppressed)
         } else if self.is_opted_out(channel) {
             Some(Reason::OptedOut)
@@ -273,7 +296,26 @@ impl<'a> Situation<'a> {
         let id = self.target.recipient.as_ref().map(|recipient| &*recipient.platform_id);
         let reader = render::Reader { id, name: self.name, locale: self.locale, zone: &self.zone };
         let (layout, unsubscribe_url) = (&self.organisation.settings.layout, self.unsubscribe_url);
-        template.render(channel, &render::Input { shared, personal, reader, layout, unsubscribe_url, hide_secrets })
+        let about = render::About {
+            learner: self.target.subject.as_ref().map(|learner| (&*learner.platform_id, learner.name.as_deref())),
+            item_url: if channel.is_external() { self.item_url } else { "" },
+            asks: self.asks(),
+        };
+        let mut rendered = template.render(
+            channel,
+            &render::Input { shared, personal, reader, about, layout, unsubscribe_url, hide_secrets },
+        )?;
+        if self.event.row.follows.is_some()
+            && self.event.row.question.is_some()
+            && let Message::InApp(InAppMessage { title, .. }) | Message::Email(EmailMessage { subject: title, .. }) =
+                &mut rendered.message
+        {
+            *title = i18n::say(
+                self.summary_locale().language(),
+                &Phrase::new("question-reminder-title").with("title", &*title),
+            );
+        }
+        Ok(rendered)
     }
 
     fn newer_binding(&self, channel: Channel) -> Option<&Template> {

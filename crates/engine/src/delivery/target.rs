@@ -1,3 +1,4 @@
+use domain::history::Reason;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -19,8 +20,12 @@ pub(crate) struct Target {
     /// `None` for a one-off address without an id.
     pub recipient: Option<Arc<Recipient>>,
     pub personal: Option<Arc<Personal>>,
-    /// The email address is on the suppression list. Loaded only just before a send, and for dry runs.
-    pub suppressed: bool,
+    /// For a guardian: the learner whom it is about.
+    pub subject: Option<Arc<Recipient>>,
+    /// Why nothing is sent on any channel: the learner has no guardian, or this is no longer one.
+    pub barred: Option<Reason>,
+    /// The channels whose address is on the suppression list. Loaded only just before a send, and for dry runs.
+    pub suppressed: Vec<Channel>,
     /// The opt-outs of the one-off addresses. Loaded at the same times as `suppressed`, for optional messages only.
     pub one_off_opt_outs: BTreeSet<OptOut>,
     /// The current delivery is a manual resend.
@@ -44,6 +49,16 @@ impl Personal {
         (Self { given, variables, to, expires_at: None }, faults)
     }
 
+    /// The same variables for a guardian, who is not at the learner's one-off addresses.
+    pub fn for_a_guardian(&self) -> Self {
+        Self {
+            given: self.given.clone(),
+            variables: self.variables.clone(),
+            to: OneOffAddresses::default(),
+            expires_at: self.expires_at,
+        }
+    }
+
     pub fn is_needed(&self) -> bool {
         !self.given.is_empty() || self.to != OneOffAddresses::default()
     }
@@ -61,6 +76,11 @@ impl Personal {
 impl Target {
     pub fn new(recipient: Option<Arc<Recipient>>, personal: Option<Arc<Personal>>) -> Self {
         Self { recipient, personal, ..Self::default() }
+    }
+
+    /// The learner whom it is about.
+    pub fn learner(&self) -> Option<&Arc<Recipient>> {
+        self.subject.as_ref().or(self.recipient.as_ref())
     }
 
     pub fn unreadable(id: RecipientRowId) -> Self {

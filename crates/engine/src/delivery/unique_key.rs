@@ -1,4 +1,4 @@
-//! The key that detects duplicate tasks: the business key plus the recipient.
+//! The key that detects duplicate tasks: the business key, the recipient and, for a guardian, the learner.
 
 use domain::{Channel, PlatformId};
 use store::events::EventRow;
@@ -30,7 +30,7 @@ pub(crate) fn of(vault: &Vault, event: &PinnedEvent, target: &Target) -> Option<
     let may_repeat = event.scenario.latest_only && row.deadline_at.is_none();
     let (biz_type, biz_id) = row.biz_type.as_ref().zip(row.biz_id.as_ref()).filter(|_| !may_repeat)?;
     let addressees = match &target.recipient {
-        Some(known) => recipient(known.id),
+        Some(known) => target.subject.iter().fold(recipient(known.id), |key, subject| key + &recipient(subject.id)),
         None => Channel::EXTERNAL
             .iter()
             .filter_map(|channel| target.address(*channel))

@@ -16,7 +16,8 @@ use store::tasks::TaskRow;
 use super::digests::Digest;
 use crate::catalogue::Catalogue;
 use crate::delivery::{
-    Changes, Envelope, Personal, PinnedEvent, Situation, Target, load_events, mark_suppressed, mark_unsubscribed,
+    Changes, Envelope, Personal, PinnedEvent, Situation, Target, load_events, load_subjects, mark_suppressed,
+    mark_unsubscribed,
 };
 use crate::people::load_recipients;
 use crate::{Purpose, Result, Vault, isolate};
@@ -146,9 +147,11 @@ async fn load_due(vault: &Vault, catalogue: &Catalogue, db: &mut Reader, rows: &
         Ok(Due { row, event, task, target, digest: None, deliveries, earlier, inbox_item_read })
     };
     let mut due = rows.iter().cloned().map(due).collect::<Result<Vec<Due>>>()?;
-    let is_mail = |due: &&mut Due| due.row.id.channel == Channel::Email;
-    let mailed: Vec<_> = due.iter_mut().filter(is_mail).map(|due| (due.row.organisation, &mut due.target)).collect();
-    mark_suppressed(vault, db, mailed).await?;
+    load_subjects(vault, db, due.iter_mut().map(|due| (&due.task, &mut due.target)).collect()).await?;
+    if let Some(channel) = rows.first().map(|row| row.id.channel) {
+        let targets: Vec<_> = due.iter_mut().map(|due| (due.row.organisation, &mut due.target)).collect();
+        mark_suppressed(vault, db, channel, targets).await?;
+    }
     let optional = due.iter_mut().filter(|due| !due.event.scenario.mandatory);
     let optional: Vec<_> = optional.map(|due| (due.row.organisation, &mut due.target)).collect();
     mark_unsubscribed(vault, db, optional).await?;

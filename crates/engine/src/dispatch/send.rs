@@ -16,7 +16,7 @@ use store::queue::QueueRow;
 
 use super::digests::Digest;
 use crate::catalogue::{Catalogue, Provider};
-use crate::delivery::{Envelope, Permit, PinnedEvent, Situation, Target, make_unsubscribe_url};
+use crate::delivery::{Envelope, Permit, PinnedEvent, Situation, Target, item_link, make_unsubscribe_url};
 use crate::{Engine, Purpose, Vault};
 
 /// A claim that gets no slot within this time is released, so that no send uses an outdated decision.
@@ -129,7 +129,9 @@ impl SendJob {
 
     async fn send(&self, engine: &Engine) -> Ending {
         let unsubscribe_url = self.unsubscribe_link(engine);
-        let situation = self.situation().with_unsubscribe_url(unsubscribe_url.as_deref());
+        let token = item_link::token(&engine.vault, self.id, &self.event.row, &self.envelope.address);
+        let item_url = engine.link(&format!("/m/{token}"));
+        let situation = self.situation().with_unsubscribe_url(unsubscribe_url.as_deref()).with_item_url(&item_url);
         let digest = self.digest.as_ref().map(|digest| situation.render_digest(&digest.entries));
         let rendered = match digest.map_or_else(|| situation.render(self.id.channel), Ok) {
             Ok(rendered) => rendered,
@@ -148,7 +150,10 @@ impl SendJob {
             ..self.outgoing(&rendered.message, &self.message_id, at)
         };
         let mut reply = self.provider.adapter.send(&outgoing).await;
-        reply.error.iter_mut().for_each(|error| self.hide_secrets(error));
+        if let Some(error) = &mut reply.error {
+            error.hide(&token);
+            self.hide_secrets(error);
+        }
         Ending::Attempted(Attempt { at, took: began.elapsed(), reply, shortened: rendered.shortened })
     }
 

@@ -27,13 +27,13 @@ impl Engine {
             match reply.outcome {
                 Outcome::TemplateMisconfigured if !is_paused() => bad_bindings.push(result),
                 Outcome::NotFollowing => not_following.push((organisation, address)),
-                Outcome::BadAddress if channel == Channel::Email => {
+                _ if reply.is_stopped || (reply.outcome == Outcome::BadAddress && channel == Channel::Email) => {
                     refused.push(suppression_row(
                         &self.vault,
                         &self.clock,
                         organisation,
                         address,
-                        SuppressionCause::Refused,
+                        if reply.is_stopped { SuppressionCause::Stopped } else { SuppressionCause::Refused },
                         reply.error.as_ref(),
                     ));
                 }

@@ -4,6 +4,7 @@ mod audience;
 mod describe;
 pub(super) mod recount;
 
+use domain::history::Reason;
 use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest, Forecast};
 use domain::{Actor, AnnouncementId, AuditAction, Code, Permission, Phrase, Problem, ProblemCode};
 use store::announcements::AnnouncementRow;
@@ -23,12 +24,14 @@ impl Engine {
         self.require_or_teach(caller, Permission::Announce)?;
         let catalogue = self.catalogue();
         let announceable = catalogue.scenarios.iter().filter_map(|(code, scenario)| {
-            let variables = catalogue.template_of(code)?.source().variables.clone();
+            let variables =
+                catalogue.template_of(code).filter(|_| **code != *render::EMERGENCY)?.source().variables.clone();
             let name = scenario.value.name.clone().unwrap_or_else(|| code.to_string());
             variables.iter().all(|variable| !variable.secret).then(|| Announceable {
                 code: code.clone(),
                 name,
                 variables,
+                deliver_to: scenario.value.deliver_to,
             })
         });
         Ok(announceable.collect())
@@ -78,6 +81,9 @@ impl Engine {
                 };
                 if forecast.approval_above.is_none() {
                     row.event = Some(store_event(&self.vault, &engine.catalogue(), &self.clock, tx, submission).await?);
+                    close_earlier(tx, request, now).await?;
+                } else {
+                    store::approval_notices::add(tx, row.author, now).await?;
                 }
                 let id = store::announcements::add(tx, &row).await?;
                 audit(tx, now, row.author, AuditAction::Announced, id).await?;
@@ -103,6 +109,7 @@ impl Engine {
         transact!(self, |tx| {
             row.event = Some(store_event(&self.vault, &self.catalogue(), &self.clock, tx, &mut submission).await?);
             decide(tx, &row).await?;
+            close_earlier(tx, &request_of(&self.vault, &row)?, self.now()).await?;
             audit(tx, self.now(), actor, action, id).await
         })?;
         self.wake.expanders();
@@ -147,8 +154,20 @@ impl Engine {
     async fn forecast(&self, submission: &Submission) -> Result<Forecast> {
         let (run, threshold) =
             (self.dry_run(submission, &Default::default()).await?, approval_above(&mut self.store.reader()).await?);
-        let approval_above = (run.total > threshold.into()).then_some(threshold);
-        Ok(Forecast { people: run.total, reach: run.reach, approval_above })
+        // These two get a task, and no message.
+        let skipped = |reason| run.reach.values().filter_map(|reach| reach.missed.get(&reason)).max().unwrap_or(&0);
+        let people = run.total - skipped(Reason::Combined) - skipped(Reason::NoGuardian);
+        let approval_above = (people > threshold.into()).then_some(threshold);
+        Ok(Forecast { people, reach: run.reach, approval_above })
+    }
+}
+
+/// Closes the question that an announcement asks again. Its answers stay, with the words that they were given to.
+async fn close_earlier(tx: &mut store::Transaction, request: &AnnouncementRequest, now: domain::Time) -> Result<()> {
+    let Some(earlier) = request.asks_again else { return Ok(()) };
+    match store::announcements::find(tx, earlier).await?.and_then(|earlier| earlier.event) {
+        Some(event) => super::questions::close(tx, event, now).await,
+        None => Ok(()),
     }
 }
 

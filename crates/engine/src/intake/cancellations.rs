@@ -28,7 +28,8 @@ impl Engine {
     ) -> Result<Cancelled> {
         let actor = self.require_for_event(caller, Permission::CancelEvents, id).await?;
         let mut sweep = Sweep::new(self, request.checked()?.withdraw);
-        self.stop_events(&[id], &mut sweep).await?;
+        let events = [vec![id], store::events::following(&mut self.store.reader(), &[id]).await?].concat();
+        self.stop_events(&events, &mut sweep).await?;
         let subject = PauseSubject::Event(id);
         transact!(self, |tx| {
             if self.catalogue().pauses.contains_key(&subject) {
@@ -37,7 +38,7 @@ impl Engine {
             }
             audit(tx, self.now(), actor, AuditAction::Cancelled, &subject).await
         })?;
-        sweep.events(&[id]).await?;
+        sweep.events(&events).await?;
         sweep.finish().await
     }
 
@@ -79,6 +80,7 @@ impl Engine {
         sweep.cancelled_before += transact!(self, |tx| {
             // Locks the expansion before the event, in the same order as the expander.
             let mut stopped = store::expansions::finish(tx, events).await?;
+            store::questions::unschedule(tx, events).await?;
             stopped.extend(store::cancellations::unfinished(tx, events).await?);
             store::cancellations::mark_events(tx, if sweep.withdraws { events } else { &stopped }).await?;
             Ok(store::cancellations::count_cancelled_tasks(tx, events).await?)
@@ -103,6 +105,11 @@ impl Engine {
         let about = store::cancellations::tasks_about(db, object, &Vec::from_iter(recipients)).await?;
         let tasks: Vec<TaskId> =
             about.iter().filter(|(_, scenario)| in_scope(scenario)).map(|(task, _)| *task).collect();
+        let tasks = transact!(self, |tx| {
+            let tasks = crate::delivery::spare_siblings(tx, &tasks).await?;
+            store::subjects::uncombine(tx, if sweep.withdraws { &tasks } else { &[] }).await?;
+            Ok(tasks)
+        })?;
         let rows = store::tasks::find(db, &tasks).await?;
         sweep.cancelled_before += rows.iter().filter(|row| row.status == TaskStatus::Cancelled).count() as u64;
         sweep.tasks(&tasks).await

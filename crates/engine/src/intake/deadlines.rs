@@ -102,10 +102,20 @@ impl Engine {
             everyone,
             mut variables,
             channels,
+            deliver_to,
             ..
         } = request;
         variables.insert("at".to_owned(), at.to_string().into());
-        let value = EventRequest { scenario, recipients, groups, everyone, variables, channels, ..Default::default() };
+        let value = EventRequest {
+            scenario,
+            recipients,
+            groups,
+            everyone,
+            variables,
+            channels,
+            deliver_to,
+            ..Default::default()
+        };
         let submission = self.check_in_advance(caller, Loose { value, faults }).await?;
 
         let (references, mut audience_spec): (Vec<RecipientRef<'_>>, _) =
@@ -131,6 +141,7 @@ impl Engine {
             cancelled: false,
             remind_at: None,
             unswept: Json::default(),
+            deliver_to,
         })
     }
 
@@ -142,8 +153,9 @@ impl Engine {
         notify: bool,
         now: Time,
     ) -> Result<()> {
-        let plan =
-            |row: &DeadlineRow| (row.at, row.remind_before.clone(), row.audience_spec.clone(), row.scenario.clone());
+        let plan = |row: &DeadlineRow| {
+            (row.at, row.deliver_to, row.remind_before.clone(), row.audience_spec.clone(), row.scenario.clone())
+        };
         if !old.cancelled && plan(old) == plan(new) {
             new.remind_at = old.remind_at;
             let variables =

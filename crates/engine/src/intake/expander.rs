@@ -7,14 +7,16 @@ use store::{Json, Transaction};
 
 use super::announcements::recount::hold_for_approval;
 use super::deadlines::audience::filter_affected;
+use super::questions::follow_question;
 use crate::catalogue::Catalogue;
-use crate::delivery::{Audience, fan_out, load_events, next_targets};
+use crate::delivery::{Audience, fan_out, load_events, next_targets, with_guardians};
 use crate::{Clock, Engine, Incident, Lanes, RETRY_AFTER, Result, Vault, count_incidents, is_permanent_error};
 
 impl Engine {
     /// Returns whether there was any work.
     pub(crate) async fn expand_chunk(&self) -> Result<bool> {
-        self.expand_if_due(false).await
+        // Another event's chunk would hold SQLite's only writer between the chunks of an emergency.
+        Ok(self.expand_if_due(true).await? || self.expand_if_due(false).await?)
     }
 
     /// Urgent events have their own loop, so that a slow chunk of another event cannot delay them.
@@ -96,7 +98,7 @@ async fn expand_event(
         && !event.row.cancelled
         && expansion.last_recipient == Default::default()
     {
-        *held = hold_for_approval(vault, clock, tx, id, &expansion.audience_spec.0).await?;
+        *held = hold_for_approval(vault, clock, tx, event, &expansion.audience_spec.0).await?;
         if held.is_some() {
             return Ok(Lanes::default());
         }
@@ -112,6 +114,8 @@ async fn expand_event(
     if let Some((deadline, Json((_, notice_kind)))) = deadline.zip(expansion.deadline) {
         targets = filter_affected(tx, &deadline, notice_kind, event, targets, now).await?;
     }
+    let learners = follow_question(vault, tx, event, targets, now).await?;
+    let mut targets = with_guardians(vault, tx, event, learners).await?;
     let room = (TaskId::LAST_NUMBER - event.row.reached) as usize;
     if targets.len() > room {
         tracing::error!(event = %id, "the event has reached the most recipients that one can");

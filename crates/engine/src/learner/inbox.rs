@@ -12,10 +12,11 @@ use store::inbox::ItemRow;
 use store::inbox::marks::Marked;
 use store::webhooks::messages::WebhookEvent;
 
+use super::answers::questions_of;
 use crate::catalogue::Catalogue;
-use crate::delivery::queue_webhook_events;
-use crate::people::own_recipient;
-use crate::{Caller, Clock, Engine, Purpose, Result, Vault, cursor, paging, time_zone};
+use crate::delivery::{queue_webhook_events, subjects_of};
+use crate::people::{learners_of, own_recipient};
+use crate::{Caller, Clock, Engine, Purpose, Result, cursor, paging, time_zone};
 
 impl Engine {
     #[crate::boxed]
@@ -28,12 +29,14 @@ impl Engine {
         faults.check("/cursor", read_cursor(filter.cursor.as_deref()));
         faults.into_result()?;
 
-        let filter = &filter;
+        let subject = store::recipients::find(&mut self.store.reader(), &Vec::from_iter(&filter.subject)).await?.pop();
+        let (filter, subject) = (&filter, subject.map(|row| row.id));
         paging::in_steps(filter.cursor.clone(), size, |from, size| async move {
             let before = read_cursor(from.as_deref()).unwrap_or_default();
-            let rows = store::inbox::page(&mut self.store.reader(), recipient, filter, before, size + 1).await?;
+            let rows =
+                store::inbox::page(&mut self.store.reader(), recipient, filter, subject, before, size + 1).await?;
             let Page { items: rows, next } = Page::cut(rows, size, |row| cursor::write(row.arrival, row.task));
-            Ok(Page { items: rows.iter().map(|row| open_item(&self.vault, row)).collect::<Result<_>>()?, next })
+            Ok(Page { items: self.open_items(&rows).await?, next })
         })
         .await
     }
@@ -78,6 +81,8 @@ impl Engine {
             language: recipient.locale().map_or(caller.language(), |locale| locale.language()),
             zone: zone.unwrap_or_else(|| catalogue.settings.zone.clone()),
             inbox,
+            learners: learners_of(&mut self.store.reader(), recipient.id).await?,
+            others: self.other_holders(caller).await?,
             broken: addresses.iter().find(|address| address.obstacle.is_some()).map(|address| address.channel),
         })
     }
@@ -98,11 +103,36 @@ impl Engine {
         let recipient = caller.recipient()?;
         let row = store::inbox::item(&mut self.store.reader(), id).await?;
         let row = row.filter(|row| row.recipient == recipient).ok_or_else(no_item)?;
-        Ok(ItemPage { item: open_item(&self.vault, &row)?, archived: row.archived })
+        Ok(ItemPage { archived: row.archived, item: self.open_items(&[row]).await?.remove(0) })
+    }
+
+    async fn open_items(&self, rows: &[ItemRow]) -> Result<Vec<InboxItem>> {
+        let db = &mut self.store.reader();
+        let tasks = store::tasks::find(db, &Vec::from_iter(rows.iter().map(|row| row.task))).await?;
+        let (mut subjects, mut questions) =
+            (subjects_of(db, &tasks).await?, questions_of(&self.vault, db, &tasks, self.now()).await?);
+        let open = |row: &ItemRow| {
+            let &ItemRow { task: id, category, created_at, read_at, arrival, .. } = row;
+            let InAppMessage { title, body, link } = self.vault.unseal(Purpose::InboxContent, &row.sealed_content)?;
+            let subjects = subjects.remove(&id).into_iter().flatten().map(|(_, person)| person).collect();
+            Ok(InboxItem {
+                id,
+                title,
+                body,
+                link,
+                category,
+                created_at,
+                read_at,
+                arrival,
+                subjects,
+                question: questions.remove(&id),
+            })
+        };
+        rows.iter().map(open).collect()
     }
 }
 
-async fn report_reads(
+pub(super) async fn report_reads(
     catalogue: &Catalogue,
     clock: &Clock,
     tx: &mut Transaction,
@@ -118,16 +148,10 @@ async fn report_reads(
     Ok(UnreadCount { count: unread })
 }
 
-fn open_item(vault: &Vault, row: &ItemRow) -> Result<InboxItem> {
-    let &ItemRow { task, category, created_at, read_at, arrival, .. } = row;
-    let InAppMessage { title, body, link } = vault.unseal(Purpose::InboxContent, &row.sealed_content)?;
-    Ok(InboxItem { id: task, title, body, link, category, created_at, read_at, arrival })
-}
-
 fn read_cursor(cursor: Option<&str>) -> std::result::Result<(Arrival, TaskId), Phrase> {
     cursor.map_or(Ok((Arrival(i64::MAX), TaskId::default())), cursor::read)
 }
 
-fn no_item() -> Problem {
+pub(super) fn no_item() -> Problem {
     Problem::not_found(Phrase::new("problem-no-inbox-item"))
 }

@@ -120,7 +120,7 @@ async fn why_mail_is_blocked(store: &Store, vault: &Vault, recipient: &Recipient
     let hash = recipient.address_hash(vault, Channel::Email);
     let suppression = store::suppressions::of(&mut store.reader(), hash.as_slice()).await?.pop();
     Ok(suppression.map(|row| match row.cause {
-        SuppressionCause::Complained => MissCause::ReportedAsSpam,
+        SuppressionCause::Complained | SuppressionCause::Stopped => MissCause::ReportedAsSpam,
         SuppressionCause::Refused | SuppressionCause::Bounced => MissCause::Refused,
     }))
 }

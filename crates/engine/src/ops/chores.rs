@@ -63,10 +63,12 @@ const CHORES: &[Chore] = chores! {
     check_new_members: BeforeSending, every WATCH_EVERY;
     finish_deadline_changes: BeforeSending, every WATCH_EVERY;
     remind: BeforeSending, every POLL;
+    remind_of_questions: BeforeSending, every WATCH_EVERY;
     expand_urgent_chunk: BeforeSending, every POLL, woken by urgent_expander;
     expand_chunk: BeforeSending, every POLL, woken by expander;
     rescue_lapsed: BeforeSending, every POLL;
     apply_receipts: AfterSending, every POLL, woken by receipts;
+    mail_approvers: AfterSending, every WATCH_EVERY;
     probe_idle_providers: AfterSending, every WATCH_EVERY;
     prune: Last, every PRUNE_EVERY;
     purge_deleted_organisations: Last, every SAMPLE_EVERY;

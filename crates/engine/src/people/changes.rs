@@ -36,6 +36,11 @@ pub(crate) enum Change {
         chosen: bool,
     },
     QuietHours(Option<QuietHours>),
+    /// It names the guardian by id, which stays after their erasure.
+    Guardian {
+        id: domain::PlatformId,
+        linked: bool,
+    },
     Extension {
         object: String,
         until: Option<Time>,
@@ -96,6 +101,8 @@ impl Change {
             Self::QuietHours(Some(hours)) => {
                 Phrase::new("timeline-quiet-hours").with("from", hours.from).with("to", hours.to)
             }
+            Self::Guardian { id, linked: true } => Phrase::new("timeline-guardian-added").with("id", id),
+            Self::Guardian { id, linked: false } => Phrase::new("timeline-guardian-removed").with("id", id),
             Self::QuietHours(None) => Phrase::new("timeline-no-quiet-hours"),
             Self::Extension { object, until: Some(at) } => {
                 Phrase::new("timeline-extension").with("object", object).with("when", wording.when(at))
@@ -128,7 +135,7 @@ pub(crate) fn was_in(
 ) -> bool {
     let lasted =
         |membership: &Membership| (membership.added_at..membership.removed_at.unwrap_or(Time::NEVER)).contains(&at);
-    (audience_spec.everyone && recipient.created_at <= at)
+    (audience_spec.everyone && recipient.created_at <= at && !recipient.only_guardian)
         || audience_spec.listed.contains(&recipient.id)
         || memberships.iter().any(|membership| audience_spec.groups.contains(&membership.group) && lasted(membership))
 }

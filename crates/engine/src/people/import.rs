@@ -1,23 +1,28 @@
 //! Imports a roster in short transactions, while another thread reads ahead.
 
 mod changes;
+mod classes;
+mod families;
 mod rows;
 
 use std::fs::File;
 use std::ops::ControlFlow;
 
+use domain::address::Source;
 use domain::view::roster::RosterPreview;
-use domain::wire::recipient::RecipientEntry;
 use domain::wire::roster::{Imported, RosterOptions};
 use domain::{Actor, AuditAction, Language, Loose, Permission, PlatformId};
 use phonenumber::country::Id as PhoneRegion;
 use roster::Roster;
-use store::{Transaction, off_thread};
+use store::off_thread;
 use tokio::sync::mpsc;
 
 use self::changes::Changes;
-use super::{RecipientRef, Saved, preview_recipients, upsert_recipients};
-use crate::{Caller, Clock, Engine, Result, Vault, audit, phone_region};
+use self::classes::Classes;
+use self::families::Families;
+use self::rows::ReadRow;
+use super::{RecipientRef, Saved, add_links, preview_recipients, upsert_recipients};
+use crate::{Caller, Engine, Result, audit, phone_region};
 
 /// Small, because a batch holds SQLite's only writer, and an urgent event may be waiting for it.
 const BATCH_ROWS: usize = 512;
@@ -29,10 +34,11 @@ pub struct OpenRoster {
     group: Option<PlatformId>,
     region: Option<PhoneRegion>,
     dry_run: bool,
+    replace_members: bool,
 }
 
-/// The entries to store, and the total number of rows read so far.
-type Batch = (Vec<RecipientEntry>, u32);
+/// Some rows, and the total number of rows read so far.
+type Batch = (Vec<ReadRow>, u32);
 
 impl Engine {
     /// `file` is awaited only after the permission check.
@@ -46,9 +52,18 @@ impl Engine {
         let (Loose { value: options, mut faults }, file) = (options, file.await?);
         let region = options.region.as_ref().and_then(|region| faults.check("/region", phone_region(region)));
         faults.into_result()?;
-        let (group, dry_run) = (options.group.clone(), options.dry_run);
+        let (group, dry_run, replace_members) = (options.group.clone(), options.dry_run, options.replace_members);
+        if replace_members {
+            self.require(caller, Permission::EditGroups)?;
+        }
         let region = region.or(self.catalogue().settings.phone_region);
-        Ok(OpenRoster { roster: off_thread(move || Roster::open(file, &options)).await?, group, region, dry_run })
+        Ok(OpenRoster {
+            roster: off_thread(move || Roster::open(file, &options)).await?,
+            group,
+            region,
+            dry_run,
+            replace_members,
+        })
     }
 
     #[crate::boxed]
@@ -74,13 +89,14 @@ impl Engine {
         if let Some(question) = open.roster.question() {
             return Err(question.clone());
         }
-        let (group, rows, language) = (open.group.clone(), open.roster.outline().rows, caller.language());
+        let classes = Classes::new(open.group.clone(), open.replace_members);
+        let (rows, language) = (open.roster.outline().rows, caller.language());
         let importer = (!open.dry_run).then_some(actor);
         let (sender, batches) = mpsc::channel(1);
         let reading = off_thread(move || open.send_batches(&sender, language));
         let (stored, mut rows_done) = mpsc::channel(1);
         // Uses one thread for all batches, because the allocator keeps memory for every thread that is used.
-        let storing = self.store.run_blocking(self.clone().store_roster(importer, group, batches, stored));
+        let storing = self.store.run_blocking(self.clone().store_roster(importer, classes, batches, stored));
         let reporting = async {
             progress(0, rows);
             while let Some(done) = rows_done.recv().await {
@@ -88,29 +104,46 @@ impl Engine {
             }
         };
         let (read, changes, ()) = tokio::join!(reading, storing, reporting);
-        Ok(changes?.add_to(read?))
+        let (changes, families, classes) = changes?;
+        let imported = families.add_to(changes.add_to(read?));
+        classes.finish(self, importer, imported).await
     }
 
     /// Without an `importer` this is a dry run. Stops when the receiver of `stored` is dropped.
     async fn store_roster(
         self,
         importer: Option<Actor>,
-        group: Option<PlatformId>,
+        mut classes: Classes,
         mut batches: mpsc::Receiver<Batch>,
         stored: mpsc::Sender<u32>,
-    ) -> Result<Changes> {
-        let (mut changes, mut is_first) = (Changes::default(), true);
+    ) -> Result<(Changes, Families, Classes)> {
+        let (mut changes, mut families, mut is_first) = (Changes::default(), Families::default(), true);
         while let Some((batch, done)) = batches.recv().await {
-            let references: Vec<RecipientRef<'_>> =
-                batch.iter().map(|entry| ((self.organisation_id(), &entry.id), Some(&entry.change))).collect();
+            let (own, db) = (self.organisation_id(), &mut self.store.reader());
+            let references = batch.iter().filter_map(|row| Some(((own, &row.id), Some(row.change.as_ref()?))));
+            let references: Vec<RecipientRef<'_>> = references.collect();
+            let links = families.plan(&self.vault, db, &batch, importer.is_none()).await?;
+            let members = classes.plan(db, &batch).await?;
             changes.count(&match importer {
-                None => preview_recipients(&self.vault, &mut self.store.reader(), &references, self.now()).await?,
+                None => preview_recipients(&self.vault, db, &references, self.now()).await?,
                 Some(actor) => transact!(self, |tx| {
+                    let now = self.now();
                     if is_first {
-                        let subject = group.as_deref().unwrap_or_default();
-                        audit(tx, self.now(), actor, AuditAction::RosterImported, subject).await?;
+                        audit(
+                            tx,
+                            now,
+                            actor,
+                            AuditAction::RosterImported,
+                            classes.group.as_deref().unwrap_or_default(),
+                        )
+                        .await?;
                     }
-                    store_batch(&self.vault, &self.clock, tx, &references, group.as_ref()).await
+                    let saved: Saved = upsert_recipients(&self.vault, tx, &references, now).await?;
+                    let were_guardians = saved.recipients.values().filter(|one| one.only_guardian).map(|one| one.id);
+                    store::guardians::set_only_guardian(tx, &Vec::from_iter(were_guardians), false).await?;
+                    classes::fill(tx, &members, &saved, now).await?;
+                    add_links(&self.vault, tx, &links, Source::Platform, now).await?;
+                    Ok(saved)
                 })?,
             });
             is_first = false;
@@ -118,35 +151,14 @@ impl Engine {
                 break;
             }
         }
-        Ok(changes)
+        Ok((changes, families, classes))
     }
-}
-
-async fn store_batch(
-    vault: &Vault,
-    clock: &Clock,
-    tx: &mut Transaction,
-    batch: &[RecipientRef<'_>],
-    group: Option<&PlatformId>,
-) -> Result<Saved> {
-    let (now, mut joined) = (clock.now(), None);
-    if let Some(key) = group {
-        store::groups::add(tx, key, now).await?;
-        joined = store::groups::lock(tx, key).await?;
-    }
-    let saved = upsert_recipients(vault, tx, batch, now).await?;
-    if let Some(group) = joined {
-        let mut ids: Vec<_> = saved.recipients.values().map(|recipient| recipient.id).collect();
-        ids.sort();
-        store::groups::add_members(tx, group, &ids, now).await?;
-    }
-    Ok(saved)
 }
 
 impl OpenRoster {
     fn sample(&mut self) -> Result<Vec<(u32, Vec<String>)>> {
         let mut sample = Vec::new();
-        self.roster.entries(|row, _| {
+        self.roster.entries(|row, _, _| {
             sample.push((row.number, row.cells));
             if sample.len() < SAMPLE_ROWS { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         })?;
@@ -155,8 +167,8 @@ impl OpenRoster {
 
     fn send_batches(mut self, sender: &mpsc::Sender<Batch>, language: Language) -> Result<Imported> {
         let (mut batch, mut done, rows) = (Vec::new(), 0, self.roster.outline().rows);
-        rows::check(&mut self.roster, self.region, language, |entry| {
-            batch.extend(entry);
+        rows::check(&mut self.roster, self.region, language, |row| {
+            batch.push(row);
             done += 1;
             let is_due = batch.len() == BATCH_ROWS || done == rows;
             let abandoned = is_due && sender.blocking_send((std::mem::take(&mut batch), done)).is_err();

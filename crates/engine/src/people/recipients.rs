@@ -125,7 +125,7 @@ impl Engine {
 }
 
 #[crate::boxed]
-pub(super) async fn known_recipient(store: &Store, vault: &Vault, id: &PlatformId) -> Result<Recipient> {
+pub(crate) async fn known_recipient(store: &Store, vault: &Vault, id: &PlatformId) -> Result<Recipient> {
     find_recipient(vault, &mut store.reader(), id).await?.ok_or_else(|| no_recipient(id))
 }
 

@@ -71,7 +71,10 @@ impl Engine {
             let detail = detail.map(|detail| i18n::say(caller.language(), &detail));
             Ok(Suppression {
                 id: row.id,
-                email: mask::email(&email),
+                email: mask::address(
+                    if row.cause == SuppressionCause::Stopped { domain::Channel::Sms } else { domain::Channel::Email },
+                    &email,
+                ),
                 cause: row.cause,
                 detail,
                 created_at: row.created_at,

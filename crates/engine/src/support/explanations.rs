@@ -1,6 +1,7 @@
 //! Explains why a learner did not get a message, even when no task was created.
 
 mod absence;
+mod guardians;
 pub(super) mod sentences;
 mod topics;
 
@@ -23,6 +24,7 @@ pub(crate) const BROADCASTS_LOOKED_AT: u32 = 100;
 const TASKS_LOOKED_AT: u32 = 50;
 
 /// A verdict, with the sentences that explain it.
+#[derive(Clone)]
 struct Finding {
     verdict: Verdict,
     sentences: Vec<Phrase>,
@@ -140,6 +142,12 @@ async fn answer_about(
         _ => tasks_about(vault, catalogue, clock, db, learner, subject).await?,
     };
     let (circumstances, wording) = (Circumstances::of(vault, db, learner, subject).await?, &learner.wording);
+    let of_guardians = guardians::finding(vault, catalogue, clock, db, learner, subject).await?;
+    if let Some((finding, tasks)) =
+        of_guardians.clone().filter(|(_, theirs)| tasks.first().is_none_or(|own| own.event < theirs[0].event))
+    {
+        return Ok(Answer { finding, focus: None, tasks });
+    }
     let Some(task) = focus(&tasks, wording.now).filter(|_| learner.recipient.is_some()) else {
         let mut finding = circumstances.without_a_task(!tasks.is_empty());
         let name = default_name.filter(|name| !name.is_empty() && finding.verdict != Verdict::UnknownRecipient);
@@ -149,7 +157,16 @@ async fn answer_about(
     let name =
         (tasks.len() > 1 || default_name.is_some()).then(|| message_name(catalogue, &task.scenario, &task.template));
     let check = check_resends(vault, catalogue, db, &[task.id], wording.now).await?.remove(&task.id);
-    let finding = of_task(task, check.as_ref(), name, &tasks, &circumstances, wording);
+    let mut finding = of_task(task, check.as_ref(), name, &tasks, &circumstances, wording);
+    if let Some(carrier) = tasks.iter().find(|one| Some(one.id) == task.combined_into) {
+        finding.verdict = carrier.reach().into();
+    }
+    finding.sentences.extend(
+        of_guardians
+            .into_iter()
+            .filter(|(_, theirs)| theirs[0].event == task.event)
+            .flat_map(|(finding, _)| finding.sentences),
+    );
     Ok(Answer { finding, focus: Some((task.id, accounts(task, check.as_ref(), wording))), tasks })
 }
 
@@ -184,7 +201,7 @@ pub(crate) fn accounts(task: &Task, check: Option<&ResendCheck>, wording: &Wordi
 
 /// Returns the task that the learner is most likely asking about. `tasks` are newest first.
 fn focus(tasks: &[Task], now: Time) -> Option<&Task> {
-    let active = || tasks.iter().filter(|task| task.status != TaskStatus::Cancelled);
+    let active = || tasks.iter().filter(|task| task.status != TaskStatus::Cancelled && task.combined_into.is_none());
     let latest_due = active().filter(|task| task.send_at <= now).max_by_key(|task| (task.send_at, task.id));
     latest_due.or_else(|| active().min_by_key(|task| task.send_at)).or(tasks.first())
 }

@@ -7,8 +7,8 @@ use domain::{AuditAction, Permission, PlatformId, TaskId, Time};
 use futures::{Stream, StreamExt, stream};
 
 use super::history::page::{messages_of, unmasked_addresses};
-use crate::delivery::{assemble_tasks, cancel_unsent};
-use crate::people::{Wording, describe_changes, find_recipient, no_recipient};
+use crate::delivery::{assemble_tasks, cancel_unsent, end_links};
+use crate::people::{Wording, describe_changes, find_recipient, guardians_of, learners_of, no_recipient};
 use crate::{Caller, Engine, Purpose, Result, audit};
 
 /// One task's messages may hold more than a megabyte.
@@ -31,7 +31,11 @@ impl Engine {
             store::groups::memberships_of(db, recipient.id).await?,
             Wording::new(&self.catalogue(), self.now(), caller, Some(&recipient)),
         );
+        let answers = self.describe_answers(caller, store::questions::given_by(db, &[recipient.id]).await?).await?;
         let without_tasks = RecipientData {
+            guardians: guardians_of(db, recipient.id).await?,
+            learners: learners_of(db, recipient.id).await?,
+            answers: answers.into_iter().map(|(_, answer)| answer).collect(),
             recipient: recipient.to_wire(true),
             preferences: self.preferences(caller, id).await?,
             changes: describe_changes(
@@ -95,6 +99,10 @@ impl Engine {
             let row =
                 store::recipients::lock(tx, &[(self.organisation_id(), id)]).await?.pop().filter(|row| !row.deleted);
             let row = row.ok_or_else(|| no_recipient(id))?;
+            let mut links = store::guardians::of_learners(tx, &[row.id]).await?;
+            links.extend(store::guardians::of_guardian(tx, row.id).await?);
+            links.retain(|link| link.is_in_force());
+            end_links(&self.vault, &self.catalogue(), tx, &links, false, now).await?;
             let tasks = store::erasure::tasks_of(tx, row.id).await?;
             cancel_unsent(&self.vault, &self.catalogue(), tx, &tasks, now).await?;
             store::erasure::erase(tx, row, &tasks, &self.vault.seal(Purpose::Suppression, &"")).await?;

@@ -1,7 +1,7 @@
 announcements = Announcements
-announcements-about = Messages that staff send to groups or to everyone.
+announcements-about = Messages that staff write to groups and people.
 announcements-none = No announcements yet
-announcements-none-advice = An operator can write one with "New announcement", and see who will receive it before it is sent.
+announcements-none-advice = "New announcement" shows who will receive it before it is sent.
 announcement = Announcement
 announcement-new = New announcement
 announcement-audience = Audience
@@ -119,3 +119,4 @@ announcement-who-got-it = Who got it
 announcement-who-got-it-about = Each person, and when they opened it in their inbox.
 announcement-read-at = Read
 announcement-not-read = Not yet
+forecast-unopened = Only an inbox that they never opened

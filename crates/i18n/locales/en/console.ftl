@@ -90,3 +90,5 @@ console-tried-at = Provider attempted
 console-slower-than = Slower than, such as 10s
 console-is-listed = In the list
 console-is-unlisted = Not in the list
+console-subject = About the learner
+console-combined-into = Sent as part of

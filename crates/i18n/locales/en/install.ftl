@@ -68,3 +68,7 @@ settings-categories-save = Save the categories
 settings-several = Several schools or clients
 settings-several-about = One install can serve many, each with its own people, staff and brand.
 settings-several-begin = Add another
+settings-sign-in = Signing in to the inbox
+settings-sign-in-about = Learners and guardians type their mail address or phone on this page, and get a code. They need no account.
+settings-sign-in-turn-on = Turn it on
+settings-sign-in-turn-off = Turn it off

@@ -163,3 +163,26 @@ group-unknown-ids = { $count ->
     } Check for typing errors: a new recipient would have no name or address.
 group-add-known = Add only existing recipients ({ $count })
 group-add-unknown = Create new recipients and add all
+roster-field-class = Class
+roster-field-grade = Grade
+roster-field-guardian_name = Guardian's name
+roster-field-guardian_given_name = Guardian's given name
+roster-field-guardian_family_name = Guardian's family name
+roster-field-guardian_email = Guardian's email
+roster-field-guardian_phone = Guardian's phone
+roster-field-guardian_relation = Guardian's relation
+roster-field-guardian_locale = Guardian's language
+roster-replace = Replace the groups' members
+roster-replace-hint = Whoever the file does not put in a group that it fills leaves that group. You see them first.
+roster-makes-classes = { $count ->
+    [one] One new group: { $names }.
+    *[other] { $count } new groups: { $names }.
+    }
+roster-guardians = New guardians: { $new }. New links to a learner: { $links }.
+roster-links-refused = Links that staff removed, and that stay removed: { $count }.
+roster-leaving = { $count ->
+    [one] One member leaves a group.
+    *[other] { $count } members leave their groups.
+    }
+roster-leavers = Members who leave
+roster-leaves = Leaves the group

@@ -139,3 +139,5 @@ scenario-when = When
 scenarios = Scenarios
 scenarios-about = Services post events to scenarios. Each scenario sets which template is used and how messages reach learners.
 scenario-inherited = This is the default organisation’s scenario, and follows its changes. Saving it gives this organisation its own.
+policy-to-guardians = It goes to the learner's guardians, and not to the learner.
+policy-to-both = It goes to the learner and to their guardians.

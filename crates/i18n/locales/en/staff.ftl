@@ -141,3 +141,9 @@ staff-second-factor-consequence = Their password alone will open the account unt
 staff-second-factor-removed = The second factor is removed
 keys-for-all = For all organisations
 keys-for-all-hint = Each call names one in the header Belfry-Organisation. With the scope Admin, it also manages them.
+staff-role-emergency = Sends an emergency to everyone with no approval, and follows who has acknowledged it.
+approval-mail-subject = { $count ->
+    [one] { $organisation }: one item waits for your approval
+    *[other] { $organisation }: { $count } items wait for your approval
+    }
+approval-mail-body = Open this link to review what is waiting: { $url }

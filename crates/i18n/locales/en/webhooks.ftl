@@ -59,3 +59,5 @@ fault-webhook-secret = must be whsec_ followed by 24 to 64 bytes in base64
 problem-no-webhook = There is no webhook { $name }.
 problem-no-webhook-message = This webhook has no message { $id }.
 problem-too-many-webhooks = There may be at most { $max } webhooks.
+webhook-topic-answered = Answered
+webhooks-topic-answered = Somebody answered a question, or changed their answer.

@@ -1,7 +1,7 @@
 announcements = 公告
-announcements-about = 由工作人员发给分组或全体学员的消息。
+announcements-about = 教职员工写给群组和个人的消息。
 announcements-none = 还没有公告
-announcements-none-advice = 内容运营可通过“新建公告”撰写，发送前可先查看触达预估。
+announcements-none-advice = 使用“新建公告”，发送前即可看到谁会收到。
 announcement = 公告
 announcement-new = 新建公告
 announcement-audience = 接收范围
@@ -104,3 +104,4 @@ announcement-who-got-it = 送达情况
 announcement-who-got-it-about = 每位接收人的状态，以及在站内信中阅读的时间。
 announcement-read-at = 阅读时间
 announcement-not-read = 未读
+forecast-unopened = 仅有从未打开过的收件箱

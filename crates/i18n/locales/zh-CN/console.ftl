@@ -90,3 +90,5 @@ console-tried-at = 尝试过的服务商
 console-slower-than = 耗时超过（如 10s）
 console-is-listed = 在列表中
 console-is-unlisted = 不在列表中
+console-subject = 相关学员
+console-combined-into = 合并至

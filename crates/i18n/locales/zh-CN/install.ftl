@@ -68,3 +68,7 @@ settings-categories-save = 保存类别
 settings-several = 多所学校或多个客户
 settings-several-about = 一套系统可以服务多个机构，各自拥有独立的人员、成员和品牌。
 settings-several-begin = 添加机构
+settings-sign-in = 收件箱登录
+settings-sign-in-about = 学员和监护人在此页面输入邮箱或手机号即可获取验证码登录，无需注册账号。
+settings-sign-in-turn-on = 开启
+settings-sign-in-turn-off = 关闭

@@ -118,3 +118,5 @@ scenario-when = 发送条件
 scenarios = 场景
 scenarios-about = 业务服务按场景提交事件。每个场景指定一个模板，并规定如何送达学员。
 scenario-inherited = 这是默认机构的场景，会随其更新。保存后，本机构将拥有自己的场景。
+policy-to-guardians = 发送给学员的监护人，不发送给学员本人。
+policy-to-both = 同时发送给学员及其监护人。

@@ -141,3 +141,6 @@ staff-second-factor-consequence = 在重新启用之前，仅凭密码即可登�
 staff-second-factor-removed = 两步验证已关闭
 keys-for-all = 适用于所有机构
 keys-for-all-hint = 每次调用通过请求头 Belfry-Organisation 指定机构。具有管理权限时，还可管理各机构。
+staff-role-emergency = 无需审批即可向所有人发送紧急通知，并查看确认情况。
+approval-mail-subject = { $organisation }：有 { $count } 项内容等待你审批
+approval-mail-body = 请打开以下链接查看待审批的内容：{ $url }

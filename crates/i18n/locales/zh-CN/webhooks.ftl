@@ -53,3 +53,5 @@ fault-webhook-secret = 须以 whsec_ 开头，后接 24 至 64 字节的 base64
 problem-no-webhook = 没有名为 { $name } 的 Webhook。
 problem-no-webhook-message = 此 Webhook 没有编号为 { $id } 的推送。
 problem-too-many-webhooks = 最多只能有 { $max } 个 Webhook。
+webhook-topic-answered = 已回复
+webhooks-topic-answered = 有人回复了问题，或修改了回复。

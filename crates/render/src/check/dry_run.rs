@@ -20,8 +20,15 @@ pub fn run(template: &Template, layout: &Layout, findings: &mut Findings) {
     for part in &template.parts {
         let (locale, zone) = (&part.locale, &TimeZone::UTC);
         let reader = Reader { id: Some("9527"), name: Some("Li Wei"), locale, zone };
-        let input =
-            Input { shared: &examples, personal: None, reader, layout, unsubscribe_url: None, hide_secrets: false };
+        let input = Input {
+            shared: &examples,
+            personal: None,
+            reader,
+            about: crate::About { item_url: crate::EXAMPLE_ITEM_URL, ..Default::default() },
+            layout,
+            unsubscribe_url: None,
+            hide_secrets: false,
+        };
         for field in &part.fields {
             if findings.has_error(&field.pointer) {
                 continue;

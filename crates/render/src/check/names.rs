@@ -90,7 +90,8 @@ fn check_use(source: &TemplateSource, place: &Field, found: &Use) -> Option<(Sev
     let Some(variable) = source.variables.iter().find(|variable| variable.name == name) else {
         let offered = match name {
             _ if *assigned => return None,
-            "recipient" => RECIPIENT_FIELDS,
+            "recipient" | "learner" => RECIPIENT_FIELDS,
+            "item" => &["url"],
             "brand" => &["name"],
             _ => return error(Phrase::new("render-undeclared")),
         };

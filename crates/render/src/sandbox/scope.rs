@@ -18,18 +18,24 @@ pub struct Scope {
     /// The secret variables to mask. Their values never enter the sandbox, so a template cannot leak them.
     hidden: Option<Arc<[String]>>,
     recipient: [Value; 2],
+    /// `None` where the template declares a variable of that name.
+    learner: Option<[Value; 2]>,
+    item_url: Option<Value>,
     brand_name: Value,
     clock: Clock,
 }
 
 impl Scope {
-    pub fn new(input: &Input<'_>, secrets: &Arc<[String]>, clock: Clock) -> Self {
+    pub fn new(input: &Input<'_>, secrets: &Arc<[String]>, declares: impl Fn(&str) -> bool, clock: Clock) -> Self {
+        let learner = input.about.learner.map_or([input.reader.name, input.reader.id], |(id, name)| [name, Some(id)]);
         let known = |text: Option<&str>| Value::from(text.unwrap_or_default().trim());
         Self {
             shared: input.shared.clone(),
             personal: input.personal.cloned(),
             hidden: input.hide_secrets.then(|| secrets.clone()),
             recipient: [input.reader.name, input.reader.id].map(known),
+            learner: (!declares("learner")).then(|| learner.map(known)),
+            item_url: (!declares("item")).then(|| input.about.item_url.into()),
             brand_name: Value::from(input.layout.name()),
             clock,
         }
@@ -57,6 +63,10 @@ impl Object for Scope {
     fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
         match name {
             "recipient" => Some(Value::from_pairs(RECIPIENT_FIELDS.iter().copied().zip(self.recipient.clone()))),
+            "learner" if let Some(learner) = &self.learner => {
+                Some(Value::from_pairs(RECIPIENT_FIELDS.iter().copied().zip(learner.clone())))
+            }
+            "item" if let Some(url) = &self.item_url => Some(Value::from_pairs([("url", url.clone())])),
             "brand" => Some(Value::from_pairs([("name", self.brand_name.clone())])),
             clock::KEY => Some(Value::from_object(self.clock.clone())),
             _ => self.variable(name),

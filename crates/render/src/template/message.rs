@@ -32,9 +32,16 @@ impl Template {
                 Role::TencentParam => numbered.push(text),
             }
         }
+        let item_url = input.about.item_url;
+        if part.channel == Channel::Sms && input.about.asks && !body.is_empty() && !body.contains(item_url) {
+            body.extend([" ", item_url]);
+        }
         if part.links_to_url() {
             let url = self.scope(part, &Role::Link, input).variable("url");
             link = url.and_then(|url| text::web_link(url.as_str()?));
+        }
+        if part.channel == Channel::Wechat && input.about.asks {
+            link = Some(item_url.to_owned());
         }
         let content = &self.source.content[&part.locale];
         let message = match part.channel {

@@ -63,6 +63,7 @@ impl Sending<'_> {
         let input = Input {
             shared: &shared,
             personal: None,
+            about: render::About { item_url: render::EXAMPLE_ITEM_URL, ..Default::default() },
             reader: Reader { id: Some("9527"), name: self.name, locale: &locale, zone: &zone },
             layout: self.layout,
             unsubscribe_url: self.unsubscribe_url,

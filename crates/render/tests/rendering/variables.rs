@@ -52,7 +52,15 @@ fn a_recipients_own_variables_are_laid_over_the_events() {
 
     let (locale, zone) = (&Default::default(), &jiff::tz::TimeZone::UTC);
     let reader = Reader { id: None, name: None, locale, zone };
-    let input = Input { shared, personal, reader, layout: &LAYOUT, unsubscribe_url: None, hide_secrets: false };
+    let input = Input {
+        shared,
+        personal,
+        reader,
+        about: Default::default(),
+        layout: &LAYOUT,
+        unsubscribe_url: None,
+        hide_secrets: false,
+    };
     let message = template.render(Channel::InApp, &input).unwrap().message;
     assert!(matches!(message, Message::InApp(item) if item.title == "Resit 1"));
 }

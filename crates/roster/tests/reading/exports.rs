@@ -19,7 +19,7 @@ fn import(file: &str) -> Vec<String> {
         faults.into_iter().next().map_or(format!("{}|{fields}", value.id), |fault| fault.detail.code.to_string())
     };
     roster
-        .entries(|_, entry| {
+        .entries(|_, entry, _| {
             lines.push(line(entry));
             ControlFlow::Continue(())
         })

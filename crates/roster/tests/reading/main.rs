@@ -16,7 +16,7 @@ fn read(file: impl AsRef<[u8]>, options: &str) -> Result<Vec<String>, Problem> {
     let mut roster = Roster::open(Cursor::new(file), &options)?;
     roster.question().cloned().map_or(Ok(()), Err)?;
     let mut rows = Vec::new();
-    roster.entries(|row, Loose { value, faults }| {
+    roster.entries(|row, Loose { value, faults }, _| {
         let [name, phone] =
             [value.change.name, value.change.phone].map(|field| field.given().cloned().unwrap_or_default());
         let fault = faults.into_iter().next().map(|fault| format!("{} {}", fault.pointer, fault.detail.code));

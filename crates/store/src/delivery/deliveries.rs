@@ -136,14 +136,34 @@ record! {
         pub status: DeliveryStatus,
         pub reason: Option<Reason>,
         pub is_sandbox: bool,
+        pub is_unopened: bool,
         pub count: u64,
     }
 }
 
+/// SQL condition: delivery `d` is an item in an inbox that was never opened, and nothing else of its task has left.
+fn is_unopened() -> String {
+    format!(
+        "CASE WHEN d.channel = 'in_app' AND d.status = 'sent' THEN
+            (SELECT NOT inbox_opened FROM recipients WHERE id = (SELECT recipient_id FROM tasks WHERE id = d.task_id))
+            AND NOT EXISTS (SELECT 1 FROM deliveries o WHERE o.task_id = d.task_id
+                AND o.channel <> 'in_app' AND o.status IN ('sent', 'delivered') AND NOT ({}))
+        ELSE FALSE END",
+        WENT_TO_A_SANDBOX.replace("d.", "o.")
+    )
+}
+
+/// Returns the given tasks that reached only an inbox that was never opened.
+pub async fn unopened(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<TaskId>> {
+    let find =
+        format!("SELECT wanted FROM batch CROSS JOIN deliveries d WHERE d.task_id = wanted AND {}", is_unopened());
+    db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
+}
+
 pub async fn count_of_event(db: &mut Reader, event: EventId) -> Result<Vec<CountRow>> {
     let count = format!(
-        "SELECT channel, status, reason, {WENT_TO_A_SANDBOX}, count(*) FROM deliveries d WHERE task_id BETWEEN $1 AND $2
-         GROUP BY 1, 2, 3, 4"
+        "SELECT channel, status, reason, {WENT_TO_A_SANDBOX}, {}, count(*) FROM deliveries d WHERE task_id BETWEEN $1 AND $2
+         GROUP BY 1, 2, 3, 4, 5", is_unopened()
     );
     db.all(sql(count, values![event.tasks().start(), event.tasks().end()])).await
 }

@@ -116,6 +116,7 @@ pub async fn page(
     db: &mut Reader,
     recipient: RecipientRowId,
     filter: &InboxFilter,
+    subject: Option<RecipientRowId>,
     (arrival, task): (Arrival, TaskId),
     limit: u32,
 ) -> Result<Vec<ItemRow>> {
@@ -124,13 +125,31 @@ pub async fn page(
         Some(false) => "AND i.read_at IS NOT NULL",
         None => "",
     };
+    let about = "AND ($7 OR (SELECT subject_id FROM tasks WHERE id = i.task_id) = $8
+        OR (SELECT 1 FROM tasks WHERE combined_into = i.task_id AND combined_into IS NOT NULL AND @no_index(subject_id) = $8) = 1)";
     let (any_era, era) = (eras::OF_ARRIVALS.any(db, "i.arrival"), eras::OF_ARRIVALS.of("i.arrival"));
     let page = format!(
-        "{SELECT} WHERE {any_era} AND i.recipient_id = $1 AND (i.arrival, i.task_id) < ($2, $3) {only}
+        "{SELECT} WHERE {any_era} AND i.recipient_id = $1 AND (i.arrival, i.task_id) < ($2, $3) {only} {about}
             AND i.archived = $5 AND i.category = coalesce($6, i.category)
          ORDER BY {era} DESC, i.arrival DESC, i.task_id DESC LIMIT @any_limit($4)"
     );
-    db.all(sql(page, values![recipient, arrival, task, limit, filter.archived, filter.category]).in_index_order()).await
+    db.all(
+        sql(
+            page,
+            values![
+                recipient,
+                arrival,
+                task,
+                limit,
+                filter.archived,
+                filter.category,
+                filter.subject.is_none(),
+                subject
+            ],
+        )
+        .in_index_order(),
+    )
+    .await
 }
 
 pub async fn latest_arrival(db: &mut Reader, recipient: RecipientRowId) -> Result<Arrival> {

@@ -13,10 +13,21 @@ record! {
         pub held_until: Option<Time>,
         pub expires_at: Option<Time>,
         pub sealed_personal: Option<Sealed>,
+        /// Set for a guardian's task. It is the recipient too if the task only records that they have no guardian.
+        pub subject: Option<RecipientRowId>,
+        pub combined_into: Option<TaskId>,
     }
 }
 
-const COLUMNS: &str = "id, recipient_id, status, unique_key, held_until, expires_at, sealed_personal";
+impl TaskRow {
+    /// The learner whom it is about.
+    pub fn learner(&self) -> Option<RecipientRowId> {
+        self.subject.or(self.recipient)
+    }
+}
+
+pub(crate) const COLUMNS: &str =
+    "id, recipient_id, status, unique_key, held_until, expires_at, sealed_personal, subject_id, combined_into";
 
 /// Skips a task whose unique key is already used. Returns the number of tasks added.
 pub async fn add(tx: &mut Transaction, tasks: &[&TaskRow]) -> Result<u64> {
@@ -28,7 +39,9 @@ pub async fn add(tx: &mut Transaction, tasks: &[&TaskRow]) -> Result<u64> {
             task.unique_key,
             task.held_until,
             task.expires_at,
-            task.sealed_personal
+            task.sealed_personal,
+            task.subject,
+            task.combined_into
         ]
     });
     tx.run(insert("tasks", COLUMNS, rows, "ON CONFLICT (unique_key) WHERE unique_key IS NOT NULL DO NOTHING")).await

@@ -79,3 +79,12 @@ pub async fn of_events(db: &mut Reader, events: &[EventId]) -> Result<Vec<(Event
     let find = "SELECT event_id, id FROM announcements WHERE event_id IN (SELECT wanted FROM batch)";
     db.all(batch("wanted", events.iter().map(|event| values![event]), find)).await
 }
+
+/// Those that wait for a decision, oldest first.
+pub async fn undecided(db: &mut Reader) -> Result<Vec<AnnouncementRow>> {
+    let find = format!(
+        "SELECT id, {COLUMNS} FROM announcements WHERE event_id IS NULL AND decided_by IS NULL AND @no_index(org_id) = $org
+        ORDER BY @no_index(id)"
+    );
+    db.all(sql(find, [])).await
+}

@@ -23,7 +23,7 @@ pub async fn events_about(
     db.all(sql(find, values![biz_type, biz_id, scenario, after, limit])).await
 }
 
-/// The recipients' tasks about a business object, each with its scenario.
+/// The tasks about a business object that are for these recipients or for their guardians, each with its scenario.
 pub async fn tasks_about(
     db: &mut Reader,
     object: Object<'_>,
@@ -34,10 +34,9 @@ pub async fn tasks_about(
         db.leading("biz_id", "$1")
     );
     let Some(first) = db.optional::<EventId>(sql(first, values![object.1])).await? else { return Ok(Vec::new()) };
-    let find = format!(
-        "SELECT t.id, (SELECT scenario FROM events WHERE id = @event_of(t.id)) FROM batch CROSS JOIN tasks t WHERE {}",
-        is_task_about(db, "TRUE")
-    );
+    let select =
+        "SELECT t.id, (SELECT scenario FROM events WHERE id = @event_of(t.id)) FROM batch CROSS JOIN tasks t WHERE";
+    let find = format!("{select} {} UNION {select} {}", is_task_about(db, "TRUE"), is_guardians_task_about("TRUE"));
     let rows = recipients.iter().map(|who| values![who, object.0, object.1, first]);
     db.all(batch("who, kind, object, first_event", rows, find)).await
 }
@@ -49,6 +48,14 @@ pub(crate) fn is_task_about(db: &Reader, condition: &str) -> String {
         "{} AND t.recipient_id = who AND t.id >= @first_task(first_event)
             AND (SELECT biz_type = kind AND biz_id = object AND {condition} FROM events WHERE id = @event_of(t.id))",
         eras::OF_TASKS.any(db, "t.id")
+    )
+}
+
+/// Like [`is_task_about`], for the tasks of the guardians of `who`.
+pub(crate) fn is_guardians_task_about(condition: &str) -> String {
+    format!(
+        "t.subject_id = who AND t.subject_id IS NOT NULL AND @no_index(t.id) >= @first_task(first_event)
+        AND (SELECT biz_type = kind AND biz_id = object AND {condition} FROM events WHERE id = @event_of(t.id))"
     )
 }
 

@@ -42,6 +42,7 @@ record! {
         pub remind_at: Option<Time>,
         /// Events that a change has cancelled, but whose tasks are not cancelled yet.
         pub unswept: Json<Vec<EventId>>,
+        pub deliver_to: Option<domain::scenario::DeliverTo>,
     }
 }
 
@@ -52,9 +53,9 @@ impl DeadlineRow {
 }
 
 const COLUMNS: &str = "biz_type, biz_id, scenario, at, remind_before, crowd, channels, sealed_variables, caller, \
-    updated_at, cancelled, remind_at, unswept";
+    updated_at, cancelled, remind_at, unswept, deliver_to";
 
-fn values_of(row: &DeadlineRow) -> [crate::Value; 13] {
+fn values_of(row: &DeadlineRow) -> [crate::Value; 14] {
     let DeadlineRow {
         biz_type, biz_id, scenario, at, remind_before, audience_spec, channels, sealed_variables, ..
     } = row;
@@ -72,7 +73,8 @@ fn values_of(row: &DeadlineRow) -> [crate::Value; 13] {
         updated_at,
         cancelled,
         remind_at,
-        unswept
+        unswept,
+        row.deliver_to
     ]
 }
 
@@ -86,7 +88,7 @@ pub async fn update(tx: &mut Transaction, rows: &[DeadlineRow]) -> Result<()> {
     let update = "
         UPDATE deadlines SET scenario = b.scenario, at = b.at, remind_before = b.remind_before, crowd = b.crowd,
             channels = b.channels, sealed_variables = b.sealed_variables, caller = b.caller, updated_at = b.updated_at,
-            cancelled = b.cancelled, remind_at = b.remind_at, unswept = b.unswept
+            cancelled = b.cancelled, remind_at = b.remind_at, unswept = b.unswept, deliver_to = b.deliver_to
         FROM batch b WHERE org_id = $org AND deadlines.biz_id = b.biz_id AND deadlines.biz_type = b.biz_type";
     tx.run(batch(COLUMNS, rows.iter().map(values_of), update)).await.map(drop)
 }

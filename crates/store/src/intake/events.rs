@@ -1,3 +1,5 @@
+use domain::scenario::DeliverTo;
+use domain::wire::question::EventQuestion;
 use domain::{Actor, Channel, Code, EventId, OrganisationId, PlatformId, Time};
 
 use crate::{Hash, Json, Reader, Result, Sealed, Transaction, batch, counter, insert, sql};
@@ -34,10 +36,20 @@ record! {
         /// These two differ from `organisation` for what it inherits.
         pub scenario_owner: OrganisationId,
         pub template_owner: OrganisationId,
+        pub deliver_to: DeliverTo,
+        pub question: Option<Json<EventQuestion>>,
+        /// For the reminder of a question, and for an all-clear: the event that came first.
+        pub follows: Option<EventId>,
+        pub is_emergency: bool,
     }
 }
 
 impl EventRow {
+    /// The event whose question this one asks, or asks again as a reminder.
+    pub fn asked_in(&self) -> Option<EventId> {
+        self.question.as_ref().map(|_| self.follows.unwrap_or(self.id))
+    }
+
     /// The version used for deliveries that are not sent yet.
     pub fn current_version(&self) -> u32 {
         self.restored_version.unwrap_or(self.template_version)
@@ -47,7 +59,7 @@ impl EventRow {
 const COLUMNS: &str = "id, scenario, scenario_revision, template, template_version, biz_type, biz_id, occasion, \
     channels, sealed_variables, created_at, send_at, expires_at, occurred_at, reached, duplicates, caller, \
     idempotency_key, request_hash, replaces, deadline_at, cancelled, restored_version, org_id, scenario_org_id, \
-    template_org_id";
+    template_org_id, deliver_to, question, follows, is_emergency";
 
 pub async fn draw_ids(tx: &mut Transaction, count: usize) -> Result<Vec<EventId>> {
     Ok(counter::draw(tx, "event_ids", count).await?.into_iter().map(EventId).collect())
@@ -83,6 +95,10 @@ pub async fn add(tx: &mut Transaction, events: &[&EventRow]) -> Result<u64> {
             event.organisation,
             event.scenario_owner,
             event.template_owner,
+            event.deliver_to,
+            event.question,
+            event.follows,
+            event.is_emergency,
         ]
     });
     tx.run(insert("events", COLUMNS, rows, "ON CONFLICT DO NOTHING")).await
@@ -154,4 +170,27 @@ pub async fn count(tx: &mut Transaction, id: EventId, reached: u32, duplicates: 
 /// Deletes an event that this transaction added and then rejected.
 pub async fn take_back(tx: &mut Transaction, id: EventId) -> Result<()> {
     tx.run(sql("DELETE FROM events WHERE id = $1", values![id])).await.map(drop)
+}
+
+/// The latest emergencies and all-clears, newest first.
+pub async fn of_emergencies(db: &mut Reader, limit: u32) -> Result<Vec<EventRow>> {
+    let find =
+        format!("SELECT {COLUMNS} FROM events WHERE org_id = $org AND is_emergency ORDER BY id DESC LIMIT {limit}");
+    db.all(sql(find, [])).await
+}
+
+pub async fn lock(tx: &mut Transaction, id: EventId) -> Result<Option<EventRow>> {
+    let lock =
+        format!("SELECT {COLUMNS} FROM events WHERE id = $1 AND @no_index(org_id) = $org {}", tx.locking("FOR UPDATE"));
+    tx.optional(sql(lock, values![id])).await
+}
+
+pub async fn set_question(tx: &mut Transaction, id: EventId, question: &EventQuestion) -> Result<()> {
+    tx.run(sql("UPDATE events SET question = $2 WHERE id = $1", values![id, Json(question)])).await.map(drop)
+}
+
+/// The reminders and all-clears of these events.
+pub async fn following(db: &mut Reader, events: &[EventId]) -> Result<Vec<EventId>> {
+    let find = "SELECT id FROM batch CROSS JOIN events WHERE follows = wanted AND follows IS NOT NULL";
+    db.all(batch("wanted", events.iter().map(|id| values![id]), find)).await
 }

@@ -46,7 +46,8 @@ pub async fn remove_events(tx: &mut Transaction, events: &[EventId]) -> Result<u
     let empty = "SELECT wanted FROM batch
                  WHERE (SELECT 1 FROM tasks WHERE id BETWEEN @first_task(wanted) AND @last_task(wanted) LIMIT 1) IS NULL";
     let empty: Vec<EventId> = tx.all(batch("wanted", events.iter().map(|event| values![event]), empty)).await?;
-    let keyed = ["inbox_wordings", "audiences", "announcements"].map(|table| (table, "event_id"));
+    let keyed = ["inbox_wordings", "audiences", "announcements", "answers", "question_reminders"]
+        .map(|table| (table, "event_id"));
     for (table, key) in keyed.into_iter().chain([("events", "id")]) {
         let remove = format!("DELETE FROM {table} WHERE {key} IN (SELECT wanted FROM batch)");
         tx.run(batch("wanted", empty.iter().map(|event| values![event]), remove)).await?;

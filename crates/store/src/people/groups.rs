@@ -70,6 +70,7 @@ pub async fn add_members(tx: &mut Transaction, group: GroupRowId, new: &[Recipie
     let unless_member = "ON CONFLICT DO NOTHING RETURNING recipient_id";
     let added: Vec<RecipientRowId> =
         tx.all(insert("group_members", "group_id, recipient_id, added_at", rows, unless_member)).await?;
+    crate::guardians::set_only_guardian(tx, &added, false).await?;
     crate::new_members::add(tx, &[(group, &added[..])]).await?;
     Ok(added.len() as u64)
 }

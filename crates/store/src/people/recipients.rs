@@ -32,6 +32,9 @@ record! {
         pub preferences: Option<Json<Preferences>>,
         pub created_at: Time,
         pub deleted: bool,
+        /// These two are only read. Each has a function of its own that changes it.
+        pub only_guardian: bool,
+        pub inbox_opened: bool,
         pub addresses: Vec<AddressRow>,
     }
 }
@@ -72,7 +75,7 @@ impl Wanted<'_> {
 /// Returns each recipient once.
 async fn read(db: &mut Reader, wanted: Wanted<'_>) -> Result<Vec<RecipientRow>> {
     let columns = format!(
-        "r.id, org_id, platform_id, {}, locale, time_zone, sealed_overridden, preferences, created_at, deleted,
+        "r.id, org_id, platform_id, {}, locale, time_zone, sealed_overridden, preferences, created_at, deleted, only_guardian, inbox_opened,
          a.channel IS NOT NULL, {}",
         names::of("r.id"),
         addresses::COLUMNS
@@ -196,4 +199,10 @@ pub async fn update(tx: &mut Transaction, changed: &[RecipientRow]) -> Result<()
     let remove = "DELETE FROM addresses WHERE recipient_id IN (SELECT who FROM batch)";
     tx.run(batch("who", changed.iter().map(|row| values![row.id]), remove)).await?;
     addresses::add(tx, changed.iter().map(|row| (row.id, &row.addresses[..]))).await
+}
+
+pub async fn note_inbox_opened(tx: &mut Transaction, id: RecipientRowId) -> Result<()> {
+    tx.run(sql("UPDATE recipients SET inbox_opened = TRUE WHERE id = $1 AND NOT inbox_opened", values![id]))
+        .await
+        .map(drop)
 }

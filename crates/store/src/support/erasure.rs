@@ -36,6 +36,25 @@ pub async fn erase(tx: &mut Transaction, row: RecipientRow, tasks: &[TaskId], no
         ..row
     };
     crate::recipients::update(tx, &[bare]).await?;
+    // Their guardians' tasks keep their addresses, and lose what was said about the learner.
+    let about_them = "SELECT id FROM tasks WHERE subject_id = $1 AND subject_id IS NOT NULL";
+    for statement in [
+        "UPDATE recipients SET only_guardian = FALSE, inbox_opened = FALSE WHERE id = $1".to_owned(),
+        format!("UPDATE tasks SET sealed_personal = NULL WHERE id IN ({about_them})"),
+        format!(
+            "UPDATE events SET sealed_variables = NULL
+            WHERE id IN (SELECT @event_of(id) FROM ({about_them}) theirs)
+                AND NOT EXISTS (SELECT 1 FROM expansions WHERE event_id = events.id)
+                AND (SELECT 1 FROM tasks WHERE id BETWEEN @first_task(events.id) AND @last_task(events.id)
+                    AND coalesce(subject_id, recipient_id, 0) <> $1 LIMIT 1) IS NULL"
+        ),
+        format!(
+            "DELETE FROM inbox_wordings WHERE event_id IN (SELECT @event_of(id) FROM ({about_them}) theirs)
+            AND (SELECT sealed_variables IS NULL FROM events WHERE id = event_id)"
+        ),
+    ] {
+        tx.run(sql(statement, values![id])).await?;
+    }
     let used =
         "SELECT address_hash FROM batch CROSS JOIN deliveries WHERE task_id = wanted AND address_hash IS NOT NULL";
     let used = BTreeSet::from_iter(tx.all(batch("wanted", tasks.iter().map(|task| values![task]), used)).await?);
@@ -64,6 +83,8 @@ pub async fn erase(tx: &mut Transaction, row: RecipientRow, tasks: &[TaskId], no
     for statement in [
         "DELETE FROM refusals WHERE org_id = $org AND recipient = (SELECT platform_id FROM recipients WHERE id = $1)",
         "DELETE FROM notes WHERE recipient_id = $1",
+        "DELETE FROM answers WHERE subject_id = $1",
+        "DELETE FROM answers WHERE recipient_id = $1",
         "DELETE FROM group_members WHERE recipient_id = $1",
         "DELETE FROM past_members WHERE recipient_id = $1",
         "DELETE FROM deadline_exceptions WHERE recipient_id = $1",

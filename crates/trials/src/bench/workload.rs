@@ -4,7 +4,8 @@ use clap::ValueEnum;
 use super::report::{Figure, Target};
 use super::table::{Row, Table};
 use super::{
-    Bench, LEARNERS, Site, console, flood, growth, history, inbox, organisations, reminders, roster, soak, workers,
+    Bench, LEARNERS, Site, console, emergency, flood, growth, history, inbox, organisations, reminders, roster, soak,
+    workers,
 };
 use crate::Database;
 
@@ -28,6 +29,8 @@ pub enum Workload {
     Organisations,
     /// One organisation's ten mails, while another mails 100,000 through the same provider
     Fairness,
+    /// An emergency for 10,000 learners and 18,000 guardians during a bulk send, and its drill
+    Emergency,
     /// One worker, then three, against a vendor that takes 100 ms
     Workers,
     /// An exam's reminders to 100,000 learners, due at one instant
@@ -73,6 +76,7 @@ impl Workload {
             Self::Flood => flood::of_batches(api).await,
             Self::Organisations => organisations::a_thousand(site, api).await,
             Self::Fairness => organisations::beside_a_broadcast(api).await,
+            Self::Emergency => emergency::during_a_bulk_send(site, api).await,
             Self::Workers => workers::one_then_three(site, api).await,
             Self::Reminders => reminders::of_one_exam(api).await,
             Self::Roster => roster::csv(&site.node, api, LEARNERS).await,

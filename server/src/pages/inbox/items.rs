@@ -1,3 +1,4 @@
+use crate::pages::unless_closed;
 use app::learner::{self, INBOX, READ_ALL};
 use app::paths::Query;
 use axum::Router;
@@ -19,6 +20,7 @@ pub fn router() -> Router<Engine> {
         .route(READ_ALL, post(read_all))
         .route("/inbox/{id}", get(item))
         .route("/inbox/{id}/link", get(follow_link))
+        .route("/inbox/{id}/answer", post(answer))
         .route("/inbox/{id}/{mark}", post(mark))
 }
 
@@ -30,7 +32,7 @@ impl Learner {
 
     /// Returns the list's filters and cursor. An invalid filter is dropped, because a learner cannot correct it.
     fn place(&self) -> Query {
-        let Query(mut filters) = self.only(&["unread", "archived", "category", "cursor"]);
+        let Query(mut filters) = self.only(&["unread", "archived", "category", "subject", "cursor"]);
         filters.retain(|filter| Loose::<InboxFilter>::from_query(vec![filter.clone()]).checked().is_ok());
         let categories = self.engine.categories();
         filters.retain(|(name, value)| name != "category" || categories.iter().any(|one| one.as_str() == value));
@@ -102,6 +104,20 @@ async fn mark(learner: Learner, Path((id, mark)): Path<(String, String)>) -> Res
         learner.mark(id, named(&mark)?).await?;
         let anchor: TaskId = learner.query.get("near").parse().unwrap_or(id);
         Ok(Redirect::to(&format!("{}#item-{anchor}", learner.place().at(INBOX))))
+    };
+    learner.answer(back.await)
+}
+
+/// A button in the list has its choice in the query, and leads back to the list.
+async fn answer(learner: Learner, Path(id): Path<String>, form: String) -> Response {
+    let back = async {
+        let (id, in_list): (TaskId, _) = (named(&id)?, !learner.query.get("choice").is_empty());
+        let request = learner::read_answer(&if in_list { learner.query.clone() } else { Query::parse(&form) });
+        unless_gone(unless_closed(learner.engine.answer(&learner.caller, id, request).await.map(drop)))?;
+        Ok(Redirect::to(&match in_list {
+            true => format!("{}#item-{id}", learner.place().at(INBOX)),
+            false => format!("{}#question", learner.place().with("peek", "true").at(&format!("{INBOX}/{id}"))),
+        }))
     };
     learner.answer(back.await)
 }

@@ -1,12 +1,20 @@
 //! Validates a scenario's policy.
 
-use super::{Caps, ChannelStep, OverCap, Scenario, When};
+use super::{Caps, ChannelStep, DeliverTo, OverCap, Scenario, When};
 use crate::template::{TemplateSource, VariableType};
 use crate::{Channel, Faults, Period, Phrase, check_name};
 
 const MOST_RETRIES: usize = 100;
 /// Limited because every cap is counted for every task.
 const MOST_CAPS: usize = 10;
+
+impl DeliverTo {
+    /// A secret, such as a code that opens the learner's account, is for the learner alone.
+    pub fn check(self, template: &TemplateSource) -> Result<(), Phrase> {
+        let is_allowed = self == Self::Learner || template.variables.iter().all(|variable| !variable.secret);
+        is_allowed.then_some(()).ok_or_else(|| Phrase::new("fault-secret-for-guardians"))
+    }
+}
 
 impl Scenario {
     /// Adds the errors that can be found without the template. `faults` already holds the parse errors.
@@ -45,6 +53,7 @@ impl Scenario {
         {
             faults.add("/template", Phrase::new("fault-no-wording"));
         }
+        faults.check("/deliver_to", self.deliver_to.check(template));
         if self.lacks_expiry_in(template) {
             faults.add("/expires_with", Phrase::new("fault-no-such-time").with("template", &self.template));
         }

@@ -74,6 +74,7 @@ impl Engine {
         let input = render::Input {
             shared: &SAMPLE.examples(),
             personal: None,
+            about: render::About { item_url: render::EXAMPLE_ITEM_URL, ..Default::default() },
             reader: render::Reader { id: None, name: None, locale, zone: &settings.zone },
             layout: drafted.as_ref().unwrap_or(&settings.layout),
             unsubscribe_url: Some(&self.link("/inbox")),

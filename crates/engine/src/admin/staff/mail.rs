@@ -13,7 +13,7 @@ use crate::{Caller, Engine, Purpose, Result};
 /// Enough for a large school's first day. Quotas do not count this mail, so it needs a limit of its own.
 const INVITATIONS_IN_A_DAY: u32 = 500;
 
-fn is_real(provider: &Provider) -> bool {
+pub(super) fn is_real(provider: &Provider) -> bool {
     !provider.is_sandbox()
 }
 
@@ -59,12 +59,12 @@ impl Engine {
         Ok(())
     }
 
-    async fn mail_staff(&self, may_send: ProviderFilter, to: &str, mail: &Message) -> bool {
+    pub(super) async fn mail_staff(&self, may_send: ProviderFilter, to: &str, mail: &Message) -> bool {
         self.send_directly_through(may_send, to, mail).await.is_ok_and(|(_, reply)| reply.outcome == Outcome::Sent)
     }
 }
 
-fn mail_in(language: Language, subject: &Phrase, body: &Phrase) -> Message {
+pub(super) fn mail_in(language: Language, subject: &Phrase, body: &Phrase) -> Message {
     let text = i18n::say(language, body) + "\n";
     Message::Email(EmailMessage { subject: i18n::say(language, subject), html: render::text_as_html(&text), text })
 }

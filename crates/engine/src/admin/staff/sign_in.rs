@@ -49,21 +49,32 @@ impl Engine {
     }
 
     /// Counts an attempt against each subject. Fails, and counts nothing, if any has reached its limit.
-    pub(super) async fn count_try(&self, limits: &[(&Hash, u32)], window: Period) -> Result<()> {
+    pub(crate) async fn count_try(&self, limits: &[(&Hash, u32)], window: Period) -> Result<()> {
         let now = self.now();
         transact!(self, |tx| {
             for &(subject, limit) in limits {
-                let (tries, forgotten_at) = store::access::staff::count_try(tx, subject, now, window).await?;
-                if tries > limit {
-                    let wait = forgotten_at - now;
-                    let minutes = wait.millis().unsigned_abs().div_ceil(60_000);
-                    let detail = Phrase::new("problem-sign-in-throttled").count("minutes", minutes);
-                    return Err(Problem::new(ProblemCode::TooManyRequests, detail).retry_after(wait));
-                }
+                count_try(tx, subject, (limit, window), now).await?;
             }
             Ok(())
         })
     }
+}
+
+/// Fails once the subject has reached its limit.
+pub(crate) async fn count_try(
+    tx: &mut Transaction,
+    subject: &Hash,
+    (limit, window): (u32, Period),
+    now: Time,
+) -> Result<()> {
+    let (tries, forgotten_at) = store::access::staff::count_try(tx, subject, now, window).await?;
+    if tries <= limit {
+        return Ok(());
+    }
+    let wait = forgotten_at - now;
+    let detail =
+        Phrase::new("problem-sign-in-throttled").count("minutes", wait.millis().unsigned_abs().div_ceil(60_000));
+    Err(Problem::new(ProblemCode::TooManyRequests, detail).retry_after(wait))
 }
 
 /// Records a sign-in, and clears the account's count of failed attempts.

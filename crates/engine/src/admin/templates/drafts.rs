@@ -153,6 +153,7 @@ impl Engine {
             require_revision(&self.vault, tx, caller, &row, checked).await?;
             store::templates::update(tx, &VersionRow { status: VersionStatus::InReview, updated_at: now, ..row })
                 .await?;
+            store::approval_notices::add(tx, actor, now).await?;
             audit(tx, now, actor, AuditAction::VersionSubmitted, subject(code, number)).await
         })?;
         self.version(caller, code, number).await

@@ -51,7 +51,15 @@ impl Viewer {
     ) -> Input<'a> {
         let Self { id, name, locale, zone, hide_secrets } = self;
         let reader = render::Reader { id: Some(id), name: name.as_deref(), locale, zone };
-        Input { shared, personal, reader, layout: &settings.layout, unsubscribe_url: None, hide_secrets: *hide_secrets }
+        Input {
+            shared,
+            personal,
+            reader,
+            about: render::About { item_url: render::EXAMPLE_ITEM_URL, ..Default::default() },
+            layout: &settings.layout,
+            unsubscribe_url: None,
+            hide_secrets: *hide_secrets,
+        }
     }
 }
 

@@ -27,6 +27,9 @@ impl Engine {
         if request.send_at.is_some_and(|at| at + Period::minutes(1) <= self.now()) {
             return Err(Problem::invalid_at("/send_at", Phrase::new("fault-in-the-past")));
         }
+        if let Some(earlier) = request.asks_again {
+            self.find_announcement(&grant, earlier).await?;
+        }
         let mut ids = BTreeSet::from_iter(organisations.is_empty().then(|| self.organisation_id()));
         for key in organisations {
             self.require(caller, Permission::ManageInstall)?;
@@ -63,9 +66,13 @@ impl Engine {
         if template.is_some_and(|template| template.source().variables.iter().any(|variable| variable.secret)) {
             faults.add("/scenario", Phrase::new("fault-secret-announcement"));
         }
-        let AnnouncementRequest { scenario, variables, send_at, .. } = request.clone();
+        let AnnouncementRequest { scenario, variables, send_at, deliver_to, question, .. } = request.clone();
+        if *scenario == *render::EMERGENCY {
+            faults.add("/scenario", Phrase::new("fault-no-scenario").with("code", &scenario));
+        }
         // `everyone` only tells the check that there is an audience: `audience_spec` is what the event gets.
-        let value = EventRequest { scenario, variables, everyone: true, send_at, ..Default::default() };
+        let value =
+            EventRequest { scenario, variables, everyone: true, send_at, deliver_to, question, ..Default::default() };
         check_event(&self.vault, &catalogue, &self.clock, grant.actor, Loose { value, faults }, audience_spec, None)
     }
 

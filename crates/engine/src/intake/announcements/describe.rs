@@ -28,6 +28,17 @@ impl Engine {
         Ok(Page { items, next })
     }
 
+    /// Oldest first.
+    #[crate::boxed]
+    pub async fn announcements_to_approve(&self, caller: &Caller) -> Result<Vec<Announcement>> {
+        self.require(caller, Permission::ReadHistory)?;
+        let mut waiting = Vec::new();
+        for row in store::announcements::undecided(&mut self.store.reader()).await? {
+            waiting.push(self.describe_announcement(caller, &row).await?);
+        }
+        Ok(waiting)
+    }
+
     #[crate::boxed]
     pub async fn announcement_progress(&self, caller: &Caller, id: AnnouncementId) -> Result<Progress> {
         let grant = self.require_or_teach(caller, Permission::ReadHistory)?;
@@ -38,11 +49,12 @@ impl Engine {
             Some(event) => store::deliveries::count_of_event(&mut self.store.reader(), event).await?,
             None => Vec::new(),
         };
-        let count = |CountRow { channel, status, reason, is_sandbox, count }| DeliveryCount {
+        let count = |CountRow { channel, status, reason, is_sandbox, is_unopened, count }| DeliveryCount {
             channel,
             status,
             reason,
             is_sandbox,
+            is_unopened,
             count,
         };
         Ok(Progress {

@@ -80,7 +80,8 @@ pub(super) async fn reminded(
     before: EventId,
 ) -> Result<HashSet<RecipientRowId>> {
     let tasks = store::deadlines::tasks::of(db, deadline.business_object(), recipients).await?.into_iter();
-    let whose: HashMap<TaskId, RecipientRowId> = tasks.filter(|(task, _)| task.event() < before).collect();
-    let possibly_sent = store::cancellations::possibly_sent(db, &Vec::from_iter(whose.keys().copied())).await?;
-    Ok(possibly_sent.iter().map(|task| whose[task]).collect())
+    let whose = Vec::from_iter(tasks.filter(|(task, _)| task.event() < before).map(|(_, whose)| whose));
+    let carriers = Vec::from_iter(whose.iter().map(|(_, carrier)| *carrier));
+    let possibly_sent = HashSet::<TaskId>::from_iter(store::cancellations::possibly_sent(db, &carriers).await?);
+    Ok(whose.into_iter().filter(|(_, carrier)| possibly_sent.contains(carrier)).map(|(learner, _)| learner).collect())
 }

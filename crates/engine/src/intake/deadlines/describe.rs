@@ -87,6 +87,7 @@ pub(crate) async fn describe_deadline(
         at: row.at,
         remind_before: row.remind_before.0,
         channels: row.channels.map(|channels| channels.0),
+        deliver_to: row.deliver_to,
         updated_at: row.updated_at,
     })
 }

@@ -14,7 +14,7 @@ use super::audience::reminded;
 use super::own_events::{Addressees, add_own_events};
 use super::{in_force, lock_in_force};
 use crate::catalogue::Catalogue;
-use crate::delivery::{Memberships, Target, cancel_unsent};
+use crate::delivery::{Memberships, Target, cancel_unsent, spare_siblings, with_guardians};
 use crate::people::{Change, Recipient, find_recipient, name_of, note_changes};
 use crate::{Caller, Engine, Lanes, Result, Vault};
 
@@ -87,10 +87,11 @@ impl Engine {
         if !concerns_them {
             return Ok(Lanes::default());
         }
-        let addressees = Addressees::Known(vec![Target::new(Some(recipient.clone()), None)]);
-        let notice =
-            self.notice_of(deadline, NoticeKind::Moved { from: Some(was) }, is)?.map(|event| (event, addressees));
-        add_own_events(&self.vault, &self.catalogue(), tx, Vec::from_iter(notice), now).await
+        let Some(event) = self.notice_of(deadline, NoticeKind::Moved { from: Some(was) }, is)? else {
+            return Ok(Lanes::default());
+        };
+        let targets = with_guardians(&self.vault, tx, &event, vec![Target::new(Some(recipient.clone()), None)]).await?;
+        add_own_events(&self.vault, &self.catalogue(), tx, vec![(event, Addressees::Known(targets))], now).await
     }
 }
 
@@ -104,6 +105,7 @@ async fn cancel_reminders_of(
 ) -> Result<()> {
     let tasks = store::deadlines::tasks::of(tx, deadline.business_object(), &[recipient.id]).await?;
     let tasks: Vec<TaskId> = tasks.into_iter().map(|(task, _)| task).collect();
+    let tasks = spare_siblings(tx, &tasks).await?;
     cancel_unsent(vault, catalogue, tx, &tasks, now).await?;
     Ok(store::cancellations::free_keys(tx, &tasks).await?)
 }

@@ -11,7 +11,7 @@ use crate::delivery::{Audience, PinnedEvent, Target, fan_out};
 use crate::{Lanes, Purpose, Result, Vault};
 
 pub(super) enum Addressees {
-    /// Their tasks are created immediately.
+    /// Guardians are already among them. Their tasks are created immediately.
     Known(Vec<Target>),
     /// The expander selects the members who should get the event.
     AudienceSpec(AudienceSpec, DeadlineRowId, NoticeKind),
@@ -28,6 +28,7 @@ pub(super) fn own_request(vault: &Vault, deadline: &DeadlineRow, occasion: Strin
         occasion: Some(Occasion(occasion)),
         variables,
         channels: deadline.channels.clone().map(|Json(channels)| channels),
+        deliver_to: deadline.deliver_to,
         expires_at: Some(at),
         ..EventRequest::default()
     })

@@ -13,7 +13,7 @@ use store::{Reader, Transaction};
 
 use super::audience::Exceptions;
 use super::own_events::{Addressees, add_own_events, own_request};
-use crate::delivery::{Memberships, PinnedEvent, Target, load_targets, unique_key};
+use crate::delivery::{Memberships, PinnedEvent, Target, load_targets, unique_key, with_guardians};
 use crate::intake::events::check::pin_deadline_event;
 use crate::people::RECIPIENTS_IN_A_CHUNK;
 use crate::{Engine, Incident, RETRY_AFTER, RefusalContext, Result, Vault, count_incidents, isolate};
@@ -185,6 +185,7 @@ async fn address_reminders(
         let is_theirs =
             |id: &&RecipientRowId| exceptions.effective(deadline.id, **id, deadline.at) == event.row.deadline_at;
         let targets = audience_spec.listed.iter().filter(is_theirs).filter_map(|id| loaded.get(id).cloned()).collect();
+        let targets = with_guardians(vault, tx, &event, targets).await?;
         addressed.push((event, targets));
     }
     skip_already_reminded(vault, tx, &mut addressed).await?;

@@ -9,7 +9,7 @@ use store::notes::NoteRow;
 use super::check::Submission;
 use super::idempotency::add_unless_repeated;
 use crate::catalogue::Catalogue;
-use crate::delivery::{Audience, fan_out};
+use crate::delivery::{Audience, fan_out, with_guardians};
 use crate::people::{RecipientRef, upsert_recipients};
 use crate::{Clock, Engine, Lanes, Result, Vault};
 
@@ -56,11 +56,18 @@ async fn store_events(
 
     let references: Vec<RecipientRef<'_>> = new.iter().flat_map(|&index| submissions[index].references()).collect();
     let recipients = upsert_recipients(vault, tx, &references, now).await?;
-    let audience = |&index: &usize| {
-        let submission: &Submission = &submissions[index];
-        Audience::named(&submission.event, submission.targets(&recipients), &submission.audience_spec)
-    };
-    let audiences: Vec<Audience<'_>> = new.iter().map(audience).collect();
+    let (mut audiences, mut checks) = (Vec::new(), Vec::new());
+    for submission in new.iter().map(|&index| &submissions[index]) {
+        let (event, row) = (&submission.event, &submission.event.row);
+        let targets = with_guardians(vault, tx, event, submission.targets(&recipients)).await?;
+        if let guardians @ 1.. = targets.len() as u32 - row.reached {
+            store::events::count(tx, row.id, guardians, 0).await?;
+        }
+        let reminder = row.question.as_ref().and_then(|question| question.0.reminder_after(row.send_at));
+        checks.extend(reminder.map(|at| (row.id, row.organisation, at)));
+        audiences.push(Audience::named(event, targets, &submission.audience_spec));
+    }
+    store::questions::schedule(tx, &checks).await?;
     let (mut tallies, mut lanes) = (Vec::new(), Lanes::default());
     // An event may replace an earlier event in this same group, whose tasks must be written first.
     for run in audiences.chunk_by(|_, next| !next.event.row.replaces) {

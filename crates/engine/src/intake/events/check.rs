@@ -1,5 +1,7 @@
 //! Validates an event and collects all its errors before anything is stored.
 
+use domain::Channel;
+use domain::scenario::DeliverTo;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -107,6 +109,9 @@ pub(crate) fn check_event(
                 (id, personal.is_needed().then(|| Arc::new(personal)))
             }
         };
+        if id.is_none() && (event.row.deliver_to != DeliverTo::Learner || event.row.question.is_some()) {
+            faults.add(format!("/recipients/{index}/id"), Phrase::new("fault-required"));
+        }
         check_shared_variables |= personal.as_ref().is_none_or(|personal| personal.given.is_empty());
         let one_off = personal.as_ref().filter(|_| id.is_none()).map(|p| (p.to.email.clone(), p.to.phone.clone()));
         if seen.insert((id.clone(), one_off)) {
@@ -161,7 +166,14 @@ fn pin_event(
     };
     let (variables, found) = template.value.variables(&request.variables);
     faults.add_all("/variables", found);
-    let now = clock.now();
+    let (now, deliver_to) = (clock.now(), request.deliver_to.unwrap_or(scenario.value.deliver_to));
+    faults.check("/deliver_to", deliver_to.check(template.value.source()));
+    if let Some(question) = &request.question {
+        question.check(request.send_at.unwrap_or(now).max(now), faults);
+        if !template.value.source().channels().iter().any(|one| matches!(one, Channel::InApp | Channel::Email)) {
+            faults.add("/question", Phrase::new("fault-question-needs-words"));
+        }
+    }
     let row = EventRow {
         id: EventId::default(),
         scenario: request.scenario,
@@ -189,6 +201,10 @@ fn pin_event(
         organisation: catalogue.id(),
         scenario_owner: scenario.owner,
         template_owner: template.owner,
+        deliver_to,
+        question: request.question.map(Json),
+        follows: None,
+        is_emergency: false,
     };
     let (scenario, template) = (scenario.value.clone(), template.value.clone());
     let event = PinnedEvent { row, scenario, template, variables, given: request.variables };
@@ -271,6 +287,7 @@ pub(crate) fn check_rendering(
     let input = render::Input {
         shared: &event.variables,
         personal,
+        about: render::About { item_url: render::EXAMPLE_ITEM_URL, ..Default::default() },
         reader: render::Reader { id: None, name: None, locale: &settings.locale, zone: &settings.zone },
         layout: &settings.layout,
         unsubscribe_url: None,

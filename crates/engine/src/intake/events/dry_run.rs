@@ -13,7 +13,7 @@ use super::check::Submission;
 use super::forecast::Load;
 use crate::delivery::{
     Audience, Chunks, PinnedEvent, Planner, Situation, Target, load_healths, mark_suppressed, mark_unsubscribed,
-    used_of_quota,
+    preview_guardians, used_of_quota,
 };
 use crate::people::{RecipientRef, preview_recipients};
 use crate::{Engine, Result};
@@ -79,7 +79,7 @@ impl Engine {
     async fn dry_run_for(
         &self,
         event: &PinnedEvent,
-        mut targets: Vec<Target>,
+        learners: Vec<Target>,
         named: Option<&ResponseSize>,
         now: Time,
         run: &mut DryRun,
@@ -87,8 +87,11 @@ impl Engine {
     ) -> Result<()> {
         let catalogue = self.catalogue();
         let own = event.row.organisation;
-        mark_suppressed(&self.vault, &mut self.store.reader(), targets.iter_mut().map(|one| (own, one)).collect())
-            .await?;
+        let mut targets = preview_guardians(&self.vault, &mut self.store.reader(), event, learners).await?;
+        for channel in event.steps().map(|step| step.channel).collect::<Vec<_>>() {
+            let addressed = targets.iter_mut().map(|one| (own, one)).collect();
+            mark_suppressed(&self.vault, &mut self.store.reader(), channel, addressed).await?;
+        }
         if !event.scenario.mandatory {
             mark_unsubscribed(
                 &self.vault,
@@ -99,10 +102,11 @@ impl Engine {
         }
         let audiences = [Audience::new(event, targets)];
         let mut planner = Planner::new(&self.vault, &audiences, now);
+        planner.first_tasks = std::mem::take(&mut load.first_tasks);
         planner.load_history(&mut self.store.reader(), true).await?;
         for target in &audiences[0].targets {
             let situation = Situation::new(&catalogue, event, target);
-            let plan = planner.plan(&situation);
+            let plan = planner.plan(&situation, Default::default());
             let duplicate = plan.is_none();
             if duplicate {
                 run.duplicates += 1;
@@ -118,11 +122,17 @@ impl Engine {
             if let Some(size) = named {
                 deliveries.iter_mut().for_each(|delivery| size.add_content(delivery));
                 let recipient = target.recipient.as_ref().map(|recipient| recipient.platform_id.clone());
-                run.recipients.push(DryRunRecipient { recipient, duplicate, deliveries });
+                run.recipients.push(DryRunRecipient {
+                    recipient,
+                    subject: target.learner().map(|learner| learner.platform_id.clone()),
+                    duplicate,
+                    deliveries,
+                });
                 // Yields to other tasks, because rendering a thousand long messages takes seconds.
                 tokio::task::coop::consume_budget().await;
             }
         }
+        load.first_tasks = planner.first_tasks;
         Ok(())
     }
 }

@@ -10,16 +10,20 @@ use domain::scenario::{Priority, When};
 use domain::wire::event::{DryRun, DryRunDecision, DryRunDelivery};
 use domain::{Channel, Code, OrganisationId, Period, Time};
 
-use crate::delivery::{ProviderHealth, Situation};
+use crate::delivery::{FirstTasks, ProviderHealth, Situation};
 
-/// How many messages each provider would be the first choice for. Weights can make the count fractional.
+/// What a dry run carries from one chunk to the next.
 #[derive(Default)]
-pub(super) struct Load(HashMap<Code, f64>);
+pub(super) struct Load {
+    /// How many messages each provider would be the first choice for. Weights can make the count fractional.
+    messages: HashMap<Code, f64>,
+    pub first_tasks: FirstTasks,
+}
 
 impl Load {
     /// Assumes that every send succeeds, so a fallback counts only if no earlier channel can be used.
     pub fn add(&mut self, situation: &Situation<'_>, cap: CapVerdict, deliveries: &[DryRunDelivery], run: &mut DryRun) {
-        let mut got_through = false;
+        let (mut got_through, mut in_inbox, mut leaves) = (false, false, false);
         for &DryRunDelivery { channel, decision, reason, until, .. } in deliveries {
             let is_fallback = situation.event.scenario.step(channel).is_some_and(|step| step.when == When::Fallback);
             let reach = run.reach.entry(channel).or_default();
@@ -37,7 +41,10 @@ impl Load {
                         && situation.eligible_providers(channel).next().is_some_and(|first| first.is_sandbox())
                     {
                         *reach.sandbox.get_or_insert(0) += 1;
+                    } else {
+                        leaves |= channel.is_external();
                     }
+                    in_inbox |= !channel.is_external();
                     got_through |= channel.is_external();
                     let held = match reason {
                         Some(Reason::Scheduled) => until.and_then(|due| held_when_due(situation, channel, cap, due)),
@@ -52,6 +59,9 @@ impl Load {
                 }
             }
         }
+        if in_inbox && !leaves && situation.target.recipient.as_ref().is_some_and(|one| !one.inbox_opened) {
+            *run.reach.entry(Channel::InApp).or_default().unopened.get_or_insert(0) += 1;
+        }
     }
 
     /// Adds the message to its providers' load. For an SMS, returns the number of parts.
@@ -61,14 +71,15 @@ impl Load {
         let sharing = || eligible_providers.iter().filter(|provider| provider.order() == first.order());
         let weights: f64 = sharing().map(|provider| f64::from(provider.weight())).sum();
         for provider in sharing() {
-            *self.0.entry(provider.name().clone()).or_default() += f64::from(provider.weight()) / weights;
+            *self.messages.entry(provider.name().clone()).or_default() += f64::from(provider.weight()) / weights;
         }
         Some(first.parts_of(&(channel == Channel::Sms).then(|| situation.render(channel).ok())??.message))
     }
 
     pub fn estimate(&self, healths: &[ProviderHealth], own: OrganisationId, priority: Priority, run: &mut DryRun) {
         for ProviderHealth { provider, stored, .. } in healths {
-            let Some((messages, reach)) = self.0.get(provider.name()).zip(run.reach.get_mut(&provider.channel)) else {
+            let Some((messages, reach)) = self.messages.get(provider.name()).zip(run.reach.get_mut(&provider.channel))
+            else {
                 continue;
             };
             let messages = messages.round() as u64;

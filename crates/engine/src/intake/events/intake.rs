@@ -92,7 +92,7 @@ impl Intake {
 }
 
 impl Engine {
-    pub(super) async fn submit(&self, submission: Submission) -> Result<EventId> {
+    pub(crate) async fn submit(&self, submission: Submission) -> Result<EventId> {
         let (answer, answered) = oneshot::channel();
         if self.intake.join(Waiter { submission, answer, since: Instant::now() }) {
             // Runs in its own task, so that one caller disconnecting does not cancel the commit for the others.

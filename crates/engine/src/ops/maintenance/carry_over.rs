@@ -97,6 +97,7 @@ impl Engine {
         let parts = [
             ("deleted and suspended organisations", carrier.organisations().await),
             ("erasures and preferences", carrier.recipients().await),
+            ("removed guardians", carrier.ended_links().await),
             ("suppressions", carrier.suppressions().await),
             ("opt-outs of one-off addresses", carrier.address_opt_outs().await),
             ("revoked API keys", carrier.keys().await),
@@ -134,8 +135,7 @@ impl Carrier<'_> {
             }
             self.shared.insert(own.id);
             if newer.suspended && !own.suspended && self.is_newer {
-                let request =
-                    OrganisationRequest { name: own.name.clone(), suspended: Some(true), ..Default::default() };
+                let request = OrganisationRequest { suspended: Some(true), ..Default::default() };
                 self.engine.save_organisation(self.caller, &own.key, request.into()).await?;
             }
         }
@@ -241,6 +241,28 @@ impl Carrier<'_> {
             for lifted in own.iter().filter(|row| !theirs.contains(&row.address_hash)) {
                 let Some((engine, caller)) = self.within(lifted.organisation) else { continue };
                 engine.lift_suppression(&caller, lifted.id).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Only the tables of a later version than 0.1 have them.
+    async fn ended_links(&mut self) -> Result<()> {
+        let links = if self.has_addresses { store::guardians::ended(&mut self.from).await? } else { Vec::new() };
+        for link in links.into_iter().filter(|link| link.ended_by_staff || self.is_newer).collect::<Vec<_>>() {
+            let pair = store::recipients::by_row_ids(&mut self.from, &[link.learner, link.guardian]).await?;
+            let [Some(learner), Some(guardian)] =
+                [link.learner, link.guardian].map(|id| pair.iter().find(|row| row.id == id))
+            else {
+                continue;
+            };
+            let Some((engine, _)) = self.within(learner.organisation) else { continue };
+            match engine
+                .end_link(domain::Actor::CommandLine, &learner.platform_id, &guardian.platform_id, link.ended_by_staff)
+                .await
+            {
+                Err(problem) if problem.code == domain::ProblemCode::NotFound => {}
+                ended => ended?,
             }
         }
         Ok(())

@@ -134,6 +134,18 @@ impl Export {
                 )
             };
             self.write("recipient", &Vec::from_iter(ids.iter().filter_map(line))).await?;
+            let links = store::guardians::of_learners(db, &ids).await?;
+            let guardians =
+                crate::people::load_people(db, &Vec::from_iter(links.iter().map(|link| link.guardian))).await?;
+            let link = |link: &store::guardians::LinkRow| {
+                let (learner, guardian) = (&recipients.get(&link.learner)?.platform_id, &guardians[&link.guardian].id);
+                Some(
+                    json!({"learner": learner, "guardian": guardian, "relation": link.relation, "ended_at": link.ended_at}),
+                )
+            };
+            self.write("guardian", &Vec::from_iter(links.iter().filter_map(link))).await?;
+            let answers = engine.describe_answers(&self.caller, store::questions::given_by(db, &ids).await?).await?;
+            self.write("answer", &Vec::from_iter(answers.into_iter().map(|(_, answer)| answer))).await?;
             last = newest;
         }
         Ok(())

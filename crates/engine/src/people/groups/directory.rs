@@ -1,8 +1,8 @@
 //! Finding, naming and deleting groups.
 
 use domain::text::search_key;
-use domain::view::announcement::Person;
 use domain::wire::group::{Group, GroupChange, GroupFilter};
+use domain::wire::recipient::Person;
 use domain::wire::{DEFAULT_PAGE_SIZE, Page, Stored, page_size};
 use domain::{Actor, AuditAction, Loose, Permission, Phrase, PlatformId, Problem, check_name, limits};
 use std::cmp::Reverse;

@@ -13,7 +13,7 @@ pub(super) struct Changes(Imported);
 
 impl Changes {
     pub fn count(&mut self, saved: &Saved) {
-        let Saved { recipients, created, previous } = saved;
+        let Saved { recipients, created, previous, .. } = saved;
         let Self(counts) = self;
         let changed_before = counts.changed;
         for before in previous {

@@ -10,7 +10,7 @@ use domain::wire::roster::{Imported, RosterField, RowError};
 use domain::{Fault, Faults, Language, Loose, Patch, Phrase, PlatformId, limits};
 use i18n::Label;
 use phonenumber::country::Id as PhoneRegion;
-use roster::Roster;
+use roster::{Family, Roster};
 
 use crate::Result;
 use crate::people::normalise;
@@ -25,18 +25,27 @@ struct SameId {
     conflict: Option<(u32, RosterField)>,
 }
 
-/// Calls `take` for each row, with an entry if there is one to store, and counts the rows.
+pub(super) struct ReadRow {
+    pub id: PlatformId,
+    /// `None` for a row with an error, and for one that is merged into an earlier row.
+    pub change: Option<RecipientChange>,
+    /// `None` for a row with an error.
+    pub family: Option<Family>,
+}
+
+/// Calls `take` for each row, and counts the rows.
 pub(super) fn check(
     roster: &mut Roster<File>,
     region: Option<PhoneRegion>,
     language: Language,
-    mut take: impl FnMut(Option<RecipientEntry>) -> ControlFlow<()>,
+    mut take: impl FnMut(ReadRow) -> ControlFlow<()>,
 ) -> Result<Imported> {
     let warnings = roster.warnings().iter().map(|warning| i18n::say(language, warning)).collect();
     let mut counts = Imported { columns: roster.outline().columns.clone(), warnings, ..Imported::default() };
     let mut repeated = repeated_ids(roster, region)?;
-    roster.entries(|row, Loose { value: RecipientEntry { id, mut change }, mut faults }| {
+    roster.entries(|row, Loose { value: RecipientEntry { id, mut change }, mut faults }, mut family| {
         normalise::change(&mut change, region, "", &mut faults);
+        check_family(&mut family, region, &mut faults);
         let same_id = repeated.get_mut(&id);
         if let Some(SameId { first_row, conflict: Some((later_row, field)), .. }) = same_id.as_deref() {
             let other = if row.number == *first_row { later_row } else { first_row };
@@ -46,15 +55,27 @@ pub(super) fn check(
         if faults.is_empty() {
             counts.imported += 1;
             let change = same_id.map_or(Some(change), |same_id| same_id.merged.take());
-            return take(change.map(|change| RecipientEntry { id, change }));
+            return take(ReadRow { id, change, family: Some(family) });
         }
         counts.failed += 1;
         if counts.errors.len() < limits::FAULTS {
             counts.errors.push(RowError { row: row.number, detail: describe_faults(faults, language) });
         }
-        take(None)
+        take(ReadRow { id, change: None, family: None })
     })?;
     Ok(counts)
+}
+
+fn check_family(family: &mut Family, region: Option<PhoneRegion>, faults: &mut Faults) {
+    for class in &family.classes {
+        faults.check("/class", class.parse::<PlatformId>());
+    }
+    for guardian in &mut family.guardians {
+        let mut own = Faults::default();
+        normalise::change(&mut guardian.change, region, "", &mut own);
+        own.check("/relation", guardian.relation.as_deref().map_or(Ok(()), domain::check_name));
+        own.into_iter().for_each(|fault| faults.add(fault.pointer.replacen('/', "/guardian_", 1), fault.detail));
+    }
 }
 
 fn repeated_ids(roster: &mut Roster<File>, region: Option<PhoneRegion>) -> Result<HashMap<PlatformId, SameId>> {
@@ -62,8 +83,9 @@ fn repeated_ids(roster: &mut Roster<File>, region: Option<PhoneRegion>) -> Resul
     if !roster.repeats_ids() {
         return Ok(all);
     }
-    roster.entries(|row, Loose { value: RecipientEntry { id, mut change }, mut faults }| {
+    roster.entries(|row, Loose { value: RecipientEntry { id, mut change }, mut faults }, mut family| {
         if is_repeated(&id) {
+            check_family(&mut family, region, &mut faults);
             normalise::change(&mut change, region, "", &mut faults);
             let first = || SameId { first_row: row.number, merged: None, name: None, conflict: None };
             all.entry(id).or_insert_with(first).add(row.number, change, faults.is_empty());

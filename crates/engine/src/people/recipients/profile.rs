@@ -31,6 +31,9 @@ pub(crate) struct Recipient {
     overridden: Overridden,
     pub preferences: Preferences,
     pub created_at: Time,
+    /// They are not among `everyone`.
+    pub only_guardian: bool,
+    pub inbox_opened: bool,
 }
 
 impl Recipient {
@@ -50,6 +53,8 @@ impl Recipient {
             time_zone: school_zone,
             preferences,
             created_at,
+            only_guardian,
+            inbox_opened,
             ..
         } = row;
         let Json(preferences) = preferences.unwrap_or_default();
@@ -64,6 +69,8 @@ impl Recipient {
             overridden,
             preferences,
             created_at,
+            only_guardian,
+            inbox_opened,
         })
     }
 
@@ -81,6 +88,8 @@ impl Recipient {
             preferences: (*preferences != Preferences::default()).then(|| Json(preferences.clone())),
             created_at: self.created_at,
             deleted: false,
+            only_guardian: self.only_guardian,
+            inbox_opened: self.inbox_opened,
             addresses: self.addresses.seal(vault, self.organisation),
         }
     }
@@ -141,7 +150,7 @@ impl Recipient {
                 RosterField::Name => self.name = newer.name.clone(),
                 RosterField::Locale => self.locale = newer.locale.clone(),
                 RosterField::TimeZone => self.school_zone = newer.school_zone.clone(),
-                RosterField::Id | RosterField::GivenName | RosterField::FamilyName => {}
+                _ => {}
             }
         }
         self.overridden = newer.overridden.clone();
@@ -153,6 +162,22 @@ impl Recipient {
 
     pub fn address_hash(&self, vault: &Vault, channel: Channel) -> Option<Hash> {
         Some(vault.hash_address(self.organisation, self.address(channel)?))
+    }
+
+    /// The channels on which both have the same address.
+    pub fn channels_shared_with(&self, other: &Self) -> Vec<Channel> {
+        let lowered = |one: &Self, channel| one.address(channel).map(str::to_lowercase);
+        let is_shared =
+            |&channel: &Channel| self.address(channel).is_some() && lowered(self, channel) == lowered(other, channel);
+        Channel::EXTERNAL.iter().copied().filter(is_shared).collect()
+    }
+
+    pub fn holds(&self, vault: &Vault, address: &Hash) -> bool {
+        Channel::EXTERNAL.iter().any(|channel| self.address_hash(vault, *channel).as_ref() == Some(address))
+    }
+
+    pub fn person(&self) -> wire::Person {
+        wire::Person { id: self.platform_id.clone(), name: self.name.clone() }
     }
 
     fn following(&self) -> Option<(bool, Time)> {
@@ -211,4 +236,14 @@ pub(crate) async fn load_recipients(
 ) -> Result<HashMap<RecipientRowId, Arc<Recipient>>> {
     let rows = store::recipients::by_row_ids(db, ids).await?.into_iter().filter(|row| !row.deleted);
     rows.map(|row| Ok((row.id, Arc::new(Recipient::unseal(vault, row)?)))).collect()
+}
+
+/// Their ids and names, which can be read even if the rest of a row is damaged.
+#[crate::boxed]
+pub(crate) async fn load_people(
+    db: &mut Reader,
+    ids: &[RecipientRowId],
+) -> Result<HashMap<RecipientRowId, wire::Person>> {
+    let labels = store::recipients::labels(db, ids).await?.into_iter();
+    Ok(labels.map(|(row, (id, name))| (row, wire::Person { id, name })).collect())
 }

@@ -24,6 +24,7 @@ type Wanted<'a> = BTreeMap<RecipientKey<'a>, Vec<&'a RecipientChange>>;
 pub(crate) struct Saved {
     pub recipients: HashMap<(OrganisationId, PlatformId), Arc<Recipient>>,
     pub created: u32,
+    pub new: Vec<RecipientRowId>,
     /// The earlier state of each existing recipient that changed.
     pub previous: Vec<Recipient>,
 }
@@ -108,7 +109,8 @@ pub(crate) async fn upsert_from(
     }
     let joined = Vec::from_iter(created_ids.iter().map(|(whose, ids)| (GroupRowId::everyone(*whose), &ids[..])));
     store::new_members::add(tx, &joined).await?;
-    Ok(Saved { created: created_ids.values().map(|ids| ids.len() as u32).sum(), ..saved })
+    let new = Vec::from_iter(created_ids.into_values().flatten());
+    Ok(Saved { created: new.len() as u32, new, ..saved })
 }
 
 /// Returns what [`upsert_recipients`] would return, without writing anything.

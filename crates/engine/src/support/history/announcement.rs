@@ -1,8 +1,9 @@
 //! Who got an announcement.
 
+use domain::wire::recipient::Person;
 use std::collections::HashMap;
 
-use domain::view::announcement::{Person, Reached};
+use domain::view::announcement::Reached;
 use domain::wire::Page;
 use domain::wire::history::{Task, TaskFilter};
 use domain::{AnnouncementId, Permission, TaskId};
@@ -27,13 +28,20 @@ impl Engine {
             (&mut self.store.reader(), TaskFilter { event: Some(event), cursor, ..TaskFilter::default() });
         let Page { items, next } =
             find_tasks(&self.vault, &self.catalogue(), &self.clock, db, filter.into(), caller.language()).await?;
-        let rows = store::tasks::find(db, &Vec::from_iter(items.iter().map(|task| task.id))).await?;
-        let whose: HashMap<_, _> = rows.iter().filter_map(|row| Some((row.id, row.recipient?))).collect();
+        let ids = Vec::from_iter(items.iter().map(|task| task.id));
+        let (rows, unopened) = (store::tasks::find(db, &ids).await?, store::deliveries::unopened(db, &ids).await?);
+        let whose: HashMap<_, _> = rows.iter().filter_map(|row| Some((row.id, row.learner()?))).collect();
         let shown = self.among_granted(&grant, whose.values().copied().collect()).await?;
         let reached = |task: Task| {
-            whose.get(&task.id).filter(|recipient| shown.contains(recipient))?;
+            whose.get(&task.id).filter(|learner| shown.contains(learner) && task.combined_into.is_none())?;
             let (reach, read_at) = (task.reach(), task.deliveries.iter().find_map(|delivery| delivery.read_at));
-            Some(Reached { person: Person { id: task.recipient?, name: task.recipient_name }, reach, read_at })
+            let subject = task
+                .subject
+                .filter(|id| Some(id) != task.recipient.as_ref())
+                .map(|id| Person { id, name: task.subject_name });
+            let (person, is_unopened) =
+                (Person { id: task.recipient?, name: task.recipient_name }, unopened.contains(&task.id));
+            Some(Reached { person, subject, reach, is_unopened, read_at })
         };
         Ok(Page { items: items.into_iter().filter_map(reached).collect(), next })
     }

@@ -82,6 +82,10 @@ pub(crate) async fn messages_of(
     if is_erased(&row, recipient.as_deref(), &event.row) {
         return Ok(Vec::new());
     }
+    let subject = load_recipients(vault, db, row.subject.as_slice()).await?.into_values().next();
+    if subject.is_none() && row.subject.is_some() {
+        return Ok(Vec::new());
+    }
     let has_secrets = event.template.source().variables.iter().any(|variable| variable.secret);
 
     let mut messages = Vec::new();
@@ -102,7 +106,10 @@ pub(crate) async fn messages_of(
             _ => event.row.current_version(),
         };
         let event = in_version(catalogue, db, &event, version).await?;
-        let target = Target::new(recipient.clone(), Personal::of_task(vault, &event.template, &row)?);
+        let target = Target {
+            subject: subject.clone(),
+            ..Target::new(recipient.clone(), Personal::of_task(vault, &event.template, &row)?)
+        };
         let mut situation = Situation::new(catalogue, &event, &target);
         if let Some(envelope) = &envelope {
             situation = situation.with_envelope(envelope);

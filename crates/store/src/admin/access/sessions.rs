@@ -10,21 +10,38 @@ record! {
         pub recipient: Option<RecipientRowId>,
         pub by_provider: bool,
         pub expires_at: Time,
+        /// The hash of the address to which a code went, if the session began with one.
+        pub address: Option<crate::Hash>,
+        pub is_remembered: bool,
     }
 }
 
 pub async fn save(tx: &mut Transaction, id_hash: &[u8], session: &SessionRow) -> Result<()> {
-    let row = values![id_hash, session.staff, session.recipient, session.by_provider, session.expires_at];
+    let row = values![
+        id_hash,
+        session.staff,
+        session.recipient,
+        session.by_provider,
+        session.expires_at,
+        session.address,
+        session.is_remembered
+    ];
     let replace = "ON CONFLICT (id_hash) DO UPDATE SET
-        staff_id = excluded.staff_id, recipient_id = excluded.recipient_id, by_provider = excluded.by_provider, expires_at = excluded.expires_at";
-    tx.run(insert("sessions", "id_hash, staff_id, recipient_id, by_provider, expires_at", [row], replace))
-        .await
-        .map(drop)
+        staff_id = excluded.staff_id, recipient_id = excluded.recipient_id, by_provider = excluded.by_provider, expires_at = excluded.expires_at,
+        address_hash = excluded.address_hash, is_remembered = excluded.is_remembered";
+    tx.run(insert(
+        "sessions",
+        "id_hash, staff_id, recipient_id, by_provider, expires_at, address_hash, is_remembered",
+        [row],
+        replace,
+    ))
+    .await
+    .map(drop)
 }
 
 pub async fn find(db: &mut Reader, id_hash: &[u8], now: Time) -> Result<Option<SessionRow>> {
-    let find =
-        "SELECT staff_id, recipient_id, by_provider, expires_at FROM sessions WHERE id_hash = $1 AND expires_at > $2";
+    let find = "SELECT staff_id, recipient_id, by_provider, expires_at, address_hash, is_remembered FROM sessions
+        WHERE id_hash = $1 AND expires_at > $2";
     db.optional(sql(find, values![id_hash, now])).await
 }
 

@@ -101,7 +101,7 @@ stored! {
         domain::AlertId, domain::AnnouncementId, domain::Arrival, domain::AuditId, domain::CallId,
         domain::SuppressionId, crate::recipients::RecipientRowId, crate::deadlines::DeadlineRowId,
         crate::groups::GroupRowId, crate::webhooks::WebhookRowId, domain::WebhookMessageId;
-    as text: domain::address::AddressState, domain::address::Source, domain::Channel, domain::Locale, domain::Actor, domain::AuditAction,
+    as text: domain::address::AddressState, domain::address::Source, domain::Channel, domain::scenario::DeliverTo, domain::Locale, domain::Actor, domain::AuditAction,
         domain::history::DeliveryStatus, domain::history::Reason, domain::history::TaskStatus, domain::Code,
         domain::PlatformId, domain::provider::Outcome, domain::template::Category,
         domain::template::VersionStatus, domain::alert::AlertStage, domain::pause::PauseSubject,

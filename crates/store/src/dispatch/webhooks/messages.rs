@@ -18,6 +18,8 @@ const QUEUE_AGAIN: &str = "UPDATE webhook_messages SET status = 'queued', due_at
 pub enum WebhookEvent {
     Ended(DeliveryId, DeliveryStatus, Option<Reason>),
     Read(TaskId),
+    /// The event that asked, the learner, who answered, and their choice.
+    Answered(domain::EventId, PlatformId, PlatformId, String),
     Unsubscribed(PlatformId, OptOut),
 }
 
@@ -75,9 +77,13 @@ pub async fn find(db: &mut Reader, ids: &[WebhookMessageId]) -> Result<Vec<Messa
 }
 
 /// The platform's id of each task's recipient, if it has one.
-pub async fn recipients_of(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<(TaskId, Option<PlatformId>)>> {
+pub async fn recipients_of(
+    db: &mut Reader,
+    tasks: &[TaskId],
+) -> Result<Vec<(TaskId, (Option<PlatformId>, Option<PlatformId>))>> {
     let find = "
-        SELECT wanted, (SELECT platform_id FROM recipients WHERE id = (SELECT recipient_id FROM tasks WHERE id = wanted))
+        SELECT wanted, (SELECT platform_id FROM recipients WHERE id = (SELECT recipient_id FROM tasks WHERE id = wanted)),
+            (SELECT platform_id FROM recipients WHERE id = (SELECT subject_id FROM tasks WHERE id = wanted))
         FROM batch";
     db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use domain::{EventId, OrganisationId, PlatformId, TaskId};
 
-use crate::cancellations::is_task_about;
+use crate::cancellations::{is_guardians_task_about, is_task_about};
 use crate::history::objects::Object;
 use crate::recipients::RecipientRowId;
 use crate::{Reader, Result, Transaction, batch};
@@ -19,15 +19,17 @@ pub struct NewTask<'a> {
     pub object: Object<'a>,
 }
 
-/// Returns these recipients' tasks for the deadline, each with its recipient.
+/// Returns the deadline's tasks about these learners. Each comes with its learner, and the task that carries its words.
 pub async fn of(
     db: &mut Reader,
     (biz_type, biz_id): Object<'_>,
     recipients: &[RecipientRowId],
-) -> Result<Vec<(TaskId, RecipientRowId)>> {
+) -> Result<Vec<(TaskId, (RecipientRowId, TaskId))>> {
     let own = [(db.organisation(), biz_id)].into();
     let Some(first) = first_events(db, own).await?.into_values().next() else { return Ok(Vec::new()) };
-    let find = format!("SELECT t.id, who FROM batch CROSS JOIN tasks t WHERE {}", is_task_about(db, OF_A_DEADLINE));
+    let select = "SELECT t.id, who, coalesce(t.combined_into, t.id) FROM batch CROSS JOIN tasks t WHERE";
+    let (own, guardians) = (is_task_about(db, OF_A_DEADLINE), is_guardians_task_about(OF_A_DEADLINE));
+    let find = format!("{select} t.subject_id IS NULL AND {own} UNION ALL {select} {guardians}");
     let rows = recipients.iter().map(|who| values![who, biz_type, biz_id, first]);
     db.all(batch("who, kind, object, first_event", rows, find)).await
 }

@@ -13,8 +13,8 @@ const CHILDREN: [(&str, &str, &str); 2] =
 /// These have a `recipient_id`, but their rows are removed in another way.
 const NOT_BY_RECIPIENT: [&str; 3] = ["tasks", "inbox_items", "names"];
 
-/// Usage is kept for billing, and the queue's rows go with their tasks.
-const NOT_BY_ORGANISATION: [&str; 2] = ["usage_counts", "queue"];
+/// Usage is kept for billing, and the others go with their tasks and events.
+const NOT_BY_ORGANISATION: [&str; 3] = ["usage_counts", "queue", "question_reminders"];
 
 pub async fn some_events(db: &mut Reader, limit: u32) -> Result<Vec<EventId>> {
     db.all(sql(format!("SELECT id FROM events WHERE org_id = $org ORDER BY id LIMIT {limit}"), [])).await

@@ -192,6 +192,14 @@ impl Search<'_> {
         if by_recipient {
             conditions.add(eras::OF_TASKS.any(db, "x.id"));
         }
+        let about = format!(
+            "x.id IN (SELECT t.id FROM recipients r CROSS JOIN tasks t WHERE r.platform_id = ? AND r.org_id = $org
+                    AND t.subject_id = r.id AND t.subject_id IS NOT NULL
+                UNION SELECT t.id FROM recipients r CROSS JOIN tasks t WHERE r.platform_id = ? AND r.org_id = $org
+                    AND {} AND t.recipient_id = r.id AND t.subject_id IS NULL)",
+            eras::OF_TASKS.any(db, "t.id")
+        );
+        conditions.given(&about, &filter.subject);
         let by_message = "x.id IN (SELECT task_id FROM attempts WHERE provider_message_id = ?)";
         conditions.given(by_message, &filter.provider_message_id);
         for hash in &self.resolved.addresses {

@@ -2,7 +2,6 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use reqwest::Method;
-use reqwest::header::{COOKIE, ORIGIN, SET_COOKIE};
 use serde_json::{Value, json};
 use trials::{Api, email_of, items};
 
@@ -84,17 +83,7 @@ async fn deep_cursor(api: &Api, query: &str) -> Result<String> {
 }
 
 pub async fn console(site: &Site, api: &Api, filled: &Filled) -> Result<Vec<Figure>> {
-    let (email, password) = ("support@example.com", "a staff password");
-    site.install.run(&["staff", "create", email, "--role", "support"], password)?;
-    let request =
-        |function: &str| api.page(Method::POST, &format!("/console/api/{function}")).header(ORIGIN, &api.origin);
-    let signed_in = request("sign-in").json(&json!({"email": email, "password": password})).send().await?;
-    let cookie = signed_in.headers().get(SET_COOKIE).context("signing in gives a session")?.to_str()?;
-    let cookie = cookie.split(';').next().unwrap_or_default();
-    let call = async |function: &str, arguments: Value| -> Result<Value> {
-        Ok(request(function).header(COOKIE, cookie).json(&arguments).send().await?.error_for_status()?.json().await?)
-    };
-
+    let support = site.as_staff("support").await?;
     let mut figures = Vec::new();
     for (what, text, found) in [
         ("recipient id", "7", "recipients"),
@@ -107,7 +96,10 @@ pub async fn console(site: &Site, api: &Api, filled: &Filled) -> Result<Vec<Figu
         ("message id", message_id(filled)?, "tasks"),
     ] {
         let search = async || {
-            ensure!(!items(&call("look-up", json!({"text": text})).await?[found]).is_empty(), "nothing was found");
+            ensure!(
+                !items(&support.call("look-up", json!({"text": text})).await?[found]).is_empty(),
+                "nothing was found"
+            );
             Ok(())
         };
         figures.push(timed(&format!("search by {what}"), search).await?);
@@ -119,7 +111,7 @@ pub async fn console(site: &Site, api: &Api, filled: &Filled) -> Result<Vec<Figu
     };
     figures.push(timed("explanation", explain).await?);
     let overview = async || {
-        let counted = call("overview", json!({"span": "month"})).await?["total"]["by_measure"]["tasks"].take();
+        let counted = support.call("overview", json!({"span": "month"})).await?["total"]["by_measure"]["tasks"].take();
         ensure!(counted == ROUNDS * filled.learners, "the overview counts {counted} tasks");
         Ok(())
     };

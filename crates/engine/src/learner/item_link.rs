@@ -1,0 +1,63 @@
+//! What the short link in a mail or an SMS opens: that one message, and nothing else of its reader.
+
+use domain::Loose;
+use domain::view::inbox::LinkedItem;
+use domain::wire::inbox::Mark;
+use domain::wire::question::AnswerRequest;
+use store::Hash;
+
+use super::answers::questions_of;
+use super::inbox::{no_item, report_reads};
+use crate::delivery::{OpenedTask, item_link, subjects_of};
+use crate::{Engine, Purpose, Result, time_zone};
+
+impl Engine {
+    /// Changes nothing, because mail scanners open every link.
+    #[crate::boxed]
+    pub async fn linked_item(&self, token: &str) -> Result<LinkedItem> {
+        let (engine, task, _) = self.open_link(token).await?;
+        let (catalogue, db, rows) = (engine.catalogue(), &mut engine.store.reader(), std::slice::from_ref(&task.row));
+        let (settings, reader) = (&catalogue.settings, task.target.recipient.as_ref());
+        let zone = reader.and_then(|reader| time_zone(reader.time_zone()?).ok());
+        Ok(LinkedItem {
+            brand: settings.brand.clone(),
+            language: reader.and_then(|reader| reader.locale()).unwrap_or(&settings.locale).language(),
+            zone: zone.unwrap_or_else(|| settings.zone.clone()),
+            words: task.words(&self.vault, &catalogue, db).await?,
+            subjects: subjects_of(db, rows).await?.into_values().flatten().map(|(_, person)| person).collect(),
+            question: questions_of(&self.vault, db, rows, self.now()).await?.remove(&task.row.id),
+            is_read: store::inbox::item(db, task.row.id).await?.map(|item| item.read_at.is_some()),
+            sign_in_url: engine.inbox_sign_in_url(),
+        })
+    }
+
+    /// A press on the linked page. Without an answer it only marks the item as read.
+    #[crate::boxed]
+    pub async fn press_linked_item(&self, token: &str, answer: Option<Loose<AnswerRequest>>) -> Result<()> {
+        let (engine, task, address) = self.open_link(token).await?;
+        if let Some(answer) = answer {
+            return engine.answer_task(&task, Some(&address), answer).await.map(drop);
+        }
+        let reader = task.row.recipient.ok_or_else(no_item)?;
+        transact!(engine, |tx| {
+            let marked = store::inbox::marks::one(tx, reader, task.row.id, Mark::Read, self.now()).await?;
+            report_reads(&engine.catalogue(), &self.clock, tx, marked.ok_or_else(no_item)?).await.map(drop)
+        })
+    }
+
+    /// Returns the handle for the message's organisation, its task, and the hash of the address to which the link went.
+    async fn open_link(&self, token: &str) -> Result<(Self, OpenedTask, Hash)> {
+        let (id, catalogue) = (item_link::delivery_of(token).ok_or_else(no_item)?, self.refresh_catalogue().await?);
+        let task = OpenedTask::load(&self.vault, &catalogue, &mut self.store.spanning().reader(), id.task)
+            .await?
+            .ok_or_else(no_item)?;
+        let (event, address) = (&task.event.row, task.target.address(id.channel).ok_or_else(no_item)?);
+        // Comparing keyed hashes prevents a timing attack.
+        let hashed = |token: &str| self.vault.hash(Purpose::ItemLink, token);
+        if hashed(token) != hashed(&item_link::token(&self.vault, id, event, address)) {
+            return Err(no_item());
+        }
+        let address = self.vault.hash_address(event.organisation, address);
+        Ok((self.existing(event.organisation).await.map_err(|_| no_item())?, task, address))
+    }
+}

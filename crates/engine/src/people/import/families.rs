@@ -1,0 +1,181 @@
+//! Decides who each guardian in a roster is. A roster gives them no id.
+
+use std::collections::{HashMap, HashSet};
+
+use domain::text::search_key;
+use domain::wire::guardian::GuardianEntry;
+use domain::wire::roster::Imported;
+use domain::{Channel, OrganisationId, PlatformId};
+use roster::GuardianCells;
+use store::guardians::LinkRow;
+use store::{Hash, Reader};
+
+use super::rows::ReadRow;
+use crate::people::{NewLink, Recipient, load_people, load_recipients};
+use crate::{Purpose, Result, Vault};
+
+/// A guardian's name, as it is compared, and the hashes of their addresses.
+#[derive(Default)]
+struct Details {
+    name: String,
+    addresses: Vec<Hash>,
+}
+
+impl Details {
+    fn of_cells(vault: &Vault, organisation: OrganisationId, GuardianCells { change, .. }: &GuardianCells) -> Self {
+        let addresses = [&change.email, &change.phone].into_iter().filter_map(|address| address.given());
+        Self {
+            name: change.name.given().map(|name| search_key(name)).unwrap_or_default(),
+            addresses: addresses.map(|address| vault.hash_address(organisation, address)).collect(),
+        }
+    }
+
+    fn of(vault: &Vault, recipient: &Recipient) -> Self {
+        Self {
+            name: recipient.name.as_deref().map(search_key).unwrap_or_default(),
+            addresses: Channel::EXTERNAL.iter().filter_map(|channel| recipient.address_hash(vault, *channel)).collect(),
+        }
+    }
+
+    fn shares_an_address(&self, other: &Self) -> bool {
+        self.addresses.iter().any(|address| other.addresses.contains(address))
+    }
+
+    /// Offices fill in one number for many families, so an address alone says nothing.
+    fn keys(&self) -> impl Iterator<Item = (String, Hash)> {
+        self.addresses.iter().filter(|_| !self.name.is_empty()).map(|address| (self.name.clone(), address.clone()))
+    }
+}
+
+/// One of a learner's stored or planned guardians.
+struct Linked {
+    id: PlatformId,
+    details: Details,
+    link: LinkRow,
+}
+
+#[derive(Default)]
+pub(super) struct Families {
+    /// Who has each name and address.
+    known: HashMap<(String, Hash), PlatformId>,
+    /// Each learner's guardians.
+    linked: HashMap<PlatformId, Vec<Linked>>,
+    counts: Imported,
+}
+
+impl Families {
+    /// A dry run stores nothing, so it must remember what its earlier rows would have made.
+    pub async fn plan(
+        &mut self,
+        vault: &Vault,
+        db: &mut Reader,
+        rows: &[ReadRow],
+        is_dry_run: bool,
+    ) -> Result<Vec<NewLink>> {
+        if !is_dry_run {
+            (self.known, self.linked) = Default::default();
+        }
+        let own = db.organisation();
+        let guardians = rows.iter().filter_map(|row| Some((&row.id, &row.family.as_ref()?.guardians)));
+        let families = Vec::from_iter(guardians.filter(|(_, all)| !all.is_empty()));
+        let addresses =
+            families.iter().flat_map(|(_, all)| *all).flat_map(|one| Details::of_cells(vault, own, one).addresses);
+        let addresses = Vec::from_iter(HashSet::<Hash>::from_iter(addresses));
+        self.load(vault, db, Vec::from_iter(families.iter().map(|(id, _)| *id)), &addresses).await?;
+
+        let mut links = Vec::new();
+        for (learner, all) in families {
+            let mut taken = vec![learner.clone()];
+            for cells in all {
+                let details = Details::of_cells(vault, own, cells);
+                let (id, is_new) = self.identify(vault, own, learner, &details, &taken);
+                taken.push(id.clone());
+                if self.link(learner, &id, details) {
+                    self.counts.guardians_created += u32::from(is_new);
+                    let GuardianCells { change, relation } = cells.clone();
+                    links.push((learner.clone(), GuardianEntry { id, relation, change }));
+                }
+            }
+        }
+        Ok(links)
+    }
+
+    async fn load(
+        &mut self,
+        vault: &Vault,
+        db: &mut Reader,
+        mut learners: Vec<&PlatformId>,
+        addresses: &[Hash],
+    ) -> Result<()> {
+        learners.retain(|id| !self.linked.contains_key(*id));
+        let learners = store::recipients::find(db, &learners).await?.into_iter();
+        let learners: HashMap<_, _> = learners.map(|row| (row.id, row.platform_id)).collect();
+        let links = store::guardians::of_learners(db, &Vec::from_iter(learners.keys().copied())).await?;
+        let mut ids = Vec::from_iter(links.iter().map(|link| link.guardian));
+        let people = load_people(db, &ids).await?;
+        ids.extend(store::recipients::addresses::holders(db, addresses).await?);
+        let recipients = load_recipients(vault, db, &ids).await?;
+        for link in links {
+            let details = recipients.get(&link.guardian).map(|one| Details::of(vault, one)).unwrap_or_default();
+            let linked = Linked { id: people[&link.guardian].id.clone(), details, link };
+            self.linked.entry(learners[&linked.link.learner].clone()).or_default().push(linked);
+        }
+        for recipient in recipients.values() {
+            Details::of(vault, recipient)
+                .keys()
+                .for_each(|key| _ = self.known.entry(key).or_insert(recipient.platform_id.clone()));
+        }
+        Ok(())
+    }
+
+    /// Returns the guardian's id, and whether it is new. `taken` are the ids that this row already has.
+    fn identify(
+        &self,
+        vault: &Vault,
+        organisation: OrganisationId,
+        learner: &PlatformId,
+        details: &Details,
+        taken: &[PlatformId],
+    ) -> (PlatformId, bool) {
+        let own = || self.linked.get(learner).into_iter().flatten().filter(|one| !taken.contains(&one.id));
+        let by_name = |one: &&Linked| !details.name.is_empty() && one.details.name == details.name;
+        // Another spelling of the name must not bring back somebody whom staff removed.
+        let by_address = |one: &&Linked| {
+            one.details.shares_an_address(details)
+                && (one.link.ended_by_staff || one.details.name.is_empty() || details.name.is_empty())
+        };
+        let of_the_learner = own().find(by_name).or_else(|| own().find(by_address)).map(|one| &one.id);
+        let of_a_sibling = || details.keys().filter_map(|key| self.known.get(&key)).find(|id| !taken.contains(id));
+        if let Some(id) = of_the_learner.or_else(of_a_sibling) {
+            return (id.clone(), false);
+        }
+        // The same row gives the same id, so an erased guardian is still the one whom staff removed.
+        let nameless =
+            details.addresses.first().filter(|_| details.name.is_empty()).map(hex::encode).unwrap_or_default();
+        let id = |number: usize| {
+            let hash = vault
+                .hash(Purpose::GuardianId, &format!("{organisation} {learner} {} {nameless} {number}", details.name));
+            format!("guardian-{}", hex::encode(&hash[..8])).parse().expect("it is a valid id")
+        };
+        ((0..).map(id).find(|id| !taken.contains(id)).expect("the numbers do not end"), true)
+    }
+
+    /// Returns `false` if staff have removed this link.
+    fn link(&mut self, learner: &PlatformId, id: &PlatformId, details: Details) -> bool {
+        let own = self.linked.entry(learner.clone()).or_default();
+        let before = own.iter().position(|one| one.id == *id);
+        if before.is_some_and(|at| own[at].link.ended_by_staff) {
+            self.counts.links_refused += 1;
+            return false;
+        }
+        self.counts.links_created += u32::from(!before.is_some_and(|at| own.remove(at).link.is_in_force()));
+        self.known.extend(details.keys().map(|key| (key, id.clone())));
+        own.push(Linked { id: id.clone(), details, link: LinkRow::default() });
+        true
+    }
+
+    pub fn add_to(self, imported: Imported) -> Imported {
+        let Imported { guardians_created, links_created, links_refused, .. } = self.counts;
+        Imported { guardians_created, links_created, links_refused, ..imported }
+    }
+}
