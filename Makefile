@@ -6,7 +6,7 @@ BASELINE := crates/trials/baseline
 NEXTEST = cargo nextest run --locked --workspace --test-threads $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 export PATH := $(PATH):$(CURDIR)/target/tools/bin
 
-.PHONY: run dist quick test test-build lint test-rust test-browser bench chaos chaos-mutants release build-tools test-tools system-tools
+.PHONY: run dist quick test test-build lint lint-other test-rust test-browser bench chaos chaos-mutants release build-tools test-tools system-tools
 
 # Builds Belfry and serves the demo.
 run: build-tools
@@ -22,18 +22,21 @@ quick:
 	$(NEXTEST) --cargo-profile quick --exclude app --exclude belfry --exclude frontend --exclude trials \
 		-E 'not test(/::postgres$$/)'
 
-# The tools are downloaded while the tests compile.
+# The tools are downloaded while the tests compile, and clippy compiles them.
+test: export RUSTC_WORKSPACE_WRAPPER := $(CURDIR)/scripts/compile-with-clippy
 test: build-tools
 	$(MAKE) -j2 test-tools test-build
-	$(MAKE) lint test-rust test-browser
+	$(MAKE) lint-other test-rust test-browser
 
 test-build:
 	MAKEFLAGS= cargo test --locked --workspace --no-run
 
-lint: test-tools
-	cargo fmt --all --check
+lint: lint-other
 	cargo clippy --locked --workspace --lib --bins --tests -- -D warnings
 	cargo clippy --locked -p frontend --target $(WASM) --profile wasm-dev --target-dir target/wasm -- -D warnings
+
+lint-other: test-tools
+	cargo fmt --all --check
 	cargo deny --locked --log-level error check licenses bans
 	scripts/lint-python
 	shellcheck $$(grep -l '^#!/bin/sh' .ci/* scripts/* docs/examples/*)

@@ -19,9 +19,15 @@ export default defineConfig({
     screenshot: "only-on-failure",
     launchOptions: {
       executablePath: chromium,
-      // The last keeps a mail's sandboxed frame in the page's process. Playwright can lose step with
-      // a frame of another process that is redrawn, as a live preview is.
-      args: ["--disable-gpu", "--disable-quic", "--disable-site-isolation-trials"],
+      args: [
+        "--disable-gpu",
+        "--disable-quic",
+        // Each page loads the large debug bundle, and runs little of it.
+        "--js-flags=--wasm-lazy-validation --no-wasm-tier-up --no-wasm-dynamic-tiering",
+        // This keeps a mail's sandboxed frame in the page's process. Playwright can lose step with
+        // a frame of another process that is redrawn, as a live preview is.
+        "--disable-site-isolation-trials",
+      ],
     },
   },
 });

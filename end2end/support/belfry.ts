@@ -10,7 +10,8 @@ const TARGET: string = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirna
 const BINARY: string = process.env.BELFRY_BINARY ?? join(TARGET, "debug/belfry");
 const THROUGH_NGINX: boolean = process.env.THROUGH === "nginx";
 
-export type Role = "teacher" | "office" | "support" | "operator" | "approver" | "emergency" | "admin";
+export type Role =
+  "teacher" | "office" | "support" | "operator" | "approver" | "emergency" | "admin";
 export type Account = { email: string; password: string };
 
 /** The debug binary, serving a folder of its own on a free port. */

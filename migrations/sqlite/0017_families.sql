@@ -1,6 +1,6 @@
 -- A guardian is a recipient. One who was made as a guardian, and is in no group, is not among `everyone`.
-ALTER TABLE recipients ADD COLUMN only_guardian INTEGER NOT NULL DEFAULT FALSE;
-ALTER TABLE recipients ADD COLUMN inbox_opened INTEGER NOT NULL DEFAULT FALSE;
+ALTER TABLE recipients ADD COLUMN only_guardian BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE recipients ADD COLUMN inbox_opened BOOLEAN NOT NULL DEFAULT FALSE;
 UPDATE recipients SET inbox_opened = TRUE WHERE id IN (SELECT recipient_id FROM inbox_items WHERE read_at IS NOT NULL);
 
 CREATE TABLE guardians (
@@ -10,7 +10,7 @@ CREATE TABLE guardians (
     -- An ended link keeps its row, so that a restore does not bring it back.
     ended_at INTEGER,
     -- Only staff can then restore it.
-    ended_by_staff INTEGER NOT NULL,
+    ended_by_staff BOOLEAN NOT NULL,
     PRIMARY KEY (learner_id, recipient_id)
 ) WITHOUT ROWID;
 CREATE INDEX guardians_by_recipient ON guardians (recipient_id);
@@ -26,7 +26,7 @@ ALTER TABLE events ADD COLUMN deliver_to TEXT NOT NULL DEFAULT 'learner';
 ALTER TABLE events ADD COLUMN question TEXT;
 -- For the reminder of a question, and for an all-clear: the event that came first.
 ALTER TABLE events ADD COLUMN follows INTEGER;
-ALTER TABLE events ADD COLUMN is_emergency INTEGER NOT NULL DEFAULT FALSE;
+ALTER TABLE events ADD COLUMN is_emergency BOOLEAN NOT NULL DEFAULT FALSE;
 CREATE INDEX events_following ON events (follows) WHERE follows IS NOT NULL;
 CREATE INDEX events_of_emergencies ON events (org_id, id) WHERE is_emergency;
 ALTER TABLE deadlines ADD COLUMN deliver_to TEXT;
@@ -50,7 +50,7 @@ CREATE TABLE answers (
     -- The staff member who recorded an answer that was given on paper.
     recorded_by TEXT,
     -- It came through an address that the learner has too.
-    shared_address INTEGER NOT NULL,
+    shared_address BOOLEAN NOT NULL,
     -- The comment, and the words and the language that were shown.
     sealed_record BLOB NOT NULL
 );
@@ -67,6 +67,6 @@ CREATE TABLE approval_notices (
 
 -- For a session that began with a code: the address to which the code went.
 ALTER TABLE sessions ADD COLUMN address_hash BLOB;
-ALTER TABLE sessions ADD COLUMN is_remembered INTEGER NOT NULL DEFAULT FALSE;
+ALTER TABLE sessions ADD COLUMN is_remembered BOOLEAN NOT NULL DEFAULT FALSE;
 -- An install that is upgraded did not choose to let people in by their addresses.
 INSERT INTO settings (name, value) SELECT 'inbox_sign_in', 'false' WHERE EXISTS (SELECT 1 FROM scenario_revisions);

@@ -34,6 +34,9 @@ pub enum Recipients {
         /// The field of each column, or empty to skip the column, as in ,id,name,,phone [default: from the header]
         #[arg(long, value_name = "FIELDS")]
         columns: Option<String>,
+        /// Removes from each group that the import fills the members whom the file does not put in it
+        #[arg(long)]
+        replace_members: bool,
         /// Says what the import would do, and stores nothing
         #[arg(long)]
         dry_run: bool,
@@ -44,9 +47,20 @@ pub enum Recipients {
 
 impl Recipients {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
-        let Self::Import { file, group, encoding, region, sheet, header_row, columns, dry_run, within } = self;
+        let Self::Import {
+            file,
+            group,
+            encoding,
+            region,
+            sheet,
+            header_row,
+            columns,
+            replace_members,
+            dry_run,
+            within,
+        } = self;
         let options = json!({"group": group, "encoding": encoding, "region": region, "sheet": sheet,
-                             "header_row": header_row, "columns": columns, "dry_run": dry_run});
+                             "header_row": header_row, "columns": columns, "replace_members": replace_members, "dry_run": dry_run});
         let file = File::open(&file).with_context(|| format!("cannot read {}", file.display()))?;
         let engine = within.open(settings).await?;
         let (caller, mut shown) = (engine.command_line(), super::progress::of("Importing"));

@@ -262,6 +262,28 @@ impl Cases {
         self.belfry.delete("/recipients/1").await.ok();
         self.ask_of("erased", "unknown_recipient", &about(1)).await;
     }
+
+    async fn to_guardians(&mut self) {
+        let about = |id| format!("recipient={id}&biz_type=trip&biz_id=1");
+        for twin in [901, 902] {
+            self.belfry.set_guardians(twin, &["mum"]).await;
+        }
+        let event = json!({"biz_type": "trip", "biz_id": 1, "deliver_to": "guardians"});
+        self.belfry.accept(with(notice("inbox", json!([901, 902, 903])), event)).await;
+        self.belfry.drain().await;
+        self.ask_of("a guardian of twins", "reached", &about(902)).await;
+        self.ask_of("no guardian", "not_reached", &about(903)).await;
+        self.ask_of("the guardian", "reached", "recipient=mum&biz_type=trip&biz_id=1").await;
+
+        let later = json!({"biz_type": "trip", "biz_id": 2, "deliver_to": "guardians", "send_at": self.belfry.clock.now() + domain::Period::hours(1)});
+        self.belfry.accept(with(notice("inbox", json!([901])), later)).await;
+        // As if the link had ended while the task was being made.
+        self.belfry.database.execute("UPDATE guardians SET ended_at = 1").await;
+        self.belfry.after("1h").await;
+        self.ask_of("a link that ended", "not_reached", "recipient=mum&biz_type=trip&biz_id=2").await;
+        let combined = self.belfry.tasks("subject=902").await;
+        self.words.extend(crate::harness::column(&combined[0]["deliveries"], "reason"));
+    }
 }
 
 async fn every_verdict_status_and_reason_has_its_sentence(database: Database) {
@@ -271,6 +293,7 @@ async fn every_verdict_status_and_reason_has_its_sentence(database: Database) {
     Box::pin(cases.by_mail()).await;
     Box::pin(cases.by_vendors()).await;
     Box::pin(cases.without_a_task()).await;
+    Box::pin(cases.to_guardians()).await;
     insta::assert_snapshot!("sentences", cases.said.trim());
 
     let verdicts = Verdict::ALL.iter().map(|word| word.as_str());

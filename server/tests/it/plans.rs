@@ -23,7 +23,7 @@ const MEANT_TO_READ_MUCH: [(&str, &str); 10] = [
     ("DELETE FROM group_members WHERE group_id = $1", "it removes them all"),
     ("SELECT count(*) FROM group_members", "it counts one group"),
     ("count(*) FILTER (WHERE done)", "it counts one deadline's exceptions"),
-    ("FROM queue WHERE lease_token IS NULL AND gate IS NULL AND due_at > $1 GROUP BY", "it counts the queue"),
+    ("AND lease_token IS NULL AND gate IS NULL AND due_at > now GROUP BY", "it counts the queue"),
     ("SELECT gate, count(*) FROM queue", "it counts the queue"),
     ("WHERE biz_id = $1 AND org_id = $2 LIMIT 2000", "it has a limit of its own"),
     ("FROM deadline_exceptions WHERE remind_at <= $1", "it passes over those that wait for a notice"),

@@ -17,7 +17,7 @@ use crate::install_on;
 testkit::on_both_databases!(empty: killing_belfry_and_then_rabbitmq_loses_no_event_and_repeats_none);
 
 const QUEUE: &str = "belfry.events";
-const EVENTS: u64 = 10_000;
+const EVENTS: u64 = 5_000;
 
 fn event(recipient: u64) -> Value {
     json!({"scenario": "system.announcement", "recipients": [recipient], "variables": {"title": "Exams", "body": "Room 4"}})

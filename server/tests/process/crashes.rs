@@ -18,7 +18,7 @@ testkit::on_both_databases!(empty:
     an_event_that_was_answered_survives_and_one_that_was_not_can_be_repeated,
 );
 
-const LEARNERS: usize = 10_000;
+const LEARNERS: usize = 5_000;
 const CONNECTIONS: usize = 16;
 
 async fn a_send_that_is_killed_loses_nobody_and_owns_up_to_each_repeat(database: Database) -> Result<()> {

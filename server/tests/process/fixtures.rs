@@ -11,6 +11,7 @@ use crate::install_on;
 
 const A_YEAR: i64 = 365 * 86_400;
 /// Sentences that are worded as they are read, and that a later version may word better.
+const GROWING: [&str; 4] = [" findings", " mandatory", "/templates items", "/scenarios items"];
 const WORDED: [&str; 4] = [" error", " detail", " changes text", "/alerts? title"];
 
 testkit::on_both_databases!(empty:
@@ -114,8 +115,8 @@ fn differences(now: &Value, then: &Value, at: &str) -> Vec<String> {
                 .flat_map(|(name, then)| differences(&now[name], then, &format!("{at} {name}")))
                 .collect();
         }
-        // A template is checked when it is read, and a later version may find more.
-        (Value::Array(now), Value::Array(then)) if at.ends_with(" findings") => {
+        // A template is checked when it is read, and a later version may find more. It may also have more built-ins.
+        (Value::Array(now), Value::Array(then)) if GROWING.iter().any(|end| at.ends_with(end)) => {
             then.iter().all(|then| now.iter().any(|now| differences(now, then, at).is_empty()))
         }
         (Value::Array(now), Value::Array(then)) if now.len() == then.len() => {

@@ -11,6 +11,7 @@ use crate::shared::settings_fields::{language_field, phone_region_field, time_zo
 staff_fn! {
     #[at = "new-organisation"]
     async fn defaults(engine, caller) -> (Organisation, Vec<String>) {
+        caller.require(domain::Permission::ManageInstall)?;
         Ok((engine.organisation(caller, "default")?, engine::time_zones()))
     }
 }

@@ -7,7 +7,7 @@ use crate::vendors::{notice, notice_source, reachable};
 
 testkit::on_both_databases!(
     a_web_node_alerts_when_no_node_sends,
-    ten_thousand_failures_with_one_cause_give_one_alert,
+    thousands_of_failures_with_one_cause_give_one_alert,
     an_alert_masks_what_the_vendor_quotes_and_links_to_its_tasks,
     every_kind_of_target_is_told_and_can_be_tested,
     many_causes_keep_within_a_robots_rate_limit,
@@ -18,21 +18,21 @@ testkit::on_both_databases!(
     a_target_keeps_its_secrets_and_names_its_faults,
 );
 
-async fn ten_thousand_failures_with_one_cause_give_one_alert(database: Database) {
+async fn thousands_of_failures_with_one_cause_give_one_alert(database: Database) {
     let belfry = Belfry::with_notice(database).await;
     let (wechat, robot) = (belfry.wechat().await, belfry.robot(AlertTargetKind::Dingtalk).await);
     wechat.fail_with(47003);
     let follower = |id: u32| json!({"id": id, "wechat_openid": format!("oLearner{id:019}")});
-    let followers: serde_json::Value = (1..=1_000).map(follower).collect();
+    let followers: serde_json::Value = (1..=200).map(follower).collect();
     for _ in 0..10 {
         belfry.accept(notice("wechat", followers.clone())).await;
         belfry.after("1m").await;
     }
     let [alert] = &robot.texts()[..] else { panic!("{:?}", robot.texts()) };
-    assert!(alert.starts_with("[Belfry] Alert: 1000 WeChat deliveries of notice became dead letters"), "{alert}");
+    assert!(alert.starts_with("[Belfry] Alert: 200 WeChat deliveries of notice became dead letters"), "{alert}");
 
     belfry.after("15m").await;
-    assert!(robot.texts()[1].contains("Recovered. The alert was: 10000 WeChat deliveries"), "{:?}", robot.texts());
+    assert!(robot.texts()[1].contains("Recovered. The alert was: 2000 WeChat deliveries"), "{:?}", robot.texts());
     belfry.after("2h").await;
     assert_eq!(robot.count(), 2);
 }

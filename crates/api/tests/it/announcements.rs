@@ -125,7 +125,7 @@ async fn a_paused_announcement_waits_and_holds_up_no_other(database: Database) {
     belfry.delete(&pause).await.expect(204);
     belfry.drain().await;
     assert!(
-        matches!(&progress(paused).await.deliveries[..], [sent] if (sent.channel, sent.count) == (Channel::InApp, 3))
+        matches!(&progress(paused).await.deliveries[..], [opened, never] if (opened.channel, opened.count, never.count, never.is_unopened) == (Channel::InApp, 1, 2, true))
     );
     assert_eq!(belfry.learner("1").await.inbox().await.as_array().unwrap().len(), 2);
 }

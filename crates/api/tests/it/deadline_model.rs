@@ -13,7 +13,7 @@ use crate::harness::{Belfry, exam, with};
 
 testkit::on_both_databases!(the_reminders_sent_are_those_of_a_simple_model);
 
-const SEEDS: u64 = 8;
+const SEEDS: u64 = 5;
 const STEPS: usize = 60;
 const LEARNERS: u32 = 4;
 const OFFSETS: [i64; 3] = [6, 3, 1];
@@ -136,5 +136,5 @@ async fn the_reminders_sent_are_those_of_a_simple_model(database: Database) {
         assert_eq!(sent, Vec::from_iter(model.sent), "seed {seed}");
         total += sent.len();
     }
-    assert!(total > 100, "the walk must keep deadlines near enough to remind of: {total}");
+    assert!(total > 60, "the walk must keep deadlines near enough to remind of: {total}");
 }

@@ -33,8 +33,10 @@ struct Send {
     what: String,
     names_learner: bool,
     deliver_to: &'static str,
-    /// For a deadline: the learners who are done, or have been reminded.
-    spared: Option<BTreeSet<u32>>,
+    /// For a deadline: the one learner who is done.
+    done: Option<u32>,
+    /// Each reader who has had it, and about whom.
+    told: BTreeSet<(String, u32)>,
 }
 
 #[derive(Default)]
@@ -55,16 +57,16 @@ struct Model {
 impl Model {
     fn send(&mut self, mut send: Send, learners: &BTreeSet<u32>) {
         let mut letters = BTreeMap::<(String, String), BTreeSet<u32>>::new();
-        for &learner in
-            learners.iter().filter(|learner| send.spared.as_mut().is_none_or(|spared| spared.insert(**learner)))
-        {
+        for &learner in learners.iter().filter(|learner| send.done != Some(**learner)) {
             let title = if send.names_learner { format!("{} for {learner}", send.what) } else { send.what.clone() };
-            if send.deliver_to != "guardians" {
+            if send.deliver_to != "guardians" && send.told.insert((learner.to_string(), learner)) {
                 letters.insert((learner.to_string(), title.clone()), BTreeSet::new());
             }
             for guardian in self.guardians.get(&learner).into_iter().flatten().filter(|_| send.deliver_to != "learner")
             {
-                letters.entry((guardian.clone(), title.clone())).or_default().insert(learner);
+                if send.told.insert((guardian.clone(), learner)) {
+                    letters.entry((guardian.clone(), title.clone())).or_default().insert(learner);
+                }
             }
         }
         for ((reader, title), about) in letters {
@@ -72,11 +74,11 @@ impl Model {
             self.unsent.push(Letter { reader, title, about });
             self.inboxes.extend(self.unsent.last().cloned());
         }
-        self.reminders.extend(send.spared.is_some().then_some(send));
+        self.reminders.extend(send.done.is_some().then_some(send));
     }
 
-    fn send_to_members(&mut self, sends: fn(&mut Self) -> &mut Vec<Send>) {
-        for send in std::mem::take(sends(self)) {
+    fn pass_an_hour(&mut self) {
+        for send in std::mem::take(&mut self.later) {
             self.send(send, &self.members.clone());
         }
     }
@@ -130,7 +132,8 @@ async fn each_guardian_gets_what_a_simple_model_says(database: Database) {
                 what,
                 names_learner: random.random(),
                 deliver_to: READERS[random.random_range(0..3)],
-                spared: None,
+                done: None,
+                told: BTreeSet::new(),
             };
             let request = json!({"scenario": if send.names_learner { "own" } else { "same" }, "deliver_to": send.deliver_to, "variables": {"what": send.what}});
             let (to_group, in_hours) =
@@ -144,8 +147,10 @@ async fn each_guardian_gets_what_a_simple_model_says(database: Database) {
                 }
                 3 => {
                     belfry.change_members(Method::PUT, &group, some.clone()).await;
+                    for reminder in std::mem::take(&mut model.reminders) {
+                        model.send(reminder, &(&some - &model.members));
+                    }
                     model.members = some;
-                    model.send_to_members(|model| &mut model.reminders);
                 }
                 4 | 5 => {
                     belfry.accept(to_group).await;
@@ -166,7 +171,7 @@ async fn each_guardian_gets_what_a_simple_model_says(database: Database) {
                         .await
                         .ok();
                     belfry.put(&format!("{path}/recipients/{learner}"), json!({"done": true})).await.ok();
-                    model.later.push(Send { spared: Some([learner].into()), ..send });
+                    model.later.push(Send { done: Some(learner), ..send });
                 }
                 9 => {
                     is_paused = !is_paused;
@@ -175,7 +180,7 @@ async fn each_guardian_gets_what_a_simple_model_says(database: Database) {
                 }
                 _ => {
                     belfry.clock.advance("1h");
-                    model.send_to_members(|model| &mut model.later);
+                    model.pass_an_hour();
                 }
             }
             belfry.drain().await;
@@ -185,7 +190,7 @@ async fn each_guardian_gets_what_a_simple_model_says(database: Database) {
         }
         belfry.delete("/pauses/channel:email").await;
         belfry.after("1h").await;
-        model.send_to_members(|model| &mut model.later);
+        model.pass_an_hour();
         model.mail();
         model.mailed.sort();
         assert_eq!(lines(&mail.received()), model.mailed, "seed {seed}");

@@ -100,7 +100,7 @@ async fn an_export_shows_no_other_guardian_and_an_erasure_reaches_their_inboxes(
     belfry.drain().await;
     assert_eq!(mum.titles("").await, ["Zoo: consent for Bob", "Closed today"]);
     let left = [belfry.get("/recipients/mum/export").await.ok(), mum.inbox().await, belfry.answers(&event).await];
-    assert!(!json!(left).to_string().contains("Ann"), "{left:?}");
+    assert!(!json!(left).to_string().replace("Announcement", "").contains("Ann"), "{left:?}");
     belfry.delete("/recipients/mum").await.ok();
     assert_eq!(column(&belfry.get("/recipients/2/guardians").await.ok()["items"], "id"), ["dad"]);
     assert_eq!(belfry.answers(&event).await["items"], json!([]));

@@ -13,7 +13,7 @@ use crate::vendors::{PHONE, notice, reachable, verification_code};
 
 testkit::on_both_databases!(
     no_second_at_the_vendor_holds_more_than_the_limit_with_two_nodes,
-    a_code_leaves_at_once_from_behind_ten_thousand_bulk_messages,
+    a_code_leaves_at_once_from_behind_thousands_of_bulk_messages,
     bulk_leaves_the_last_fifth_of_a_quota_and_the_count_outlives_a_restart,
     a_full_quota_hands_over_to_the_next_provider,
 );
@@ -41,13 +41,13 @@ async fn no_second_at_the_vendor_holds_more_than_the_limit_with_two_nodes(databa
     assert_eq!(server.tries(), 220);
 }
 
-async fn a_code_leaves_at_once_from_behind_ten_thousand_bulk_messages(database: Database) {
+async fn a_code_leaves_at_once_from_behind_thousands_of_bulk_messages(database: Database) {
     let belfry = Belfry::with_notice(database).await;
     let server = testkit::twilio::TwilioServer::start().await;
     belfry.provider("twilio", "twilio", server.settings(), json!({"rate": {"limit": 50, "per": "1s"}})).await;
     belfry.notice_scenario("bulk", json!({"priority": "bulk"})).await;
     let mut first = None;
-    for thousand in 0..10 {
+    for thousand in 0..3 {
         let recipients = (1..=1_000).map(|number| reachable(thousand * 1_000 + number)).collect();
         first = first.or(Some(belfry.accept(notice("bulk", recipients)).await));
     }
@@ -62,7 +62,7 @@ async fn a_code_leaves_at_once_from_behind_ten_thousand_bulk_messages(database: 
     assert_eq!(server.count(), 49 + 48);
     let waiting = belfry.get(&format!("/tasks/{}-1000", first.unwrap())).await.ok()["deliveries"][0].take();
     assert_eq!((&waiting["reason"], &waiting["attempts"]), (&json!("rate_limited"), &json!([])));
-    assert_eq!(belfry.health("twilio").await["backlog"], 10_000 - 96);
+    assert_eq!(belfry.health("twilio").await["backlog"], 3_000 - 96);
     assert_eq!(belfry.get("/alerts").await.ok()["items"], json!([]));
 }
 

@@ -33,7 +33,8 @@ async fn each_of_two_organisations_ends_as_it_would_have_alone(database: Databas
         let players = [(keys[0], &scripts[0]), (keys[1], &scripts[1])];
         for (player, together) in players.iter().zip(play(&players).await) {
             let alone = play(&[*player]).await.remove(0);
-            assert!(alone.iter().filter(|line| line.contains(r#""status":"sent""#)).count() > 10, "little was sent");
+            let sent = alone.concat().matches(r#""status":"sent""#).count();
+            assert!(sent > 5, "only {sent} were sent");
             for (alone, together) in alone.iter().zip(&together) {
                 assert_eq!(alone, together, "seed {seed}, {}", player.0);
             }

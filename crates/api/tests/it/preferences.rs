@@ -18,7 +18,16 @@ async fn preferences_are_read_and_set_by_the_learner_and_the_platform(database: 
     let (learner, other) = (belfry.learner("1").await, belfry.learner("2").await);
     let untouched = other.get("/inbox/preferences").await.ok();
     assert_eq!(json!([untouched["opt_outs"], untouched["digest_at"]]), json!([[], "18:00"]));
-    let mandatory = ["Assignment due", "Exam reminder", "Announcement", "Training due"];
+    let mandatory = [
+        "Assignment due",
+        "Exam reminder",
+        "Absence",
+        "Closure",
+        "Consent",
+        "Announcement",
+        "Emergency",
+        "Training due",
+    ];
     assert_eq!(column(&untouched["mandatory"], "name"), mandatory);
 
     let put_back = with(untouched.clone(), opt_out("course", "email"));

@@ -47,7 +47,7 @@ async fn each_topic_is_told_once_and_signed(database: Database) {
     belfry.drain().await;
     let [post] = &receiver.take()[..] else { panic!("the inbox item alone is news") };
     let data = json!({
-        "recipient": "1", "channel": "in_app", "category": null, "delivery": "1-1-in_app", "status": "sent", "reason": null,
+        "recipient": "1", "subject": "1", "choice": null, "channel": "in_app", "category": null, "delivery": "1-1-in_app", "status": "sent", "reason": null,
         "task": "1-1", "event": "1", "scenario": "certificate.issued", "biz_type": "award", "biz_id": "7", "occasion": null,
     });
     assert_eq!(post.json(), json!({"type": "delivery.sent", "timestamp": START, "data": data}));

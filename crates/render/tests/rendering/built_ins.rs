@@ -16,7 +16,7 @@ fn shown(message: Message) -> String {
 
 #[test]
 fn they_pass_every_check_without_a_warning() {
-    assert_eq!(built_in().len(), 7);
+    assert_eq!(built_in().len(), 11);
     for built_in in built_in() {
         assert_eq!(check(&built_in.template, &LAYOUT), [], "{}", built_in.code);
         assert_eq!(built_in.scenario.template, built_in.code);
@@ -72,7 +72,7 @@ fn a_whole_mail_carries_the_brand() {
 
 #[test]
 fn a_verification_code_is_one_sms() {
-    let template = Template::compile(built_in().remove(6).template).unwrap();
+    let template = Template::compile(built_in().pop().unwrap().template).unwrap();
     for (locale, sign, encoding) in
         [("en", None, SmsEncoding::Gsm7), ("zh-CN", Some("河畔学院"), SmsEncoding::Mainland)]
     {

@@ -88,11 +88,11 @@ fn an_owner_before_a_header_is_understood_and_other_addresses_are_pointed_out() 
     for header in ["Student ID,Student Email", "学号,学生邮箱", "id,Pupil's e-mail address"] {
         assert_eq!(import(&format!("{header}\n7,a@example.com")), ["7||a@example.com||"], "{header}");
     }
-    let [row, mail, phone] = &import("id,Contact,家长电话\n7,a@example.com,138 0013 8000")[..] else {
+    let [row, mail, phone] = &import("id,Contact,紧急联系\n7,a@example.com,138 0013 8000")[..] else {
         panic!("two warnings")
     };
     assert_eq!(row, "7||||");
-    assert!(mail.starts_with("The column “Contact” looks like") && phone.contains("“家长电话”"), "{mail} {phone}");
+    assert!(mail.starts_with("The column “Contact” looks like") && phone.contains("“紧急联系”"), "{mail} {phone}");
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn what_is_unlike_the_other_ids_is_no_pupil() {
 #[test]
 fn a_header_may_have_two_rows_or_two_languages() {
     let lines = import(",,Parent,\nStudent ID,Name,Email,Phone\n3,Ann,mum@example.com,13800138006");
-    assert_eq!((&*lines[0], lines.len()), ("3|Ann|||", 3), "{lines:?}");
+    assert_eq!((&*lines[0], lines.len()), ("3|Ann|||", 1), "{lines:?}");
     assert_eq!(
         import("学号 Student ID,姓名 Name,学籍状态\n3,Ann,在读\n4,Bo,转出"),
         ["3|Ann|||", "roster-marked-deleted"]
