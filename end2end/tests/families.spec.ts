@@ -104,7 +104,8 @@ test("an office asks for consent, and a parent answers for each twin from the ma
   await parent.getByLabel("Email or phone number").fill("Mei@example.com");
   await expectToFit(parent);
   await parent.getByRole("button", { name: "Send me a code" }).click();
-  const code = (await mailServer.mailTo("mei@example.com", "code")).match(/code\D{0,20}(\d{6})\b/);
+  const mail = await mailServer.mailTo("ei@example.com", "verification code");
+  const code = mail.match(/[ >](\d{6})[ .<]/);
   await parent.reload();
   await parent.getByLabel("Code", { exact: true }).fill(code?.[1] ?? "no code");
   await expectToFit(parent);

@@ -1,6 +1,7 @@
 use domain::view::announcement::{DeliveryCount, Reached};
 use domain::wire::Page;
 use domain::{AnnouncementId, TaskId};
+use std::time::Duration;
 
 use crate::prelude::*;
 
@@ -11,9 +12,13 @@ staff_fn! {
     }
 }
 
-/// The list is fetched again whenever `counts` changes.
+/// Reading an item changes no count.
+const REFRESH_EVERY: Duration = Duration::from_secs(10);
+
+/// The list is also fetched again whenever `counts` changes.
 pub fn who_got_it(id: AnnouncementId, counts: RwSignal<Option<Vec<DeliveryCount>>>) -> AnyView {
     let (query, hydrated) = (Query::here(), browser::hydrated());
+    Loads::here().poll(REFRESH_EVERY, move || counts.notify());
     let fetch = move || {
         if hydrated.get() {
             counts.track();

@@ -4,7 +4,9 @@ mod audience;
 mod describe;
 pub(super) mod recount;
 
+use crate::people::Recipient;
 use domain::history::Reason;
+use domain::scenario::DeliverTo;
 use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest, Forecast};
 use domain::{Actor, AnnouncementId, AuditAction, Code, Permission, Phrase, Problem, ProblemCode};
 use store::announcements::AnnouncementRow;
@@ -186,9 +188,13 @@ fn announcement_approval_by(catalogue: &Catalogue, actor: Actor, row: &Announcem
     }
 }
 
-/// Renders the messages for a learner with no name, in the default locale and time zone.
+/// Renders the messages for a reader with no name, in the default locale and time zone.
 fn messages_of(catalogue: &Catalogue, event: &PinnedEvent) -> Vec<domain::message::Message> {
-    let target = Target::default();
+    let name = Some(i18n::say(catalogue.settings.locale.language(), &Phrase::new("announcement-learner-name")));
+    let mut learner = Recipient::default();
+    learner.name = name;
+    let subject = (event.row.deliver_to != DeliverTo::Learner).then(|| learner.into());
+    let target = Target { subject, ..Target::default() };
     let situation = Situation::new(catalogue, event, &target);
     event.steps().filter_map(|step| Some(situation.render_for_staff(step.channel).ok()?.message)).collect()
 }

@@ -120,3 +120,4 @@ announcement-who-got-it-about = Each person, and when they opened it in their in
 announcement-read-at = Read
 announcement-not-read = Not yet
 forecast-unopened = Only an inbox that they never opened
+announcement-learner-name = [learner's name]

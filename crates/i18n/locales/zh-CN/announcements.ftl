@@ -105,3 +105,4 @@ announcement-who-got-it-about = 每位接收人的状态，以及在站内信中
 announcement-read-at = 阅读时间
 announcement-not-read = 未读
 forecast-unopened = 仅有从未打开过的收件箱
+announcement-learner-name = [学员姓名]
