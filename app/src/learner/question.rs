@@ -9,8 +9,11 @@ use super::frame::{escaped, moment, own_action, post_button};
 use crate::paths::Query;
 use crate::words::say;
 
+/// A form that showed no comment removes none, since another tab may have added one.
 pub fn read_answer(form: &Query) -> Loose<AnswerRequest> {
-    AnswerRequest { choice: Some(form.get("choice").to_owned()), comment: Some(form.get("comment").to_owned()) }.into()
+    let comment =
+        Some(form.get("comment").to_owned()).filter(|text| !text.is_empty() || !form.get("had_comment").is_empty());
+    AnswerRequest { choice: Some(form.get("choice").to_owned()), comment }.into()
 }
 
 /// Each button posts the form to `action`.
@@ -22,6 +25,7 @@ pub(super) fn form(question: &ItemQuestion, action: &str, zone: &TimeZone) -> An
     };
     let form = (!question.closed).then(|| {
         let comment = view! {
+            {question.comment.is_some().then(|| view! { <input type="hidden" name="had_comment" value="true" /> })}
             <label for="comment">{t!("learner-comment")}</label>
             <textarea id="comment" name="comment" rows="2" maxlength=limits::COMMENT_CHARS
                 inner_html=escaped(question.comment.as_deref().unwrap_or_default())></textarea>

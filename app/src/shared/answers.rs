@@ -151,6 +151,10 @@ impl Board {
             learner.person.label(),
             learner.answerers.is_empty().then(|| view! { <p class="muted">{t!("drill-no-guardian")}</p> }),
         );
+        let name = match may(Permission::ReadRecipients) {
+            true => view! { <a href=recipient_path(&learner.person.id)>{name}</a> }.into_any(),
+            false => name.into_any(),
+        };
         let on_click = move || {
             self.recorded.update_value(|(recorded, _)| *recorded = Some(learner.clone()));
             self.is_recording.set(true);
@@ -166,7 +170,10 @@ impl Board {
         };
         let (submission, subject) = (Submission::default(), person.id.clone());
         let submit = move |fields: Fields| {
-            let (by, comment) = (fields.text("by").parse().unwrap_or_default(), Some(fields.text("comment")));
+            let (by, comment) = (
+                fields.text("by").parse().unwrap_or_default(),
+                Some(fields.text("comment")).filter(|text| !text.is_empty()),
+            );
             let answer = PaperAnswer { subject: subject.clone(), by, choice: fields.text("choice"), comment };
             submission.run(record_answer(self.event, answer), move |()| {
                 self.is_recording.try_set(false);

@@ -83,7 +83,7 @@ impl<'a> EntryReader<'a> {
                 entry.faults.add(format!("/{named}"), fault);
             }
         }
-        let classes = own.classes.iter().flat_map(|cell| classes_in(cell, &own.grade)).collect();
+        let classes = classes_in(&own.classes, &own.grade);
         let guardian = |((owner, _), mut cells): ((Owner, _), Cells)| {
             let relation = cells.relation.take().or(owner.relation.map(str::to_owned));
             Some(GuardianCells { change: cells.into_entry().change, relation })

@@ -9,8 +9,10 @@ use crate::header_names::meaning;
 /// The words that name a guardian in a header. Those of the first row are relations too.
 const OWNERS: [&[&str]; 2] = [
     &["mother", "father", "manager", "母亲", "父亲", "妈妈", "爸爸", "母親", "父親", "主管"],
-    &["parents", "parent", "guardian", "carer", "家长", "监护人", "家長", "監護人"],
+    &["parents", "parent", "guardian", "carer", "primarycontact", "家长", "监护人", "家長", "監護人"],
 ];
+/// These name a guardian only with a number, since a `Contact Email` may be the learner's own.
+const NUMBERED_OWNERS: [&str; 4] = ["contact", "家庭成员", "成员", "联系人"];
 const NUMERALS: [&[&str]; 4] = [&["1", "一"], &["2", "二", "second"], &["3", "三", "third"], &["4", "四"]];
 
 /// What a row says besides the learner's own fields.
@@ -37,9 +39,11 @@ pub struct Owner {
 pub fn owner_in(header: &str) -> Option<(Owner, String)> {
     let mut rest = search_key(&header.replace("'s", "").replace("’s", "")).replace(|c: char| !c.is_alphanumeric(), "");
     let relation = OWNERS[0].iter().copied().find(|word| rest.contains(word));
-    OWNERS.concat().iter().find(|word| rest.contains(**word))?;
-    let number = NUMERALS.iter().position(|words| words.iter().any(|word| rest.contains(word))).unwrap_or(0);
-    for word in OWNERS.concat().iter().chain(NUMERALS[number]).chain(&["第"]) {
+    let number = NUMERALS.iter().position(|words| words.iter().any(|word| rest.contains(word)));
+    let owners = [&OWNERS.concat()[..], if number.is_some() { &NUMBERED_OWNERS } else { &[] }].concat();
+    owners.iter().find(|word| rest.contains(**word))?;
+    let number = number.unwrap_or(0);
+    for word in owners.iter().chain(NUMERALS[number]).chain(&["第"]) {
         rest = rest.replace(word, "");
     }
     Some((Owner { number, relation }, rest))
@@ -53,18 +57,25 @@ pub fn guardian_field(rest: &str) -> Option<RosterField> {
     RosterField::ALL.iter().copied().find(is_it)
 }
 
-/// Joins a grade to a class that does not contain it, since `1班` is another class in each grade.
-pub fn classes_in(cell: &str, grade: &str) -> Vec<String> {
-    let (cell, grade) = (clean(cell), clean(grade));
+/// Whether a name says only what somebody is, as `Mother` does.
+pub fn is_only_a_relation(name: &str) -> bool {
+    owner_in(name).is_some_and(|(_, rest)| rest.is_empty())
+}
+
+/// Joins the grade to the first class unless it contains it, since `1班` is another class in each grade. The others may be clubs.
+pub fn classes_in(cells: &[String], grade: &str) -> Vec<String> {
+    let (cell, grade) = (clean(&cells.join(";").replace('\n', ";")), clean(grade));
+    let grade = crate::id::whole_number(&grade).unwrap_or(&grade);
     let digits = grade.trim_matches(|c: char| !c.is_ascii_digit());
     let has_grade = |class: &str| match class.trim_start_matches(|c: char| !c.is_ascii_digit()).strip_prefix(digits) {
         _ if digits.is_empty() => class.contains(grade.trim_end_matches("年级")) && class.chars().count() > 2,
-        rest => rest.is_some_and(|rest| !["", "班"].contains(&rest)),
+        rest => rest.is_some_and(|rest| !["", "班"].contains(&rest) && !rest.starts_with(|c: char| c.is_ascii_digit())),
     };
     let whole = |class: &str| match grade.is_ascii() {
         _ if grade.is_empty() || has_grade(class) => class.to_owned(),
         true => format!("{grade} {class}"),
         false => format!("{grade}{class}"),
     };
-    cell.split([';', ',', '|', '、', '\n']).map(str::trim).filter(|class| !class.is_empty()).map(whole).collect()
+    let mut classes = cell.split([';', ',', '|', '、']).map(str::trim).filter(|class| !class.is_empty());
+    classes.next().map(whole).into_iter().chain(classes.map(str::to_owned)).collect()
 }

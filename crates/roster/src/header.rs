@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use domain::Phrase;
 use domain::wire::roster::RosterField;
 
-use crate::header_names::{meaning, simplified};
+use crate::header_names::{meaning, names_the_learner, simplified};
 use crate::table::{Row, Table};
 use crate::{Result, refusal};
 
@@ -76,6 +76,7 @@ impl Header {
                 (*meaning, header.owners[column]) = (guardian_field(&rest).map(|field| (field, true)), Some(owner));
             }
         }
+        header.give_addresses_to_guardians();
         // Beside `Surname`, `Name` is the given name.
         if header.names_field(RosterField::FamilyName)
             && !header.names_field(RosterField::GivenName)
@@ -84,6 +85,25 @@ impl Header {
             header.meanings[column] = Some((RosterField::GivenName, true));
         }
         header
+    }
+
+    /// A plain `Phone` straight after a guardian's name is theirs, unless they have a column of their own for it.
+    fn give_addresses_to_guardians(&mut self) {
+        use RosterField::{Email, GuardianEmail, GuardianFamilyName, GuardianName, GuardianPhone, Phone};
+        let (named, mut owner) = (Vec::from_iter(self.owners.iter().copied().zip(self.meanings.clone())), None);
+        for (column, (own, meaning)) in named.iter().enumerate() {
+            match meaning.map(|(field, _)| field) {
+                Some(GuardianName | GuardianFamilyName) => owner = *own,
+                Some(field @ (Email | Phone)) if owner.is_some() && !names_the_learner(&self.cells[column]) => {
+                    let theirs = Some((if field == Email { GuardianEmail } else { GuardianPhone }, true));
+                    if !named.contains(&(owner, theirs)) {
+                        (self.meanings[column], self.owners[column]) = (theirs, owner);
+                    }
+                }
+                Some(field) if field.of_guardian().is_none() => owner = None,
+                _ => {}
+            }
+        }
     }
 
     pub fn means(&self, column: usize, field: RosterField) -> bool {

@@ -11,9 +11,9 @@ const PHONE_WORDS: [&str; 7] = ["phone", "mobile", "tel", "电话", "手机", "�
 fn names(field: RosterField) -> [&'static str; 2] {
     match field {
         RosterField::Id => [
-            "id recipient recipientid studentno studentnumber sourcedid sisid canvasuserid 学号 學號 工号 学员编号 \
+            "id recipient recipientid studentno studentnumber sourcedid sisid canvasuserid adno admissionnumber 学号 學號 工号 学员编号 \
              学生编号 用户编号 学工号",
-            "idnumber username account sisuserid 编号 账号 帐号 用户名 学籍号 考号 准考证号",
+            "idnumber username account sisuserid upn 编号 账号 帐号 用户名 学籍号 考号 准考证号",
         ],
         RosterField::Name => {
             ["name fullname displayname 姓名 真实姓名", "student learner pupil 学生 学员 中文名 名称 昵称"]
@@ -30,9 +30,10 @@ fn names(field: RosterField) -> [&'static str; 2] {
         RosterField::WechatOpenid => ["openid wechatopenid 微信openid", ""],
         RosterField::Locale => ["locale language 语言", "lang"],
         RosterField::TimeZone => ["timezone 时区", "tz"],
-        RosterField::Class => {
-            ["class classes classname homeroom tutorgroup reggroup 班级 班 班级名称 行政班 教学班 班級", ""]
-        }
+        RosterField::Class => [
+            "class classes classname homeroom tutorgroup reggroup registrationform 班级 班 班级名称 行政班 教学班 班級",
+            "",
+        ],
         RosterField::Grade => ["yeargroup gradelevel 年级 年級", "grade year"],
         RosterField::GuardianRelation => ["relation relationship 关系 与学生关系 与学生的关系 称谓", ""],
         _ => ["", ""],
@@ -63,6 +64,10 @@ pub fn meaning(header: &str) -> Option<(RosterField, bool)> {
     let numbered_class =
         || with_owner(name.trim_end_matches(char::is_numeric)).filter(|(field, _)| *field == RosterField::Class);
     with_owner(&name).or_else(bilingual).or_else(numbered_class)
+}
+
+pub fn names_the_learner(header: &str) -> bool {
+    OWNERS.split(' ').any(|owner| simplified(header).starts_with(owner))
 }
 
 pub fn mentions_a_phone(header: &str) -> bool {

@@ -23,7 +23,7 @@ use domain::wire::recipient::RecipientEntry;
 use domain::wire::roster::{RosterField, RosterOptions};
 use domain::{Loose, Phrase, PlatformId, Problem};
 use entry::EntryReader;
-pub use family::{Family, GuardianCells};
+pub use family::{Family, GuardianCells, is_only_a_relation};
 use header::Header;
 pub use id::read_id;
 use survey::Survey;

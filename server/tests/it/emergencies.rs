@@ -65,6 +65,7 @@ async fn the_all_clear_goes_to_the_same_people_and_nothing_of_the_emergency_foll
     warden.call("send-all-clear", json!({"id": id, "details": ""})).await.expect(409);
     belfry.after("1h").await;
     assert_eq!(lines(&mail.received()), ["dad: All clear", "mum: All clear", "mum: Emergency: lockdown"]);
+    assert!(belfry.browser().html(&item_link(&mail, "mum", "lockdown")).await.contains("this emergency is over"));
     assert!(warden.call("emergencies", json!({})).await.ok()[0]["cleared_at"].is_string());
 }
 
@@ -78,6 +79,11 @@ async fn the_drill_names_each_learner_with_no_reachable_adult_and_sends_nothing(
     let expected =
         [json!(["3", [["email", "suppressed"]]]), json!(["4", null]), json!(["5", [["sms", "not_configured"]]])];
     assert_eq!(Vec::from_iter(drill["gaps"].as_array().unwrap().iter().map(gap)), expected);
+    let sms = TwilioServer::start().await;
+    belfry.provider("twilio", "twilio", sms.settings(), json!({})).await;
+    belfry.put("/recipients/gran", json!({"phone": "+442079460999"})).await.ok();
+    let drill = belfry.staff("warden", Role::Emergency).await.call("drill", json!({})).await.ok();
+    assert_eq!(gap(&drill["gaps"][2]), json!(["5", [["sms", "unreachable"]]]));
     belfry.drain().await;
     assert_eq!((&drill["learners"], mail.count(), belfry.tasks("").await), (&json!(5), 0, json!([])));
 }

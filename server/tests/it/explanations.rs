@@ -263,7 +263,7 @@ impl Cases {
         self.ask_of("erased", "unknown_recipient", &about(1)).await;
     }
 
-    async fn to_guardians(&mut self) {
+    async fn with_guardians(&mut self) {
         let about = |id| format!("recipient={id}&biz_type=trip&biz_id=1");
         for twin in [901, 902] {
             self.belfry.set_guardians(twin, &["mum"]).await;
@@ -293,7 +293,7 @@ async fn every_verdict_status_and_reason_has_its_sentence(database: Database) {
     Box::pin(cases.by_mail()).await;
     Box::pin(cases.by_vendors()).await;
     Box::pin(cases.without_a_task()).await;
-    Box::pin(cases.to_guardians()).await;
+    Box::pin(cases.with_guardians()).await;
     insta::assert_snapshot!("sentences", cases.said.trim());
 
     let verdicts = Verdict::ALL.iter().map(|word| word.as_str());

@@ -8,6 +8,8 @@ use crate::harness::{Belfry, Client, column};
 
 testkit::on_both_databases!(
     one_import_makes_the_groups_and_links_and_finds_one_parent_of_siblings,
+    strangers_and_classes_are_never_taken_for_one,
+    a_guardians_columns_are_found_and_a_bad_cell_loses_no_learner,
     members_are_replaced_after_a_preview_of_who_leaves,
     no_import_restores_a_guardian_whom_staff_removed,
 );
@@ -83,4 +85,47 @@ async fn no_import_restores_a_guardian_whom_staff_removed(database: Database) {
     }
     office.call("add-guardian", json!({"id": "4", "fields": {"id": pat}})).await.ok();
     assert_eq!(belfry.guardians(4).await, [pat]);
+}
+
+async fn strangers_and_classes_are_never_taken_for_one(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let file = "id,Grade,Class,Parent Name,Parent Email,Parent Mobile\n\
+        1,1,2班,Mrs Smith,one@example.com,020 7946 0999\n2,1,12班,Mrs Smith,two@example.com,020 7946 0999\n\
+        3,7.0,7A; Choir,Mother,,020 7946 0000\n4,8,A; Choir,Mother,,020 7946 0000";
+    let result = belfry.import("region=GB", file).await.ok();
+    assert_eq!(made(&result), json!([4, ["1 2班", "1 12班", "7A", "Choir", "8 A"], 4, 4]));
+    let warnings = result["warnings"].to_string();
+    assert!(
+        warnings.contains("The learners 1 and 2 have different") && warnings.contains("The learners 3 and 4"),
+        "{warnings}"
+    );
+
+    let again = belfry.import("region=GB&dry_run=true", file.replace("one@", "new@")).await.ok();
+    let change = json!({"id": "1", "field": "guardian_email", "from": "o***@example.com", "to": "n***@example.com"});
+    assert_eq!(json!([again["guardians_changed"], again["replaced"], again["changes"]]), json!([1, 1, [change]]));
+}
+
+async fn a_guardians_columns_are_found_and_a_bad_cell_loses_no_learner(database: Database) {
+    let belfry = Belfry::start(database).await;
+    for (header, expected) in [
+        (
+            "学号,家长姓名,与学生关系,联系电话,家长姓名,联系电话",
+            "id guardian_name guardian_relation guardian_phone guardian_name guardian_phone",
+        ),
+        ("Adno,Mobile,Parent Name,Email,Student Email", "id phone guardian_name guardian_email email"),
+        (
+            "id,Contact 1 Name,Contact 1 Mobile,Primary Contact Email,Registration Form",
+            "id guardian_name guardian_phone guardian_email class",
+        ),
+    ] {
+        let columns = belfry.import("dry_run=true", format!("{header}\n1")).await.ok()["columns"].take();
+        assert_eq!(columns, json!(Vec::from_iter(expected.split(' '))), "{header}");
+    }
+    let file = "id,Parent Name,Parent Email,Parent Phone,Parent Language\n1,Pat,pat@example.com,00000000000,Polish";
+    let result = belfry.import("region=GB", file).await.ok();
+    assert_eq!(
+        json!([result["created"], result["warnings"][1]]),
+        json!([1, "Row 2: Guardian's phone is not a valid phone number. That cell is left out."])
+    );
+    assert_eq!(column(&belfry.get("/recipients/1/guardians").await.ok()["items"], "email"), ["p***@example.com"]);
 }

@@ -54,6 +54,8 @@ async fn a_forwarded_link_opens_only_its_item(database: Database) {
     let (link, stranger) = (item_link(&mail, "mum", "Ann"), belfry.browser());
     let answered = stranger.submit(&link, "choice=yes&comment=%3C%2Ftextarea%3E%3Cb%3E").await;
     assert!(!answered.headers.contains_key("set-cookie"));
+    // An older tab has an empty comment.
+    stranger.submit(&link, "choice=yes&comment=").await.redirect();
     let page = stranger.html(&answered.redirect()).await;
     assert!(page.contains("Your answer: Yes") && page.contains("&lt;/textarea>&lt;b>"), "{page}");
     assert!(["Bob", "mum@", "DAD", "token"].iter().all(|other| !page.contains(other)), "{page}");

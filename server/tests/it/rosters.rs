@@ -46,7 +46,7 @@ async fn a_bad_row_is_reported_while_the_rest_go_in(database: Database) {
     ]);
     let columns = ["id", "name", "email", "phone", "locale", "time_zone"];
     let expected = json!({"imported": 2, "created": 2, "failed": 2, "errors": errors, "columns": columns,
-                          "changed": 0, "replaced": 0, "unchanged": 0, "changes": [], "warnings": [], "groups_created": [], "guardians_created": 0,
+                          "changed": 0, "replaced": 0, "unchanged": 0, "changes": [], "warnings": [], "groups_created": [], "guardians_created": 0, "guardians_changed": 0,
         "links_created": 0, "links_refused": 0, "leaving": 0, "leavers": []});
     assert_eq!(belfry.import("", file).await.expect(200), expected);
     assert_eq!(column(&belfry.roll().await, "id"), ["9", "007"]);

@@ -3,9 +3,9 @@
 use crate::shared::answers::answer_board;
 use std::time::Duration;
 
-use domain::history::TaskStatus;
+use domain::history::{Reason, TaskStatus};
 use domain::message::Message;
-use domain::view::announcement::{Announcement, AnnouncementStatus, Progress};
+use domain::view::announcement::{Announcement, AnnouncementStatus, DeliveryCount, Progress};
 use domain::{AnnouncementId, Permission};
 
 use super::controls::Controls;
@@ -77,8 +77,13 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
     let readers = request.deliver_to.map(|readers| view! { <Fact label=t!("deliver-to")>{word(readers)}</Fact> });
     let result = event.map(|event| {
         let count = |status| event.tasks.by_status.get(&status).copied().unwrap_or(0);
-        let ended = event.tasks.total - count(TaskStatus::Pending) - count(TaskStatus::Sending);
-        let total = if status == AnnouncementStatus::Done { ended } else { expected.people.max(event.tasks.total) };
+        // The forecast does not count these tasks as people.
+        let is_nobody = |one: &&DeliveryCount| {
+            matches!(one.reason, Some(Reason::Combined | Reason::NoGuardian)) && one.channel == deliveries[0].channel
+        };
+        let people = event.tasks.total.saturating_sub(deliveries.iter().filter(is_nobody).map(|one| one.count).sum());
+        let ended = people.saturating_sub(count(TaskStatus::Pending) + count(TaskStatus::Sending));
+        let total = if status == AnnouncementStatus::Done { ended } else { expected.people.max(people) };
         let (text, table) = (t!("announcement-ended", #ended = ended, #total = total), result_table(&deliveries));
         let tasks = may(Permission::ReadHistory)
             .then(|| view! { <a href=format!("{}?event={}", TASKS, event.id)>{t!("announcement-see-tasks")}</a> });

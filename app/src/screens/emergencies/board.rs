@@ -14,6 +14,8 @@ staff_action! {
 
 pub fn board(id: EventId) -> AnyView {
     let open = RwSignal::new(false);
+    // A colleague may send the all-clear.
+    Loads::here().refresh_every(std::time::Duration::from_secs(10));
     let show =
         move |all: Vec<Emergency>| all.into_iter().find(|one| one.id == id).map(|one| header(one, open)).into_any();
     view! {

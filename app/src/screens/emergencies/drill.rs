@@ -56,13 +56,11 @@ fn row(Gap { learner, guardians }: Gap) -> AnyView {
                 .is_empty()
                 .then(|| (t!("drill-no-address", name = name), t!("drill-add-address", name = name), guardian)),
         );
-        causes.extend(obstacles.iter().map(|&(channel, reason)| {
-            (
-                t!("drill-obstacle", name = name, channel = word(channel), reason = word(reason)),
-                fix(&name, channel, reason),
-                guardian,
-            )
-        }));
+        causes.extend(
+            obstacles
+                .iter()
+                .map(|&(channel, reason)| (obstacle(&name, channel, reason), fix(&name, channel, reason), guardian)),
+        );
     }
     let why = causes.iter().map(|(why, ..)| view! { <p>{why.clone()}</p> }).collect_view();
     let fixes = causes.into_iter().map(|(_, fix, person)| view! { <p>{link(fix, person)}</p> }).collect_view();
@@ -74,6 +72,14 @@ fn row(Gap { learner, guardians }: Gap) -> AnyView {
         </tr>
     }
     .into_any()
+}
+
+fn obstacle(name: &str, channel: Channel, reason: Reason) -> String {
+    match reason {
+        Reason::Suppressed => t!("drill-suppressed", name = name, channel = word(channel)),
+        Reason::Unreachable => t!("drill-landline", name = name),
+        _ => t!("drill-obstacle", name = name, channel = word(channel), reason = word(reason)),
+    }
 }
 
 fn fix(name: &str, channel: Channel, reason: Reason) -> String {

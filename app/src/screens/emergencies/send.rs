@@ -45,19 +45,14 @@ fn form(kind: EmergencyKind) -> AnyView {
         0 => t!("emergency-to-everyone", kind = word(kind)),
         count => t!("emergency-to-groups", kind = word(kind), #count = count),
     };
-    let choice = move || {
-        (may(Permission::ReadRecipients) || may(Permission::Teach)).then(|| {
-        let choices = group_choices(groups, t!("announcement-find-groups"), || t!("announcement-no-groups"));
-        view! { <details><summary>{t!("emergency-only-groups")}</summary><div class="stack">{choices}</div></details> }
-    })
-    };
+    let choice = move || group_choices(groups, t!("announcement-find-groups"), || t!("announcement-no-groups"));
     let is_needed = kind == EmergencyKind::Other;
     view! {
         <Form submission on_submit=submit may_be_left=true>
             // It takes the focus, or a phone's keyboard would cover the button.
             <p tabindex="-1" autofocus><strong>{consequence}</strong></p>
             <TextArea name="details" label=if is_needed { t!("emergency-what") } else { t!("emergency-details") } rows=2 required=is_needed />
-            {choice()}
+            <details><summary>{t!("emergency-only-groups")}</summary><div class="stack">{choice()}</div></details>
             <SubmitButton text=t!("emergency-send") look=Look::Alarm />
         </Form>
     }

@@ -242,10 +242,11 @@ fn classes_made(imported: &Imported) -> Option<String> {
 
 /// What the import does to classes and guardians.
 fn families(imported: &Imported) -> AnyView {
-    let &Imported { guardians_created, links_created, links_refused, leaving, .. } = imported;
+    let &Imported { guardians_created, guardians_changed, links_created, links_refused, leaving, .. } = imported;
     let sentences = [
         classes_made(imported),
         (links_created > 0).then(|| t!("roster-guardians", #new = guardians_created, #links = links_created)),
+        (guardians_changed > 0).then(|| t!("roster-guardians-changed", #count = guardians_changed)),
         (links_refused > 0).then(|| t!("roster-links-refused", #count = links_refused)),
         (leaving > 0).then(|| t!("roster-leaving", #count = leaving)),
     ];
@@ -260,8 +261,10 @@ fn families(imported: &Imported) -> AnyView {
     view! { {sentences.into_iter().flatten().map(|text| view! { <p>{text}</p> }).collect_view()} {leavers} }.into_any()
 }
 
-fn warning_notes(warnings: Vec<String>) -> AnyView {
-    warnings.into_iter().map(|warning| view! { <Note tone=Tone::Warning>{warning}</Note> }).collect_view().into_any()
+fn warning_notes(warnings: Vec<String>) -> Option<AnyView> {
+    let lines = warnings.iter().map(|warning| view! { <p>{warning.clone()}</p> }).collect_view();
+    (!warnings.is_empty())
+        .then(|| view! { <Note tone=Tone::Warning><div class="stack">{lines}</div></Note> }.into_any())
 }
 
 fn changes_table(changes: Vec<FieldChange>) -> Option<AnyView> {

@@ -59,6 +59,8 @@ pub struct LinkedItem {
     pub words: crate::message::InAppMessage,
     pub subjects: Vec<Person>,
     pub question: Option<crate::wire::question::ItemQuestion>,
+    /// It tells of an emergency that has had its all-clear.
+    pub is_over: bool,
     /// `None` if it has no inbox item.
     pub is_read: Option<bool>,
     /// The way into the whole inbox, if that is on.

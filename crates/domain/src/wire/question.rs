@@ -23,6 +23,7 @@ request! {
     pub struct AnswerRequest {
         /// May be left out for an acknowledgement.
         pub choice: Option<String> = default,
+        /// If it is left out, an earlier comment stays. Empty text removes it.
         pub comment: Option<String> = default,
     }
 

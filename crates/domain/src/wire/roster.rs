@@ -65,7 +65,7 @@ answer! {
         pub created: u32,
         /// Existing recipients that the import changes.
         pub changed: u32,
-        /// How many of `changed` have a stored name or address overwritten.
+        /// How many of `changed` and `guardians_changed` have a stored name or address overwritten.
         pub replaced: u32,
         pub unchanged: u32,
         /// The first 50 changes.
@@ -73,6 +73,7 @@ answer! {
         /// The keys of the groups that the class columns make.
         pub groups_created: Vec<PlatformId>,
         pub guardians_created: u32,
+pub guardians_changed: u32,
         /// New links between a learner and a guardian.
         pub links_created: u32,
         /// Links in the file that staff have removed, and that stay removed.
@@ -80,7 +81,8 @@ answer! {
         /// With `replace_members`: how many members leave, and the first 1,000 of them.
         pub leaving: u32,
         pub leavers: Vec<Leaver>,
-        /// One warning for each skipped column that seems to contain addresses.
+        /// A skipped column that seems to contain addresses, a guardian's cell that was left out, or an address that
+/// several families share.
         pub warnings: Vec<String>,
         /// Rows that were skipped because of an error.
         pub failed: u32,

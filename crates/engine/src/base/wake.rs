@@ -1,5 +1,6 @@
 //! Wakes this node's loops when work is committed. This only reduces latency: each loop also polls.
 
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use domain::Channel;
@@ -13,6 +14,7 @@ pub(crate) struct Wakers {
     /// Starts the lanes of organisations that have their own providers.
     pub own_lanes: Notify,
     lanes: [Notify; Channel::ALL.len()],
+    urgent_chunks: AtomicU32,
 }
 
 /// The lanes that a transaction queued work for. They are woken after the commit.
@@ -35,6 +37,18 @@ impl Wakers {
     pub fn expanders(&self) {
         self.urgent_expander.notify_one();
         self.expander.notify_one();
+    }
+
+    /// While `chunk` runs, the lanes take fewer turns, so that an emergency reaches every inbox first.
+    pub async fn ahead_of_lanes<T>(&self, chunk: impl Future<Output = T>) -> T {
+        self.urgent_chunks.fetch_add(1, Ordering::Relaxed);
+        let result = chunk.await;
+        self.urgent_chunks.fetch_sub(1, Ordering::Relaxed);
+        result
+    }
+
+    pub fn must_lanes_yield(&self) -> bool {
+        self.urgent_chunks.load(Ordering::Relaxed) > 0
     }
 
     pub fn lane(&self, channel: Channel) -> &Notify {

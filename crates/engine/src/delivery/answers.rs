@@ -20,7 +20,7 @@ use crate::people::load_people;
 use crate::{Purpose, Result, Vault};
 
 /// The encrypted part of an answer.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Record {
     pub comment: Option<String>,
     pub words: InAppMessage,
@@ -51,7 +51,7 @@ pub(crate) fn check(question: &EventQuestion, request: Loose<AnswerRequest>) -> 
     if !allowed.contains(&choice) {
         faults.add("/choice", Phrase::new("fault-one-of").with("words", allowed.join(", ")));
     }
-    let comment = comment.map(|text| text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty());
+    let comment = comment.map(|text| text.trim().replace("\r\n", "\n"));
     if comment.as_ref().is_some_and(|text| text.chars().count() > limits::COMMENT_CHARS) {
         faults.add("/comment", Phrase::new("fault-too-long").count("max", limits::COMMENT_CHARS));
     }
@@ -74,12 +74,16 @@ pub(crate) async fn store_answer(
     let mut rows = Vec::new();
     for &(subject, shared_address) in &new.subjects {
         let latest = earlier.iter().filter(|one| (one.subject, one.by) == (subject, by)).max_by_key(|one| one.id);
-        if let Some(latest) = latest.filter(|one| one.choice == new.choice && one.recorded_by == recorded_by)
-            && vault.unseal::<Record>(Purpose::Answer, &latest.sealed_record)?.comment == new.record.comment
-        {
+        let before = latest
+            .map(|one| vault.unseal::<Record>(Purpose::Answer, &one.sealed_record))
+            .transpose()?
+            .and_then(|one| one.comment);
+        let comment = new.record.comment.clone().or(before.clone()).filter(|text| !text.is_empty());
+        if comment == before && latest.is_some_and(|one| one.choice == new.choice && one.recorded_by == recorded_by) {
             continue;
         }
-        let (choice, sealed_record) = (new.choice.clone(), vault.seal(Purpose::Answer, &new.record));
+        let (choice, sealed_record) =
+            (new.choice.clone(), vault.seal(Purpose::Answer, &Record { comment, ..new.record.clone() }));
         rows.push(AnswerRow { id: 0, event, subject, by, choice, at: now, recorded_by, shared_address, sealed_record });
     }
     questions::add(tx, &rows).await?;

@@ -74,6 +74,9 @@ impl Lane {
                 }
             };
             stop.run_until_cancelled(self.wait(pause)).await;
+            if self.engine.wake.must_lanes_yield() && !self.is_idle() {
+                stop.run_until_cancelled(tokio::time::sleep(POLL)).await;
+            }
         }
         let deadline = Instant::now() + GRACE;
         while !self.is_idle() && Instant::now() < deadline {

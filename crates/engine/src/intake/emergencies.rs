@@ -1,5 +1,6 @@
 //! An emergency is an event that goes by every channel at once, and asks the guardians to acknowledge it.
 
+use crate::people::normalise;
 use std::collections::BTreeSet;
 
 use domain::history::Reason;
@@ -106,12 +107,15 @@ impl Engine {
             .or_else(|_| self.require(caller, Permission::WriteRecipients))?;
         let Submission { mut event, audience_spec, .. } =
             self.check_emergency(actor, "lockdown", &Default::default()).await?;
-        event.row.deliver_to = DeliverTo::Guardians;
+        (event.row.deliver_to, event.row.channels) = (DeliverTo::Guardians, None);
         let (catalogue, db, nobody) = (self.catalogue(), &mut self.store.reader(), BTreeSet::new());
         let obstacle = |target: &Target, channel| {
             let situation = Situation::new(&catalogue, &event, target);
             let is_real = || situation.eligible_providers(channel).next().is_some_and(|first| !first.is_sandbox());
-            situation.obstacle(channel, self.now()).or_else(|| (!is_real()).then_some(Reason::NotConfigured))
+            let is_landline = || channel == Channel::Sms && target.address(channel).is_some_and(normalise::is_landline);
+            let found =
+                situation.obstacle(channel, self.now()).or_else(|| (!is_real()).then_some(Reason::NotConfigured));
+            found.or_else(|| is_landline().then_some(Reason::Unreachable))
         };
         let (mut chunks, mut drill) = (Chunks::new(&audience_spec, &nobody), Drill::default());
         while let Some(learners) = chunks.next(&self.vault, db).await? {
@@ -167,6 +171,9 @@ impl Engine {
         let mut submission = self.check_in_advance(actor, Loose { value, faults }).await?;
         let event = &mut submission.event;
         event.scenario = event.scenario.for_an_emergency().into();
+        // Recording a skipped delivery for each channel without a provider would only delay it.
+        let is_in_use = |one: &Channel| !one.is_external() || self.catalogue().providers_on(*one).next().is_some();
+        event.row.channels = Some(store::Json(Channel::ALL.iter().copied().filter(is_in_use).collect()));
         (event.row.is_emergency, event.row.expires_at) =
             (true, event.scenario.expires_after.map(|after| event.row.send_at + after));
         Ok(submission)

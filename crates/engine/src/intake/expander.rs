@@ -36,7 +36,9 @@ impl Engine {
             (*rank, organisation.0 <= last.load(Ordering::Relaxed), *organisation)
         });
         for (_, organisation) in due {
-            if self.store.run_blocking(self.within(organisation).expand_next(is_urgent)).await? {
+            let chunk = self.store.run_blocking(self.within(organisation).expand_next(is_urgent));
+            let expanded = if is_urgent { self.wake.ahead_of_lanes(chunk).await } else { chunk.await };
+            if expanded? {
                 last.store(organisation.0, Ordering::Relaxed);
                 return Ok(true);
             }

@@ -1,5 +1,6 @@
 //! What the short link in a mail or an SMS opens: that one message, and nothing else of its reader.
 
+use crate::delivery::answers::is_closed;
 use domain::Loose;
 use domain::view::inbox::LinkedItem;
 use domain::wire::inbox::Mark;
@@ -27,6 +28,11 @@ impl Engine {
             subjects: subjects_of(db, rows).await?.into_values().flatten().map(|(_, person)| person).collect(),
             question: questions_of(&self.vault, db, rows, self.now()).await?.remove(&task.row.id),
             is_read: store::inbox::item(db, task.row.id).await?.map(|item| item.read_at.is_some()),
+            is_over: task.event.row.is_emergency
+                && store::events::find(db, task.event.row.asked_in().as_slice())
+                    .await?
+                    .iter()
+                    .any(|asked| is_closed(asked, self.now())),
             sign_in_url: engine.inbox_sign_in_url(),
         })
     }

@@ -24,7 +24,7 @@ fn calls_kept(result: CallResult) -> u32 {
 
 /// Where pruning continues: the organisation that had more to remove, and its last old event that could not be removed.
 #[derive(Default)]
-pub(crate) struct PruneCursor(Mutex<(OrganisationId, (Time, EventId))>);
+pub(crate) struct PruneCursor(Mutex<(OrganisationId, EventId)>);
 
 impl Engine {
     /// Returns whether it made progress.
@@ -65,12 +65,12 @@ impl Engine {
             cursor().1 = Default::default();
             return Ok(false);
         }
-        let events: Vec<EventId> = old.iter().map(|(_, event)| *event).collect();
-        let (progress, failed) = isolate!(events, |events| self.remove_some_of(events).await)?;
-        let stuck = old.iter().take_while(|(_, event)| failed.contains(event)).last();
-        if let Some(&(accepted_at, event)) = stuck {
+
+        let (progress, failed) = isolate!(old, |events| self.remove_some_of(events).await)?;
+        let stuck = old.iter().take_while(|event| failed.contains(event)).last();
+        if let Some(&event) = stuck {
             tracing::error!(%event, "an old event cannot be removed, and is passed over");
-            cursor().1 = (accepted_at, event);
+            cursor().1 = event;
         }
         Ok(progress.contains(&true) || stuck.is_some())
     }

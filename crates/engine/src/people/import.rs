@@ -105,7 +105,7 @@ impl Engine {
         };
         let (read, changes, ()) = tokio::join!(reading, storing, reporting);
         let (changes, families, classes) = changes?;
-        let imported = families.add_to(changes.add_to(read?));
+        let imported = families.add_to(changes.add_to(read?), language);
         classes.finish(self, importer, imported).await
     }
 
@@ -124,6 +124,8 @@ impl Engine {
             let references: Vec<RecipientRef<'_>> = references.collect();
             let links = families.plan(&self.vault, db, &batch, importer.is_none()).await?;
             let members = classes.plan(db, &batch).await?;
+            let guardians = Vec::from_iter(links.iter().map(|(_, one)| ((own, &one.id), Some(&one.change))));
+            changes.count_guardians(&preview_recipients(&self.vault, db, &guardians, self.now()).await?, &links);
             changes.count(&match importer {
                 None => preview_recipients(&self.vault, db, &references, self.now()).await?,
                 Some(actor) => transact!(self, |tx| {

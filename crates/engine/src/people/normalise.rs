@@ -65,6 +65,12 @@ pub(crate) fn phone(text: &str, region: Option<country::Id>) -> Result<String, P
     Ok(number.format().mode(Mode::E164).to_string())
 }
 
+/// `phone` is in E.164. In some countries, such as the United States, a number does not tell.
+pub(crate) fn is_landline(phone: &str) -> bool {
+    phonenumber::parse(None, phone)
+        .is_ok_and(|number| number.number_type(&phonenumber::metadata::DATABASE) == phonenumber::Type::FixedLine)
+}
+
 /// Returns every stored address that the text could mean.
 pub(crate) fn address_forms(text: &str, region: Option<country::Id>) -> BTreeSet<String> {
     let plain = clean(text).replace('。', ".");

@@ -115,3 +115,5 @@ drill-obstacle = { $name }, by { $channel }: { $reason }
 drill-set-up = Ask an administrator to set up { $channel } for emergencies
 drill-ask-to-follow = Ask { $name } to follow the WeChat account
 drill-correct-address = Ask { $name } for another address
+drill-suppressed = { $name }, by { $channel }: an earlier message bounced, or they asked to stop
+drill-landline = { $name } has a landline, which takes no SMS

@@ -186,3 +186,6 @@ roster-leaving = { $count ->
     }
 roster-leavers = Members who leave
 roster-leaves = Leaves the group
+roster-guardians-changed = Guardians whose details change: { $count }.
+roster-guardian-cell = Row { $row }: { $fault } That cell is left out.
+roster-shared-address = The learners { $one } and { $other } have different guardians with the same address. Whoever reads it gets both families' messages, and can open both inboxes. If it is a placeholder, empty those cells. If it is one parent, write the name alike.

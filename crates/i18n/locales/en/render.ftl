@@ -64,4 +64,4 @@ render-digest-subject = { $count ->
     [one] Your daily summary from { $school }: 1 message
     *[other] Your daily summary from { $school }: { $count } messages
     }
-render-answer = Answer here
+render-answer = Open this message to reply or confirm

@@ -161,3 +161,6 @@ roster-links-refused = 有 { $count } 条监护关系曾被工作人员移除，
 roster-leaving = 有 { $count } 名成员移出分组。
 roster-leavers = 移出的成员
 roster-leaves = 移出分组
+roster-guardians-changed = 有 { $count } 位监护人的资料发生变更。
+roster-guardian-cell = 第 { $row } 行：{ $fault }该单元格不会导入。
+roster-shared-address = 学员 { $one } 和 { $other } 的不同监护人使用了同一联系方式，其持有人会收到两个家庭的通知，并能打开两个收件箱。如果这是占位内容，请清空这些单元格；如果是同一位家长，请统一姓名写法。

@@ -61,4 +61,4 @@ render-sms-tencent = 填入示例值后超过 { $max } 个字符，较新的腾�
 render-too-intricate = 这里过于复杂：单个标记过长、嵌套过深，或“set”使用次数过多。请拆分得简单一些。
 render-digest = 每日摘要
 render-digest-subject = { $school }每日摘要：{ $count } 条消息
-render-answer = 点此回复
+render-answer = 点此回复或确认

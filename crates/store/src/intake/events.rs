@@ -194,3 +194,8 @@ pub async fn following(db: &mut Reader, events: &[EventId]) -> Result<Vec<EventI
     let find = "SELECT id FROM batch CROSS JOIN events WHERE follows = wanted AND follows IS NOT NULL";
     db.all(batch("wanted", events.iter().map(|id| values![id]), find)).await
 }
+
+pub async fn any(db: &mut Reader) -> Result<bool> {
+    let first = format!("SELECT id FROM events WHERE {} ORDER BY org_id, id LIMIT 1", db.leading("org_id", "$org"));
+    Ok(db.optional::<EventId>(sql(first, [])).await?.is_some())
+}

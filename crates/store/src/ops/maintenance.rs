@@ -72,5 +72,5 @@ async fn inspect(db: &mut Reader) -> Result<(Vec<i64>, Condition)> {
 
 /// When the latest event was accepted.
 pub async fn latest_time(db: &mut Reader) -> Result<Option<Time>> {
-    db.one(sql("SELECT max(created_at) FROM events WHERE org_id = $org", [])).await
+    db.one(sql("SELECT max(created_at) FROM events", [])).await
 }

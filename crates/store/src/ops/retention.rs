@@ -6,20 +6,17 @@ use domain::{EventId, TaskId, Time};
 use crate::deadlines::DeadlineRowId;
 use crate::{Reader, Result, Transaction, batch, sql};
 
-/// The oldest events that were accepted and due before `cutoff` and have nothing left to send, starting after this
-/// time and id. Each is returned with the time when it was accepted.
-pub async fn old_events(
-    db: &mut Reader,
-    cutoff: Time,
-    (at, id): (Time, EventId),
-    limit: u32,
-) -> Result<Vec<(Time, EventId)>> {
-    let find = "
-        SELECT created_at, id FROM events WHERE org_id = $org AND created_at < $1 AND send_at < $1 AND (created_at, id) > ($3, $4)
-            AND (SELECT 1 FROM expansions WHERE event_id = events.id) IS NULL
-            AND (SELECT 1 FROM queue WHERE task_id BETWEEN @first_task(events.id) AND @last_task(events.id) LIMIT 1) IS NULL
-        ORDER BY created_at, id LIMIT @any_limit($2)";
-    db.all(sql(find, values![cutoff, limit, at, id])).await
+/// The oldest events after `last` that were accepted and due before `cutoff`, and have nothing left to send.
+pub async fn old_events(db: &mut Reader, cutoff: Time, last: EventId, limit: u32) -> Result<Vec<EventId>> {
+    let find = format!(
+        "SELECT id FROM events WHERE {} AND id > $3 AND @no_index(created_at) < $1 AND @no_index(send_at) < $1
+         AND id <= (SELECT id FROM events WHERE created_at < $1 ORDER BY created_at DESC, id DESC LIMIT 1)
+         AND (SELECT 1 FROM expansions WHERE event_id = events.id) IS NULL
+         AND (SELECT 1 FROM queue WHERE task_id BETWEEN @first_task(events.id) AND @last_task(events.id) LIMIT 1) IS NULL
+         ORDER BY org_id, id LIMIT @any_limit($2)",
+        db.leading("org_id", "$org")
+    );
+    db.all(sql(find, values![cutoff, limit, last])).await
 }
 
 /// Up to `limit` of the events' tasks. SQLite runs a batch in parts, and may return `limit` tasks for each part.

@@ -32,10 +32,15 @@ pub async fn a_thousand(site: &Site, api: &Api) -> Result<Vec<Figure>> {
     let alone = other.as_admin()?;
     alone.add_learners(LEARNERS).await?;
 
+    // Both loads go through the learners in the same order.
+    let learner = |number: usize| number / ORGANISATIONS % LEARNERS_IN_EACH;
     let turn = async || {
-        let one = events_a_second(&alone, |number| ("default".into(), number % LEARNERS)).await?;
+        let one = events_a_second(&alone, |number| {
+            ("default".into(), number % ORGANISATIONS * LEARNERS_IN_EACH + learner(number))
+        })
+        .await?;
         // Each event is for another organisation than the one before, which is the worst order.
-        let many = events_a_second(api, |number| (key(number), number / ORGANISATIONS % LEARNERS_IN_EACH)).await?;
+        let many = events_a_second(api, |number| (key(number), learner(number))).await?;
         Ok([many, one, many / one].map(|value| Figure::new("", value)).into())
     };
     let runs = super::repeat(TURNS, turn).await?;

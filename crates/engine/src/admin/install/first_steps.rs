@@ -23,7 +23,7 @@ impl Engine {
             let is_done = match step {
                 FirstStep::Provider => catalogue.providers.iter().any(|provider| !provider.is_sandbox()),
                 FirstStep::Key => self.keys(caller).await?.iter().any(|key| !key.revoked),
-                FirstStep::Event => store::maintenance::latest_time(db).await?.is_some(),
+                FirstStep::Event => store::events::any(db).await?,
                 FirstStep::Sent => store::deliveries::any_really_sent_lately(db).await?,
                 FirstStep::Alerts => !store::alerts::targets::all(db).await?.is_empty(),
             };

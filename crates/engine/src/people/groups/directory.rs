@@ -31,7 +31,9 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn groups(&self, caller: &Caller, filter: Loose<GroupFilter>) -> Result<Page<Group>> {
-        let grant = self.require_or_teach(caller, Permission::ReadRecipients)?;
+        let for_an_emergency =
+            self.require(caller, Permission::SendEmergencies).map(|actor| crate::Grant { actor, groups: None });
+        let grant = for_an_emergency.or_else(|_| self.require_or_teach(caller, Permission::ReadRecipients))?;
         let Loose { value: GroupFilter { search, limit, cursor }, mut faults } = filter;
         let size = faults.check("/limit", page_size(limit)).unwrap_or_default();
         let read = |cursor: String| cursor.parse().map(GroupRowId).map_err(|_| Phrase::new("fault-cursor"));

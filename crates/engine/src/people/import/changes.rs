@@ -4,7 +4,7 @@ use domain::Channel;
 use domain::text::search_key;
 use domain::wire::roster::{FieldChange, Imported, RosterField};
 
-use crate::people::{Recipient, Saved};
+use crate::people::{NewLink, Recipient, Saved};
 
 const CHANGES_LISTED: usize = 50;
 
@@ -27,9 +27,23 @@ impl Changes {
         counts.unchanged += recipients.len() as u32 - created - (counts.changed - changed_before);
     }
 
+    /// A guardian's change is listed under their learner's id, which is the one in the file.
+    pub fn count_guardians(&mut self, saved: &Saved, links: &[NewLink]) {
+        for before in &saved.previous {
+            let differences = differences(before, saved.get((before.organisation, &before.platform_id)));
+            self.0.guardians_changed += u32::from(!differences.is_empty());
+            self.0.replaced += u32::from(differences.iter().any(replaces));
+            let listed = differences.into_iter().take(CHANGES_LISTED - self.0.changes.len()).filter_map(|change| {
+                let field = *RosterField::ALL.iter().find(|field| field.of_guardian() == Some(Some(change.field)))?;
+                Some(FieldChange { id: links.iter().find(|(_, one)| one.id == change.id)?.0.clone(), field, ..change })
+            });
+            self.0.changes.extend(listed);
+        }
+    }
+
     pub fn add_to(self, rows: Imported) -> Imported {
-        let Imported { created, changed, replaced, unchanged, changes, .. } = self.0;
-        Imported { created, changed, replaced, unchanged, changes, ..rows }
+        let Imported { created, changed, replaced, unchanged, changes, guardians_changed, .. } = self.0;
+        Imported { created, changed, replaced, unchanged, changes, guardians_changed, ..rows }
     }
 }
 

@@ -54,12 +54,12 @@ impl Classes {
     async fn key_of(&mut self, db: &mut Reader, class: &str) -> Result<PlatformId> {
         if self.keys.is_none() {
             let groups = store::groups::page(db, None, u32::MAX).await?;
-            let names = groups.iter().filter_map(|group| Some((search_key(group.name.as_ref()?), group.key.clone())));
+            let names = groups.iter().filter_map(|group| Some((class_key(group.name.as_ref()?), group.key.clone())));
             self.keys =
-                Some(names.chain(groups.iter().map(|group| (search_key(&group.key), group.key.clone()))).collect());
+                Some(names.chain(groups.iter().map(|group| (class_key(&group.key), group.key.clone()))).collect());
         }
         let new: PlatformId = class.parse().map_err(|_| Problem::internal())?;
-        let key = self.keys.get_or_insert_default().entry(search_key(class)).or_insert_with(|| {
+        let key = self.keys.get_or_insert_default().entry(class_key(class)).or_insert_with(|| {
             self.created.push(new.clone());
             new
         });
@@ -111,4 +111,13 @@ pub(super) async fn fill(tx: &mut Transaction, members: &Members, saved: &Saved,
         store::groups::add_members(tx, group, &ids, now).await?;
     }
     Ok(())
+}
+
+/// Ignores case and spaces, except that a space between digits counts: `1 2` is not `12`.
+fn class_key(name: &str) -> String {
+    name.split_whitespace().map(search_key).fold(String::new(), |key, word| {
+        let parts_digits =
+            key.ends_with(|c: char| c.is_ascii_digit()) && word.starts_with(|c: char| c.is_ascii_digit());
+        key + if parts_digits { " " } else { "" } + &word
+    })
 }

@@ -10,7 +10,7 @@ use domain::wire::roster::{Imported, RosterField, RowError};
 use domain::{Fault, Faults, Language, Loose, Patch, Phrase, PlatformId, limits};
 use i18n::Label;
 use phonenumber::country::Id as PhoneRegion;
-use roster::{Family, Roster};
+use roster::{Family, GuardianCells, Roster};
 
 use crate::Result;
 use crate::people::normalise;
@@ -45,7 +45,10 @@ pub(super) fn check(
     let mut repeated = repeated_ids(roster, region)?;
     roster.entries(|row, Loose { value: RecipientEntry { id, mut change }, mut faults }, mut family| {
         normalise::change(&mut change, region, "", &mut faults);
-        check_family(&mut family, region, &mut faults);
+        let (mut faults, left_out) = check_family(&mut family, region, faults);
+        let warn = |fault| Phrase::new("roster-guardian-cell").with("row", row.number).nest("fault", sentence(fault));
+        let room = limits::FAULTS.saturating_sub(counts.warnings.len());
+        counts.warnings.extend(left_out.into_iter().take(room).map(|fault| i18n::say(language, &warn(fault))));
         let same_id = repeated.get_mut(&id);
         if let Some(SameId { first_row, conflict: Some((later_row, field)), .. }) = same_id.as_deref() {
             let other = if row.number == *first_row { later_row } else { first_row };
@@ -66,16 +69,31 @@ pub(super) fn check(
     Ok(counts)
 }
 
-fn check_family(family: &mut Family, region: Option<PhoneRegion>, faults: &mut Faults) {
+/// A guardian's bad cell is left out, so that the learner and the other addresses are still stored. Returns the row's
+/// errors, and those cells' errors.
+fn check_family(family: &mut Family, region: Option<PhoneRegion>, mut faults: Faults) -> (Faults, Vec<Fault>) {
     for class in &family.classes {
         faults.check("/class", class.parse::<PlatformId>());
     }
-    for guardian in &mut family.guardians {
+    for GuardianCells { change, relation } in &mut family.guardians {
         let mut own = Faults::default();
-        normalise::change(&mut guardian.change, region, "", &mut own);
-        own.check("/relation", guardian.relation.as_deref().map_or(Ok(()), domain::check_name));
-        own.into_iter().for_each(|fault| faults.add(fault.pointer.replacen('/', "/guardian_", 1), fault.detail));
+        normalise::change(change, region, "", &mut own);
+        *relation = relation.take().filter(|text| own.check("/relation", domain::check_name(text)).is_some());
+        for Fault { pointer, detail } in own {
+            let cells = [("/name", &mut change.name), ("/email", &mut change.email), ("/phone", &mut change.phone)];
+            cells.into_iter().filter(|(name, _)| *name == pointer).for_each(|(_, cell)| *cell = Patch::Keep);
+            faults.add(pointer.replacen('/', "/guardian_", 1), detail);
+        }
     }
+    family.guardians.retain(|guardian| guardian.change != RecipientChange::default());
+    let (mut errors, mut left_out) = (Faults::default(), Vec::new());
+    for fault in faults {
+        match fault.pointer.starts_with("/guardian_") && fault.detail.code != "fault-phone-region" {
+            true => left_out.push(fault),
+            false => errors.add(fault.pointer, fault.detail),
+        }
+    }
+    (errors, left_out)
 }
 
 fn repeated_ids(roster: &mut Roster<File>, region: Option<PhoneRegion>) -> Result<HashMap<PlatformId, SameId>> {
@@ -83,9 +101,9 @@ fn repeated_ids(roster: &mut Roster<File>, region: Option<PhoneRegion>) -> Resul
     if !roster.repeats_ids() {
         return Ok(all);
     }
-    roster.entries(|row, Loose { value: RecipientEntry { id, mut change }, mut faults }, mut family| {
+    roster.entries(|row, Loose { value: RecipientEntry { id, mut change }, faults }, mut family| {
         if is_repeated(&id) {
-            check_family(&mut family, region, &mut faults);
+            let (mut faults, _) = check_family(&mut family, region, faults);
             normalise::change(&mut change, region, "", &mut faults);
             let first = || SameId { first_row: row.number, merged: None, name: None, conflict: None };
             all.entry(id).or_insert_with(first).add(row.number, change, faults.is_empty());
@@ -127,13 +145,13 @@ fn fill<T: PartialEq>(first: &mut Patch<T>, later: Patch<T>) -> bool {
 }
 
 fn describe_faults(faults: Faults, language: Language) -> String {
-    let sentence = |Fault { pointer, detail }| {
-        let phrase = match pointer.trim_start_matches('/').parse::<RosterField>() {
-            _ if detail.code == "fault-phone-region" => Phrase::new("roster-needs-region"),
-            Ok(field) => Phrase::new("roster-cell").nest("field", field.label()).nest("fault", detail),
-            Err(_) => detail,
-        };
-        i18n::say(language, &phrase)
-    };
-    faults.into_iter().map(sentence).collect::<Vec<_>>().join(" ")
+    Vec::from_iter(faults.into_iter().map(|fault| i18n::say(language, &sentence(fault)))).join(" ")
+}
+
+fn sentence(Fault { pointer, detail }: Fault) -> Phrase {
+    match pointer.trim_start_matches('/').parse::<RosterField>() {
+        _ if detail.code == "fault-phone-region" => Phrase::new("roster-needs-region"),
+        Ok(field) => Phrase::new("roster-cell").nest("field", field.label()).nest("fault", detail),
+        Err(_) => detail,
+    }
 }

@@ -17,6 +17,10 @@ const MOST_OUT_OF_ORDER: u32 = 20_000;
 /// Must match the condition of the partial index `deliveries_failed` exactly.
 const FAILED: &str = "status IN ('failed', 'dead', 'unknown', 'expired')";
 const BY_RECIPIENT: &str = "tasks_by_recipient";
+/// These mix all organisations. With `org_id` in them, a commit would change pages for each organisation that it holds.
+const SHARED_INDEXES: [&str; 3] = ["events_by_scenario", "events_by_version", "events_by_business_type"];
+/// Reading this many of an organisation's own events is quicker than finding them among the others'.
+const FEW_EVENTS: u32 = 20_000;
 
 /// Filter values that the engine must first convert to their stored form.
 #[derive(Default)]
@@ -36,11 +40,12 @@ pub async fn search(db: &mut Reader, filter: &TaskFilter, resolved: &Resolved, l
         let having = "SELECT DISTINCT template FROM template_versions WHERE org_id IN (1, $org) AND version = $1";
         templates = db.all::<Option<Code>>(sql(having, values![version])).await?;
     }
-    let mut found: Vec<TaskId> = Vec::new();
+    let could_use_shared = filter.scenario.is_some() || filter.template_version.is_some() || filter.biz_type.is_some();
+    let (is_small, mut found) = (could_use_shared && is_small_among_others(db).await?, Vec::<TaskId>::new());
     for template in templates {
         let filter = &TaskFilter { template, ..filter.clone() };
         let search = Search { filter, resolved, postgres: db.is_postgres(), conditions: Conditions::default() };
-        let statement = search.statement(db, bounds, limit);
+        let statement = search.statement(db, bounds, is_small, limit);
         found.extend(db.all::<TaskId>(statement).await?);
     }
     found.sort_by(|one, other| other.cmp(one));
@@ -66,14 +71,22 @@ pub async fn matching_deliveries(
     db.all(conditions.between("SELECT d.task_id, d.channel FROM deliveries d", "")).await
 }
 
+async fn is_small_among_others(db: &mut Reader) -> Result<bool> {
+    let find = format!(
+        "SELECT CASE WHEN (SELECT max(id) FROM organisations) = 1 THEN FALSE
+         ELSE (SELECT id FROM events WHERE {} ORDER BY org_id, id LIMIT 1 OFFSET {FEW_EVENTS}) IS NULL END",
+        db.leading("org_id", "$org")
+    );
+    db.one(sql(find, []).in_index_order()).await
+}
+
 /// The first event and the last task that can match.
 async fn bounds(db: &mut Reader, filter: &TaskFilter) -> Result<Option<(EventId, TaskId)>> {
     let mut first = filter.event.unwrap_or_default();
     let mut last = filter.event.map_or(TaskId(i64::MAX), |event| *event.tasks().end());
     last = filter.cursor.map_or(last, |cursor| last.min(TaskId(cursor.0 - 1)));
     let nearest = |extreme: &str, side: &str, time: Time| {
-        let events =
-            format!("SELECT id FROM events WHERE org_id = $org AND created_at {side} LIMIT {MOST_OUT_OF_ORDER}");
+        let events = format!("SELECT id FROM events WHERE created_at {side} LIMIT {MOST_OUT_OF_ORDER}");
         sql(format!("SELECT {extreme}(id) FROM ({events}) nearest"), values![time])
     };
     if let Some(from) = filter.from {
@@ -113,11 +126,11 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn statement(mut self, db: &Reader, (first, last): (EventId, TaskId), limit: u32) -> Statement {
+    fn statement(mut self, db: &Reader, (first, last): (EventId, TaskId), is_small: bool, limit: u32) -> Statement {
         let named = self.named(db);
         let is_narrow = named.is_some();
         let through_events =
-            if is_narrow { None } else { self.events().or_else(|| self.own_events(db.organisation())) };
+            if is_narrow { None } else { self.events(is_small).or_else(|| self.own_events(db.organisation())) };
         let walk = named.or_else(|| self.narrowest()).unwrap_or_else(|| Walk::by_key("tasks", "TRUE"));
         let task = if walk.table == "tasks" { "x.id" } else { "x.task_id" };
         let of_event = self.of_event();
@@ -172,7 +185,11 @@ impl Search<'_> {
     ) -> Walk {
         let (alias, value) = (if table == "events" { "e" } else { "x" }, self.conditions.bind(value));
         let value = if self.postgres { format!("ANY (ARRAY[{value}])") } else { value };
-        let more = if table == "events" { format!(" AND e.org_id = $org{more}") } else { more.to_owned() };
+        let more = if table == "events" && !SHARED_INDEXES.contains(&index) {
+            format!(" AND e.org_id = $org{more}")
+        } else {
+            more.to_owned()
+        };
         Walk {
             table,
             index: Some(index),
@@ -222,13 +239,16 @@ impl Search<'_> {
         Some(Walk { index, ..Walk::by_key("tasks", conditions.take()?) })
     }
 
-    fn events(&mut self) -> Option<Walk> {
+    fn events(&mut self, is_small: bool) -> Option<Walk> {
         let filter = self.filter;
         if let Some(key) = &filter.idempotency_key {
             return Some(self.by_index(("events", "events_by_idempotency_key", "idempotency_key"), key, ""));
         }
         if let Some(id) = &filter.biz_id {
             return Some(self.by_index(("events", "events_by_business_object", "biz_id"), id, ""));
+        }
+        if is_small {
+            return Some(self.all_own_events());
         }
         if let Some((template, version)) = filter.template.as_ref().zip(filter.template_version) {
             let version = format!(" AND e.template_version = {}", self.conditions.bind(version));
@@ -249,9 +269,12 @@ impl Search<'_> {
     fn own_events(&self, organisation: OrganisationId) -> Option<Walk> {
         let has_an_index =
             self.asks_for_unsuccessful() || self.filter.channel.is_some_and(|channel| channel.is_external());
+        (organisation != OrganisationId::DEFAULT || !has_an_index).then(|| self.all_own_events())
+    }
+
+    fn all_own_events(&self) -> Walk {
         let condition = if self.postgres { "e.org_id = ANY (ARRAY[$org])" } else { "e.org_id = $org" }.to_owned();
-        let walk = Walk { table: "events", index: Some("events_by_organisation"), leading: Some("org_id"), condition };
-        (organisation != OrganisationId::DEFAULT || !has_an_index).then_some(walk)
+        Walk { table: "events", index: Some("events_by_organisation"), leading: Some("org_id"), condition }
     }
 
     fn asks_for_unsuccessful(&self) -> bool {

@@ -1,8 +1,7 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 use trials::{Api, email_of, items};
 
 use super::{Filled, PHONE, ROUNDS};
