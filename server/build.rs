@@ -14,13 +14,14 @@ use flate2::write::GzEncoder;
 const WASM: &str = "wasm32-unknown-unknown";
 const SOURCES: [&str; 8] =
     ["app", "crates/domain", "crates/i18n", "frontend", "style", "widget", "Cargo.toml", "Cargo.lock"];
-const ASSETS: [(&str, &str); 7] = [
+const ASSETS: [(&str, &str); 8] = [
     ("console.css", "text/css; charset=utf-8"),
     ("console.js", "text/javascript; charset=utf-8"),
     ("console_bg.wasm", "application/wasm"),
     ("icon.svg", "image/svg+xml"),
     ("inbox.js", "text/javascript; charset=utf-8"),
     ("learner.css", "text/css; charset=utf-8"),
+    ("lti.js", "text/javascript; charset=utf-8"),
     ("widget.js", "text/javascript; charset=utf-8"),
 ];
 
@@ -47,6 +48,7 @@ fn main() -> Result<()> {
         fs::write(out.join(format!("{name}.css")), stylesheet(name)?)?;
     }
     fs::write(out.join("inbox.js"), script(&["follow", "page"])?)?;
+    fs::write(out.join("lti.js"), script(&["follow", "lti"])?)?;
     fs::write(out.join("widget.js"), script(&["follow", "bell-look", "bell"])?)?;
     fs::copy("../style/icon.svg", out.join("icon.svg"))?;
     list_assets(&out, release)

@@ -15,9 +15,9 @@ use leptos_router::path;
 use crate::kit;
 use crate::prelude::*;
 use crate::screens::{
-    account, alerts, announcements, audit, brand, calls, dead_letters, embedding, emergencies, keys, nodes,
-    organisations, overview, password_link, providers, recipients, scenarios, sending, set_up, settings, sign_in,
-    staff, support, suppressions, tasks, templates, upcoming, webhooks,
+    account, alerts, announcements, audit, brand, calls, connections, dead_letters, embedding, emergencies, keys,
+    nodes, organisations, overview, password_link, providers, recipients, scenarios, sending, set_up, settings,
+    sign_in, staff, support, suppressions, tasks, templates, upcoming, webhooks,
 };
 use crate::shared::not_found::not_found;
 use crate::visit::Visit;
@@ -68,12 +68,17 @@ fn screen(path: &str) -> Option<AnyView> {
         ["providers"] => providers::list(),
         ["providers", name] => providers::existing(name.parse().ok()?),
         ["providers", "new", kind] => providers::new(kind.parse().ok()?),
+        ["connections"] => connections::list(),
+        ["connections", name] => connections::connection(name.parse().ok()?),
+        ["connections", name, "settings"] => connections::settings(name.parse().ok()?),
+        ["connections", "new", kind] => connections::new(kind.parse().ok()?),
         ["webhooks"] => webhooks::list(),
         ["webhooks", name] => webhooks::webhook(name.parse().ok()?),
         ["sending"] => sending::screen(),
         ["suppressions"] => suppressions::screen(),
         ["settings"] => settings::screen(),
         ["staff"] => staff::list(),
+        ["staff", "found"] => staff::found(),
         ["staff", id] => staff::member(id.parse().ok()?),
         _ => return None,
     })

@@ -6,6 +6,7 @@ pub mod announcements;
 pub mod audit;
 pub mod brand;
 pub mod calls;
+pub mod connections;
 pub mod dead_letters;
 pub mod embedding;
 pub mod emergencies;

@@ -8,6 +8,7 @@ mod guard;
 mod inbox;
 mod item_link;
 mod logos;
+mod lti;
 mod oidc;
 mod rosters;
 mod sessions;
@@ -37,6 +38,7 @@ pub fn router(engine: Engine) -> Router {
         )
         .route_layer(from_fn_with_state(engine.clone(), guard::refuse_cross_site))
         .merge(unsubscribe::router())
+        .merge(lti::router().route_layer(from_fn_with_state(Budget::default(), guard::read_body)))
         .merge(course::router())
         .fallback(not_found)
         .layer(CompressionLayer::new())

@@ -52,6 +52,13 @@ impl Visitor {
         self.caller().await.map(|caller| (self.engine.of(&caller), caller))
     }
 
+    /// Like [`Self::signed_in`], for a page in a platform's frame. That may have no cookies, so it sends a token.
+    pub async fn bearing(&self, token: &str) -> Result<(Engine, Caller), Problem> {
+        let caller = self.engine.authenticate(Credential::Bearer(token), None, self.wanted_language).await?;
+
+        Ok((self.engine.of(&caller), caller))
+    }
+
     /// Signs the visitor in under a new session id, which prevents session fixation.
     pub async fn start_session(&self, owner: SessionOwner) -> Result<(), Problem> {
         // The session store only returns the engine's errors, and the engine has already logged them.

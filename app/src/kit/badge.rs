@@ -1,6 +1,7 @@
 use domain::history::{DeliveryStatus, Reach, TaskStatus, Verdict};
 use domain::provider::{Outcome, ProviderState};
 use domain::view::access::StaffStatus;
+use domain::wire::connector::SyncStatus;
 use domain::wire::webhook::WebhookMessageStatus;
 use i18n::Label;
 use leptos::prelude::*;
@@ -118,6 +119,16 @@ impl Toned for WebhookMessageStatus {
             Self::Queued => Tone::Info,
             Self::Sent => Tone::Good,
             Self::Dead => Tone::Bad,
+        }
+    }
+}
+
+impl Toned for SyncStatus {
+    fn tone(&self) -> Tone {
+        match self {
+            Self::Done => Tone::Good,
+            Self::Held => Tone::Warning,
+            Self::Failed => Tone::Bad,
         }
     }
 }

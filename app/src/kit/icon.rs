@@ -27,6 +27,8 @@ impl Icon {
         "M6 2.8a2.4 2.4 0 1 0 0 4.8 2.4 2.4 0 0 0 0-4.8M1.8 13.2c.2-4.3 8.2-4.3 8.4 0M10.6 3c2.3.7 2.3 3.7 0 4.4m1.4 2.8q2 .8 2.2 3",
     );
     pub const PLUG: Self = Self("M6 2v3m4-3v3M4 5h8v2.5a4 4 0 0 1-8 0zm4 6.5V14");
+    pub const LINK: Self =
+        Self("M6.5 9.5l3-3M7 4.5l1-1a3.2 3.2 0 0 1 4.5 4.5l-1 1M9 11.5l-1 1A3.2 3.2 0 0 1 3.5 8l1-1");
     pub const PULSE: Self = Self("M1.8 8h2.7l2-5 3 10 2-5h2.7");
     pub const RACK: Self = Self("M2.5 2.5h11v4.5h-11zm0 6.5h11v4.5h-11zM5 4.75h1M5 11.25h1");
     pub const BARRED: Self = Self("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M3.8 3.8l8.4 8.4");

@@ -65,11 +65,14 @@ pub(super) fn subject_names(subjects: &[Person]) -> Option<AnyView> {
         .then(|| view! { <b>{t!("learner-about", names = listed(subjects.iter().map(Person::label)))}</b> }.into_any())
 }
 
-/// The link redirects through the inbox, which marks the item as read.
+/// The link redirects through the inbox, which marks the item as read. A platform's frame uses `data-to` instead.
 pub(super) fn open_link(item: &InboxItem, class: &'static str) -> Option<AnyView> {
     let id = item.link.as_ref().map(|_| item.id)?;
     let href = format!("{INBOX}/{id}/link");
-    Some(view! { <a id=format!("open-{id}") class=class href=href>{t!("learner-open")}</a> }.into_any())
+    Some(
+        view! { <a id=format!("open-{id}") class=class href=href data-to=item.link.clone()>{t!("learner-open")}</a> }
+            .into_any(),
+    )
 }
 
 pub(super) fn mark_button(id: TaskId, mark: Mark, place: &Query) -> AnyView {

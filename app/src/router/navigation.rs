@@ -58,6 +58,7 @@ const OPERATIONS: &[Entry] = &[
 const ADMINISTRATION: &[Entry] = &[
     Entry { path: ORGANISATIONS, name: || t!("organisations"), icon: Icon::BUILDING, needs: Permission::ManageInstall },
     Entry { path: PROVIDERS, name: || t!("providers"), icon: Icon::PLUG, needs: Permission::ManageProviders },
+    Entry { path: CONNECTIONS, name: || t!("connections"), icon: Icon::LINK, needs: Permission::ManageProviders },
     Entry { path: STAFF, name: || t!("staff"), icon: Icon::PEOPLE, needs: Permission::ManageAccess },
     Entry { path: KEYS, name: || t!("keys"), icon: Icon::KEY, needs: Permission::ManageAccess },
     Entry { path: WEBHOOKS, name: || t!("webhooks"), icon: Icon::OUTWARD, needs: Permission::ManageProviders },

@@ -1,10 +1,12 @@
 //! Who may use the console, and for what.
 
+mod found;
 mod list;
 mod member;
 
 use domain::Role;
 use domain::view::access::{Assignment, PasswordLink};
+pub use found::found;
 pub use list::list;
 pub use member::member;
 

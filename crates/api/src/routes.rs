@@ -3,6 +3,7 @@
 mod alerts;
 mod appearance;
 mod callbacks;
+pub(crate) mod connectors;
 mod deadlines;
 mod events;
 pub(crate) mod families;
@@ -43,6 +44,7 @@ pub fn router(engine: Engine) -> Router {
     let resources = OpenApiRouter::new()
         .merge(events::routes())
         .merge(deadlines::routes())
+        .merge(connectors::routes())
         .merge(families::routes())
         .merge(groups::routes())
         .merge(history::routes())

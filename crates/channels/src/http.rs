@@ -24,6 +24,11 @@ pub fn http_client(timeout: Period) -> Client {
     build(client_builder(timeout))
 }
 
+/// Like [`http_client`], but a host name resolves only to allowed addresses.
+pub fn limited_client(timeout: Period, networks: &Networks) -> Client {
+    build(networks.limit(client_builder(timeout)))
+}
+
 fn client_builder(timeout: Period) -> ClientBuilder {
     Client::builder()
         .tls_backend_preconfigured(tls::trusting_the_system())
@@ -38,7 +43,7 @@ fn build(client: ClientBuilder) -> Client {
     client.build().expect("the TLS configuration is of reqwest's own rustls")
 }
 
-pub(crate) fn retry_after(response: &Response) -> Option<Period> {
+pub fn retry_after(response: &Response) -> Option<Period> {
     let seconds: u16 = response.headers().get(RETRY_AFTER)?.to_str().ok()?.parse().ok()?;
     Some(Period::seconds(seconds.into()))
 }
@@ -59,7 +64,7 @@ pub(crate) struct Answer {
 
 impl Api {
     pub fn new(base: Url, timeout: Period, redactor: Redactor, networks: &Networks) -> Self {
-        let client = build(networks.limit(client_builder(timeout)));
+        let client = limited_client(timeout, networks);
         Self { redactor, is_allowed: networks.allows_url(&base), base, client, timeout }
     }
 

@@ -21,10 +21,11 @@ mod wechat;
 
 pub use adapter::{Adapter, Outgoing, Sender};
 pub use callback::{Callback, CallbackEvent, CallbackRequest, Nonce, Refusal};
-pub use http::http_client;
+pub use http::{http_client, limited_client, retry_after};
 pub use networks::Networks;
 pub use reply::{Reply, root_cause};
 pub use robot::Robot;
+pub use setting::web_address;
 pub use status::{CarrierOutcome, Found, Receipt, StatusReply};
 pub use webhook::WebhookEndpoint;
 pub use wechat::{WechatBinder, WechatKeyword, WechatTemplate, read_forwarded_wechat_event};

@@ -1,4 +1,5 @@
-//! Stops webhooks, and the providers that an organisation adds, from connecting to private addresses, unless those addresses are explicitly allowed.
+//! Stops webhooks, and the providers and connectors that an organisation adds, from connecting to private addresses,
+//! unless those addresses are explicitly allowed.
 
 use reqwest::ClientBuilder;
 use std::io;
@@ -66,7 +67,8 @@ impl Networks {
         if self.0.is_some() { client.no_proxy().dns_resolver(self.clone()) } else { client }
     }
 
-    pub(crate) fn allows_url(&self, url: &Url) -> bool {
+    /// A host name is checked at each DNS lookup instead.
+    pub fn allows_url(&self, url: &Url) -> bool {
         match url.host() {
             Some(Host::Ipv4(address)) => self.allows(address.into()),
             Some(Host::Ipv6(address)) => self.allows(address.into()),

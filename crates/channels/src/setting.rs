@@ -56,7 +56,7 @@ pub(crate) fn like(example: &str) -> Phrase {
 }
 
 /// Rejects a password in the URL, because the URL is displayed and not stored as a secret.
-pub(crate) fn web_address(text: &str) -> Option<Url> {
+pub fn web_address(text: &str) -> Option<Url> {
     let url = Url::parse(text).ok()?;
     let bare = url.username().is_empty() && url.password().is_none() && url.fragment().is_none();
     (bare && matches!(url.scheme(), "http" | "https")).then_some(url)

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod announcement;
+pub mod connector;
 pub mod family;
 pub mod history;
 pub mod inbox;

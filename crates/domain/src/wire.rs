@@ -1,6 +1,7 @@
 //! The types of `/api/v1`, one file per resource. After a release, fields may be added but never changed.
 
 pub mod alert;
+pub mod connector;
 pub mod deadline;
 pub mod error;
 pub mod event;

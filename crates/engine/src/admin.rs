@@ -23,5 +23,6 @@ pub use authentication::Credential;
 pub(crate) use install::embedding::reseal_signing_secret;
 pub(crate) use sending::Backlog;
 pub use sessions::SessionOwner;
+pub(crate) use staff::roles::write_roles;
 pub(crate) use staff::sign_in::count_try;
 pub use staff::single_sign_on::{ProviderClaims, ProviderRole};

@@ -9,7 +9,10 @@ mod expander;
 pub(crate) mod questions;
 mod upcoming;
 
+pub(crate) use deadlines::check_offsets;
 pub(crate) use deadlines::describe::describe_deadline;
+pub(crate) use deadlines::exceptions::ExceptionChange;
+pub(crate) use events::accept::store_event;
 pub(crate) use events::check::check_rendering;
 pub(crate) use events::intake::Intake;
 pub(crate) use events::refusals::causes;

@@ -42,6 +42,7 @@ mod dispatch;
 mod admin;
 
 mod learner;
+mod sync;
 
 mod support;
 
@@ -74,6 +75,7 @@ pub use ops::maintenance;
 use ops::{Metrics, PruneCursor};
 pub use people::OpenRoster;
 pub use support::FAULTS_KEPT;
+pub use sync::{Expected, LtiLogin};
 
 pub type Result<T> = std::result::Result<T, Problem>;
 
@@ -136,6 +138,9 @@ pub struct Parts {
     log_is_clean: AtomicBool,
     wake: Wakers,
     streams: Streams,
+    /// The syncs and the checks for hand-ins that this node is running.
+    syncs: tokio_util::task::TaskTracker,
+    checks: tokio_util::task::TaskTracker,
 }
 
 impl std::ops::Deref for Engine {
@@ -154,7 +159,8 @@ impl Engine {
         let (vault, clock) = (Vault::open(&store, &config.secret_key).await?, Clock::new(config.clock.clone()));
         clock.follow_database(&store).await?;
         let streams = Streams::with_limit(config.most_streams);
-        let (catalogue, intake, journal, metrics, prune_cursor, last_expanded, log_is_clean, wake) = Default::default();
+        let (catalogue, intake, journal, metrics, prune_cursor, last_expanded, log_is_clean, wake, syncs, checks) =
+            Default::default();
         let parts = Parts {
             config,
             vault,
@@ -168,6 +174,8 @@ impl Engine {
             log_is_clean,
             wake,
             streams,
+            syncs,
+            checks,
         };
         let engine = Self { parts: Arc::new(parts), store };
         engine.move_addresses().await?;

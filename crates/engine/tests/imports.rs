@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
-const ROOMS: [&str; 10] =
-    ["base", "catalogue", "people", "delivery", "intake", "dispatch", "admin", "learner", "support", "ops"];
+const ROOMS: [&str; 11] =
+    ["base", "catalogue", "people", "delivery", "intake", "dispatch", "admin", "sync", "learner", "support", "ops"];
 const LAYERS: [&str; 5] = ["paths", "kit", "shared", "screens", "router"];
 
 /// Each source file's module path, and its text.

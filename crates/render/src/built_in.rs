@@ -5,6 +5,7 @@ use domain::template::TemplateSource;
 use domain::{Code, Loose, Parse};
 
 pub const DEADLINE_MOVED: &str = "deadline.moved";
+pub const DEADLINE_OVERDUE: &str = "deadline.overdue";
 pub const EMERGENCY: &str = "system.emergency";
 pub const DEADLINE_CANCELLED: &str = "deadline.cancelled";
 
@@ -33,6 +34,9 @@ pub fn built_in() -> Vec<BuiltIn> {
         "certificate.issued",
         "training.due",
         "assignment.due",
+        "calendar.event",
+        "course.announcement",
+        "grade.released",
         "system.announcement",
         "system.emergency",
         "school.absence",
@@ -42,11 +46,12 @@ pub fn built_in() -> Vec<BuiltIn> {
     ]
 }
 
-/// Templates for a moved or cancelled deadline. They have no scenario: they use the deadline's scenario's channels.
+/// Templates for a moved, cancelled or overdue deadline. They have no scenario: they use the deadline's scenario's channels.
 pub fn built_in_notices() -> Vec<(Code, TemplateSource)> {
     let files = [
         (DEADLINE_MOVED, include_str!("../../../templates/templates/deadline.moved.json")),
         (DEADLINE_CANCELLED, include_str!("../../../templates/templates/deadline.cancelled.json")),
+        (DEADLINE_OVERDUE, include_str!("../../../templates/templates/deadline.overdue.json")),
     ];
     files.map(|(code, file)| (code.parse().expect("a built-in code is valid"), read(file))).into()
 }

@@ -14,7 +14,9 @@ mod text;
 mod variables;
 mod wechat;
 
-pub use built_in::{BuiltIn, DEADLINE_CANCELLED, DEADLINE_MOVED, EMERGENCY, built_in, built_in_notices};
+pub use built_in::{
+    BuiltIn, DEADLINE_CANCELLED, DEADLINE_MOVED, DEADLINE_OVERDUE, EMERGENCY, built_in, built_in_notices,
+};
 pub use check::check;
 use domain::message::Message;
 use domain::template::{Finding, Severity};

@@ -20,6 +20,7 @@ mod intake;
 mod ops;
 mod people;
 mod support;
+mod sync;
 
 pub use admin::*;
 pub use catalogue::*;
@@ -30,6 +31,7 @@ pub use intake::*;
 pub use ops::*;
 pub use people::*;
 pub use support::*;
+pub use sync::*;
 
 // sqlx's futures are large. Boxed, they are compiled here and not again wherever they are awaited.
 use async_recursion::async_recursion as boxed;

@@ -12,6 +12,7 @@ pub mod python;
 pub mod rabbitmq;
 pub mod robot;
 pub mod smtp;
+pub mod source;
 pub mod stand_in;
 mod supervisor;
 mod templates;

@@ -1,6 +1,7 @@
 //! Each run of a workload has an empty database and a new process. A workload that loses anything fails.
 
 mod baseline;
+mod connectors;
 mod console;
 mod emergency;
 mod flood;

@@ -1,28 +1,33 @@
 //! Sample data for `serve --demo`, created through the same operations as real data.
 
+mod canvas;
+
 use domain::view::access::Assignment;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use domain::wire::group::MembersChange;
 use domain::{Channel, Loose, Period, Role, Scope, Secret, Time};
-use engine::{Config, Engine};
+use engine::{Config, Engine, Expected};
 use rand::distr::{Alphanumeric, SampleString};
 use serde_json::{Value, json};
 
 const ADMINISTRATOR: &str = "admin@example.com";
 const LEARNER: &str = "9527";
+const CONNECTOR: &str = "canvas";
 
 /// Adds the sample data if the install is empty. Returns the instructions to print.
 pub async fn prepare(engine: &Engine, config: Config) -> anyhow::Result<String> {
     let caller = engine.command_line();
     // The password and the API key cannot be read back, so each start creates new ones.
     let password = Secret::from(Alphanumeric.sample_string(&mut rand::rng(), 14));
+    let canvas = canvas::start().await?;
     if engine.begin_demo(&caller).await? {
         engine.create_staff(&caller, ADMINISTRATOR, &password, &Assignment::of(&[Role::Admin])).await?;
-        fill(config, engine.now()).await?;
+        fill(config, engine.now(), &canvas).await?;
     } else {
         engine.set_staff_password(&caller, ADMINISTRATOR, &password).await?;
+        reconnect(engine, &canvas).await?;
     }
     let key = engine.create_key(&caller, "demo", &[Scope::Send, Scope::Read], None).await?;
     let for_a_week = Loose::parse(json!({"expires_in": "7d"}));
@@ -41,7 +46,7 @@ pub async fn prepare(engine: &Engine, config: Config) -> anyhow::Result<String> 
 }
 
 /// Simulates the last seven days with a fake clock.
-async fn fill(config: Config, now: Time) -> anyhow::Result<()> {
+async fn fill(config: Config, now: Time, canvas: &str) -> anyhow::Result<()> {
     let clock = Arc::new(AtomicI64::new((now - Period::days(7)).millis()));
     let reading = clock.clone();
     let engine = Engine::open(Config {
@@ -57,6 +62,10 @@ async fn fill(config: Config, now: Time) -> anyhow::Result<()> {
             .await?;
     }
     engine.save_recipients(&caller, Loose::parse(json!({"recipients": learners()}))).await?;
+    let settings = json!({"url": format!("{canvas}/{}", on_the_hour(now).millis()), "token": "sample", "tell": {"deadlines": "both", "overdue": "guardians"}});
+    let connector = json!({"kind": "canvas", "settings": settings, "remind_after": ["24h"]});
+    engine.save_connector(&caller, CONNECTOR, Loose::parse(connector), Expected::Nothing).await?;
+    engine.report_bounce(&caller, Loose::parse(json!({"email": canvas::BOUNCING}))).await?;
     for (hours_ago, event) in history(now) {
         clock.store((now - Period::hours(hours_ago)).millis(), Ordering::Relaxed);
         engine.post_event(&caller, Loose::parse(event)).await?;
@@ -65,6 +74,20 @@ async fn fill(config: Config, now: Time) -> anyhow::Result<()> {
     plan_ahead(&engine, now).await?;
     engine.close().await;
     Ok(())
+}
+
+/// The stand-in has another port at each start. A connector that somebody has pointed elsewhere is left alone.
+async fn reconnect(engine: &Engine, canvas: &str) -> engine::Result<()> {
+    let caller = engine.command_line();
+    let stored = engine.connectors(&caller).await?.items.into_iter().find(|one| *one.name == *CONNECTOR);
+    let url = stored
+        .as_ref()
+        .and_then(|stored| stored.settings.url.as_ref()?.strip_prefix("http://127.0.0.1:")?.split_once('/'));
+    let Some((stored, (_, began))) = stored.as_ref().zip(url) else { return Ok(()) };
+    let mut connector = json!({"kind": stored.kind, "settings": stored.settings, "every": stored.every, "remind_before": stored.remind_before, "remind_after": stored.remind_after});
+    (connector["settings"]["url"], connector["settings"]["token"]) =
+        (format!("{canvas}/{began}").into(), "sample".into());
+    engine.save_connector(&caller, CONNECTOR, Loose::parse(connector), Expected::Anything).await.map(drop)
 }
 
 /// Creates a class, and an exam deadline for it whose reminders are in the future.

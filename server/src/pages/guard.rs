@@ -14,6 +14,8 @@ use api::bodies::Budget;
 const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; \
     img-src 'self' https: http:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
+const NO_FRAMING: &str = "frame-ancestors 'none'";
+
 const HEADERS: [(HeaderName, &str); 5] = [
     (header::CONTENT_SECURITY_POLICY, POLICY),
     (header::CACHE_CONTROL, "no-store"),
@@ -32,9 +34,18 @@ pub fn console_policy(nonce: &str) -> String {
     )
 }
 
+/// For a page that `origin` may frame.
+pub fn framed_policy(origin: &str) -> String {
+    POLICY.replace(NO_FRAMING, &format!("frame-ancestors {origin}"))
+}
+
 pub async fn add_security_headers(mut response: Response) -> Response {
+    let headers = response.headers_mut();
     for (name, value) in HEADERS {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        headers.entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    if headers[header::CONTENT_SECURITY_POLICY].to_str().is_ok_and(|policy| policy.contains("frame-ancestors http")) {
+        headers.remove(header::X_FRAME_OPTIONS);
     }
     response
 }

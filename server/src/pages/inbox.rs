@@ -9,8 +9,8 @@ use app::api::{Visitor, status_of};
 use app::learner::{self, INBOX};
 use app::paths::Query;
 use axum::extract::{FromRequestParts, RawQuery};
-use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
@@ -53,7 +53,7 @@ impl FromRequestParts<Engine> for Learner {
 
     async fn from_request_parts(parts: &mut Parts, engine: &Engine) -> Result<Self, Response> {
         let visitor = Visitor::from_request_parts(parts, engine).await.map_err(IntoResponse::into_response)?;
-        let learner = Self::of(&visitor, Query::parse(parts.uri.query().unwrap_or_default())).await;
+        let learner = Self::of(&visitor, &parts.headers, Query::parse(parts.uri.query().unwrap_or_default())).await;
         match learner {
             Ok(learner) => Ok(learner),
             Err(problem) => Err(turn_away(visitor, problem).await),
@@ -62,8 +62,12 @@ impl FromRequestParts<Engine> for Learner {
 }
 
 impl Learner {
-    async fn of(visitor: &Visitor, query: Query) -> Result<Self, Problem> {
-        let (engine, caller) = visitor.signed_in().await?;
+    async fn of(visitor: &Visitor, headers: &HeaderMap, query: Query) -> Result<Self, Problem> {
+        let (engine, caller) =
+            match headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer ")) {
+                Some(token) => visitor.bearing(token).await?,
+                None => visitor.signed_in().await?,
+            };
         // Reject a request from a page that was rendered for a previous user of this browser.
         if !query.get("whose").is_empty() && query.get("whose") != engine.inbox_tag(&caller)? {
             return Err(engine::unknown_credential());
@@ -81,10 +85,10 @@ impl Learner {
     }
 }
 
-async fn arrive(visitor: Visitor, RawQuery(query): RawQuery) -> Response {
+async fn arrive(visitor: Visitor, headers: HeaderMap, RawQuery(query): RawQuery) -> Response {
     let query = Query::parse(&query.unwrap_or_default());
     if query.get("token").is_empty() {
-        let list = async { items::list(&Learner::of(&visitor, query).await?).await };
+        let list = async { items::list(&Learner::of(&visitor, &headers, query).await?).await };
         return match list.await {
             Ok(page) => page.into_response(),
             Err(problem) => turn_away(visitor, problem).await,

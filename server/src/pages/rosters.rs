@@ -1,7 +1,7 @@
-//! The console's roster preview and import. Each request contains the whole file, so nodes store nothing in between.
+//! The console's uploads of rosters. Each request contains the whole file, so nodes store nothing in between.
 
 use app::api::Visitor;
-use app::paths::{IMPORT_ROSTER, ORGANISATION, PREVIEW_ROSTER, Query};
+use app::paths::{IMPORT_ROSTER, ORGANISATION, PREVIEW_ROSTER, Query, UPLOAD_TO_CONNECTOR};
 use axum::extract::Request;
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
@@ -16,7 +16,10 @@ use super::json_error;
 use api::upload;
 
 pub fn router() -> Router<Engine> {
-    Router::new().route(PREVIEW_ROSTER, post(preview)).route(IMPORT_ROSTER, post(import))
+    Router::new()
+        .route(PREVIEW_ROSTER, post(preview))
+        .route(IMPORT_ROSTER, post(import))
+        .route(UPLOAD_TO_CONNECTOR, post(to_connector))
 }
 
 async fn preview(visitor: Visitor, request: Request) -> Response {
@@ -40,6 +43,16 @@ async fn import(visitor: Visitor, request: Request) -> Response {
         _ = sender.unbounded_send(ImportUpdate::Ended(ended));
     });
     Sse::new(updates.map(|update| Event::default().json_data(update))).into_response()
+}
+
+async fn to_connector(visitor: Visitor, request: Request) -> Response {
+    let query = Query::parse(request.uri().query().unwrap_or_default()).with(ORGANISATION, "");
+    let sync = api::to_the_end(async move {
+        let ((engine, caller), name) = (visitor.signed_in().await?, query.get("name").parse().unwrap_or_default());
+        let options = Loose::from_query(query.with("name", "").0);
+        engine.upload_to_connector(&caller, &name, options, upload::receive(request.into_body())).await
+    });
+    sync.await.map_or_else(json_error, |result| Json(result).into_response())
 }
 
 async fn open(visitor: &Visitor, request: Request) -> Result<(Caller, OpenRoster), Problem> {

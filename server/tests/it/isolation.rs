@@ -96,11 +96,22 @@ impl School {
             ("/deadlines/ID/ID", with(exam("2027-01-11T08:00:00Z"), about)),
             ("/providers/ID", json!({"kind": "capture", "settings": {"channel": "email"}})),
             ("/webhooks/ID", json!({"url": url})),
+            ("/connectors/ID", json!({"kind": "oneroster", "settings": {"prefix": mark}})),
             ("/alert-targets/ID", json!({"kind": "email", "settings": {"to": [email]}})),
             ("/pauses/provider:ID", json!({})),
         ] {
             api.put(&path.replace("ID", name), body).await.ok();
         }
+        let users = format!("sourcedId,role,givenName,familyName\n{name},teacher,{mark},{mark}\n");
+        let (classes, teaching) = (
+            format!("sourcedId,title\n{name},{mark}\n"),
+            format!("classSourcedId,userSourcedId,role\n{name},{name},teacher\n"),
+        );
+        let zip = testkit::source::oneroster::export(
+            "bulk",
+            &[("users", &users), ("classes", &classes), ("enrollments", &teaching)],
+        );
+        crate::harness::answer(api.request(Method::POST, &format!("/connectors/{name}/upload")).body(zip)).await.ok();
         let award = json!({"biz_type": name, "biz_id": name, "variables": {"certificate_name": mark}});
         api.accept(with(certificate(json!([name])), award.clone())).await;
         api.accept(with(

@@ -98,7 +98,7 @@ impl Part {
         match path.split('/').nth(3) {
             // With a token the stream never ends, so it is tried only with a key.
             Some("inbox") if !path.ends_with("/stream") => Self::Inbox,
-            Some("providers" | "alert-targets" | "webhooks") if method == "put" => Self::StoresHost,
+            Some("providers" | "alert-targets" | "webhooks" | "connectors") if method == "put" => Self::StoresHost,
             _ => Self::Rest,
         }
     }

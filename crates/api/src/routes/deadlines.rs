@@ -1,6 +1,6 @@
 use domain::PlatformId;
 use domain::wire::deadline::{
-    Deadline, DeadlineCancellation, DeadlineFilter, DeadlineRequest, Exception, ExceptionRequest,
+    Deadline, DeadlineCancellation, DeadlineFilter, DeadlineRequest, Exception, ExceptionBulk, ExceptionRequest,
 };
 
 use super::prelude::*;
@@ -10,6 +10,7 @@ pub fn routes() -> OpenApiRouter<Engine> {
         .routes(routes!(list_deadlines))
         .routes(routes!(put_deadline, get_deadline, cancel_deadline))
         .routes(routes!(put_exception, get_exception))
+        .routes(routes!(put_exceptions))
 }
 
 /// List the deadlines that have not passed, soonest first
@@ -66,7 +67,7 @@ async fn cancel_deadline(
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Give a learner an extension, or mark them as done
+/// Give a learner an extension or a time of their own, or mark them as done
 ///
 /// Needs the scope `send`.
 #[utoipa::path(put, path = "/deadlines/{biz_type}/{biz_id}/recipients/{id}", tag = "Deadlines",
@@ -80,6 +81,21 @@ async fn put_exception(
     Body(request): Body<ExceptionRequest>,
 ) -> Answer<Json<Exception>> {
     Ok(Json(engine.save_exception(&caller, (&biz_type, &biz_id), &id, request).await?))
+}
+
+/// Set the exceptions of up to 1,000 learners
+///
+/// Other learners' exceptions stay as they are. Needs the scope `send`.
+#[utoipa::path(post, path = "/deadlines/{biz_type}/{biz_id}/recipients", tag = "Deadlines",
+    params(("biz_type" = String, Path), ("biz_id" = String, Path)), request_body = ExceptionBulk,
+    responses((status = 200, body = Page<Exception>)))]
+async fn put_exceptions(
+    Call(engine, caller): Call,
+    Named(biz_type): Named<PlatformId>,
+    Named(biz_id): Named<PlatformId, 1>,
+    Body(bulk): Body<ExceptionBulk>,
+) -> Answer<Json<Page<Exception>>> {
+    Ok(Json(engine.save_exceptions(&caller, (&biz_type, &biz_id), bulk).await?))
 }
 
 /// Read the state of a deadline for one learner

@@ -17,12 +17,14 @@ async fn each_takes_its_variables_and_speaks_both_languages_on_its_channels(data
                "phone": format!("+861380000000{id}"), "wechat_openid": format!("oLearner{id}")})
     });
     for (scenario, required, channels) in [
-        ("course.published", &["course_name"][..], "in_app wechat"),
+        ("course.published", &["course_name"][..], "in_app email wechat"),
         ("exam.reminder", &["exam_name", "at"], "in_app email wechat"),
         ("certificate.issued", &["certificate_name"], "in_app email"),
-        ("training.due", &["task_name", "at"], "in_app wechat"),
-        ("assignment.due", &["assignment_name", "at"], "in_app wechat"),
-        ("system.announcement", &["title", "body"], "in_app"),
+        ("training.due", &["task_name", "at"], "in_app email wechat"),
+        ("assignment.due", &["assignment_name", "at"], "in_app email wechat"),
+        ("system.announcement", &["title", "body"], "in_app email"),
+        ("calendar.event", &["event_name", "at"], "in_app email"),
+        ("grade.released", &["activity_name", "course_name"], "in_app email"),
         ("account.verification_code", &["code"], "sms email"),
     ] {
         let mut event = json!({"scenario": scenario, "recipients": learners});

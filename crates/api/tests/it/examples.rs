@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use testkit::database::Database;
 use testkit::robot::RobotServer;
 use testkit::smtp::MailServer;
+use testkit::source::{SourceServer, TOKEN, moodle, oneroster};
 use testkit::webhook::WebhookReceiver;
 
 use crate::harness::{Belfry, answer};
@@ -14,7 +15,7 @@ const FILE: &str = "src/document/examples.json";
 /// What differs from run to run, and what stands for it.
 const STEADIED: [(&str, &str); 5] = [
     (r"http://127\.0\.0\.1:\d+", "https://notify.example.com"),
-    (r"(token=|whsec_)[\w+/=-]+", "$1…"),
+    (r"(token=|whsec_|/register/)[\w+/=-]+", "$1…"),
     (r#"("token":")[\w-]+"#, "$1…"),
     (r#"("duration_ms":)\d+"#, "${1}12"),
     (r#"("provider_message_id":")[^"]+"#, "${1}5f0c6e1b9a@example.com"),
@@ -26,12 +27,15 @@ async fn every_example_is_answered_as_the_reference_says() {
     let belfry = Belfry::start_with(Database::sqlite().await, overrides).await;
     let (mail, receiver) = (MailServer::start().await, WebhookReceiver::start().await);
     let (robot, _wechat) = (RobotServer::start(domain::provider::AlertTargetKind::Slack).await, belfry.wechat().await);
+    let moodle = SourceServer::start(moodle::school()).await;
     // The examples name hosts that are not there, and stand-ins take their places.
     let stand_ins = [
         (r#""mail.example.com""#.to_owned(), r#""127.0.0.1""#.to_owned()),
         (r#""port":587"#.to_owned(), format!(r#""port":{}"#, mail.port())),
         (r#""tls":"starttls""#.to_owned(), r#""tls":"none""#.to_owned()),
         ("https://learn.example.com/belfry".to_owned(), receiver.url()),
+        (r#""https://moodle.example.com""#.to_owned(), format!("{:?}", moodle.url())),
+        ("MOODLE_TOKEN".to_owned(), TOKEN.to_owned()),
         ("https://chat.example.com/services/T0/B0/TOKEN".to_owned(), robot.url()),
         (r#""chat.example.com""#.to_owned(), format!("{:?}", robot.base_url().trim_start_matches("http://"))),
     ];
@@ -47,6 +51,10 @@ async fn every_example_is_answered_as_the_reference_says() {
         let (status, text) = match path {
             "/inbox/stream" => {
                 (200, json!(str::from_utf8(&request.send().await.unwrap().chunk().await.unwrap().unwrap()).unwrap()))
+            }
+            "/connectors/records/upload" => {
+                let users = "sourcedId,role,givenName,familyName\nS0009,student,Ivy,Lin\n";
+                (200, answer(request.body(oneroster::export("bulk", &[("users", users)]))).await.ok())
             }
             _ => Some(answer(request.body(body)).await).map(|answer| (answer.status, answer.body)).unwrap(),
         };

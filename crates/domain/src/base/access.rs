@@ -46,6 +46,7 @@ string_enum! {
         ApproveVersions,
         /// Rolling back and disabling templates.
         SwitchVersions,
+        /// Also covers webhooks and connectors.
         ManageProviders,
         ManageAccess,
         ManageSettings,
@@ -175,7 +176,9 @@ string_enum! {
         AnswersExported,
         RemindersSent,
         EmergencySent,
-        AllClearSent,
+        AllClearSent, ConnectorSaved, ConnectorDeleted,
+        /// A sync that had been held went ahead.
+        SyncAccepted, LtiInvited, LtiRegistered, LtiRemoved,
     }
 }
 

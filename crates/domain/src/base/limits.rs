@@ -14,6 +14,8 @@ pub const MEMBERS: usize = 200_000;
 pub const MEMBERS_BYTES: usize = 16 * 1024 * 1024;
 /// Reminders of one deadline.
 pub const REMINDERS: usize = 20;
+/// How long after a deadline its work may be chased.
+pub const OVERDUE: crate::Period = crate::Period::days(90);
 /// One set of variables, as JSON.
 pub const VARIABLES_BYTES: usize = 64 * 1024;
 pub const NESTING: usize = 16;
@@ -29,3 +31,5 @@ pub const LOGO_BYTES: usize = 512 * 1024;
 pub const IMPORT_BYTES: u64 = 100 * 1024 * 1024;
 pub const GUARDIANS: usize = 10;
 pub const COMMENT_CHARS: usize = 1_000;
+/// The files of a OneRoster ZIP that Belfry reads, unpacked.
+pub const UNPACKED_BYTES: u64 = 200 * 1024 * 1024;

@@ -92,6 +92,49 @@ impl Sub for Time {
     }
 }
 
+/// An RFC 3339 time, or a calendar date, which means 23:59 on that day.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TimeOrDate {
+    Time(Time),
+    Date(jiff::civil::Date),
+}
+as_string!(TimeOrDate, "2027-01-15T09:00:00+08:00");
+
+impl TimeOrDate {
+    pub fn in_zone(self, zone: &jiff::tz::TimeZone) -> Time {
+        match self {
+            Self::Time(time) => time,
+            Self::Date(date) => zone.to_timestamp(date.at(23, 59, 0, 0)).map_or(Time::NEVER, Time::from),
+        }
+    }
+}
+
+impl Default for TimeOrDate {
+    fn default() -> Self {
+        Self::Time(Time::default())
+    }
+}
+
+impl FromStr for TimeOrDate {
+    type Err = Phrase;
+
+    fn from_str(text: &str) -> Result<Self, Phrase> {
+        match text.parse::<jiff::civil::Date>() {
+            Ok(date) if date.to_string() == text && (1971..9998).contains(&date.year()) => Ok(Self::Date(date)),
+            _ => text.parse().map(Self::Time),
+        }
+    }
+}
+
+impl fmt::Display for TimeOrDate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Time(time) => time.fmt(f),
+            Self::Date(date) => date.fmt(f),
+        }
+    }
+}
+
 /// A length of time, never negative. On the wire, `500ms`, `30s`, `5m`, `24h` or `7d`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Period(i64);

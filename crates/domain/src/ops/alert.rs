@@ -66,10 +66,19 @@ pub enum Cause {
     AnnouncementHeld {
         id: AnnouncementId,
     },
+    SyncFailed {
+        connector: Code,
+    },
+    SyncHeld {
+        connector: Code,
+    },
+    TokenExpires {
+        connector: Code,
+    },
 }
 
 string_enum! {
-    pub enum AlertKind { DeadLetters, RenderFailed, Unreadable, EventsRefused, TemplatePaused, ProviderDown, QuotaLow, Backlog, NoProvider, NoSender, AnnouncementHeld }
+    pub enum AlertKind { DeadLetters, RenderFailed, Unreadable, EventsRefused, TemplatePaused, ProviderDown, QuotaLow, Backlog, NoProvider, NoSender, AnnouncementHeld, Connector }
 }
 
 string_enum! {
@@ -91,6 +100,7 @@ impl Cause {
             Self::NoSender => AlertKind::NoSender,
             Self::AnnouncementHeld { .. } => AlertKind::AnnouncementHeld,
             Self::Backlog { .. } => AlertKind::Backlog,
+            Self::SyncFailed { .. } | Self::SyncHeld { .. } | Self::TokenExpires { .. } => AlertKind::Connector,
         }
     }
 
@@ -127,6 +137,9 @@ impl Cause {
             Self::Unreadable | Self::EventsRefused { .. } | Self::BrokerRefusing => "/console/alerts".to_owned(),
             Self::NoSender => "/console/nodes".to_owned(),
             Self::AnnouncementHeld { id } => format!("/console/announcements/{id}"),
+            Self::SyncFailed { connector } | Self::SyncHeld { connector } | Self::TokenExpires { connector } => {
+                format!("/console/connections/{connector}")
+            }
             _ => "/console/sending".to_owned(),
         }
     }

@@ -6,7 +6,7 @@ mod mail;
 mod password;
 mod password_change;
 mod password_links;
-mod roles;
+pub(super) mod roles;
 mod second_factor;
 pub(super) mod sign_in;
 pub(super) mod single_sign_on;

@@ -33,11 +33,14 @@ impl Engine {
         }
         faults.into_result()?;
 
-        let recipient = self.find_or_create_recipient(id).await?;
+        Ok(self.token_for(&*self.find_or_create_recipient(id).await?, life))
+    }
+
+    pub(crate) fn token_for(&self, recipient: &crate::people::Recipient, life: Period) -> RecipientToken {
         let expires_at = self.now() + life;
         let claims: Claims = (recipient.id, recipient.created_at.millis(), expires_at.millis());
         let token = self.vault.token(Purpose::RecipientToken, &claims);
-        Ok(RecipientToken { inbox_url: self.link(&format!("/inbox?token={token}")), token, expires_at })
+        RecipientToken { inbox_url: self.link(&format!("/inbox?token={token}")), token, expires_at }
     }
 
     /// For a token or a JWT. `named` is the organisation that the request named.

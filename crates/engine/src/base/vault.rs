@@ -98,6 +98,11 @@ pub(crate) enum Purpose {
     ItemLink = 35,
     InboxCode = 36,
     GuardianId = 37,
+    Connector = 38,
+    Synced = 39,
+    SyncReport = 40,
+    Lti = 41,
+    LtiLogin = 42,
 }
 
 pub(crate) enum Resealed {

@@ -5,7 +5,7 @@
 
 pub(super) mod audience;
 pub(super) mod describe;
-mod exceptions;
+pub(super) mod exceptions;
 mod new_members;
 mod notices;
 mod own_events;
@@ -16,7 +16,7 @@ use domain::wire::Stored;
 use domain::wire::deadline::{Deadline, DeadlineCancellation, DeadlineRequest};
 use domain::wire::event::{Addressee, EventRequest};
 use domain::{Actor, EventId, Faults, Loose, Period, Permission, Phrase, Problem, Time, limits};
-use store::deadlines::{DeadlineRow, DeadlineRowId, NoticeKind};
+use store::deadlines::{DeadlineRow, DeadlineRowId, HandIns, NoticeKind};
 use store::history::objects::Object;
 use store::{Json, Transaction};
 
@@ -38,20 +38,7 @@ impl Engine {
         let notify = *notify != Some(false);
         let new = self.check_deadline(actor, object, request).await;
         let new = new.inspect_err(|problem| self.note_refusal(about, problem))?;
-        let (row, created) = transact!(self, |tx| {
-            let now = self.now();
-            let mut row = DeadlineRow { updated_at: now, remind_at: Some(now), ..new.clone() };
-            if let Some(id) = store::deadlines::add(tx, &row).await? {
-                row.id = id;
-                store::deadlines::groups::save(tx, &row).await?;
-                return Ok((row, true));
-            }
-            let old = store::deadlines::lock(tx, object).await?.ok_or_else(Problem::internal)?;
-            (row.id, row.unswept) = (old.id, old.unswept.clone());
-            self.follow_change(tx, &old, &mut row, notify, now).await?;
-            store::deadlines::update(tx, std::slice::from_ref(&row)).await?;
-            Ok((row, old.cancelled))
-        })?;
+        let (row, created) = transact!(self, |tx| self.store_deadline(tx, &new, notify).await)?;
         self.wake.expanders();
         self.sweep_after(&row).await?;
         Ok(Stored {
@@ -71,32 +58,70 @@ impl Engine {
         let actor = self.require(caller, Permission::CancelEvents)?;
         let notify = request.checked()?.notify != Some(false);
         let row = transact!(self, |tx| {
-            let (now, mut row) = (self.now(), lock_in_force(tx, object).await?);
-            (row.cancelled, row.caller, row.updated_at, row.remind_at) = (true, actor, now, Some(now));
-            note_changes(&self.vault, tx, [Change::of_deadline(self.organisation_id(), &row)], now).await?;
-            if stop_events(tx, &mut row, |_| true).await? && notify {
-                self.notify_reminded(tx, &row, NoticeKind::Cancelled, now).await?;
-            }
-            store::deadlines::update(tx, std::slice::from_ref(&row)).await?;
-            Ok(row)
+            let row = lock_in_force(tx, object).await?;
+            self.store_cancellation(tx, DeadlineRow { caller: actor, ..row }, notify).await
         })?;
         self.wake.expanders();
         self.sweep_after(&row).await
     }
 
+    /// Returns the stored row, and whether it is new. Call `sweep_after` once the transaction has been committed.
+    #[crate::boxed]
+    pub(crate) async fn store_deadline(
+        &self,
+        tx: &mut Transaction,
+        new: &DeadlineRow,
+        notify: bool,
+    ) -> Result<(DeadlineRow, bool)> {
+        let now = self.now();
+        let mut row = DeadlineRow { updated_at: now, remind_at: Some(now), ..new.clone() };
+        if let Some(id) = store::deadlines::add(tx, &row).await? {
+            row.id = id;
+            store::deadlines::groups::save(tx, &row).await?;
+            return Ok((row, true));
+        }
+        let old = store::deadlines::lock(tx, new.business_object()).await?.ok_or_else(Problem::internal)?;
+        (row.id, row.unswept) = (old.id, old.unswept.clone());
+        row.hand_ins = HandIns { connector: new.hand_ins.connector.or(old.hand_ins.connector), ..old.hand_ins };
+        self.follow_change(tx, &old, &mut row, notify, now).await?;
+        store::deadlines::update(tx, std::slice::from_ref(&row)).await?;
+        Ok((row, old.cancelled))
+    }
+
+    /// The transaction must have locked the row. Call `sweep_after` once it has been committed.
+    #[crate::boxed]
+    pub(crate) async fn store_cancellation(
+        &self,
+        tx: &mut Transaction,
+        mut row: DeadlineRow,
+        notify: bool,
+    ) -> Result<DeadlineRow> {
+        let now = self.now();
+        (row.cancelled, row.updated_at, row.remind_at) = (true, now, Some(now));
+        note_changes(&self.vault, tx, [Change::of_deadline(self.organisation_id(), &row)], now).await?;
+        if stop_events(tx, &mut row, |_| true).await? && notify {
+            self.notify_reminded(tx, &row, NoticeKind::Cancelled, now).await?;
+        }
+        store::deadlines::update(tx, std::slice::from_ref(&row)).await?;
+        Ok(row)
+    }
+
     /// Validates the deadline with the same checks as its reminders, and creates the recipients that it names.
-    async fn check_deadline(
+    pub(crate) async fn check_deadline(
         &self,
         caller: Actor,
         object: Object<'_>,
         request: Loose<DeadlineRequest>,
     ) -> Result<DeadlineRow> {
-        let Loose { value: request, mut faults } = request;
-        check_fields(&request, &mut faults);
+        let Loose { value: mut request, mut faults } = request;
+        check_offsets(&mut request.remind_before, &mut request.remind_after, &mut faults);
+        check_recipients(&request, &mut faults);
+        let DeadlineRequest { only_some, remind_after_to, .. } = request;
         let DeadlineRequest {
             scenario,
             at,
-            mut remind_before,
+            remind_before,
+            remind_after,
             recipients,
             groups,
             everyone,
@@ -105,6 +130,7 @@ impl Engine {
             deliver_to,
             ..
         } = request;
+        let at = at.in_zone(&self.catalogue().settings.zone);
         variables.insert("at".to_owned(), at.to_string().into());
         let value = EventRequest {
             scenario,
@@ -124,8 +150,7 @@ impl Engine {
             let saved = transact!(self, |tx| upsert_recipients(&self.vault, tx, &references, self.now()).await)?;
             audience_spec.listed.extend(saved.recipients.values().map(|recipient| recipient.id));
         }
-        remind_before.sort_by(|one, other| other.cmp(one));
-        remind_before.dedup();
+
         Ok(DeadlineRow {
             id: DeadlineRowId::default(),
             biz_type: object.0.clone(),
@@ -142,6 +167,10 @@ impl Engine {
             remind_at: None,
             unswept: Json::default(),
             deliver_to,
+            only_some,
+            remind_after: Json(remind_after),
+            remind_after_to,
+            hand_ins: HandIns::default(),
         })
     }
 
@@ -154,7 +183,8 @@ impl Engine {
         now: Time,
     ) -> Result<()> {
         let plan = |row: &DeadlineRow| {
-            (row.at, row.deliver_to, row.remind_before.clone(), row.audience_spec.clone(), row.scenario.clone())
+            let offsets = (row.remind_before.clone(), row.remind_after.clone(), row.remind_after_to);
+            (row.at, row.only_some, row.deliver_to, offsets, row.audience_spec.clone(), row.scenario.clone())
         };
         if !old.cancelled && plan(old) == plan(new) {
             new.remind_at = old.remind_at;
@@ -172,25 +202,39 @@ impl Engine {
         store::deadlines::exceptions::recheck_extensions(tx, old.id, new.at, now).await?;
         if old.cancelled || old.at != new.at {
             note_changes(&self.vault, tx, [Change::of_deadline(self.organisation_id(), new)], now).await?;
-            // Messages about an extension that still applies are still correct, so they are not stopped.
+            // Messages about a learner's own time, or an extension that still applies, are still correct.
             let at = new.at;
-            let is_stale = |stated: Time| old.cancelled || stated == old.at || stated < at;
+            let is_stale = |stated: Time| old.cancelled || stated == old.at || (old.at..at).contains(&stated);
             if stop_events(tx, new, is_stale).await? && notify {
                 let from = (!old.cancelled).then_some(old.at);
                 self.notify_reminded(tx, new, NoticeKind::Moved { from }, now).await?;
             }
+        } else if new.only_some && !old.only_some {
+            stop_events(tx, new, |stated| stated == old.at).await?;
         }
         Ok(())
     }
 }
 
-fn check_fields(request: &DeadlineRequest, faults: &mut Faults) {
-    if request.remind_before.len() > limits::REMINDERS {
-        faults.add("/remind_before", Phrase::new("fault-too-many").count("max", limits::REMINDERS));
-    }
-    for (index, _) in request.remind_before.iter().enumerate().filter(|(_, before)| **before == Period::ZERO) {
+/// Also sorts each list in the order in which its reminders are due.
+pub(crate) fn check_offsets(before: &mut Vec<Period>, after: &mut Vec<Period>, faults: &mut Faults) {
+    for (index, _) in before.iter().enumerate().filter(|(_, before)| **before == Period::ZERO) {
         faults.add(format!("/remind_before/{index}"), Phrase::new("fault-no-time-to-remind"));
     }
+    for (index, _) in after.iter().enumerate().filter(|(_, after)| **after > limits::OVERDUE) {
+        faults.add(format!("/remind_after/{index}"), Phrase::new("fault-at-most").with("max", limits::OVERDUE));
+    }
+    for (pointer, offsets) in [("/remind_before", &mut *before), ("/remind_after", after)] {
+        if offsets.len() > limits::REMINDERS {
+            faults.add(pointer, Phrase::new("fault-too-many").count("max", limits::REMINDERS));
+        }
+        offsets.sort();
+        offsets.dedup();
+    }
+    before.reverse();
+}
+
+fn check_recipients(request: &DeadlineRequest, faults: &mut Faults) {
     for (index, addressee) in request.recipients.iter().enumerate() {
         let Addressee::Described(described) = addressee else { continue };
         for (field, given) in [("to", described.to.is_some()), ("variables", !described.variables.is_empty())] {

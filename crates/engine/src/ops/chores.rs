@@ -62,7 +62,9 @@ macro_rules! chores {
 const CHORES: &[Chore] = chores! {
     check_new_members: BeforeSending, every WATCH_EVERY;
     finish_deadline_changes: BeforeSending, every WATCH_EVERY;
+    start_due_sync: BeforeSending, every WATCH_EVERY;
     remind: BeforeSending, every POLL;
+    start_hand_in_checks: BeforeSending, every POLL;
     remind_of_questions: BeforeSending, every WATCH_EVERY;
     expand_urgent_chunk: BeforeSending, every POLL, woken by urgent_expander;
     expand_chunk: BeforeSending, every POLL, woken by expander;
@@ -105,6 +107,10 @@ impl Engine {
     pub async fn drain(&self) -> Result<()> {
         loop {
             let mut worked = self.run_chores(Stage::BeforeSending).await?;
+            for tasks in [&self.syncs, &self.checks] {
+                tasks.close();
+                tasks.wait().await;
+            }
             self.refresh_catalogue().await?;
             let shared = Channel::ALL.iter().map(|channel| (OrganisationId::DEFAULT, *channel));
             let lanes = shared

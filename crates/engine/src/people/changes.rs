@@ -45,6 +45,11 @@ pub(crate) enum Change {
         object: String,
         until: Option<Time>,
     },
+    /// `at` is `None` if the deadline does not apply to them.
+    OwnTime {
+        object: String,
+        at: Option<Time>,
+    },
     Done {
         object: String,
         done: bool,
@@ -108,6 +113,10 @@ impl Change {
                 Phrase::new("timeline-extension").with("object", object).with("when", wording.when(at))
             }
             Self::Extension { object, until: None } => Phrase::new("timeline-extension-removed").with("object", object),
+            Self::OwnTime { object, at: Some(at) } => {
+                Phrase::new("timeline-own-time").with("object", object).with("when", wording.when(at))
+            }
+            Self::OwnTime { object, at: None } => Phrase::new("timeline-no-time").with("object", object),
             Self::Done { object, done: true } => Phrase::new("timeline-done").with("object", object),
             Self::Done { object, done: false } => Phrase::new("timeline-not-done").with("object", object),
             Self::Deadline { object, at: Some(at), .. } => {

@@ -16,7 +16,7 @@ fn shown(message: Message) -> String {
 
 #[test]
 fn they_pass_every_check_without_a_warning() {
-    assert_eq!(built_in().len(), 11);
+    assert_eq!(built_in().len(), 14);
     for built_in in built_in() {
         assert_eq!(check(&built_in.template, &LAYOUT), [], "{}", built_in.code);
         assert_eq!(built_in.scenario.template, built_in.code);

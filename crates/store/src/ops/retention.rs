@@ -115,7 +115,7 @@ pub async fn remove_rows(tx: &mut Transaction, ExpiredRows { table, ids }: &Expi
 fn has_ended(cutoff: &str) -> String {
     format!(
         "updated_at < {cutoff} AND remind_at IS NULL
-            AND (SELECT 1 FROM deadline_exceptions x WHERE deadline_id = deadlines.id AND x.at >= {cutoff} LIMIT 1) IS NULL"
+            AND (SELECT 1 FROM deadline_exceptions x WHERE deadline_id = deadlines.id AND (x.at >= {cutoff} OR x.own_at >= {cutoff} OR x.remind_at >= {cutoff}) LIMIT 1) IS NULL"
     )
 }
 

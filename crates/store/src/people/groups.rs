@@ -1,5 +1,6 @@
 use domain::{OrganisationId, PlatformId, Time};
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 use crate::recipients::RecipientRowId;
 use crate::{Conditions, Reader, Result, Transaction, batch, insert, insert_own, sql};
@@ -64,12 +65,39 @@ pub async fn lock(tx: &mut Transaction, key: &PlatformId) -> Result<Option<Group
     tx.optional(sql(lock, values![key])).await
 }
 
+/// Makes the groups that are missing, and locks all of them. Returns each one's id, and whether it is new.
+pub async fn add_and_lock(
+    tx: &mut Transaction,
+    groups: &[(&PlatformId, &str)],
+    now: Time,
+) -> Result<HashMap<PlatformId, (GroupRowId, bool)>> {
+    let rows = groups.iter().map(|(key, name)| values![key, name, now]);
+    let new: Vec<GroupRowId> =
+        tx.all(insert_own("groups", "key, name, created_at", rows, "ON CONFLICT DO NOTHING RETURNING id")).await?;
+    let lock = format!(
+        "SELECT key, id FROM batch CROSS JOIN groups WHERE key = wanted AND org_id = $org {}",
+        tx.locking("FOR UPDATE OF groups")
+    );
+    let all: Vec<(PlatformId, GroupRowId)> =
+        tx.all(batch("wanted", groups.iter().map(|(key, _)| values![key]), lock)).await?;
+    Ok(all.into_iter().map(|(key, id)| (key, (id, new.contains(&id)))).collect())
+}
+
+/// Returns the memberships that are new. The caller must note them in `new_members`, unless the group is new too.
+pub async fn add_memberships(
+    tx: &mut Transaction,
+    new: &[(GroupRowId, RecipientRowId)],
+    now: Time,
+) -> Result<Vec<(GroupRowId, RecipientRowId)>> {
+    let rows = new.iter().map(|(group, recipient)| values![group, recipient, now]);
+    let unless_member = "ON CONFLICT DO NOTHING RETURNING group_id, recipient_id";
+    tx.all(insert("group_members", "group_id, recipient_id, added_at", rows, unless_member)).await
+}
+
 /// Returns the number of members added.
 pub async fn add_members(tx: &mut Transaction, group: GroupRowId, new: &[RecipientRowId], now: Time) -> Result<u64> {
-    let rows = new.iter().map(|recipient| values![group, recipient, now]);
-    let unless_member = "ON CONFLICT DO NOTHING RETURNING recipient_id";
-    let added: Vec<RecipientRowId> =
-        tx.all(insert("group_members", "group_id, recipient_id, added_at", rows, unless_member)).await?;
+    let new = Vec::from_iter(new.iter().map(|recipient| (group, *recipient)));
+    let added = Vec::from_iter(add_memberships(tx, &new, now).await?.into_iter().map(|(_, recipient)| recipient));
     crate::guardians::set_only_guardian(tx, &added, false).await?;
     crate::new_members::add(tx, &[(group, &added[..])]).await?;
     Ok(added.len() as u64)

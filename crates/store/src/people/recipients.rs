@@ -206,3 +206,8 @@ pub async fn note_inbox_opened(tx: &mut Transaction, id: RecipientRowId) -> Resu
         .await
         .map(drop)
 }
+
+pub async fn erased_among(db: &mut Reader, ids: &[RecipientRowId]) -> Result<Vec<RecipientRowId>> {
+    let find = "SELECT id FROM batch CROSS JOIN recipients WHERE id = wanted AND deleted";
+    db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
+}

@@ -82,6 +82,8 @@ pub async fn erase(tx: &mut Transaction, row: RecipientRow, tasks: &[TaskId], no
     tx.run(sql(repeats, values![id])).await?;
     for statement in [
         "DELETE FROM refusals WHERE org_id = $org AND recipient = (SELECT platform_id FROM recipients WHERE id = $1)",
+        "UPDATE synced SET digest = NULL WHERE key = (SELECT platform_id FROM recipients WHERE id = $1) AND org_id = $org
+         AND kind <> 'link' AND kind = 'person'",
         "DELETE FROM notes WHERE recipient_id = $1",
         "DELETE FROM answers WHERE subject_id = $1",
         "DELETE FROM answers WHERE recipient_id = $1",

@@ -4,8 +4,8 @@ use clap::ValueEnum;
 use super::report::{Figure, Target};
 use super::table::{Row, Table};
 use super::{
-    Bench, LEARNERS, Site, console, emergency, flood, growth, history, inbox, organisations, reminders, roster, soak,
-    workers,
+    Bench, LEARNERS, Site, connectors, console, emergency, flood, growth, history, inbox, organisations, reminders,
+    roster, soak, workers,
 };
 use crate::Database;
 
@@ -43,6 +43,10 @@ pub enum Workload {
     RosterMillion,
     /// A file past the limit, and a workbook that unpacks past it
     RosterRefusals,
+    /// A OneRoster ZIP of 100,000 people and 500,000 enrolments, twice
+    Oneroster,
+    /// The requests to a Moodle of 4,000 learners in 300 courses
+    Moodle,
     /// 10,000 open streams, all told of one broadcast
     Streams,
     /// The count and the first page of an inbox of 10,000 items
@@ -83,6 +87,8 @@ impl Workload {
             Self::RosterXlsx => roster::xlsx(&site.node, api, LEARNERS).await,
             Self::RosterMillion => growth::of_the_roster(site, api).await,
             Self::RosterRefusals => roster::refusals(api).await,
+            Self::Oneroster => connectors::oneroster(api).await,
+            Self::Moodle => connectors::moodle(site).await,
             Self::Streams => inbox::streams(api).await,
             Self::Inbox => inbox::large(api).await,
             Self::Preview => console::preview(api).await,
@@ -102,7 +108,12 @@ impl Workload {
     }
 
     pub fn runs_on(self, database: Database) -> bool {
-        self != Self::Workers || database == Database::Postgres
+        match self {
+            Self::Workers => database == Database::Postgres,
+            // It moves the node's clock, which a node on PostgreSQL does not use.
+            Self::Moodle => database == Database::Sqlite,
+            _ => true,
+        }
     }
 
     pub fn is_long(self) -> bool {
@@ -111,6 +122,7 @@ impl Workload {
             self,
             Self::Organisations
                 | Self::Fairness
+                | Self::Moodle
                 | RosterMillion
                 | BroadcastMillion
                 | GrowthScheduled
@@ -124,7 +136,7 @@ impl Workload {
     pub fn memory(self) -> Target {
         Target::Under(match self {
             Self::Streams => 300.,
-            Self::Flood | Self::Organisations => 200.,
+            Self::Flood | Self::Organisations | Self::Oneroster | Self::Moodle => 200.,
             _ => 100.,
         })
     }

@@ -21,6 +21,10 @@ impl<T> Patch<T> {
         if let Self::Set(value) = self { Some(value) } else { None }
     }
 
+    pub fn map<U>(&self, convert: impl FnOnce(&T) -> U) -> Patch<U> {
+        if self.is_keep() { Patch::Keep } else { self.given().map(convert).into() }
+    }
+
     pub fn apply(&self, field: &mut Option<T>)
     where
         T: Clone,

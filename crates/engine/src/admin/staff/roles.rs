@@ -95,7 +95,7 @@ pub(super) fn in_order(given: &[Role]) -> Vec<Role> {
     Role::ALL.iter().copied().filter(|role| given.contains(role)).collect()
 }
 
-pub(super) async fn write_roles(tx: &mut Transaction, actor: Actor, row: &RolesRow, now: Time) -> Result<()> {
+pub(crate) async fn write_roles(tx: &mut Transaction, actor: Actor, row: &RolesRow, now: Time) -> Result<()> {
     roles::save(tx, row).await?;
     let words = Vec::from_iter(row.roles.0.iter().map(|role| role.as_str())).join(",");
     let groups = store::groups::by_row_ids(tx, &Vec::from_iter(row.groups.0.iter().copied())).await?;

@@ -3,7 +3,6 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use domain::deadline::effective;
 use domain::{EventId, Object, TaskId, Time};
 use store::Reader;
 use store::deadlines::exceptions::ExceptionRow;
@@ -21,12 +20,11 @@ impl Exceptions {
         Ok(Self(rows.into_iter().map(|row| ((row.deadline, row.recipient), row)).collect()))
     }
 
-    /// Returns the learner's own deadline when the common deadline is `at`, or `None` if they are done.
-    pub fn effective(&self, deadline: DeadlineRowId, recipient: RecipientRowId, at: Time) -> Option<Time> {
-        match self.0.get(&(deadline, recipient)) {
-            None => Some(at),
-            Some(exception) => (!exception.done).then(|| effective(at, exception.at)),
-        }
+    /// Returns the learner's own deadline when the common deadline is `at`, or `None` if they have none or are done.
+    pub fn effective(&self, deadline: &DeadlineRow, recipient: RecipientRowId, at: Time) -> Option<Time> {
+        let blank = ExceptionRow::default();
+        let own = self.0.get(&(deadline.id, recipient)).unwrap_or(&blank);
+        own.effective(deadline, at).filter(|_| !own.done)
     }
 }
 
@@ -46,7 +44,7 @@ pub(crate) async fn filter_affected(
     let from = match notice_kind {
         NoticeKind::Reminder => {
             let is_theirs =
-                |target: &Target| exceptions.effective(deadline.id, id_of(target), deadline.at) == Some(stated);
+                |target: &Target| exceptions.effective(deadline, id_of(target), deadline.at) == Some(stated);
             return Ok(targets.into_iter().filter(is_theirs).collect());
         }
         NoticeKind::Moved { from } => from,
@@ -55,8 +53,8 @@ pub(crate) async fn filter_affected(
     let reminded = reminded(db, deadline, &ids, event.row.id).await?;
     let notified = |target: Target| {
         let id = Some(id_of(&target)).filter(|id| reminded.contains(id))?;
-        let at = exceptions.effective(deadline.id, id, stated).filter(|at| *at > now)?;
-        let previous_at = from.and_then(|from| exceptions.effective(deadline.id, id, from));
+        let at = exceptions.effective(deadline, id, stated).filter(|at| *at > now)?;
+        let previous_at = from.and_then(|from| exceptions.effective(deadline, id, from));
         let personal = ((at, previous_at) != (stated, from)).then(|| {
             let (personal, _) = Personal::new(&event.template, times(at, previous_at), Default::default());
             Arc::new(Personal { expires_at: Some(at), ..personal })

@@ -69,9 +69,9 @@ pub(crate) async fn describe_deadline(
         let value = given.get(&variable.name)?;
         Some((variable.name.clone(), if variable.secret { mask::HIDDEN.into() } else { value.clone() }))
     });
-    let to_come = Reminder::all(row.at, &row.remind_before.0).filter(|reminder| reminder.due_at() > now);
+    let to_come = row.schedule().reminders(row.at).filter(|one| !one.is_overdue && one.due_at() > now);
     let planned =
-        |one: Reminder| PlannedReminder { before: one.before, due_at: one.due_at(), expires_at: one.expires_at };
+        |one: Reminder| PlannedReminder { before: one.offset, due_at: one.due_at(), expires_at: one.expires_at };
     Ok(Deadline {
         name: deadline_name(catalogue, &row, &given),
         recipients: recipients.into_iter().filter(|one| !one.deleted).map(|one| one.platform_id).collect(),
@@ -86,6 +86,9 @@ pub(crate) async fn describe_deadline(
         scenario: row.scenario,
         at: row.at,
         remind_before: row.remind_before.0,
+        remind_after: row.remind_after.0,
+        remind_after_to: row.remind_after_to,
+        only_some: row.only_some,
         channels: row.channels.map(|channels| channels.0),
         deliver_to: row.deliver_to,
         updated_at: row.updated_at,

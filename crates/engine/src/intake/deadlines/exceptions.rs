@@ -1,22 +1,29 @@
-//! Exceptions to a deadline: one learner has an extension, or is marked as done.
+//! Exceptions to a deadline: a learner has an extension, a time of their own or none, or is done.
 
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use domain::deadline::effective;
-use domain::wire::deadline::{Exception, ExceptionRequest};
-use domain::{EventId, Loose, Permission, PlatformId, TaskId, Time};
+use domain::wire::Page;
+use domain::wire::deadline::{Exception, ExceptionBulk, ExceptionEntry, ExceptionRequest};
+use domain::{EventId, Loose, Permission, Phrase, PlatformId, TaskId, Time};
 use store::Transaction;
 use store::deadlines::exceptions::{self, ExceptionRow};
 use store::deadlines::{DeadlineRow, NoticeKind};
 use store::history::objects::Object;
+use store::recipients::RecipientRowId;
 
 use super::audience::reminded;
 use super::own_events::{Addressees, add_own_events};
 use super::{in_force, lock_in_force};
-use crate::catalogue::Catalogue;
-use crate::delivery::{Memberships, Target, cancel_unsent, spare_siblings, with_guardians};
-use crate::people::{Change, Recipient, find_recipient, name_of, note_changes};
-use crate::{Caller, Engine, Lanes, Result, Vault};
+use crate::delivery::{Memberships, cancel_unsent, load_targets, spare_siblings, with_guardians};
+use crate::people::{Change, RecipientRef, find_recipient, name_of, note_changes, upsert_recipients};
+use crate::{Caller, Engine, Lanes, Result};
+
+pub(crate) struct ExceptionChange {
+    pub old: ExceptionRow,
+    pub new: ExceptionRow,
+    /// A learner who was already reminded is told their new time.
+    pub notify: bool,
+}
 
 impl Engine {
     #[crate::boxed]
@@ -27,39 +34,45 @@ impl Engine {
         id: &PlatformId,
         request: Loose<ExceptionRequest>,
     ) -> Result<Exception> {
-        self.require(caller, Permission::PostEvents)?;
-        let request = request.checked()?;
-        in_force(store::deadlines::find(&mut self.store.reader(), object).await?, object)?;
-        let recipient = self.find_or_create_recipient(id).await?;
-        let (answer, lanes) = transact!(self, |tx| {
-            let (deadline, now) = (lock_in_force(tx, object).await?, self.now());
-            let old = exceptions::find(tx, &[(deadline.id, recipient.id)]).await?.pop().unwrap_or_default();
-            let done = request.done.unwrap_or(old.done);
-            let mut new = ExceptionRow { deadline: deadline.id, recipient: recipient.id, done, ..old };
-            request.at.apply(&mut new.at);
+        let value = ExceptionBulk { recipients: vec![ExceptionEntry { id: id.clone(), change: request.value }] };
+        Ok(self.save_exceptions(caller, object, Loose { value, faults: request.faults }).await?.items.remove(0))
+    }
 
-            let (was, is) = (effective(deadline.at, old.at), effective(deadline.at, new.at));
-            let mut lanes = Lanes::default();
-            if (was, old.done) != (is, done) {
-                new.remind_at = (!done).then_some(now);
-                cancel_reminders_of(&self.vault, &self.catalogue(), tx, &deadline, &recipient, now).await?;
+    #[crate::boxed]
+    pub async fn save_exceptions<'a>(
+        &'a self,
+        caller: &Caller,
+        object: Object<'a>,
+        bulk: Loose<ExceptionBulk>,
+    ) -> Result<Page<Exception>> {
+        self.require(caller, Permission::PostEvents)?;
+        let (Loose { value: ExceptionBulk { recipients: entries }, mut faults }, mut seen) = (bulk, HashSet::new());
+        for (index, _) in entries.iter().enumerate().filter(|(_, entry)| !seen.insert(entry.id.clone())) {
+            faults.add(format!("/recipients/{index}/id"), Phrase::new("fault-repeated"));
+        }
+        faults.into_result()?;
+        let (own, zone) = (self.organisation_id(), self.catalogue().settings.zone.clone());
+        let references: Vec<RecipientRef<'_>> = entries.iter().map(|entry| ((own, &entry.id), None)).collect();
+        let (items, lanes) = transact!(self, |tx| {
+            let saved = upsert_recipients(&self.vault, tx, &references, self.now()).await?;
+            let (deadline, mut items, mut changes) = (lock_in_force(tx, object).await?, Vec::new(), Vec::new());
+            let wanted = Vec::from_iter(entries.iter().map(|entry| (deadline.id, saved.get((own, &entry.id)).id)));
+            let mut stored = HashMap::new();
+            stored.extend(exceptions::find(tx, &wanted).await?.into_iter().map(|row| (row.recipient, row)));
+            for (ExceptionEntry { id, change }, (_, recipient)) in entries.iter().zip(wanted) {
+                let blank = ExceptionRow { deadline: deadline.id, recipient, ..ExceptionRow::default() };
+                let old = stored.remove(&recipient).unwrap_or(blank);
+                let mut new = ExceptionRow { done: change.done.unwrap_or(old.done), ..old };
+                change.at.map(|at| at.in_zone(&zone)).apply(&mut new.at);
+                change.own_at.map(|at| at.in_zone(&zone)).apply(&mut new.own_at);
+                change.applies.apply(&mut new.applies);
+                items.push(describe(id, &deadline, &new));
+                changes.push(ExceptionChange { old, new, notify: change.notify != Some(false) });
             }
-            if was != is && !done && request.notify != Some(false) {
-                lanes = self.notify_of_extension(tx, &deadline, &recipient, (was, is), now).await?;
-            }
-            let changes = [
-                (old.at != new.at).then(|| Change::Extension { object: name_of(object), until: new.at }),
-                (old.done != done).then(|| Change::Done { object: name_of(object), done }),
-            ];
-            let changes: Vec<_> = changes.into_iter().flatten().map(|change| (recipient.id, change)).collect();
-            if !changes.is_empty() {
-                note_changes(&self.vault, tx, changes, now).await?;
-                exceptions::save(tx, &[ExceptionRow { updated_at: now, ..new }]).await?;
-            }
-            Ok((Exception { recipient: id.clone(), at: new.at, done, effective_at: is }, lanes))
+            Ok((items, self.store_exceptions(tx, &deadline, changes).await?))
         })?;
         self.wake.wake_lanes(lanes);
-        Ok(answer)
+        Ok(Page { items, next: None })
     }
 
     #[crate::boxed]
@@ -68,44 +81,72 @@ impl Engine {
         let db = &mut self.store.snapshot().await?;
         let deadline = in_force(store::deadlines::find(db, object).await?, object)?;
         let wanted = find_recipient(&self.vault, db, id).await?.map(|recipient| (deadline.id, recipient.id));
-        let ExceptionRow { at, done, .. } = exceptions::find(db, wanted.as_slice()).await?.pop().unwrap_or_default();
-        Ok(Exception { recipient: id.clone(), at, done, effective_at: effective(deadline.at, at) })
+        Ok(describe(id, &deadline, &exceptions::find(db, wanted.as_slice()).await?.pop().unwrap_or_default()))
     }
 
-    async fn notify_of_extension(
+    /// Also cancels the reminders that no longer apply. The transaction must have locked the deadline.
+    #[crate::boxed]
+    pub(crate) async fn store_exceptions(
         &self,
         tx: &mut Transaction,
         deadline: &DeadlineRow,
-        recipient: &Arc<Recipient>,
-        (was, is): (Time, Time),
-        now: Time,
+        changes: Vec<ExceptionChange>,
     ) -> Result<Lanes> {
-        let ids = [recipient.id];
-        let concerns_them = is > now
-            && !reminded(tx, deadline, &ids, EventId(i64::MAX)).await?.is_empty()
-            && Memberships::of(tx, &ids).await?.is_in(recipient.id, &deadline.audience_spec.0);
-        if !concerns_them {
-            return Ok(Lanes::default());
+        let (now, object) = (self.now(), || name_of(deadline.business_object()));
+        let (mut rows, mut stale, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+        let mut moved = BTreeMap::<(Time, Time), Vec<RecipientRowId>>::new();
+        for ExceptionChange { old, mut new, notify } in changes.into_iter().filter(|one| one.old != one.new) {
+            let (was, is) = (old.effective(deadline, deadline.at), new.effective(deadline, deadline.at));
+            if (was, old.done) != (is, new.done) {
+                new.remind_at = (!new.done).then_some(now);
+                stale.push(new.recipient);
+            }
+            if let Some(times) = was.zip(is).filter(|(was, is)| was != is && *is > now && notify && !new.done) {
+                moved.entry(times).or_default().push(new.recipient);
+            }
+            let changes = [
+                (old.at != new.at).then(|| Change::Extension { object: object(), until: new.at }),
+                (old.at == new.at && was != is).then(|| Change::OwnTime { object: object(), at: is }),
+                (old.done != new.done).then(|| Change::Done { object: object(), done: new.done }),
+            ];
+            notes.extend(changes.into_iter().flatten().map(|change| (new.recipient, change)));
+            rows.push(ExceptionRow { updated_at: now, ..new });
         }
-        let Some(event) = self.notice_of(deadline, NoticeKind::Moved { from: Some(was) }, is)? else {
-            return Ok(Lanes::default());
-        };
-        let targets = with_guardians(&self.vault, tx, &event, vec![Target::new(Some(recipient.clone()), None)]).await?;
-        add_own_events(&self.vault, &self.catalogue(), tx, vec![(event, Addressees::Known(targets))], now).await
+        let tasks = store::deadlines::tasks::of(tx, deadline.business_object(), &stale).await?;
+        let tasks: Vec<TaskId> = tasks.into_iter().map(|(task, _)| task).collect();
+        let tasks = spare_siblings(tx, &tasks).await?;
+        cancel_unsent(&self.vault, &self.catalogue(), tx, &tasks, now).await?;
+        store::cancellations::free_keys(tx, &tasks).await?;
+        note_changes(&self.vault, tx, notes, now).await?;
+        exceptions::save(tx, &rows).await?;
+        self.notify_of_own_times(tx, deadline, moved).await
+    }
+
+    /// `moved` has the learners of each pair of an old and a new time.
+    async fn notify_of_own_times(
+        &self,
+        tx: &mut Transaction,
+        deadline: &DeadlineRow,
+        moved: BTreeMap<(Time, Time), Vec<RecipientRowId>>,
+    ) -> Result<Lanes> {
+        let mut notices = Vec::new();
+        for ((was, is), mut ids) in moved {
+            let reminded = reminded(tx, deadline, &ids, EventId(i64::MAX)).await?;
+            let memberships = Memberships::of(tx, &ids).await?;
+            ids.retain(|id| reminded.contains(id) && memberships.is_in(*id, &deadline.audience_spec.0));
+            if !ids.is_empty()
+                && let Some(event) = self.notice_of(deadline, NoticeKind::Moved { from: Some(was) }, is)?
+            {
+                let learners = load_targets(&self.vault, tx, &ids).await?.into_values().collect();
+                let targets = with_guardians(&self.vault, tx, &event, learners).await?;
+                notices.push((event, Addressees::Known(targets)));
+            }
+        }
+        add_own_events(&self.vault, &self.catalogue(), tx, notices, self.now()).await
     }
 }
 
-async fn cancel_reminders_of(
-    vault: &Vault,
-    catalogue: &Catalogue,
-    tx: &mut Transaction,
-    deadline: &DeadlineRow,
-    recipient: &Recipient,
-    now: Time,
-) -> Result<()> {
-    let tasks = store::deadlines::tasks::of(tx, deadline.business_object(), &[recipient.id]).await?;
-    let tasks: Vec<TaskId> = tasks.into_iter().map(|(task, _)| task).collect();
-    let tasks = spare_siblings(tx, &tasks).await?;
-    cancel_unsent(vault, catalogue, tx, &tasks, now).await?;
-    Ok(store::cancellations::free_keys(tx, &tasks).await?)
+fn describe(id: &PlatformId, deadline: &DeadlineRow, row: &ExceptionRow) -> Exception {
+    let ExceptionRow { at, own_at, applies, done, .. } = *row;
+    Exception { recipient: id.clone(), at, own_at, applies, done, effective_at: row.effective(deadline, deadline.at) }
 }

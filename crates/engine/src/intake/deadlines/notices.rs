@@ -40,8 +40,7 @@ impl Engine {
             return Ok(None);
         }
         let mut request = own_request(&self.vault, deadline, occasion.to_owned(), at)?;
-        let name = deadline_name(&self.catalogue(), deadline, &request.variables);
-        request.variables.entry("name").or_insert(name.into());
+        add_name(&catalogue, deadline, &mut request.variables);
         request.variables.remove("previous_at");
         request.variables.extend(times(at, previous_at));
         let event =
@@ -51,6 +50,12 @@ impl Engine {
         event.iter_mut().for_each(|event| event.row.deadline_at = Some(at));
         Ok(event)
     }
+}
+
+/// The notices' templates know the deadline only by the variable `name`.
+pub(super) fn add_name(catalogue: &Catalogue, deadline: &DeadlineRow, variables: &mut domain::Object) {
+    let name = deadline_name(catalogue, deadline, variables);
+    variables.entry("name").or_insert(name.into());
 }
 
 /// Returns the name that learners see for the deadline.

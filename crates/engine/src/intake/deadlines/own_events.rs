@@ -47,7 +47,7 @@ pub(super) async fn add_own_events(
     let ids = store::events::draw_ids(tx, events.len()).await?;
     for ((event, addressees), id) in events.iter_mut().zip(ids) {
         event.row.id = id;
-        if event.is_notice() {
+        if event.is_notice() && *event.row.template != *render::DEADLINE_OVERDUE {
             // A unique occasion makes every change send a notice, even a change back to an earlier time.
             event.row.occasion = format!("{}-{id}", event.row.occasion);
         }

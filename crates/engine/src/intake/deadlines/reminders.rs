@@ -3,15 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use domain::deadline::{Reminder, effective};
 use domain::{OrganisationId, Period, Phrase, Time};
 use store::deadlines::exceptions::{self, ExceptionRow};
-use store::deadlines::{DeadlineRow, DeadlineRowId, NoticeKind};
+use store::deadlines::{DeadlineRow, DeadlineRowId, HandIns, NoticeKind};
 use store::expansions::AudienceSpec;
 use store::recipients::RecipientRowId;
 use store::{Reader, Transaction};
 
 use super::audience::Exceptions;
+use super::notices::add_name;
 use super::own_events::{Addressees, add_own_events, own_request};
 use crate::delivery::{Memberships, PinnedEvent, Target, load_targets, unique_key, with_guardians};
 use crate::intake::events::check::pin_deadline_event;
@@ -21,6 +21,11 @@ use crate::{Engine, Incident, RETRY_AFTER, RefusalContext, Result, Vault, count_
 const DEADLINES_AT_ONCE: u32 = 256;
 /// For a reminder whose template is disabled, or now needs a variable that the deadline does not have.
 const TRY_AGAIN_AFTER: Period = Period::minutes(1);
+
+/// A connector is asked for hand-ins again if its last answer is older than this.
+const CHECK_HOLDS_FOR: Period = Period::minutes(2);
+/// Nobody is told that work is overdue while the connector cannot say whether it was handed in.
+const ASK_AGAIN_AFTER: Period = Period::minutes(10);
 
 /// A reminder whose audience has not been filtered yet.
 struct NewReminder<'a> {
@@ -66,8 +71,12 @@ impl Engine {
             let mut learners = exceptions::due(tx, now, DEADLINES_AT_ONCE).await?;
             learners.retain(|exception| ready.contains(&exception.deadline));
             let any_learners = !learners.is_empty();
+            let waiting = Vec::from_iter(deadlines.extract_if(.., |deadline| needs_check(deadline, &learners, now)));
+            learners.retain(|exception| waiting.iter().all(|deadline| deadline.id != exception.deadline));
+            let wait =
+                |row: DeadlineRow| DeadlineRow { hand_ins: HandIns { check_at: Some(now), ..row.hand_ins }, ..row };
             let mut made = self.remind_exceptions(tx, &deadlines, learners, now).await?;
-            let mut checked = Vec::new();
+            let mut checked = Vec::from_iter(waiting.into_iter().map(wait));
             for deadline in deadlines.iter().filter(|deadline| deadline.remind_at.is_some_and(|at| at <= now)) {
                 let (event, remind_at) = self.reminder_of(deadline, deadline.at, now)?;
                 made.extend(event.map(|event| NewReminder {
@@ -104,11 +113,23 @@ impl Engine {
         if deadline.cancelled {
             return Ok((None, None));
         }
-        let (reminder, next) = Reminder::current_and_next(at, &deadline.remind_before.0, now);
+        let (reminder, next) = deadline.schedule().current_and_next(at, now);
         let Some(reminder) = reminder else { return Ok((None, next)) };
         let mut request = own_request(&self.vault, deadline, reminder.occasion(), at)?;
         request.expires_at = Some(reminder.expires_at);
-        match pin_deadline_event(&self.vault, &self.catalogue(), &self.clock, deadline.caller, request, None) {
+        let template = reminder.is_overdue.then_some(render::DEADLINE_OVERDUE);
+        if reminder.is_overdue {
+            // A sync announces nothing that happened before it.
+            let came_before = deadline.hand_ins.connector.is_some() && reminder.due_at() < deadline.updated_at;
+            if came_before || !self.catalogue().templates.contains_key(render::DEADLINE_OVERDUE) {
+                return Ok((None, next));
+            } else if deadline.hand_ins.check_failed {
+                return Ok((None, Some(reminder.expires_at.min(now + ASK_AGAIN_AFTER))));
+            }
+            request.deliver_to = deadline.remind_after_to.or(deadline.deliver_to);
+            add_name(&self.catalogue(), deadline, &mut request.variables);
+        }
+        match pin_deadline_event(&self.vault, &self.catalogue(), &self.clock, deadline.caller, request, template) {
             Ok(mut event) => {
                 event.row.deadline_at = Some(at);
                 Ok((Some(event), next))
@@ -131,12 +152,14 @@ impl Engine {
         let deadlines: HashMap<DeadlineRowId, &DeadlineRow> = deadlines.iter().map(|row| (row.id, row)).collect();
         let memberships = Memberships::of(tx, &Vec::from_iter(due.iter().map(|exception| exception.recipient))).await?;
         let mut by_time = BTreeMap::<(DeadlineRowId, Time), Vec<ExceptionRow>>::new();
-        for exception in due {
-            let at = effective(deadlines[&exception.deadline].at, exception.at);
-            by_time.entry((exception.deadline, at)).or_default().push(exception);
-        }
-
         let (mut made, mut checked) = (Vec::new(), Vec::new());
+        for exception in due {
+            let deadline = deadlines[&exception.deadline];
+            match exception.effective(deadline, deadline.at) {
+                Some(at) => by_time.entry((deadline.id, at)).or_default().push(exception),
+                None => checked.push(ExceptionRow { remind_at: None, ..exception }),
+            }
+        }
         for ((id, at), learners) in by_time {
             let deadline = deadlines[&id];
             let (event, next) = self.reminder_of(deadline, at, now)?;
@@ -147,16 +170,27 @@ impl Engine {
                 event,
                 audience_spec: AudienceSpec { listed, ..AudienceSpec::default() },
             }));
-            // Learners without an extension use the common reminders, so only a retry before the next one is kept.
-            let remind_at = next.filter(|next| at > deadline.at || deadline.remind_at.is_none_or(|all| *next < all));
+            // Learners with the common time use the common reminders, so only a retry before the next one is kept.
+            let remind_at = next.filter(|next| at != deadline.at || deadline.remind_at.is_none_or(|all| *next < all));
             checked.extend(learners.into_iter().map(|learner| ExceptionRow { remind_at, ..learner }));
         }
         let (kept, empty): (Vec<_>, Vec<_>) =
-            checked.into_iter().partition(|row| row.at.is_some() || row.done || row.remind_at.is_some());
+            checked.into_iter().partition(|row| !row.is_blank() || row.remind_at.is_some());
         exceptions::save(tx, &kept).await?;
         exceptions::remove(tx, &empty).await?;
         Ok(made)
     }
+}
+
+/// Whether a reminder is due, and the deadline's connector has not been asked for hand-ins since it fell due.
+fn needs_check(deadline: &DeadlineRow, due: &[ExceptionRow], now: Time) -> bool {
+    let HandIns { connector, checked_at, .. } = deadline.hand_ins;
+    let common = deadline.remind_at.filter(|at| *at <= now).map(|_| deadline.at);
+    let own =
+        due.iter().filter(|row| row.deadline == deadline.id).filter_map(|row| row.effective(deadline, deadline.at));
+    let mut current = own.chain(common).filter_map(|at| deadline.schedule().current_and_next(at, now).0);
+    let is_stale = |due_at: Time| checked_at.is_none_or(|at| at < due_at.max(now - CHECK_HOLDS_FOR));
+    connector.is_some() && !deadline.cancelled && current.any(|reminder| is_stale(reminder.due_at()))
 }
 
 /// Short lists get their tasks in this transaction, so that many small deadlines share one commit.
@@ -183,7 +217,7 @@ async fn address_reminders(
     let mut addressed = Vec::new();
     for NewReminder { deadline, event, audience_spec } in short {
         let is_theirs =
-            |id: &&RecipientRowId| exceptions.effective(deadline.id, **id, deadline.at) == event.row.deadline_at;
+            |id: &&RecipientRowId| exceptions.effective(deadline, **id, deadline.at) == event.row.deadline_at;
         let targets = audience_spec.listed.iter().filter(is_theirs).filter_map(|id| loaded.get(id).cloned()).collect();
         let targets = with_guardians(vault, tx, &event, targets).await?;
         addressed.push((event, targets));

@@ -6,7 +6,7 @@ use crate::intake::cancellations::sweep::Sweep;
 use crate::{Engine, Result, is_permanent_error};
 
 impl Engine {
-    pub(super) async fn sweep_after(&self, deadline: &DeadlineRow) -> Result<()> {
+    pub(crate) async fn sweep_after(&self, deadline: &DeadlineRow) -> Result<()> {
         let events = &deadline.unswept.0;
         if events.is_empty() {
             return Ok(());

@@ -21,6 +21,7 @@ impl Engine {
         for health in load_healths(&self.vault, &self.clock, db, &catalogue, &catalogue.every_provider()).await? {
             incidents.extend([down(&health), low_quota(&health)].into_iter().flatten());
         }
+        incidents.extend(self.connector_troubles(now).await?);
         for &channel in Channel::EXTERNAL {
             let gates = store::queue::gates::on(db, channel).await?;
             let mut found = Vec::from_iter(gates.iter().filter_map(|gate| at_gate(&catalogue, channel, gate)));

@@ -41,8 +41,11 @@ impl Engine {
     pub(super) fn describe_alert(&self, row: &AlertRow, language: Language) -> Result<Alert> {
         let (cause, detail): (_, Phrase) = (&row.cause.0, self.vault.unseal(Purpose::Alert, &row.sealed_detail)?);
         let detail = match cause {
-            // Not masked: these contain only counts, which could be mistaken for phone numbers.
-            Cause::Backlog { .. } | Cause::QuotaLow { .. } | Cause::OwnQuotaSpent { .. } => say(language, &detail),
+            // Not masked: these contain only counts or dates, which could be mistaken for phone numbers.
+            Cause::Backlog { .. }
+            | Cause::QuotaLow { .. }
+            | Cause::OwnQuotaSpent { .. }
+            | Cause::TokenExpires { .. } => say(language, &detail),
             _ => mask::text(&say(language, &detail)).chars().take(LONGEST_DETAIL).collect(),
         };
         Ok(Alert {
@@ -67,6 +70,9 @@ fn title(cause: &Cause, occurrences: u64) -> Phrase {
             (Phrase::new("alert-render-failed").with("template", template), Some(channel))
         }
         Cause::AnnouncementHeld { .. } => (Phrase::new("alert-announcement-held"), None),
+        Cause::SyncFailed { connector } => (Phrase::new("alert-sync-failed").with("connector", connector), None),
+        Cause::SyncHeld { connector } => (Phrase::new("alert-sync-held").with("connector", connector), None),
+        Cause::TokenExpires { connector } => (Phrase::new("alert-token-expires").with("connector", connector), None),
         Cause::NoSender => (Phrase::new("alert-no-sender"), None),
         Cause::BrokerRefusing => (Phrase::new("alert-broker-refusing"), None),
         Cause::Unreadable => (Phrase::new("alert-unreadable"), None),

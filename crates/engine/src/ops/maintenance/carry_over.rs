@@ -102,7 +102,7 @@ impl Engine {
             ("opt-outs of one-off addresses", carrier.address_opt_outs().await),
             ("revoked API keys", carrier.keys().await),
             ("staff passwords, roles and deactivations", carrier.accounts().await),
-            ("deleted webhooks and alert targets", carrier.endpoints().await),
+            ("deleted webhooks, alert targets and connectors", carrier.endpoints().await),
             ("ended sessions", carrier.sessions().await),
             ("settings for signing JWTs", carrier.signing_secret().await),
         ];
@@ -325,6 +325,11 @@ impl Carrier<'_> {
         for (id, name) in newer::webhooks(own).await?.into_iter().filter(|one| !kept.contains(one)) {
             let Some((engine, caller)) = self.within(id) else { continue };
             engine.delete_webhook(&caller, &name).await?;
+        }
+        let kept = newer::connectors(&mut self.from).await?;
+        for (id, name) in newer::connectors(own).await?.into_iter().filter(|one| !kept.contains(one)) {
+            let Some((engine, caller)) = self.within(id) else { continue };
+            engine.delete_connector(&caller, &name).await?;
         }
         let kept = newer::alert_targets(&mut self.from).await?;
         for (id, name) in newer::alert_targets(own).await?.into_iter().filter(|one| !kept.contains(one)) {

@@ -88,6 +88,7 @@ impl Export {
         self.write("key", &engine.keys(caller).await?).await?;
         self.write("provider", &engine.providers(caller)?.items).await?;
         self.write("webhook", &engine.webhooks(caller).await?.items).await?;
+        self.write("connector", &engine.connectors(caller).await?.items).await?;
         self.write("alert_target", &engine.alert_targets(caller).await?.items).await?;
         self.write("scenario", &engine.scenarios(caller).await?.items).await?;
         for template in engine.templates(caller).await? {
@@ -180,9 +181,10 @@ impl Export {
             {
                 let names =
                     store::recipients::labels(db, &Vec::from_iter(rows.iter().map(|row| row.recipient))).await?;
-                let lines = rows.iter().filter(|row| row.done || row.at.is_some()).map(|row| {
+                let lines = rows.iter().filter(|row| !row.is_blank()).map(|row| {
                     let recipient = names.get(&row.recipient).map(|(id, _)| id);
-                    json!({"biz_type": deadline.biz_type, "biz_id": deadline.biz_id, "recipient": recipient, "at": row.at, "done": row.done})
+                    json!({"biz_type": deadline.biz_type, "biz_id": deadline.biz_id, "recipient": recipient, "at": row.at,
+                           "own_at": row.own_at, "applies": row.applies, "done": row.done})
                 });
                 self.write("exception", &Vec::from_iter(lines)).await?;
                 after = newest.recipient;

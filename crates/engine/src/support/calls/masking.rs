@@ -14,7 +14,8 @@ const ALL_CHARS: usize = 2_000;
 
 const SHOWN: &str = "id recipient recipients groups group everyone event scenario template template_version biz_type \
     biz_id occasion channel channels status kind locale time_zone at send_at expires_at occurred_at from remind_before \
-    expires_in replace dry_run withdraw notify done wechat_following limit cursor";
+    expires_in replace dry_run withdraw notify done wechat_following limit cursor remind_after remind_after_to only_some \
+    own_at applies every enabled";
 /// The caller chooses the field names inside these objects, so `SHOWN` does not apply there.
 const FREE_FORM: [&str; 3] = ["variables", "settings", "content"];
 

@@ -1,10 +1,10 @@
 //! Explains why a learner has no task, or no later task, from refused requests, audiences and deadlines.
 
-use domain::deadline::{Reminder, effective};
 use domain::history::Verdict;
 use domain::phrase::Argument;
 use domain::wire::history::Task;
 use domain::{EventId, Phrase, Time};
+use i18n::Label;
 use store::Reader;
 use store::deadlines::DeadlineRow;
 use store::deadlines::exceptions::{self, ExceptionRow};
@@ -217,8 +217,15 @@ impl<'a> Circumstances<'a> {
             let sentence = Phrase::new("explain-no-event").with("object", object);
             return Finding::new(Verdict::NoEvent, sentence, Phrase::new("step-no-event"));
         }
-        if let Some(done) = self.own_deadline().filter(|_| deadline.as_ref().is_some_and(|(_, own)| own.done)) {
-            return Finding::new(Verdict::NotInAudience, done, Phrase::new("step-done"));
+        if let Some((sentence, (deadline, own))) = self.own_deadline().zip(deadline.as_ref())
+            && (own.done || own.effective(deadline, deadline.at).is_none())
+        {
+            let step = match deadline.hand_ins.connector {
+                Some(_) => Phrase::new("step-change-at-source"),
+                None if own.done => Phrase::new("step-done"),
+                None => Phrase::new("step-give-a-time"),
+            };
+            return Finding::new(Verdict::NotInAudience, sentence, step);
         }
         let sentence = broadcasts.iter().find_map(|broadcast| self.in_audience_at_another_time(broadcast));
         let sentence = sentence.unwrap_or_else(|| Phrase::new("explain-not-in-audience").with("object", object));
@@ -269,8 +276,7 @@ impl<'a> Circumstances<'a> {
     fn next_reminder(&self) -> Option<Time> {
         let (deadline, own) = self.deadline_in_force().filter(|(_, own)| !own.done)?;
         let (now, id) = (self.wording.now, self.recipient?.id);
-        let (current, next) =
-            Reminder::current_and_next(effective(deadline.at, own.at), &deadline.remind_before.0, now);
+        let (current, next) = deadline.schedule().current_and_next(own.effective(deadline, deadline.at)?, now);
         let being_made = [deadline.remind_at, own.remind_at].into_iter().flatten().any(|at| at <= now)
             || self.known.expansions.iter().any(|one| one.deadline.is_some() && one.last_recipient < id);
         current.filter(|_| being_made).map(|_| now).or(next)
@@ -278,10 +284,17 @@ impl<'a> Circumstances<'a> {
 
     fn own_deadline(&self) -> Option<Phrase> {
         let (deadline, own) = self.deadline_in_force()?;
-        match own.at.filter(|at| *at > deadline.at) {
-            _ if own.done => Some(self.at(Phrase::new("explain-done"), own.updated_at)),
-            extension => extension.map(|at| self.at(Phrase::new("explain-extension"), at)),
-        }
+        Some(match (own.effective(deadline, deadline.at), own.handed_in_on.filter(|_| own.done)) {
+            (_, Some(source)) => match own.handed_in_at {
+                Some(at) => self.at(Phrase::new("explain-handed-in"), at).nest("source", source.label()),
+                None => self.at(Phrase::new("explain-done-at-source"), own.updated_at).nest("source", source.label()),
+            },
+            _ if own.done => self.at(Phrase::new("explain-done"), own.updated_at),
+            (None, _) => Phrase::new("explain-no-time"),
+            (Some(at), _) if at == deadline.at => return None,
+            (Some(at), _) if own.at == Some(at) => self.at(Phrase::new("explain-extension"), at),
+            (Some(at), _) => self.at(Phrase::new("explain-own-time"), at),
+        })
     }
 
     fn is_in(&self, audience_spec: &AudienceSpec, at: Time) -> bool {

@@ -100,11 +100,12 @@ stored! {
     as integers: domain::OrganisationId, domain::EventId, domain::KeyId, domain::StaffId, domain::TaskId,
         domain::AlertId, domain::AnnouncementId, domain::Arrival, domain::AuditId, domain::CallId,
         domain::SuppressionId, crate::recipients::RecipientRowId, crate::deadlines::DeadlineRowId,
-        crate::groups::GroupRowId, crate::webhooks::WebhookRowId, domain::WebhookMessageId;
+        crate::groups::GroupRowId, crate::webhooks::WebhookRowId, crate::connectors::ConnectorRowId, domain::WebhookMessageId;
     as text: domain::address::AddressState, domain::address::Source, domain::Channel, domain::scenario::DeliverTo, domain::Locale, domain::Actor, domain::AuditAction,
         domain::history::DeliveryStatus, domain::history::Reason, domain::history::TaskStatus, domain::Code,
         domain::PlatformId, domain::provider::Outcome, domain::template::Category,
         domain::template::VersionStatus, domain::alert::AlertStage, domain::pause::PauseSubject,
         domain::wire::suppression::SuppressionCause, domain::statistics::Grain, domain::usage::Source, domain::statistics::Measure,
         domain::view::logs::CallResult, domain::view::node::NodeRole, domain::wire::webhook::WebhookMessageStatus,
+        domain::wire::connector::ConnectorKind, domain::wire::connector::SyncStatus,
 }

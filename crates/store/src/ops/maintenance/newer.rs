@@ -120,6 +120,11 @@ pub async fn webhooks(db: &mut Reader) -> Result<Vec<(OrganisationId, Code)>> {
     db.all(sql(find, [])).await
 }
 
+/// Version 0.1 had none.
+pub async fn connectors(db: &mut Reader) -> Result<Vec<(OrganisationId, Code)>> {
+    if is_after_0_1(db).await? { db.all(sql("SELECT org_id, name FROM connectors", [])).await } else { Ok(Vec::new()) }
+}
+
 pub async fn alert_targets(db: &mut Reader) -> Result<Vec<(OrganisationId, Code)>> {
     let find = format!("SELECT {}, name FROM alert_targets", owner(db).await?);
     db.all(sql(find, [])).await

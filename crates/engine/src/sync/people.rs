@@ -1,0 +1,302 @@
+//! The people of a source. One who leaves it is never erased: they leave its groups, and `everyone`.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use connectors::{Listed, Person, Role, SourceId};
+use domain::text::search_key;
+use domain::wire::connector::SyncChange;
+use domain::wire::recipient::RecipientChange;
+use domain::wire::roster::RosterField;
+use domain::{Channel, Fault, Faults, Patch, Phrase};
+use i18n::Label;
+use store::recipients::RecipientRowId;
+use store::synced::{self, Kind, SyncedRow};
+use store::{guardians, off_thread};
+
+use super::review::{Owned, Review};
+use super::run::Run;
+use crate::people::{RECIPIENTS_IN_A_CHUNK, Recipient, RecipientRef, normalise, upsert_recipients};
+use crate::{Purpose, Result};
+
+/// A recipient's id. It is shared, because groups repeat it many times.
+pub(super) type Id = Arc<str>;
+
+/// A short keyed hash of each field as the source gave it last, or zeros. So no second copy of an address is stored.
+type Digest = [[u8; 4]; 5];
+const BLANK: [u8; 4] = [0; 4];
+const FIELDS: [RosterField; 5] =
+    [RosterField::Name, RosterField::Email, RosterField::Phone, RosterField::TimeZone, RosterField::Locale];
+
+/// What is stored of somebody whom the source has listed.
+struct Known {
+    /// `None` once they have left the source.
+    source_id: Option<SourceId>,
+    row: RecipientRowId,
+    digest: Digest,
+    is_own: bool,
+    is_erased: bool,
+    is_listed: bool,
+}
+
+/// `person.change` holds only the fields that differ.
+struct Write {
+    person: Person,
+    digest: Digest,
+    is_known: bool,
+}
+
+#[derive(Default)]
+pub(super) struct People {
+    /// Everybody who is in the source after this sync, unless they were erased.
+    ids: HashMap<SourceId, Id>,
+    known: HashMap<Id, Known>,
+    writes: Vec<Write>,
+    pub leavers: HashSet<Id>,
+}
+
+impl People {
+    pub fn id_of(&self, source_id: &str) -> Option<&Id> {
+        self.ids.get(source_id)
+    }
+
+    /// `None` for somebody who is not stored yet, or was erased.
+    pub fn row(&self, id: &str) -> Option<RecipientRowId> {
+        self.known.get(id).filter(|known| !known.is_erased).map(|known| known.row)
+    }
+
+    pub fn row_of(&self, source_id: &str) -> Option<RecipientRowId> {
+        self.row(self.id_of(source_id)?)
+    }
+
+    #[crate::boxed]
+    pub async fn plan(run: &Run, listed: Listed<Person>, review: &mut Review) -> Result<Self> {
+        let known = |SyncedRow { key, source_id, row_id, is_own, digest, is_missing, .. }| {
+            let digest = digest.and_then(|bytes| bytes.as_chunks().0.try_into().ok()).unwrap_or_default();
+            let row = RecipientRowId(row_id.unwrap_or_default());
+            (
+                key.into(),
+                Known {
+                    source_id: source_id.map(SourceId::from),
+                    row,
+                    digest,
+                    is_own,
+                    is_erased: is_missing,
+                    is_listed: false,
+                },
+            )
+        };
+        let mut people =
+            Self { known: run.synced(Kind::Person).await?.into_iter().map(known).collect(), ..Self::default() };
+        let (own_run, mut own_review) = (run.clone(), std::mem::take(review));
+        (people, *review) = off_thread(move || {
+            people.compare(&own_run, listed, &mut own_review);
+            (people, own_review)
+        })
+        .await;
+        people.check_identities(run, review).await?;
+        Ok(people)
+    }
+
+    fn compare(&mut self, run: &Run, Listed { mut items, removed, is_whole }: Listed<Person>, review: &mut Review) {
+        let current = || self.known.values().filter(|known| known.source_id.is_some() && !known.is_erased);
+        review.owns(Owned::People, current().count());
+        review.owns(
+            Owned::Addresses,
+            current().flat_map(|known| &known.digest[1..3]).filter(|hash| **hash != BLANK).count(),
+        );
+        // Of two people with one id, it stays with the one who had it.
+        items.sort_by_cached_key(|one| {
+            self.known.get(&*one.id).is_none_or(|known| known.source_id.as_ref() != Some(&one.source_id))
+        });
+        let mut taken = HashSet::new();
+        for mut person in items {
+            let id = self.known.get_key_value(&*person.id).map_or_else(|| Id::from(&*person.id), |(id, _)| id.clone());
+            let known = self.known.get_mut(&id);
+            let is_current = known.as_ref().is_some_and(|known| known.source_id.is_some());
+            if known.as_ref().is_some_and(|known| known.is_erased) || (person.role == Role::Unknown && !is_current) {
+                continue;
+            } else if !taken.insert(id.clone()) {
+                review.warn(Phrase::new("sync-id-twice").with("id", id));
+                continue;
+            }
+            let before = known.as_ref().map(|known| known.digest).unwrap_or_default();
+            let digest = keep_differences(run, &mut person, before, review);
+            if (0..2).all(|field| ![BLANK, digest[field]].contains(&before[field]) && digest[field] != BLANK) {
+                review.loses(Owned::Identities, &id);
+            }
+            self.ids.insert(person.source_id.clone(), id);
+            let is_same = known
+                .as_ref()
+                .is_some_and(|known| known.source_id.as_ref() == Some(&person.source_id) && digest == before);
+            let is_known = known.map(|known| known.is_listed = true).is_some();
+            if !is_same {
+                review.count(if is_current { SyncChange::PeopleChanged } else { SyncChange::PeopleAdded }, 1);
+                self.writes.push(Write { person, digest, is_known });
+            }
+        }
+        let removed = HashSet::<SourceId>::from_iter(removed);
+        for (id, known) in self.known.iter().filter(|(_, known)| !known.is_listed && !known.is_erased) {
+            let Some(source_id) = &known.source_id else { continue };
+            let has_another_id = self.ids.contains_key(source_id);
+            if review.may_remove && (is_whole || has_another_id || removed.contains(source_id)) {
+                review.loses(Owned::People, id);
+                self.leavers.insert(id.clone());
+            } else if !has_another_id {
+                self.ids.insert(source_id.clone(), id.clone());
+            }
+        }
+        review.count(SyncChange::PeopleRemoved, self.leavers.len());
+    }
+
+    /// Two sources give one person only if they agree about who that is.
+    async fn check_identities(&self, run: &Run, review: &mut Review) -> Result<()> {
+        review.owns(Owned::Identities, self.ids.len());
+        let new = Vec::from_iter(self.writes.iter().filter(|write| !write.is_known).map(|write| &write.person));
+        for people in new.chunks(RECIPIENTS_IN_A_CHUNK) {
+            let ids = Vec::from_iter(people.iter().map(|person| &person.id));
+            let changes = HashMap::<_, _>::from_iter(people.iter().map(|person| (&person.id, &person.change)));
+            for row in store::recipients::find(&mut run.engine.store.reader(), &ids)
+                .await?
+                .into_iter()
+                .filter(|row| !row.deleted)
+            {
+                let stored = Recipient::unseal(&run.engine.vault, row)?;
+                if is_somebody_else(&stored, changes[&stored.platform_id]) {
+                    review.loses(Owned::Identities, &stored.platform_id);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[crate::boxed]
+    pub async fn store(&mut self, run: &Run) -> Result<()> {
+        let (engine, own) = (&run.engine, run.engine.organisation_id());
+        for writes in std::mem::take(&mut self.writes).chunks(RECIPIENTS_IN_A_CHUNK) {
+            let rows = transact!(engine, |tx| {
+                run.hold_lease(tx, writes.len()).await?;
+                // Somebody who was erased since the plan was made stays erased.
+                let keys = BTreeSet::from_iter(
+                    writes.iter().filter(|write| write.is_known).map(|write| (own, &write.person.id)),
+                );
+                let stored = store::recipients::lock(tx, &Vec::from_iter(keys)).await?.into_iter();
+                let erased = Vec::from_iter(stored.filter(|row| row.deleted).map(|row| row.platform_id));
+                let writes = Vec::from_iter(writes.iter().filter(|write| !erased.contains(&write.person.id)));
+                let references: Vec<RecipientRef<'_>> =
+                    writes.iter().map(|write| ((own, &write.person.id), Some(&write.person.change))).collect();
+                let saved = upsert_recipients(&engine.vault, tx, &references, engine.now()).await?;
+                let (mut rows, mut only_guardians, mut learners) = (Vec::new(), Vec::new(), Vec::new());
+                for Write { person, digest, .. } in writes {
+                    let recipient = saved.get((own, &person.id));
+                    let is_new = saved.new.contains(&recipient.id);
+                    only_guardians.extend((is_new && person.role == Role::Guardian).then_some(recipient.id));
+                    learners.extend((recipient.only_guardian && person.role == Role::Learner).then_some(recipient.id));
+                    rows.push(SyncedRow {
+                        key: person.id.to_string(),
+                        source_id: Some(person.source_id.to_string()),
+                        row_id: Some(recipient.id.0),
+                        is_own: is_new || self.known.get(&*person.id).is_some_and(|known| known.is_own),
+                        digest: Some(digest.concat()),
+                        ..SyncedRow::default()
+                    });
+                }
+                guardians::set_only_guardian(tx, &only_guardians, true).await?;
+                guardians::set_only_guardian(tx, &learners, false).await?;
+                synced::save(tx, run.id(), Kind::Person, &rows).await?;
+                Ok(rows)
+            })?;
+            for SyncedRow { key, row_id, is_own, .. } in rows {
+                let row = RecipientRowId(row_id.unwrap_or_default());
+                self.known.insert(
+                    key.into(),
+                    Known {
+                        source_id: None,
+                        row,
+                        digest: Digest::default(),
+                        is_own,
+                        is_erased: false,
+                        is_listed: true,
+                    },
+                );
+            }
+        }
+        Ok(())
+    }
+
+    #[crate::boxed]
+    pub async fn store_leavers(&self, run: &Run) -> Result<()> {
+        for ids in Vec::from_iter(&self.leavers).chunks(RECIPIENTS_IN_A_CHUNK) {
+            let row = |id: &&Id| {
+                let Known { is_own, digest, .. } = self.known[*id];
+                SyncedRow { key: id.to_string(), is_own, digest: Some(digest.concat()), ..SyncedRow::default() }
+            };
+            let rows = Vec::from_iter(ids.iter().map(row));
+            transact!(run.engine, |tx| {
+                run.hold_lease(tx, ids.len()).await?;
+                let mut own = Vec::from_iter(
+                    ids.iter().map(|id| &self.known[*id]).filter(|known| known.is_own).map(|known| known.row),
+                );
+                let members = HashSet::<_>::from_iter(
+                    store::groups::memberships(tx, &own).await?.into_iter().map(|(member, _)| member),
+                );
+                own.retain(|row| !members.contains(row));
+                guardians::set_only_guardian(tx, &own, true).await?;
+                Ok(synced::save(tx, run.id(), Kind::Person, &rows).await?)
+            })?;
+        }
+        Ok(())
+    }
+}
+
+/// Leaves in the person's change only what the source has changed, normalised. Returns the new digest.
+///
+/// A blank field clears only a value that this source gave. An invalid one is left out, and warned of at each sync.
+fn keep_differences(run: &Run, person: &mut Person, before: Digest, review: &mut Review) -> Digest {
+    let (mut digest, mut locale) = (before, person.change.locale.map(ToString::to_string));
+    let RecipientChange { name, email, phone, time_zone, .. } = &mut person.change;
+    for (field, hash) in [name, email, phone, time_zone, &mut locale].into_iter().zip(&mut digest) {
+        let hashed =
+            |text: &String| *run.engine.vault.hash(Purpose::Synced, text).first_chunk().expect("a hash is longer");
+        match field.given().map_or(BLANK, hashed) {
+            new if new != *hash && !field.is_keep() => *hash = new,
+            _ => *field = Patch::Keep,
+        }
+    }
+    if locale.is_keep() {
+        person.change.locale = Patch::Keep;
+    }
+    let mut faults = Faults::default();
+    if digest != before {
+        normalise::change(&mut person.change, run.engine.catalogue().settings.phone_region, "", &mut faults);
+    }
+    for Fault { pointer, detail } in faults {
+        let Some(place) = FIELDS.iter().position(|field| field.as_str() == &pointer[1..]) else { continue };
+        let RecipientChange { name, email, phone, time_zone, .. } = &mut person.change;
+        (*[name, email, phone, time_zone][place], digest[place]) = (Patch::Keep, before[place]);
+        review.warn(
+            Phrase::new("sync-bad-field")
+                .with("id", &person.id)
+                .nest("field", FIELDS[place].label())
+                .nest("fault", detail),
+        );
+    }
+    for _ in [&person.change.email, &person.change.phone].into_iter().filter(|field| **field == Patch::Clear) {
+        review.loses(Owned::Addresses, &person.id);
+    }
+    digest
+}
+
+fn is_somebody_else(stored: &Recipient, change: &RecipientChange) -> bool {
+    // Systems differ in which name comes first.
+    let words =
+        |name: &str| BTreeSet::from_iter(name.split([' ', ',']).map(search_key).filter(|word| !word.is_empty()));
+    let is_same_name =
+        |(one, other): (&str, &String)| search_key(one) == search_key(other) || words(one) == words(other);
+    let differs = |channel, given: &Patch<String>| {
+        stored.address(channel).zip(given.given()).is_some_and(|(one, other)| !one.eq_ignore_ascii_case(other))
+    };
+    !stored.name.as_deref().zip(change.name.given()).is_none_or(is_same_name)
+        || differs(Channel::Email, &change.email)
+        || differs(Channel::Sms, &change.phone)
+}
