@@ -80,7 +80,7 @@ test("support finds a suppressed address and lifts it", async ({ page, colleague
 
   await openConsoleAs(page, ownDemo, "support", "/suppressions");
   const rows = page.locator("tbody tr");
-  await expect(rows).toHaveText([/c\*\*\*@example.com.*spam/, /Bounced.*<b>No such user/]);
+  await expect(rows).toHaveText([/c\*\*\*@example.com.*spam/, /Bounced.*<b>No such user/, /^a/]);
   await expectAccessible(page);
   await page.getByLabel("Full address").fill("gone");
   await page.keyboard.press("Enter");
@@ -93,5 +93,5 @@ test("support finds a suppressed address and lifts it", async ({ page, colleague
   await page.getByRole("dialog").getByRole("button", { name: "Remove" }).click();
   await expect(page.getByText("This address is not suppressed")).toBeVisible();
   await page.getByRole("link", { name: "Clear" }).click();
-  await expect(rows).toHaveText([/spam/]);
+  await expect(rows).toHaveText([/spam/, /^a/]);
 });

@@ -115,17 +115,27 @@ test("an imported class gets what the forecast said", async ({ page, ownDemo }) 
   await page.getByRole("button", { name: "Show the forecast" }).click();
   const cells = (table: string) => page.locator(`.table[aria-label^=${table}] td`);
   const missed = /^(?=.*has no address on this channel: 1)(?=.*Only to a sandbox: 2)/;
-  await expect(cells("Forecast")).toHaveText(["Inbox", "3", "0", "", "Email", "0", "3", missed]);
+  const unopened = "Only an inbox that they never opened: 3";
+  await expect(cells("Forecast")).toHaveText([
+    "Inbox",
+    "0",
+    "3",
+    unopened,
+    "Email",
+    "0",
+    "3",
+    missed,
+  ]);
   await expectAccessible(page);
 
   await page.getByRole("button", { name: "Send to 3 people" }).click();
   await expect(page.getByText("Finished for 3 of 3.")).toBeVisible();
   await expect(cells("Result")).toHaveText([
     "Inbox",
+    "0",
     "3",
     "0",
-    "0",
-    "",
+    unopened,
     "Email",
     "0",
     "3",

@@ -35,7 +35,7 @@ test("an administrator connects Moodle, previews it, turns it on and accepts a h
   );
 
   await press("Preview");
-  await expect(page.getByRole("row", { name: /Blue only/ })).toHaveCount(2);
+  await expect(page.getByRole("row", { name: /Blue only/ }).first()).toContainText(/3$/);
   await expectAccessible(page);
   expect(await empty.api("GET", "/recipients")).toMatchObject({ items: [] });
   await press("Turn on");

@@ -97,7 +97,10 @@ for (const javaScriptEnabled of [true, false]) {
       await expect(page.getByText("They cannot be turned off")).toBeVisible();
       await expect(page.getByRole("listitem").filter({ hasText: "Exam reminder" })).toBeVisible();
       await page.getByRole("group", { name: "Course" }).getByLabel("WeChat").uncheck();
-      await page.getByLabel("As one daily summary").check();
+      await page
+        .getByRole("group", { name: "Certificate" })
+        .getByLabel("As one daily summary")
+        .check();
       await page.getByLabel("Quiet hours").check();
       await page.getByLabel("Until").fill("22:00");
       await page.getByLabel("Time zone").selectOption("Asia/Shanghai");
@@ -126,7 +129,7 @@ test("the inbox speaks the learner's language, whatever the browser's", async ({
 });
 
 test("a wrong link says how to get back in, and shows nobody's inbox", async ({ page, demo }) => {
-  const advice = page.getByText("Go back to your learning platform");
+  const advice = page.getByRole("heading", { name: "You are not signed in" });
   await page.goto(`${demo.origin}/inbox`);
   await expect(advice).toBeVisible();
 

@@ -38,7 +38,7 @@ test("a registered platform opens the inbox in its frame, with no cookie", async
   await expect(frame.getByRole("heading", { level: 2 })).toHaveText(["Room change"]);
   await ownDemo.announce("3", "Just in");
   await frame.getByRole("link", { name: "Just in" }).click();
-  await frame.getByRole("button", { name: "Archive" }).click();
+  await frame.getByRole("article").getByRole("button", { name: "Archive" }).click();
   await expect(frame.getByRole("heading", { level: 2 })).toHaveText(["Room change"]);
   const [tab] = await Promise.all([
     page.context().waitForEvent("page"),
@@ -52,7 +52,7 @@ test("a registered platform opens the inbox in its frame, with no cookie", async
   await frame.getByRole("link", { name: "Preferences" }).click();
   await frame.getByLabel("Language").selectOption("zh-CN");
   await frame.getByRole("button", { name: "Save" }).click();
-  await expect(frame.getByRole("link", { name: "收件箱" })).toBeVisible();
+  await expect(frame.getByRole("alert")).toHaveText("设置已保存。");
   expect(await page.context().cookies()).toEqual([]);
 
   // The same launch again, in its own frame and in another that never began it.

@@ -137,7 +137,8 @@ test("a template that asks more of services is taken only on purpose", async ({ 
   await openConsole(page, demo, "/scenarios/switched");
   await page.getByLabel("Template", { exact: true }).selectOption("system.announcement");
   await button(page, "Add a channel").click();
-  await expect(page.getByText("Email will be skipped")).toBeVisible();
+  await button(page, "Add a channel").click();
+  await expect(page.getByText("WeChat will be skipped")).toBeVisible();
   await button(page, "Save changes").click();
   const demands = page.getByRole("dialog").getByRole("listitem");
   await expect(demands).toHaveText(["title · Text", "body · Text"]);

@@ -145,6 +145,6 @@ test("a channel is running only while a real provider can send", async ({
   const settings = { ...server, username: "belfry", password: "a wrong password" };
   await ownDemo.api("PUT", "/providers/main", { kind: "smtp", settings });
   await post(ownDemo, { email: "waiting@example.com" });
-  await expect(email).toContainText("Stopped: no provider can send");
+  await expect(email).toContainText("Stopped: nothing can be sent now");
   await expectAccessible(page);
 });

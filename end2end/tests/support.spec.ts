@@ -188,7 +188,7 @@ test("a name alone shows each recent topic with its own verdict", async ({ page,
 });
 
 test("an export takes the filters that are typed and not yet applied", async ({ page, demo }) => {
-  await demo.announce("exported", "Mine");
+  await demo.announce("exported", "Mine", { channels: ["in_app"] });
   await openConsoleAs(page, demo, "support", "/tasks");
   await page.locator("[name=recipient]").fill("exported");
   const download = page.waitForEvent("download");

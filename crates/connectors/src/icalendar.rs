@@ -3,19 +3,20 @@
 mod series;
 mod times;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use calcard::icalendar::{ICalendar, ICalendarComponent, ICalendarComponentType, ICalendarProperty as Property};
 use calcard::{Entry, Parser};
 use domain::wire::connector::ConnectorSettings;
-use domain::{Phrase, Time};
+use domain::{Period, Phrase, Time};
 
 use self::series::{Occurrence, occurrences};
-use self::times::Clock;
+use self::times::{Clock, HORIZON, Written};
 use crate::model::{BusinessKey, Deadline, Due, Memo, Model, State, variables};
 use crate::{Request, Result, Source, off_thread, text};
 
 const MOST_DEADLINES: usize = 10_000;
+const NEAR: Period = Period::days(4);
 const MOST_REDIRECTS: usize = 3;
 const FEED_MEGABYTES: usize = 10;
 
@@ -82,7 +83,11 @@ fn uid_of(event: &ICalendarComponent) -> Option<String> {
 fn to_model(calendar: &ICalendar, settings: &ConnectorSettings, request: &Request) -> Result<Model> {
     let (mut model, mut series) = (Model::default(), BTreeMap::<String, Vec<&ICalendarComponent>>::new());
     for event in calendar.components.iter().filter(|one| one.component_type == ICalendarComponentType::VEvent) {
-        let name = || text_of(event, &Property::Summary).unwrap_or_default().to_owned();
+        // Without a `UID`, only its name and its time tell an event from the others.
+        let name = || {
+            let start = Written::of(event, &Property::Dtstart).map(|start| start.local).unwrap_or_default();
+            format!("{} {start}", text_of(event, &Property::Summary).unwrap_or_default())
+        };
         series.entry(uid_of(event).unwrap_or_else(name)).or_default().push(event);
     }
     if series.is_empty() {
@@ -105,6 +110,8 @@ fn to_model(calendar: &ICalendar, settings: &ConnectorSettings, request: &Reques
             let url =
                 text_of(event, &Property::Url).filter(|url| url.starts_with("https://") || url.starts_with("http://"));
             let place = text_of(event, &Property::Location).map(text::name);
+            let is_a_day = Written::of(event, &Property::Dtstart).is_some_and(|start| start.is_date);
+            let day = is_a_day.then(|| request.zone.to_datetime(at.timestamp()).date().to_string());
             let state = match request.known.get(&key).and_then(|memo| memo.times) {
                 None if is_cancelled || at <= request.now => continue,
                 _ if is_cancelled => State::Cancelled,
@@ -112,7 +119,12 @@ fn to_model(calendar: &ICalendar, settings: &ConnectorSettings, request: &Reques
                 _ => State::Due(Due {
                     at,
                     scenario: "calendar.event",
-                    variables: variables([("event_name", Some(&name)), ("place", place.as_deref()), ("url", url)]),
+                    variables: variables([
+                        ("event_name", Some(&name)),
+                        ("day", day.as_deref()),
+                        ("place", place.as_deref()),
+                        ("url", url),
+                    ]),
                     groups: settings.groups.clone(),
                     can_hand_in: false,
                     only_some: false,
@@ -130,27 +142,45 @@ fn to_model(calendar: &ICalendar, settings: &ConnectorSettings, request: &Reques
             }
         }
     }
-    end_missing(&mut model, request, last, is_moodles);
+    end_missing(&mut model, request, last);
     Ok(model)
 }
 
-/// `last` is the time of the feed's last event. Anything later may only have left the feed's window.
-fn end_missing(model: &mut Model, request: &Request, last: Time, is_moodles: bool) {
-    let listed: HashMap<BusinessKey, usize> = model.deadlines.iter().map(|one| one.key.clone()).zip(0..).collect();
-    for (key, memo) in request.known.iter().filter(|(key, _)| !listed.contains_key(*key)) {
-        // Moodle gives an event a new `UID` with each override. If its name is unique, it has only moved.
-        let namesakes = model.deadlines.iter_mut().filter(|one| is_moodles && one.memo.name == memo.name);
-        if let [only] = &mut Vec::from_iter(namesakes)[..]
-            && !request.known.contains_key(&only.key)
-        {
-            only.key = key.clone();
-            continue;
-        }
+fn end_missing(model: &mut Model, request: &Request, last: Time) {
+    let listed = HashSet::<BusinessKey>::from_iter(model.deadlines.iter().map(|one| one.key.clone()));
+    let mut missing = Vec::from_iter(request.known.iter().filter(|(key, _)| !listed.contains(*key)));
+    missing.sort_by_key(|(key, memo)| (memo.times, *key));
+    keep_keys(&mut model.deadlines, &mut missing, request);
+    for (key, memo) in missing {
         let state = match memo.times {
             Some((at, _)) if at <= request.now => State::Passed,
             Some((at, _)) if at <= last => State::Deleted,
             _ => State::Hidden,
         };
         model.deadlines.push(Deadline::ended(key, memo, state));
+    }
+}
+
+/// An event's key changes when it begins to repeat, when its series moves to another day, and in Moodle with each
+/// override. So a missing event gives its key to a new one of the same name, if that is near it or is the only one.
+fn keep_keys(deadlines: &mut [Deadline], missing: &mut Vec<(&BusinessKey, &Memo)>, request: &Request) {
+    let (mut new, mut namesakes) = (BTreeMap::new(), HashMap::<String, u32>::new());
+    for (place, Deadline { key, memo, .. }) in deadlines.iter().enumerate() {
+        *namesakes.entry(memo.name.clone()).or_default() += 1;
+        new.extend(
+            memo.times
+                .filter(|_| !request.known.contains_key(key))
+                .map(|(at, _)| ((memo.name.clone(), at, place), place)),
+        );
+    }
+    for within in [Period::ZERO, NEAR, HORIZON] {
+        missing.retain(|(key, Memo { name, times, .. })| {
+            let Some((at, _)) = times.filter(|(at, _)| *at > request.now) else { return true };
+            let near = new.range((name.clone(), at - within, 0)..=(name.clone(), at + within, usize::MAX));
+            let nearest =
+                near.min_by_key(|((_, own, _), _)| own.millis().abs_diff(at.millis())).map(|(found, _)| found.clone());
+            let place = nearest.filter(|_| within <= NEAR || namesakes[name] == 1).and_then(|found| new.remove(&found));
+            place.map(|place| deadlines[place].key = (*key).clone()).is_none()
+        });
     }
 }

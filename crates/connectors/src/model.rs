@@ -122,6 +122,8 @@ pub struct Link {
     pub guardian: SourceId,
     /// The one of the two whose record names the other.
     pub listed_by: SourceId,
+    /// A delta did not say which of the two is the learner, so they may be the other way round.
+    pub is_unordered: bool,
 }
 
 pub struct Deadline {

@@ -56,7 +56,7 @@ struct Roles {
 
 impl Roles {
     fn add(&mut self, role: &str) {
-        self.are_known = true;
+        self.are_known |= is_known_role(role);
         match &*role.to_ascii_lowercase() {
             "student" => self.learner = true,
             "guardian" | "parent" | "relative" => self.guardian = true,
@@ -64,6 +64,16 @@ impl Roles {
             _ => {}
         }
     }
+}
+
+/// Somebody whose role is misspelt must not be taken for somebody who has left. Empty is a role that has ended.
+fn is_known_role(role: &str) -> bool {
+    let (role, known) =
+        (role.to_ascii_lowercase(), "student guardian parent relative teacher aide proctor counselor principal");
+    role.is_empty()
+        || role.starts_with("ext:")
+        || role.ends_with("administrator")
+        || known.split(' ').any(|own| own == role)
 }
 
 struct User {
@@ -82,6 +92,7 @@ pub struct Roster {
     users: Vec<User>,
     /// The place of each user in `users`.
     places: HashMap<SourceId, usize>,
+    deleted: HashSet<SourceId>,
     classes: HashMap<SourceId, Group>,
     /// The tables that were given whole.
     whole: Vec<Table>,
@@ -91,9 +102,9 @@ pub struct Roster {
 
 impl Roster {
     pub fn new(settings: &ConnectorSettings, request: &Request) -> Self {
-        let (ids, users, places, classes, whole, records, model) = Default::default();
+        let (ids, users, places, deleted, classes, whole, records, model) = Default::default();
         let today = request.zone.to_datetime(request.now.timestamp()).date();
-        Self { settings: settings.clone(), today, ids, users, places, classes, whole, records, model }
+        Self { settings: settings.clone(), today, ids, users, places, deleted, classes, whole, records, model }
     }
 
     fn id(&mut self, text: &str) -> SourceId {
@@ -138,6 +149,11 @@ impl Roster {
                 return Ok(());
             }
         };
+        if !is_known_role(text("role")) {
+            self.model.warn(
+                Phrase::new("sync-unknown-role").with("table", table.name()).with("role", text::name(text("role"))),
+            );
+        }
         match table {
             Table::Users => self.add_user(record, is_active && !text("enabledUser").eq_ignore_ascii_case("false")),
             Table::Roles => self.add_role(record, is_active),
@@ -151,6 +167,7 @@ impl Roster {
         let text = |name: &str| record(name).unwrap_or_default();
         let source_id = self.id(text("sourcedId"));
         if !is_active {
+            self.deleted.insert(source_id.clone());
             return self.model.people.removed.push(source_id);
         } else if self.places.contains_key(&source_id) {
             return self.model.warn(Phrase::new("sync-id-twice").with("id", source_id));
@@ -181,7 +198,14 @@ impl Roster {
 
     fn add_role(&mut self, record: Record<'_>, is_active: bool) {
         let schools = self.schools(record("orgSourcedId").unwrap_or_default());
-        let Some(&place) = self.places.get(record("userSourcedId").unwrap_or_default()) else { return };
+        let id = record("userSourcedId").unwrap_or_default();
+        let Some(&place) = self.places.get(id) else {
+            // They may have other roles, of which a delta says nothing.
+            if !self.whole.contains(&Table::Users) && !self.deleted.contains(id) {
+                self.model.warn(Phrase::new("sync-role-alone").with("id", text::name(id)));
+            }
+            return;
+        };
         let user = &mut self.users[place];
         user.roles.add(record("role").filter(|_| is_active).unwrap_or_default());
         user.person.schools.extend(schools.into_iter().filter(|_| is_active));
@@ -267,26 +291,25 @@ impl Roster {
         model
     }
 
-    /// Either side may name the other.
     fn add_links(&mut self) {
         let mut links = Vec::new();
         for User { person: Person { source_id: own, .. }, roles, agents, .. } in &self.users {
-            let is_learner = |id: &SourceId| self.places.get(id).map(|place| self.users[*place].roles.learner);
-            for other in agents.iter().flatten() {
-                let (learner, guardian) = match (roles.learner, is_learner(other)) {
-                    (true, None | Some(false)) => (own, other),
-                    (false, Some(true)) if roles.guardian || !roles.are_known => (other, own),
-                    (false, None) if roles.guardian => (other, own),
-                    _ => continue,
-                };
-                links.push(Link { learner: learner.clone(), guardian: guardian.clone(), listed_by: own.clone() });
+            let is_learner = |id: &SourceId| self.places.get(id).is_some_and(|place| self.users[*place].roles.learner);
+            let may_be_linked = roles.learner || roles.guardian || !roles.are_known;
+            for other in agents.iter().flatten().filter(|other| may_be_linked && !(roles.learner && is_learner(other)))
+            {
+                let (learner, guardian) = if roles.learner { (own, other) } else { (other, own) };
+                let is_unordered = !roles.learner && !is_learner(other);
+                links.push(Link {
+                    learner: learner.clone(),
+                    guardian: guardian.clone(),
+                    listed_by: own.clone(),
+                    is_unordered,
+                });
             }
-            self.model
-                .links
-                .removed
-                .extend(agents.as_ref().filter(|_| roles.learner || roles.guardian).map(|_| own.clone()));
+            self.model.links.removed.extend(agents.as_ref().filter(|_| may_be_linked).map(|_| own.clone()));
         }
-        for place in links.iter().filter_map(|link| self.places.get(&link.guardian)) {
+        for place in links.iter().filter(|link| !link.is_unordered).filter_map(|link| self.places.get(&link.guardian)) {
             let roles = &mut self.users[*place].roles;
             roles.guardian |= !roles.are_known;
         }

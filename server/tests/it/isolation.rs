@@ -167,7 +167,8 @@ async fn walk(belfry: &Belfry, walkers: &mut [Caller], id: &str) -> BTreeMap<Str
     let parameter = Regex::new(r"\{\*?(\w+)(?:=(.*?))?\}").unwrap();
     let missing = Regex::new(r#"\b(999|none)\b|\b1(-1\b)"#).unwrap();
     // Tokens, and the numbers that the walk itself raises.
-    let varying = Regex::new(r#"[\w+/=%-]{22,}|(field-server-|data-version="|\nid: )\d+|\d+ events without"#).unwrap();
+    let varying =
+        Regex::new(r#"field-server-[\w-]+|[\w+/=%-]{22,}|(data-version="|\nid: )\d+|\d+ events without"#).unwrap();
     let organisation = ["default", "north", "south"][id.parse::<usize>().unwrap() - 1];
     let mut told = BTreeMap::new();
     let is_walked =

@@ -110,7 +110,7 @@ async fn every_pair_of_filters_finds_what_both_find_alone(database: Database) {
         json!({"idempotency_key": "call-1"}),
         json!({"expires_at": "2027-01-01T00:00:00Z"}),
         json!({"send_at": "2027-02-01T00:00:00Z"}),
-        json!({"scenario": "system.announcement", "variables": {"title": "News", "body": "News"}}),
+        json!({"scenario": "system.announcement", "channels": ["in_app"], "variables": {"title": "News", "body": "News"}}),
     ]
     .into_iter()
     .enumerate()

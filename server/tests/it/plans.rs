@@ -19,13 +19,14 @@ const FREE_ROWS: f64 = 1_100.;
 const ROWS_FOR_EACH: f64 = 30.;
 
 /// Parts of the statements that are meant to read much, each with the reason.
-const MEANT_TO_READ_MUCH: [(&str, &str); 10] = [
+const MEANT_TO_READ_MUCH: [(&str, &str); 11] = [
     ("DELETE FROM group_members WHERE group_id = $1", "it removes them all"),
     ("SELECT count(*) FROM group_members", "it counts one group"),
     ("count(*) FILTER (WHERE done)", "it counts one deadline's exceptions"),
     ("AND lease_token IS NULL AND gate IS NULL AND due_at > now GROUP BY", "it counts the queue"),
     ("SELECT gate, count(*) FROM queue", "it counts the queue"),
     ("WHERE biz_id = $1 AND org_id = $2 LIMIT 2000", "it has a limit of its own"),
+    ("ORDER BY org_id, id LIMIT 1 OFFSET 20000", "it has a limit of its own"),
     ("FROM deadline_exceptions WHERE remind_at <= $1", "it passes over those that wait for a notice"),
     ("strpos(search_key,", "no index finds a part of a name"),
     (") unfinished GROUP BY event", "a roll-back counts all that waits"),

@@ -34,7 +34,7 @@ pub fn result_table(deliveries: &[DeliveryCount]) -> AnyView {
         counts[column] += count;
         let cause = is_sandbox
             .then(|| t!("forecast-sandbox"))
-            .or(is_unopened.then(|| t!("forecast-unopened")))
+            .or((is_unopened && reason != Some(Reason::Withdrawn)).then(|| t!("forecast-unopened")))
             .or(reason.map(word))
             .or_else(|| (column == 1).then(|| word(status)));
         cause.into_iter().for_each(|cause| *causes.entry(cause).or_default() += count);

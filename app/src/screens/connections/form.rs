@@ -67,6 +67,19 @@ fn form(kind: ConnectorKind, stored: Option<Connector>) -> AnyView {
             navigate(&format!("{CONNECTIONS}/{name}?test=true"), Default::default());
         });
     };
+    view! {
+        <Card title=word(kind)>
+            <Form submission on_submit=submit>
+                {fields(kind, stored, ticked, submission)}
+                <SubmitButton text=t!("connections-save") />
+            </Form>
+        </Card>
+    }
+    .into_any()
+}
+
+fn fields(kind: ConnectorKind, stored: Option<Connector>, ticked: Ticked, submission: Submission) -> AnyView {
+    let settings = stored.as_ref().map(|stored| stored.settings.clone()).unwrap_or_default();
     let name = stored.is_none().then(|| {
         view! { <TextField name="name" label=t!("providers-name") hint=t!("connections-name-hint") value=kind.to_string() required=true /> }
     });
@@ -78,25 +91,18 @@ fn form(kind: ConnectorKind, stored: Option<Connector>) -> AnyView {
         _ => None,
     };
     let every = stored.as_ref().map_or_else(|| "30m".to_owned(), |stored| stored.every.to_string());
-    let (source, messages, more) =
-        (source(kind, &settings, stored.is_some()), messages(kind, stored.as_ref()), more(kind, &settings));
     view! {
-        <Card title=word(kind)>
-            <Form submission on_submit=submit>
-                {name}
-                {source}
-                {audience}
-                {messages}
-                <details open=move || submission.refusal().is_some()>
-                    <summary>{t!("connections-more")}</summary>
-                    <div class="stack">
-                        <TextField name="every" label=t!("connections-every") hint=t!("connections-every-hint") value=every />
-                        {more}
-                    </div>
-                </details>
-                <SubmitButton text=t!("connections-save") />
-            </Form>
-        </Card>
+        {name}
+        {source(kind, &settings, stored.is_some())}
+        {audience}
+        {messages(kind, stored.as_ref())}
+        <details open=move || submission.refusal().is_some()>
+            <summary>{t!("connections-more")}</summary>
+            <div class="stack">
+                <TextField name="every" label=t!("connections-every") hint=t!("connections-every-hint") value=every />
+                {more(kind, &settings)}
+            </div>
+        </details>
     }
     .into_any()
 }

@@ -149,7 +149,7 @@ fn log(syncs: Vec<SyncResult>) -> Option<AnyView> {
                 <td>{local_time(sync.began_at)}</td>
                 <td>{status_badge(sync.status)}</td>
                 <td class="prose">
-                    {if changed.is_empty() { t!("connections-no-changes") } else { changed }}
+                    {if changed.is_empty() && sync.errors.is_empty() { t!("connections-no-changes") } else { changed }}
                     {sync.errors.into_iter().map(|error| view! { <p class="muted">{error}</p> }).collect_view()}
                 </td>
                 <td>{grouped(sync.calls.into())}</td>

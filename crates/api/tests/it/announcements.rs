@@ -124,8 +124,10 @@ async fn a_paused_announcement_waits_and_holds_up_no_other(database: Database) {
 
     belfry.delete(&pause).await.expect(204);
     belfry.drain().await;
+    let mut in_inbox = progress(paused).await.deliveries;
+    in_inbox.retain(|count| count.channel == Channel::InApp);
     assert!(
-        matches!(&progress(paused).await.deliveries[..], [opened, never] if (opened.channel, opened.count, never.count, never.is_unopened) == (Channel::InApp, 1, 2, true))
+        matches!(&in_inbox[..], [opened, never] if (opened.channel, opened.count, never.count, never.is_unopened) == (Channel::InApp, 1, 2, true))
     );
     assert_eq!(belfry.learner("1").await.inbox().await.as_array().unwrap().len(), 2);
 }

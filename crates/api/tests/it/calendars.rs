@@ -94,3 +94,34 @@ async fn a_broken_or_endless_feed_is_refused_and_cancels_nothing() {
         assert_eq!(coming(&belfry).await.len(), 10, "{words}");
     }
 }
+
+#[tokio::test]
+async fn no_event_is_lost_for_lacking_a_uid_or_starting_outside_its_rule() {
+    let events = [
+        "SUMMARY:Lab DTSTART:20270120T090000Z",
+        "SUMMARY:Lab DTSTART:20270121T090000Z",
+        "UID:a DTSTART:20270122T090000Z RRULE:FREQ=WEEKLY;BYDAY=MO;UNTIL=20270126",
+    ];
+    let (belfry, _server) = start(Database::sqlite().await, feed(&events)).await;
+    belfry.sync().await;
+    assert_eq!(Vec::from_iter(coming(&belfry).await.iter().map(|one| &one[3..5])), ["20", "21", "22", "25"]);
+}
+
+#[tokio::test]
+async fn an_event_whose_key_changes_is_not_cancelled() {
+    let (belfry, server) = start(Database::sqlite().await, feed(&["UID:a SUMMARY:Lab DTSTART:20270110T130000Z"])).await;
+    for (event, titles) in [
+        ("UID:a SUMMARY:Lab DTSTART:20270110T130000Z", &["Reminder: Lab"][..]),
+        ("UID:a SUMMARY:Lab DTSTART:20270110T130000Z RRULE:FREQ=WEEKLY;COUNT=3", &["Reminder: Lab"]),
+        ("UID:b SUMMARY:Lab DTSTART:20270110T130000Z RRULE:FREQ=WEEKLY;COUNT=3", &["Reminder: Lab"]),
+        ("UID:b SUMMARY:Lab DTSTART:20270112T130000Z RRULE:FREQ=WEEKLY;COUNT=3", &["New time: Lab", "Reminder: Lab"]),
+    ] {
+        server.set("/secret.ics", feed(&[event]).into());
+        belfry.sync().await;
+        assert_eq!(
+            (belfry.sync().await, belfry.learner("1").await.titles("").await),
+            (json!({}), Vec::from_iter(titles.iter().map(ToString::to_string))),
+            "{event}"
+        );
+    }
+}

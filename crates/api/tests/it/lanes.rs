@@ -65,7 +65,7 @@ async fn a_stalled_mail_server_delays_only_mail(database: Database) {
     server.wait_for_stalled(2).await;
 
     // One for the expander, one for the inbox's lane, and one for another outside lane.
-    let notice = |title| json!({"scenario": "system.announcement", "variables": {"title": title, "body": "Read this"}});
+    let notice = |title| json!({"scenario": "system.announcement", "channels": ["in_app"], "variables": {"title": title, "body": "Read this"}});
     let code = json!({"scenario": "account.verification_code", "variables": {"code": "482913"}});
     for event in [
         with(notice("To all"), json!({"everyone": true})),

@@ -8,7 +8,7 @@ use testkit::smtp::Mail;
 
 use crate::harness::{Belfry, Client, column};
 
-/// Mandatory, and for the inbox alone.
+/// Mandatory.
 pub fn announcement(title: &str, recipients: Value) -> Value {
     json!({"scenario": "system.announcement", "recipients": recipients, "variables": {"title": title, "body": "Read this"}})
 }

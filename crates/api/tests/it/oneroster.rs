@@ -195,6 +195,23 @@ async fn a_zip_gives_the_same_however_it_was_saved_or_says_what_is_wrong() {
     ] {
         assert_ended(&belfry.upload("records/upload", file).await, "failed", words);
     }
+    let misspelt = belfry
+        .upload(
+            "records/upload",
+            export(
+                "bulk",
+                &[(
+                    "users",
+                    &(USERS.to_owned() + &String::from_iter((1..=12).map(|id| format!("s{id},true,,studnet\n")))),
+                )],
+            ),
+        )
+        .await;
+    assert!(
+        changes(&misspelt)["people_removed"].is_null()
+            && misspelt["warnings"][0].as_str().unwrap().contains("no role “studnet”"),
+        "{misspelt}"
+    );
     let empty = belfry.upload("records/upload", export("bulk", &[("users", "sourcedId\n")])).await;
     assert!(empty["warnings"][0].as_str().unwrap().contains("removes nothing"));
     assert_eq!(belfry.members("oneroster-class-a").await.len(), 6);
@@ -229,5 +246,24 @@ async fn both_versions_are_read_by_rest() {
         server.inject(|path| path.ends_with("enrollments").then_some(Fault::Empty));
         assert_ended(&belfry.try_sync(json!({})).await, "failed", "empty answer");
         assert_eq!(belfry.members("oneroster-class-a").await, ["s1", "s2", "s3"]);
+    }
+}
+
+#[tokio::test]
+async fn a_delta_without_roles_changes_links_and_names_what_it_cannot_apply() {
+    let belfry = start(Database::sqlite().await, json!({})).await;
+    belfry.upload("records/upload", school(12, |text| text)).await;
+    let users = "sourcedId,status,agentSourcedIds\r\np1,active,\"s1,s3\"\r\ns4,active,p1\r\nnew,active,\r\n";
+    let roles = "sourcedId,status,userSourcedId,role\nr5,tobedeleted,s5,student\n";
+    let result = belfry.upload("records/upload", export("delta", &[("users", users), ("roles", roles)])).await;
+    assert_eq!(changes(&result), json!({"guardians_added": 2, "guardians_removed": 1}));
+    assert!(
+        ["role of s5 is not applied", "new is new and has no role"]
+            .iter()
+            .all(|words| result["warnings"].to_string().contains(words)),
+        "{result}"
+    );
+    for (learner, guardians) in [("s2", &[][..]), ("s3", &["p1"]), ("s4", &["p1"]), ("p1", &[])] {
+        assert_eq!(belfry.guardians_of(learner).await, guardians);
     }
 }

@@ -106,6 +106,7 @@ impl Reader<'_> {
                     learner: learner.clone(),
                     guardian: source_id.clone(),
                     listed_by: source_id.clone(),
+                    is_unordered: false,
                 };
                 self.model.links.items.extend(ward.map(link));
             }

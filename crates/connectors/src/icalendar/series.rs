@@ -61,7 +61,12 @@ pub fn occurrences<'a>(
         };
         let oldest = jiff::tz::TimeZone::UTC.to_datetime((now - LOOKED_BACK).timestamp());
         let is_single = rule.is_none() && extra.is_empty();
-        let by_rule = clock.expand(event, start.local)?.into_iter().filter(|local| is_single || *local > oldest);
+        // The start is the first occurrence, even on a day that the rule does not give.
+        let by_rule = clock
+            .expand(event, start.local)?
+            .into_iter()
+            .chain([start.local])
+            .filter(|local| is_single || *local > oldest);
         let by_rule = by_rule.map(|local| (start.at(local), format, until));
         for (written, format, until) in
             by_rule.chain(extra.into_iter().map(|one| (one.within(start), ":%Y%m%dT%H%M%S", Time::NEVER)))

@@ -134,7 +134,7 @@ impl Reader<'_> {
         for ids in unread.chunks(USERS_AT_ONCE) {
             let users: Vec<User> = self.service.call(USERS, json!({"field": "id", "values": ids})).await?;
             if self.request.scope == Scope::Sample
-                && users.iter().all(|user| user.email.is_none() || user.suspended.is_none())
+                && users.iter().all(|user| user.email.is_none() || user.username.is_none())
             {
                 self.model.part::<()>(USERS.0, Err(USERS.refused("")))?;
             }

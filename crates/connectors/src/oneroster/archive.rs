@@ -17,8 +17,8 @@ const ROW_BYTES: u64 = 1024 * 1024;
 
 type Archive = ZipArchive<BufReader<File>>;
 
-fn unreadable(cause: impl ToString) -> Failure {
-    Phrase::new("sync-not-a-zip").with("cause", cause).into()
+fn unreadable<E>(_: E) -> Failure {
+    Phrase::new("sync-not-a-zip").into()
 }
 
 fn too_large() -> Failure {
@@ -93,9 +93,8 @@ fn read_rows(
     let mut reader = csv::ReaderBuilder::new().flexible(true).has_headers(false).from_reader(file);
     let (mut row, mut columns) = (StringRecord::new(), Vec::<String>::new());
     loop {
-        let (read, line) = (reader.read_record(&mut row), reader.position().line());
-        let fault =
-            |phrase: Phrase| Failure::from(phrase.with("file", &name).with("row", line.saturating_sub(1).max(1)));
+        let (read, number) = (reader.read_record(&mut row), reader.position().record());
+        let fault = |phrase: Phrase| Failure::from(phrase.with("file", &name).with("row", number));
         let unpacked = ROW_BYTES - reader.get_ref().limit();
         *room = room.checked_sub(unpacked).filter(|_| unpacked < ROW_BYTES).ok_or_else(too_large)?;
         reader.get_mut().set_limit(ROW_BYTES);
@@ -119,12 +118,9 @@ fn read_rows(
         }
         // A quote that is not closed would take in the rows after it, and their people would seem to have left.
         if row.iter().any(|cell| cell.contains('\n') && cell.matches(',').count() + 1 >= columns.len()) {
-            return Err(Phrase::new("sync-unclosed-quote")
-                .with("file", name)
-                .with("row", row.position().map_or(line, csv::Position::line))
-                .into());
+            return Err(fault(Phrase::new("sync-unclosed-quote")));
         }
         let cell = |name: &str| row.get(columns.iter().position(|own| own.eq_ignore_ascii_case(name))?).map(str::trim);
-        take(row.position().map_or(line, csv::Position::line), &cell)?;
+        take(number, &cell)?;
     }
 }

@@ -121,6 +121,7 @@ impl FromStr for TimeOrDate {
     fn from_str(text: &str) -> Result<Self, Phrase> {
         match text.parse::<jiff::civil::Date>() {
             Ok(date) if date.to_string() == text && (1971..9998).contains(&date.year()) => Ok(Self::Date(date)),
+            _ if text.len() <= "2027-01-15".len() => Err(Phrase::new("fault-date")),
             _ => text.parse().map(Self::Time),
         }
     }

@@ -178,7 +178,7 @@ impl Run {
                 step.times = due
                     .learners
                     .as_deref()
-                    .filter(|_| own.or(step.row.as_ref()).is_some())
+                    .filter(|_| own.is_some() || change.is_some())
                     .map(|learners| (due.at, due.only_some, learners));
                 step.memory = Some(memory);
             }

@@ -39,7 +39,12 @@ impl Links {
     #[crate::boxed]
     pub async fn plan(run: &Run, listed: Listed<Link>, people: &People, review: &mut Review) -> Result<Self> {
         let (mut given, mut plan) = (BTreeMap::<Pair, SourceId>::new(), Self::default());
-        for Link { learner, guardian, listed_by } in listed.items {
+        for Link { mut learner, mut guardian, listed_by, is_unordered } in listed.items {
+            match [&learner, &guardian].map(|id| is_unordered && people.is_learner(id)) {
+                [false, true] => (learner, guardian) = (guardian, learner),
+                [one, other] if is_unordered && one == other => continue,
+                _ => {}
+            }
             if let Some((learner, guardian)) =
                 people.id_of(&learner).zip(people.id_of(&guardian)).filter(|(one, other)| one != other)
             {

@@ -23,8 +23,11 @@ use crate::{Purpose, Result};
 pub(super) type Id = Arc<str>;
 
 /// A short keyed hash of each field as the source gave it last, or zeros. So no second copy of an address is stored.
-type Digest = [[u8; 4]; 5];
+/// The last one is their role.
+type Digest = [[u8; 4]; 6];
 const BLANK: [u8; 4] = [0; 4];
+const ROLE: usize = 5;
+const LEARNER: [u8; 4] = [1; 4];
 const FIELDS: [RosterField; 5] =
     [RosterField::Name, RosterField::Email, RosterField::Phone, RosterField::TimeZone, RosterField::Locale];
 
@@ -63,6 +66,11 @@ impl People {
     /// `None` for somebody who is not stored yet, or was erased.
     pub fn row(&self, id: &str) -> Option<RecipientRowId> {
         self.known.get(id).filter(|known| !known.is_erased).map(|known| known.row)
+    }
+
+    /// As the source said at an earlier sync.
+    pub fn is_learner(&self, source_id: &str) -> bool {
+        self.id_of(source_id).and_then(|id| self.known.get(id)).is_some_and(|known| known.digest[ROLE] == LEARNER)
     }
 
     pub fn row_of(&self, source_id: &str) -> Option<RecipientRowId> {
@@ -114,7 +122,13 @@ impl People {
             let id = self.known.get_key_value(&*person.id).map_or_else(|| Id::from(&*person.id), |(id, _)| id.clone());
             let known = self.known.get_mut(&id);
             let is_current = known.as_ref().is_some_and(|known| known.source_id.is_some());
-            if known.as_ref().is_some_and(|known| known.is_erased) || (person.role == Role::Unknown && !is_current) {
+            if known.as_ref().is_some_and(|known| known.is_erased) {
+                continue;
+            } else if person.role == Role::Unknown && !is_current {
+                // With several organisations, they may only be in another.
+                if run.connector.request.settings.organisations.is_empty() {
+                    review.warn(Phrase::new("sync-no-role").with("id", id));
+                }
                 continue;
             } else if !taken.insert(id.clone()) {
                 review.warn(Phrase::new("sync-id-twice").with("id", id));
@@ -265,6 +279,9 @@ fn keep_differences(run: &Run, person: &mut Person, before: Digest, review: &mut
     }
     if locale.is_keep() {
         person.change.locale = Patch::Keep;
+    }
+    if person.role != Role::Unknown {
+        digest[ROLE] = if person.role == Role::Learner { LEARNER } else { BLANK };
     }
     let mut faults = Faults::default();
     if digest != before {

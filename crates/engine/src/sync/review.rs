@@ -149,6 +149,9 @@ impl Review {
         };
         self.reminders
             .sort_by(|one, other| (one.due_at, one.at, &one.name).cmp(&(other.due_at, other.at, &other.name)));
+        if self.is_refused {
+            (self.changes, self.reminders) = Default::default();
+        }
         self.reminders.truncate(if dry_run { REMINDERS_LISTED } else { 0 });
         let Self { changes, errors, warnings, held_for, reminders, .. } = self;
         Report {

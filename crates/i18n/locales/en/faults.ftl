@@ -16,6 +16,7 @@ fault-required = is required
 fault-text = must be a string
 fault-text-like = must be a string such as { $example }
 fault-time = must be an RFC 3339 time, such as 2027-01-15T09:00:00+08:00
+fault-date = must be a date that exists, such as 2027-01-15, or an RFC 3339 time
 fault-time-offset = has no UTC offset, so the exact time is unclear: end it with Z or an offset, as in 2027-01-15T09:00:00+08:00
 fault-time-range = must be between the years 1970 and 9998
 fault-too-long = must be at most { $max } characters long

@@ -16,6 +16,7 @@ fault-required = 必填
 fault-text = 必须是字符串
 fault-text-like = 必须是形如 { $example } 的字符串
 fault-time = 必须是 RFC 3339 时间，例如 2027-01-15T09:00:00+08:00
+fault-date = 必须是真实存在的日期（例如 2027-01-15）或 RFC 3339 时间
 fault-time-offset = 缺少时区偏移，无法确定具体时刻：请以 Z 或偏移量结尾，例如 2027-01-15T09:00:00+08:00
 fault-time-range = 必须在 1970 年至 9998 年之间
 fault-too-long = 不能超过 { $max } 个字符

@@ -52,6 +52,9 @@ async fn fill(api: &Api, learners: usize) -> Result<Filled> {
             _ => ("system.announcement", "notice", json!({"title": "Planned upgrade", "body": "On Sunday at 02:00."})),
         };
         let mut event = json!({"scenario": scenario, "biz_type": biz_type, "biz_id": format!("object-{round}"), "variables": variables});
+        if round > 1 {
+            event["channels"] = json!(["in_app"]);
+        }
         let id = if biz_type == "assignment" {
             one_by_one(api, &event, learners).await?
         } else {

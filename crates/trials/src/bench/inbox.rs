@@ -70,7 +70,7 @@ pub async fn large(api: &Api) -> Result<Vec<Figure>> {
 }
 
 fn announcement(mut audience: Value) -> Value {
-    audience["scenario"] = json!("system.announcement");
+    (audience["scenario"], audience["channels"]) = (json!("system.announcement"), json!(["in_app"]));
     audience["variables"] = json!({"title": "Planned upgrade", "body": "The platform is closed on Sunday morning."});
     audience
 }
