@@ -121,5 +121,8 @@ impl Source {
 }
 
 async fn off_thread(read: impl FnOnce() -> Result<Model> + Send + 'static) -> Result<Model> {
-    tokio::task::spawn_blocking(read).await.unwrap_or_else(|_| Err(Phrase::new("problem-internal").into()))
+    // The allocator cannot reuse what an idle thread of a pool has allocated, so this thread ends with its work.
+    let (sender, model) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || _ = sender.send(read()));
+    model.await.unwrap_or_else(|_| Err(Phrase::new("problem-internal").into()))
 }

@@ -258,7 +258,7 @@ impl Roster {
         let Self { settings, users, classes, whole, mut model, .. } = self;
         let is_whole = |table| whole.contains(&table);
         (model.people.is_whole, model.groups.is_whole) = (is_whole(Table::Users), is_whole(Table::Classes));
-        for User { mut person, lacks_id, roles, .. } in users {
+        let person = |User { mut person, lacks_id, roles, .. }| {
             if roles.teacher {
                 let (name, email) =
                     (person.change.name.given().cloned().unwrap_or_default(), person.change.email.given().cloned());
@@ -270,17 +270,20 @@ impl Roster {
                 Roles { are_known: false, .. } => Role::Unknown,
                 _ => {
                     model.people.removed.push(person.source_id);
-                    continue;
+                    return None;
                 }
             };
             // A guardian is in no learning platform, so their `sourcedId` does as well.
             if lacks_id && person.role == Role::Learner {
                 let field = settings.id_field.as_deref().unwrap_or_default();
                 model.warn(Phrase::new("sync-no-id").with("id", &person.source_id).with("field", field));
-            } else {
-                model.people.items.push(person);
+                return None;
             }
-        }
+            Some(person)
+        };
+        // This reuses the memory of `users`.
+        model.people.items = users.into_iter().filter_map(person).collect();
+        model.people.items.shrink_to_fit();
         // An enrolment in a class that a whole list lacks does not keep that class.
         for mut class in classes.into_values().filter(|class| class.name.is_some() || !is_whole(Table::Classes)) {
             (class.members.is_whole, class.teachers.is_whole) =

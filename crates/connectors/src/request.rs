@@ -13,6 +13,7 @@ use crate::model::{Activity, Audience, BusinessKey, Feed, Memo, News, variables}
 const RECENT: Period = Period::days(90);
 /// Work is graded within about this time.
 const BEING_GRADED: Period = Period::days(30);
+const WEEK: Period = Period::days(7);
 /// A test reads this many courses.
 const SAMPLE: usize = 3;
 
@@ -33,6 +34,8 @@ pub struct Request {
     /// For dates and times that have no zone.
     pub zone: TimeZone,
     pub scope: Scope,
+    /// A scheduled whole read takes each distant activity only once a week.
+    pub is_scheduled: bool,
     /// A deadline is near from the first period before it until the second after it.
     pub near: (Period, Period),
     pub known: HashMap<BusinessKey, Memo>,
@@ -55,12 +58,14 @@ impl Request {
         let known = self.known.get(&activity.key);
         let times = known.and_then(|memo| memo.times);
         let matters = self.is_recent(activity.at) || times.is_some_and(|(_, last)| self.is_recent(Some(last)));
+        let has_changed = known.is_none_or(|memo| memo.stamp != activity.memo.stamp);
         match self.scope {
-            Scope::Whole => matters,
-            Scope::ChangesSince(_) => {
-                let has_changed = known.is_none_or(|memo| memo.stamp != activity.memo.stamp);
-                self.is_near(times) || (has_changed && matters)
+            Scope::Whole if self.is_scheduled => {
+                let is_soon = self.is_near(times.map(|(first, last)| (first - WEEK, last)));
+                matters && (has_changed || is_soon || self.turn_came(&activity.key.1, WEEK, self.now - Period::days(1)))
             }
+            Scope::Whole => matters,
+            Scope::ChangesSince(_) => self.is_near(times) || (has_changed && matters),
             Scope::Deadlines => known.is_some(),
             Scope::Sample => true,
         }
@@ -76,16 +81,19 @@ impl Request {
         times.any(|(first, last)| first - self.near.0 <= self.now && self.now <= last + BEING_GRADED)
     }
 
-    /// Each course has one turn in each period. The turns of different courses are spread over it.
     pub(crate) fn has_turn(&self, course: &str, period: Period) -> bool {
-        let mut hasher = DefaultHasher::new();
-        course.hash(&mut hasher);
-        let offset = Period::from_millis((hasher.finish() % period.millis().unsigned_abs()) as i64);
         match self.scope {
-            Scope::ChangesSince(since) => (since + offset).floor(period) != (self.now + offset).floor(period),
+            Scope::ChangesSince(since) => self.turn_came(course, period, since),
             Scope::Whole | Scope::Sample => true,
             Scope::Deadlines => false,
         }
+    }
+
+    fn turn_came(&self, id: &str, period: Period, since: Time) -> bool {
+        let mut hasher = DefaultHasher::new();
+        id.hash(&mut hasher);
+        let offset = Period::from_millis((hasher.finish() % period.millis().unsigned_abs()) as i64);
+        (since + offset).floor(period) != (self.now + offset).floor(period)
     }
 
     pub(crate) fn reads_everything(&self) -> bool {

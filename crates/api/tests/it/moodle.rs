@@ -219,6 +219,8 @@ async fn between_whole_reads_only_what_is_near_its_deadline_is_read() {
     belfry.after("22h").await;
     assert_eq!(activities_read(), 1);
     belfry.after("2h").await;
+    assert!((5..11).contains(&activities_read()), "those of the next nine days, and a few others");
+    belfry.sync().await;
     assert_eq!(activities_read(), 11);
 }
 

@@ -1,6 +1,6 @@
 //! The groups of a source. Members whom staff added stay, and members whom staff removed are not added again.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use connectors::{Group, Listed, SourceId};
 use domain::wire::connector::SyncChange;
@@ -59,6 +59,7 @@ fn merge(
     }
     all.sort();
     all.dedup();
+    all.shrink_to_fit();
     all
 }
 
@@ -77,20 +78,13 @@ impl Groups {
         left: &HashSet<SourceId>,
         review: &mut Review,
     ) -> Result<Self> {
-        let mut stored: HashMap<String, SyncedRow> =
-            run.synced(Kind::Group).await?.into_iter().map(|row| (row.key.clone(), row)).collect();
-        let (mut plan, removed) = (Self::default(), HashSet::<SourceId>::from_iter(listed.removed));
-        let mut all = Vec::from_iter(listed.items.into_iter().map(|group| (stored.remove(&*group.key), group, true)));
-        for (key, row) in stored {
-            let (key, (members, teachers)) = (key.parse().map_err(|_| Problem::internal())?, Default::default());
-            all.push((Some(row), Group { key, name: None, school: None, members, teachers }, false));
-        }
-        for (row, group, is_listed) in all {
-            tokio::task::coop::consume_budget().await;
-            let is_removed = review.may_remove && (removed.contains(&*group.key) || (listed.is_whole && !is_listed));
+        let (mut plan, removed, is_whole) =
+            (Self::default(), HashSet::<SourceId>::from_iter(listed.removed), listed.is_whole);
+        let mut compare = |row: Option<SyncedRow>, group: Group, is_listed: bool| -> Result<()> {
+            let is_removed = review.may_remove && (removed.contains(&*group.key) || (is_whole && !is_listed));
             let old = row.as_ref().map(|row| run.state_of::<State>(row)).transpose()?;
             let name = group.name.or(old.as_ref().map(|old| old.name.clone()));
-            let Some(name) = name.filter(|_| old.is_some() || !is_removed) else { continue };
+            let Some(name) = name.filter(|_| old.is_some() || !is_removed) else { return Ok(()) };
             let before = old.unwrap_or_default();
             let mut members = merge(&before.members, &group.members, review.may_remove, |id| people.id_of(id).cloned());
             let mut teachers = merge(&before.teachers, &group.teachers, review.may_remove, |id| Some(id.clone()));
@@ -103,6 +97,25 @@ impl Groups {
             if write.count(people, review) {
                 plan.writes.push(write);
             }
+            Ok(())
+        };
+        let (mut listed, mut cursor) = (
+            BTreeMap::from_iter(listed.items.into_iter().map(|group| (group.key.clone(), group))),
+            Some(String::new()),
+        );
+        while cursor.is_some() {
+            for row in synced::page(&mut run.engine.store.reader(), run.id(), Kind::Group, &mut cursor).await? {
+                let (key, (members, teachers)) =
+                    (row.key.parse().map_err(|_| Problem::internal())?, Default::default());
+                match listed.remove(&key) {
+                    Some(group) => compare(Some(row), group, true)?,
+                    None => compare(Some(row), Group { key, name: None, school: None, members, teachers }, false)?,
+                }
+            }
+        }
+        for group in listed.into_values() {
+            tokio::task::coop::consume_budget().await;
+            compare(None, group, true)?;
         }
         plan.writes.sort_by(|one, other| one.key.cmp(&other.key));
         Ok(plan)

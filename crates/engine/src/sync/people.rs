@@ -10,9 +10,9 @@ use domain::wire::recipient::RecipientChange;
 use domain::wire::roster::RosterField;
 use domain::{Channel, Fault, Faults, Patch, Phrase};
 use i18n::Label;
+use store::guardians;
 use store::recipients::RecipientRowId;
 use store::synced::{self, Kind, SyncedRow};
-use store::{guardians, off_thread};
 
 use super::review::{Owned, Review};
 use super::run::Run;
@@ -42,9 +42,9 @@ struct Known {
     is_listed: bool,
 }
 
-/// `person.change` holds only the fields that differ.
 struct Write {
-    person: Person,
+    /// The person's place in `listed`.
+    place: usize,
     digest: Digest,
     is_known: bool,
 }
@@ -54,6 +54,8 @@ pub(super) struct People {
     /// Everybody who is in the source after this sync, unless they were erased.
     ids: HashMap<SourceId, Id>,
     known: HashMap<Id, Known>,
+    /// Each `change` holds only the fields that differ.
+    listed: Vec<Person>,
     writes: Vec<Write>,
     pub leavers: HashSet<Id>,
 }
@@ -77,49 +79,50 @@ impl People {
         self.row(self.id_of(source_id)?)
     }
 
-    #[crate::boxed]
     pub async fn plan(run: &Run, listed: Listed<Person>, review: &mut Review) -> Result<Self> {
-        let known = |SyncedRow { key, source_id, row_id, is_own, digest, is_missing, .. }| {
-            let digest = digest.and_then(|bytes| bytes.as_chunks().0.try_into().ok()).unwrap_or_default();
-            let row = RecipientRowId(row_id.unwrap_or_default());
-            (
-                key.into(),
-                Known {
-                    source_id: source_id.map(SourceId::from),
-                    row,
-                    digest,
-                    is_own,
-                    is_erased: is_missing,
-                    is_listed: false,
-                },
-            )
-        };
+        let count = listed.items.len();
         let mut people =
-            Self { known: run.synced(Kind::Person).await?.into_iter().map(known).collect(), ..Self::default() };
-        let (own_run, mut own_review) = (run.clone(), std::mem::take(review));
-        (people, *review) = off_thread(move || {
-            people.compare(&own_run, listed, &mut own_review);
-            (people, own_review)
-        })
-        .await;
+            Self { ids: HashMap::with_capacity(count), known: HashMap::with_capacity(count), ..Self::default() };
+        let mut cursor = Some(String::new());
+        while cursor.is_some() {
+            for row in synced::page(&mut run.engine.store.reader(), run.id(), Kind::Person, &mut cursor).await? {
+                let (SyncedRow { source_id, row_id, is_own, digest, is_missing: is_erased, .. }, id) =
+                    (&row, Id::from(&*row.key));
+                let digest = digest.as_ref().and_then(|bytes| bytes.as_chunks().0.try_into().ok()).unwrap_or_default();
+                let (source_id, row) =
+                    (source_id.as_ref().map(|text| shared(text, &id)), RecipientRowId(row_id.unwrap_or_default()));
+                people.known.insert(
+                    id,
+                    Known { source_id, row, digest, is_own: *is_own, is_erased: *is_erased, is_listed: false },
+                );
+            }
+        }
+        people.compare(run, listed, review).await;
         people.check_identities(run, review).await?;
         Ok(people)
     }
 
-    fn compare(&mut self, run: &Run, Listed { mut items, removed, is_whole }: Listed<Person>, review: &mut Review) {
-        let current = || self.known.values().filter(|known| known.source_id.is_some() && !known.is_erased);
-        review.owns(Owned::People, current().count());
-        review.owns(
-            Owned::Addresses,
-            current().flat_map(|known| &known.digest[1..3]).filter(|hash| **hash != BLANK).count(),
-        );
+    async fn compare(
+        &mut self,
+        run: &Run,
+        Listed { mut items, removed, is_whole }: Listed<Person>,
+        review: &mut Review,
+    ) {
+        for known in self.known.values().filter(|known| known.source_id.is_some() && !known.is_erased) {
+            review.owns(Owned::People, 1);
+            review.owns(Owned::Addresses, known.digest[1..3].iter().filter(|hash| **hash != BLANK).count());
+        }
         // Of two people with one id, it stays with the one who had it.
         items.sort_by_cached_key(|one| {
             self.known.get(&*one.id).is_none_or(|known| known.source_id.as_ref() != Some(&one.source_id))
         });
         let mut taken = HashSet::new();
-        for mut person in items {
-            let id = self.known.get_key_value(&*person.id).map_or_else(|| Id::from(&*person.id), |(id, _)| id.clone());
+        for (place, person) in items.iter_mut().enumerate() {
+            tokio::task::coop::consume_budget().await;
+            let id = self
+                .known
+                .get_key_value(&*person.id)
+                .map_or_else(|| shared(&person.id, &person.source_id), |(id, _)| id.clone());
             let known = self.known.get_mut(&id);
             let is_current = known.as_ref().is_some_and(|known| known.source_id.is_some());
             if known.as_ref().is_some_and(|known| known.is_erased) {
@@ -135,7 +138,7 @@ impl People {
                 continue;
             }
             let before = known.as_ref().map(|known| known.digest).unwrap_or_default();
-            let digest = keep_differences(run, &mut person, before, review);
+            let digest = keep_differences(run, person, before, review);
             if (0..2).all(|field| ![BLANK, digest[field]].contains(&before[field]) && digest[field] != BLANK) {
                 review.loses(Owned::Identities, &id);
             }
@@ -146,9 +149,10 @@ impl People {
             let is_known = known.map(|known| known.is_listed = true).is_some();
             if !is_same {
                 review.count(if is_current { SyncChange::PeopleChanged } else { SyncChange::PeopleAdded }, 1);
-                self.writes.push(Write { person, digest, is_known });
+                self.writes.push(Write { place, digest, is_known });
             }
         }
+        self.listed = if self.writes.is_empty() { Vec::new() } else { items };
         let removed = HashSet::<SourceId>::from_iter(removed);
         for (id, known) in self.known.iter().filter(|(_, known)| !known.is_listed && !known.is_erased) {
             let Some(source_id) = &known.source_id else { continue };
@@ -166,7 +170,8 @@ impl People {
     /// Two sources give one person only if they agree about who that is.
     async fn check_identities(&self, run: &Run, review: &mut Review) -> Result<()> {
         review.owns(Owned::Identities, self.ids.len());
-        let new = Vec::from_iter(self.writes.iter().filter(|write| !write.is_known).map(|write| &write.person));
+        let new =
+            Vec::from_iter(self.writes.iter().filter(|write| !write.is_known).map(|write| &self.listed[write.place]));
         for people in new.chunks(RECIPIENTS_IN_A_CHUNK) {
             let ids = Vec::from_iter(people.iter().map(|person| &person.id));
             let changes = HashMap::<_, _>::from_iter(people.iter().map(|person| (&person.id, &person.change)));
@@ -187,21 +192,24 @@ impl People {
     #[crate::boxed]
     pub async fn store(&mut self, run: &Run) -> Result<()> {
         let (engine, own) = (&run.engine, run.engine.organisation_id());
+        let listed = std::mem::take(&mut self.listed);
         for writes in std::mem::take(&mut self.writes).chunks(RECIPIENTS_IN_A_CHUNK) {
             let rows = transact!(engine, |tx| {
                 run.hold_lease(tx, writes.len()).await?;
                 // Somebody who was erased since the plan was made stays erased.
                 let keys = BTreeSet::from_iter(
-                    writes.iter().filter(|write| write.is_known).map(|write| (own, &write.person.id)),
+                    writes.iter().filter(|write| write.is_known).map(|write| (own, &listed[write.place].id)),
                 );
                 let stored = store::recipients::lock(tx, &Vec::from_iter(keys)).await?.into_iter();
                 let erased = Vec::from_iter(stored.filter(|row| row.deleted).map(|row| row.platform_id));
-                let writes = Vec::from_iter(writes.iter().filter(|write| !erased.contains(&write.person.id)));
-                let references: Vec<RecipientRef<'_>> =
-                    writes.iter().map(|write| ((own, &write.person.id), Some(&write.person.change))).collect();
+                let writes = Vec::from_iter(writes.iter().filter(|write| !erased.contains(&listed[write.place].id)));
+                let references: Vec<RecipientRef<'_>> = writes
+                    .iter()
+                    .map(|write| ((own, &listed[write.place].id), Some(&listed[write.place].change)))
+                    .collect();
                 let saved = upsert_recipients(&engine.vault, tx, &references, engine.now()).await?;
                 let (mut rows, mut only_guardians, mut learners) = (Vec::new(), Vec::new(), Vec::new());
-                for Write { person, digest, .. } in writes {
+                for (person, digest) in writes.iter().map(|write| (&listed[write.place], write.digest)) {
                     let recipient = saved.get((own, &person.id));
                     let is_new = saved.new.contains(&recipient.id);
                     only_guardians.extend((is_new && person.role == Role::Guardian).then_some(recipient.id));
@@ -220,10 +228,10 @@ impl People {
                 synced::save(tx, run.id(), Kind::Person, &rows).await?;
                 Ok(rows)
             })?;
-            for SyncedRow { key, row_id, is_own, .. } in rows {
+            for SyncedRow { source_id, row_id, is_own, .. } in rows {
                 let row = RecipientRowId(row_id.unwrap_or_default());
                 self.known.insert(
-                    key.into(),
+                    self.ids[&*source_id.unwrap_or_default()].clone(),
                     Known {
                         source_id: None,
                         row,
@@ -261,6 +269,11 @@ impl People {
         }
         Ok(())
     }
+}
+
+/// The two ids of a person are often the same, and then one copy is enough.
+fn shared(text: &str, other: &Id) -> Id {
+    if **other == *text { other.clone() } else { text.into() }
 }
 
 /// Leaves in the person's change only what the source has changed, normalised. Returns the new digest.

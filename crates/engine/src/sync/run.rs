@@ -94,6 +94,7 @@ impl Run {
             now: self.began_at,
             zone: self.engine.catalogue().settings.zone.clone(),
             scope,
+            is_scheduled: false,
             near,
             known,
             known_groups,
@@ -105,7 +106,7 @@ impl Run {
     pub async fn sync(&self, input: Input, request: &SyncRequest, actor: Actor) -> Result<Report> {
         let is_whole = !matches!(input, Input::Source(Scope::ChangesSince(_)));
         let work = async {
-            Ok(match self.read(input).await? {
+            Ok(match self.read(input, actor == Actor::Belfry).await? {
                 Ok(model) => (self.follow(model, request, actor).await?, None),
                 Err(failure) => (Review::failed(failure.detail), Some(failure.retry_after.unwrap_or_default())),
             })
@@ -139,10 +140,10 @@ impl Run {
         }
     }
 
-    async fn read(&self, input: Input) -> Result<std::result::Result<Model, Failure>> {
+    async fn read(&self, input: Input, is_scheduled: bool) -> Result<std::result::Result<Model, Failure>> {
         let mut request = match input {
             Input::Upload(file) => return Ok(self.source.read_upload(file, &self.blank_request(Scope::Whole)).await),
-            Input::Source(scope) => self.blank_request(scope),
+            Input::Source(scope) => Request { is_scheduled, ..self.blank_request(scope) },
         };
         for row in self.synced(Kind::Deadline).await? {
             request.known.extend(business_key(&row.key).zip(Some(self.state_of(&row)?)));

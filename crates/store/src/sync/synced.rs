@@ -4,7 +4,7 @@ use crate::connectors::ConnectorRowId;
 use crate::recipients::RecipientRowId;
 use crate::{Hash, Reader, Result, Sealed, Transaction, batch, insert_own, sql};
 
-const ROWS_AT_ONCE: u32 = 5_000;
+const ROWS_AT_ONCE: u32 = 1_000;
 
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -47,20 +47,28 @@ record! {
 }
 
 pub async fn all(db: &mut Reader, connector: ConnectorRowId, kind: Kind) -> Result<Vec<SyncedRow>> {
+    let (mut rows, mut cursor) = (Vec::new(), Some(String::new()));
+    while cursor.is_some() {
+        rows.extend(page(db, connector, kind, &mut cursor).await?);
+    }
+    Ok(rows)
+}
+
+/// `cursor` begins empty, and is `None` after the last page.
+pub async fn page(
+    db: &mut Reader,
+    connector: ConnectorRowId,
+    kind: Kind,
+    cursor: &mut Option<String>,
+) -> Result<Vec<SyncedRow>> {
     let find = format!(
         "{} FROM synced WHERE connector_id = $1 AND org_id = $org AND kind = $2 AND key > $3 ORDER BY key LIMIT {ROWS_AT_ONCE}",
         kind.select()
     );
-    let mut rows: Vec<SyncedRow> = Vec::new();
-    loop {
-        let last = rows.last().map_or("", |row| &row.key);
-        let page = db.all::<SyncedRow>(sql(find.clone(), values![connector, kind.name(), last])).await?;
-        let is_last = page.len() < ROWS_AT_ONCE as usize;
-        rows.extend(page);
-        if is_last {
-            return Ok(rows);
-        }
-    }
+    let rows: Vec<SyncedRow> =
+        db.all(sql(find, values![connector, kind.name(), cursor.take().unwrap_or_default()])).await?;
+    *cursor = rows.get(ROWS_AT_ONCE as usize - 1).map(|last| last.key.clone());
+    Ok(rows)
 }
 
 pub async fn any(db: &mut Reader, connector: ConnectorRowId) -> Result<bool> {

@@ -70,23 +70,29 @@ pub async fn moodle(site: &mut Site) -> Result<Vec<Figure>> {
         api.put("/connectors/moodle", &json!({"kind": "moodle", "settings": source.settings()})).await?;
         let whole = api.post("/connectors/moodle/sync", &json!({})).await?;
         ensure!(whole["status"] == "done" && whole["changes"]["people_added"] == MOODLE_LEARNERS, "{whole}");
-        let whole = whole["calls"].as_f64().unwrap_or_default();
         requests_until_quiet(&source).await;
-        let mut requests = 0;
-        // Each start is half an hour later, so one sync and some reminders are due.
-        for step in 1..=2 * HOURS {
+        // Each start is later than the last, so one sync and some reminders are due. The last one reads the site whole.
+        let mut requests = Vec::new();
+        for (syncs, seconds) in (2..).zip((1..=2 * HOURS).map(|step| step * 1_800).chain([DAY])) {
             site.node.stop().await?;
-            site.node = site.install.serve_under(&[], &clock_set_back(-1_800 * step)?).await?;
+            site.node = site.install.serve_under(&[], &clock_set_back(-seconds)?).await?;
             let api = site.node.api(&key);
-            until("a sync", async || {
-                Ok((items(&api.get("/connectors/moodle/syncs").await?["items"]).len() as i64 > step).then_some(()))
-            })
-            .await?;
-            ensure!(api.get("/connectors/moodle").await?["status"] == "done", "a scheduled sync failed");
-            requests += requests_until_quiet(&source).await;
+            let latest = until("a sync", async || {
+                let log = api.get("/connectors/moodle/syncs").await?;
+                Ok(items(&log["items"]).first().filter(|_| items(&log["items"]).len() >= syncs).cloned())
+            });
+            let latest = latest.await?;
+            ensure!(latest["status"] == "done", "a scheduled sync failed: {latest}");
+            let with_checks = requests_until_quiet(&source).await as f64;
+            requests.push(if seconds == DAY {
+                latest["calls"].as_f64().unwrap_or_default() / 24.
+            } else {
+                with_checks / HOURS as f64
+            });
         }
-        figures.push(Figure::new(&format!("requests an hour {when}"), requests as f64 / HOURS as f64 + whole / 24.));
-        figures.push(Figure::new("  of them, for the daily whole read", whole / 24.));
+        figures.push(Figure::new(&format!("requests an hour {when}"), requests.iter().sum()));
+        figures.push(Figure::new("  of them, for the daily whole read", requests.pop().unwrap_or_default()));
+        figures.push(Figure::new("  requests of the first sync", whole["calls"].as_f64().unwrap_or_default()));
     }
     Ok(figures)
 }

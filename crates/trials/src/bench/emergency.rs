@@ -19,8 +19,8 @@ const BULK_EVENTS: usize = 5;
 fn roster() -> String {
     let row = |id: usize| {
         let family = if id <= 2_000 { id.div_ceil(2) } else { id - 1_000 };
-        let adult = |role| format!("{role} {family},{role}{family}@example.com");
-        format!("{id},Learner {id},{},Class {},{},{}\n", email_of(id), id % 300, adult("Mother"), adult("Father"))
+        let adult = |name| format!("{name} {family},{name}{family}@example.com");
+        format!("{id},Learner {id},{},Class {},{},{}\n", email_of(id), id % 300, adult("Alex"), adult("Sam"))
     };
     "id,name,email,class,Mother name,Mother email,Father name,Father email\n".to_owned()
         + &String::from_iter((1..=LEARNERS).map(row))
