@@ -3,7 +3,8 @@ import { defineConfig } from "@playwright/test";
 
 // The tests take a quarter less time in the headless shell than in the whole browser.
 const chromium: string =
-  process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium-headless-shell"]).toString().trim();
+  process.env.CHROMIUM ??
+  execFileSync("sh", ["-c", "command -v chromium-headless-shell"]).toString().trim();
 
 export default defineConfig({
   testDir: "tests",

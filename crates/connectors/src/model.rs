@@ -92,11 +92,37 @@ pub enum Role {
 pub struct Person {
     pub source_id: SourceId,
     /// The recipient's id.
-    pub id: PlatformId,
+    pub id: Arc<str>,
     pub role: Role,
-    /// A field that the source does not show is kept. One that it shows as blank is cleared.
-    pub change: RecipientChange,
+    /// As JSON, which takes a third of the memory.
+    change: Box<[u8]>,
     pub schools: Vec<SourceId>,
+}
+
+impl Person {
+    pub(crate) fn new(source_id: SourceId, id: &PlatformId, role: Role, change: &RecipientChange) -> Self {
+        let id = if **id == *source_id { source_id.clone() } else { Arc::from(&**id) };
+        let mut person = Self { source_id, id, role, change: Box::default(), schools: Vec::new() };
+        person.set_change(change);
+        person
+    }
+
+    pub fn recipient_id(&self) -> PlatformId {
+        self.id.parse().expect("it was made from one")
+    }
+
+    /// A field that the source does not show is kept. One that it shows as blank is cleared.
+    pub fn change(&self) -> RecipientChange {
+        serde_json::from_slice(&self.change).expect("it was made from one")
+    }
+
+    pub fn set_change(&mut self, change: &RecipientChange) {
+        self.change = serde_json::to_vec(change).expect("its keys are text")[..].into();
+    }
+
+    pub fn with_role(&self, role: Role) -> Self {
+        Self { role, ..self.clone() }
+    }
 }
 
 #[derive(Clone)]

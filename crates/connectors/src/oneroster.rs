@@ -187,7 +187,8 @@ impl Roster {
         let agents = record("agentSourcedIds").or(record("agents")).map(|list| self.id_list(list));
         self.places.insert(source_id.clone(), self.users.len());
         let key = text::key(&self.settings, if id.is_empty() { &source_id } else { id });
-        let person = Person { source_id, id: key, role: Role::Unknown, change, schools };
+        let mut person = Person::new(source_id, &key, Role::Unknown, &change);
+        person.schools = schools;
         self.users.push(User { person, lacks_id: id.is_empty(), roles, agents });
     }
 
@@ -255,13 +256,14 @@ impl Roster {
 
     fn finish(mut self) -> Model {
         self.add_links();
+        (self.ids, self.places) = Default::default();
         let Self { settings, users, classes, whole, mut model, .. } = self;
         let is_whole = |table| whole.contains(&table);
         (model.people.is_whole, model.groups.is_whole) = (is_whole(Table::Users), is_whole(Table::Classes));
         let person = |User { mut person, lacks_id, roles, .. }| {
             if roles.teacher {
-                let (name, email) =
-                    (person.change.name.given().cloned().unwrap_or_default(), person.change.email.given().cloned());
+                let RecipientChange { name, email, .. } = person.change();
+                let (name, email) = (name.given().cloned().unwrap_or_default(), email.given().cloned());
                 model.teachers.push(Teacher { source_id: person.source_id.clone(), name, email });
             }
             person.role = match roles {
@@ -288,6 +290,7 @@ impl Roster {
         for mut class in classes.into_values().filter(|class| class.name.is_some() || !is_whole(Table::Classes)) {
             (class.members.is_whole, class.teachers.is_whole) =
                 (is_whole(Table::Enrolments), is_whole(Table::Enrolments));
+            class.members.items.shrink_to_fit();
             model.groups.items.push(class);
         }
         model.groups.items.sort_by(|one, other| one.key.cmp(&other.key));

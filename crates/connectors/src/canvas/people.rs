@@ -174,12 +174,6 @@ impl Reader<'_> {
             time_zone: text::zone(user.time_zone.as_deref()),
             ..RecipientChange::default()
         };
-        people.push(Person {
-            source_id: user.id.0.clone(),
-            id: source.key(id.trim()),
-            role,
-            change,
-            schools: Vec::new(),
-        });
+        people.push(Person::new(user.id.0.clone(), &source.key(id.trim()), role, &change));
     }
 }

@@ -173,6 +173,6 @@ impl Reader<'_> {
             time_zone: text::zone(user.timezone.as_deref()),
             ..RecipientChange::default()
         };
-        self.model.people.items.push(Person { source_id, id, role: Role::Learner, change, schools: Vec::new() });
+        self.model.people.items.push(Person::new(source_id, &id, Role::Learner, &change));
     }
 }

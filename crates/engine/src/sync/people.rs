@@ -89,8 +89,10 @@ impl People {
                 let (SyncedRow { source_id, row_id, is_own, digest, is_missing: is_erased, .. }, id) =
                     (&row, Id::from(&*row.key));
                 let digest = digest.as_ref().and_then(|bytes| bytes.as_chunks().0.try_into().ok()).unwrap_or_default();
-                let (source_id, row) =
-                    (source_id.as_ref().map(|text| shared(text, &id)), RecipientRowId(row_id.unwrap_or_default()));
+                let (source_id, row) = (
+                    source_id.as_deref().map(|text| if *id == *text { id.clone() } else { text.into() }),
+                    RecipientRowId(row_id.unwrap_or_default()),
+                );
                 people.known.insert(
                     id,
                     Known { source_id, row, digest, is_own: *is_own, is_erased: *is_erased, is_listed: false },
@@ -119,10 +121,7 @@ impl People {
         let mut taken = HashSet::new();
         for (place, person) in items.iter_mut().enumerate() {
             tokio::task::coop::consume_budget().await;
-            let id = self
-                .known
-                .get_key_value(&*person.id)
-                .map_or_else(|| shared(&person.id, &person.source_id), |(id, _)| id.clone());
+            let id = self.known.get_key_value(&*person.id).map_or_else(|| person.id.clone(), |(id, _)| id.clone());
             let known = self.known.get_mut(&id);
             let is_current = known.as_ref().is_some_and(|known| known.source_id.is_some());
             if known.as_ref().is_some_and(|known| known.is_erased) {
@@ -173,15 +172,15 @@ impl People {
         let new =
             Vec::from_iter(self.writes.iter().filter(|write| !write.is_known).map(|write| &self.listed[write.place]));
         for people in new.chunks(RECIPIENTS_IN_A_CHUNK) {
-            let ids = Vec::from_iter(people.iter().map(|person| &person.id));
-            let changes = HashMap::<_, _>::from_iter(people.iter().map(|person| (&person.id, &person.change)));
+            let people = HashMap::<_, _>::from_iter(people.iter().map(|person| (person.recipient_id(), person)));
+            let ids = Vec::from_iter(people.keys());
             for row in store::recipients::find(&mut run.engine.store.reader(), &ids)
                 .await?
                 .into_iter()
                 .filter(|row| !row.deleted)
             {
                 let stored = Recipient::unseal(&run.engine.vault, row)?;
-                if is_somebody_else(&stored, changes[&stored.platform_id]) {
+                if is_somebody_else(&stored, &people[&stored.platform_id].change()) {
                     review.loses(Owned::Identities, &stored.platform_id);
                 }
             }
@@ -194,23 +193,23 @@ impl People {
         let (engine, own) = (&run.engine, run.engine.organisation_id());
         let listed = std::mem::take(&mut self.listed);
         for writes in std::mem::take(&mut self.writes).chunks(RECIPIENTS_IN_A_CHUNK) {
+            let writes = Vec::from_iter(
+                writes.iter().map(|write| (listed[write.place].recipient_id(), listed[write.place].change(), write)),
+            );
             let rows = transact!(engine, |tx| {
                 run.hold_lease(tx, writes.len()).await?;
                 // Somebody who was erased since the plan was made stays erased.
-                let keys = BTreeSet::from_iter(
-                    writes.iter().filter(|write| write.is_known).map(|write| (own, &listed[write.place].id)),
-                );
+                let keys =
+                    BTreeSet::from_iter(writes.iter().filter(|(.., write)| write.is_known).map(|(id, ..)| (own, id)));
                 let stored = store::recipients::lock(tx, &Vec::from_iter(keys)).await?.into_iter();
                 let erased = Vec::from_iter(stored.filter(|row| row.deleted).map(|row| row.platform_id));
-                let writes = Vec::from_iter(writes.iter().filter(|write| !erased.contains(&listed[write.place].id)));
-                let references: Vec<RecipientRef<'_>> = writes
-                    .iter()
-                    .map(|write| ((own, &listed[write.place].id), Some(&listed[write.place].change)))
-                    .collect();
+                let writes = Vec::from_iter(writes.iter().filter(|(id, ..)| !erased.contains(id)));
+                let references: Vec<RecipientRef<'_>> =
+                    writes.iter().map(|(id, change, _)| ((own, id), Some(change))).collect();
                 let saved = upsert_recipients(&engine.vault, tx, &references, engine.now()).await?;
                 let (mut rows, mut only_guardians, mut learners) = (Vec::new(), Vec::new(), Vec::new());
-                for (person, digest) in writes.iter().map(|write| (&listed[write.place], write.digest)) {
-                    let recipient = saved.get((own, &person.id));
+                for (id, _, Write { place, digest, .. }) in &writes {
+                    let (person, recipient) = (&listed[*place], saved.get((own, id)));
                     let is_new = saved.new.contains(&recipient.id);
                     only_guardians.extend((is_new && person.role == Role::Guardian).then_some(recipient.id));
                     learners.extend((recipient.only_guardian && person.role == Role::Learner).then_some(recipient.id));
@@ -271,17 +270,13 @@ impl People {
     }
 }
 
-/// The two ids of a person are often the same, and then one copy is enough.
-fn shared(text: &str, other: &Id) -> Id {
-    if **other == *text { other.clone() } else { text.into() }
-}
-
 /// Leaves in the person's change only what the source has changed, normalised. Returns the new digest.
 ///
 /// A blank field clears only a value that this source gave. An invalid one is left out, and warned of at each sync.
 fn keep_differences(run: &Run, person: &mut Person, before: Digest, review: &mut Review) -> Digest {
-    let (mut digest, mut locale) = (before, person.change.locale.map(ToString::to_string));
-    let RecipientChange { name, email, phone, time_zone, .. } = &mut person.change;
+    let mut change = person.change();
+    let (mut digest, mut locale) = (before, change.locale.map(ToString::to_string));
+    let RecipientChange { name, email, phone, time_zone, .. } = &mut change;
     for (field, hash) in [name, email, phone, time_zone, &mut locale].into_iter().zip(&mut digest) {
         let hashed =
             |text: &String| *run.engine.vault.hash(Purpose::Synced, text).first_chunk().expect("a hash is longer");
@@ -291,18 +286,18 @@ fn keep_differences(run: &Run, person: &mut Person, before: Digest, review: &mut
         }
     }
     if locale.is_keep() {
-        person.change.locale = Patch::Keep;
+        change.locale = Patch::Keep;
     }
     if person.role != Role::Unknown {
         digest[ROLE] = if person.role == Role::Learner { LEARNER } else { BLANK };
     }
     let mut faults = Faults::default();
     if digest != before {
-        normalise::change(&mut person.change, run.engine.catalogue().settings.phone_region, "", &mut faults);
+        normalise::change(&mut change, run.engine.catalogue().settings.phone_region, "", &mut faults);
     }
     for Fault { pointer, detail } in faults {
         let Some(place) = FIELDS.iter().position(|field| field.as_str() == &pointer[1..]) else { continue };
-        let RecipientChange { name, email, phone, time_zone, .. } = &mut person.change;
+        let RecipientChange { name, email, phone, time_zone, .. } = &mut change;
         (*[name, email, phone, time_zone][place], digest[place]) = (Patch::Keep, before[place]);
         review.warn(
             Phrase::new("sync-bad-field")
@@ -311,9 +306,10 @@ fn keep_differences(run: &Run, person: &mut Person, before: Digest, review: &mut
                 .nest("fault", detail),
         );
     }
-    for _ in [&person.change.email, &person.change.phone].into_iter().filter(|field| **field == Patch::Clear) {
+    for _ in [&change.email, &change.phone].into_iter().filter(|field| **field == Patch::Clear) {
         review.loses(Owned::Addresses, &person.id);
     }
+    person.set_change(&change);
     digest
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use connectors::{Listed, Model, Person, Role, SourceId};
+use connectors::{Listed, Model, Role, SourceId};
 use domain::OrganisationId;
 use domain::wire::connector::ConnectorSettings;
 
@@ -56,11 +56,11 @@ pub(super) fn split(
                 _ if person.role == Role::Unknown => people.items.push(person.clone()),
                 (Some(theirs), _) if theirs.contains(&organisation) => people.items.push(person.clone()),
                 (_, Some(theirs)) if theirs.contains(&organisation) => {
-                    people.items.push(Person { role: Role::Guardian, ..person.clone() })
+                    people.items.push(person.with_role(Role::Guardian))
                 }
                 (None, None) if by_school().any(|one| one == organisation) => people.items.push(person.clone()),
                 // A guardian may have another child there, of whom a delta says nothing.
-                (None, _) if !people.is_whole => people.items.push(Person { role: Role::Unknown, ..person.clone() }),
+                (None, _) if !people.is_whole => people.items.push(person.with_role(Role::Unknown)),
                 _ => people.removed.push(person.source_id.clone()),
             }
         }
