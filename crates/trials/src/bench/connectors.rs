@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use reqwest::Method;
 use serde_json::{Value, json};
 use testkit::source::{Answers, SourceServer, moodle, oneroster};
-use trials::{Api, clock_set_back, email_of, items, until};
+use trials::{Api, Node, clock_set_back, email_of, items, until};
 
 use super::report::{Figure, Target};
 use super::{LEARNERS, Site};
@@ -20,7 +20,7 @@ const ASSIGNMENTS_OF_A_COURSE: usize = 12;
 const HOURS: i64 = 2;
 const DAY: i64 = 86_400;
 
-pub async fn oneroster(api: &Api) -> Result<Vec<Figure>> {
+pub async fn oneroster(node: &Node, api: &Api) -> Result<Vec<Figure>> {
     let table = |header: &str, count, row: &dyn Fn(usize) -> String| {
         String::from_iter([format!("{header}\n")].into_iter().chain((0..count).map(|index| row(index) + "\n")))
     };
@@ -39,7 +39,9 @@ pub async fn oneroster(api: &Api) -> Result<Vec<Figure>> {
             (api.page(Method::POST, "/api/v1/connectors/records/upload").bearer_auth(&api.bearer), Instant::now());
         anyhow::Ok((request.body(zip).send().await?.json::<Value>().await?, began.elapsed().as_secs_f64()))
     };
-    let ((first, took), (second, took_again)) = (upload(zip.clone()).await?, upload(zip).await?);
+    let (first, took) = upload(zip.clone()).await?;
+    let memory = Figure::peak_memory("peak memory of one sync", node).map(|memory| memory.aiming(Target::Under(200.)));
+    let (second, took_again) = upload(zip).await?;
     let is_whole = first["changes"]["people_added"] == LEARNERS
         && first["changes"]["members_added"] == LEARNERS * CLASSES_OF_A_LEARNER;
     let class = api.get(&format!("/groups/oneroster-class-{}", id(2, 7))).await?;
@@ -54,11 +56,12 @@ pub async fn oneroster(api: &Api) -> Result<Vec<Figure>> {
     );
     let (refused, took_to_refuse) = upload(oneroster::export("bulk", &[("users", &"\n".repeat(201 << 20))])).await?;
     ensure!(refused["status"] == "failed", "{refused}");
-    Ok(vec![
+    let figures = [
         Figure::new("seconds", took).aiming(Target::Under(60.)),
         Figure::new("unchanged, as a share of that", took_again / took).aiming(Target::Under(0.25)),
         Figure::new("refusing 201 MB unpacked, ms", took_to_refuse * 1e3).aiming(Target::Under(1_000.)),
-    ])
+    ];
+    Ok(figures.into_iter().chain(memory).collect())
 }
 
 /// Each course has one assignment a week. In the holidays, the first is due in a month.

@@ -87,7 +87,7 @@ impl Workload {
             Self::RosterXlsx => roster::xlsx(&site.node, api, LEARNERS).await,
             Self::RosterMillion => growth::of_the_roster(site, api).await,
             Self::RosterRefusals => roster::refusals(api).await,
-            Self::Oneroster => connectors::oneroster(api).await,
+            Self::Oneroster => connectors::oneroster(&site.node, api).await,
             Self::Moodle => connectors::moodle(site).await,
             Self::Streams => inbox::streams(api).await,
             Self::Inbox => inbox::large(api).await,
