@@ -14,7 +14,9 @@ use flate2::write::GzEncoder;
 const WASM: &str = "wasm32-unknown-unknown";
 const SOURCES: [&str; 8] =
     ["app", "crates/domain", "crates/i18n", "frontend", "style", "widget", "Cargo.toml", "Cargo.lock"];
-const ASSETS: [(&str, &str); 8] = [
+const ASSETS: [(&str, &str); 10] = [
+    ("icon.png", "image/png"),
+    ("inbox-worker.js", "text/javascript; charset=utf-8"),
     ("console.css", "text/css; charset=utf-8"),
     ("console.js", "text/javascript; charset=utf-8"),
     ("console_bg.wasm", "application/wasm"),
@@ -47,10 +49,13 @@ fn main() -> Result<()> {
     for name in ["console", "learner"] {
         fs::write(out.join(format!("{name}.css")), stylesheet(name)?)?;
     }
-    fs::write(out.join("inbox.js"), script(&["follow", "page"])?)?;
+    fs::write(out.join("inbox.js"), script(&["follow", "page", "push"])?)?;
+    fs::write(out.join("inbox-worker.js"), script(&["worker/push"])?)?;
     fs::write(out.join("lti.js"), script(&["follow", "lti"])?)?;
     fs::write(out.join("widget.js"), script(&["follow", "bell-look", "bell"])?)?;
-    fs::copy("../style/icon.svg", out.join("icon.svg"))?;
+    for name in ["icon.png", "icon.svg"] {
+        fs::copy(format!("../style/{name}"), out.join(name))?;
+    }
     list_assets(&out, release)
 }
 

@@ -35,7 +35,9 @@ function replacePage(fresh) {
     if (![...document.head.children].some((own) => own.isEqualNode(link)))
       document.head.append(link);
   }
-  const focused = document.activeElement?.id;
+  // The platform signs its user in and out.
+fresh.querySelector(".session")?.remove();
+const focused = document.activeElement?.id;
   document.title = fresh.title;
   document.documentElement.lang = fresh.documentElement.lang;
   document.body.replaceWith(fresh.body);
@@ -62,11 +64,22 @@ async function runInbox(token) {
     }
   }
 
-  document.addEventListener("click", (event) => {
+  /** @param {HTMLAnchorElement} link */
+async function save({ href, download }) {
+  const response = await ask(href);
+  if (!response.ok) return show(href);
+  const file = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href: file, download }).click();
+  setTimeout(() => URL.revokeObjectURL(file), 60_000);
+}
+
+document.addEventListener("click", (event) => {
     const link = /** @type {Element} */ (event.target).closest("a");
     if (!link || link.origin !== location.origin) return;
     event.preventDefault();
-    if (/^https?:/i.test(link.dataset.to ?? "")) {
+    if (link.download) {
+ save(link).catch(() => showFailure());
+ } else if (/^https?:/i.test(link.dataset.to ?? "")) {
       open(link.dataset.to, "_blank", "noopener");
       ask(link.href, { redirect: "manual" }).catch(() => {});
     } else {

@@ -6,6 +6,7 @@ let redraws = 0;
 
 /** @param {number} count */
 function showCount(count) {
+  navigator.setAppBadge?.(count).catch(() => {});
   const badge = /** @type {HTMLElement} */ (document.querySelector(".count"));
   if (badge.textContent?.trim() === String(count)) return;
   badge.textContent = String(count);

@@ -1,6 +1,7 @@
 //! The learner's pages: plain HTML for phones. Their one small script is optional, and they load no wasm bundle.
 
 mod course;
+mod devices;
 mod frame;
 mod inbox;
 mod item;
@@ -32,6 +33,10 @@ pub const INBOX: &str = "/inbox";
 pub const READ_ALL: &str = "/inbox/read-all";
 pub const PREFERENCES: &str = "/inbox/preferences";
 pub const REACH: &str = "/inbox/reach";
+pub const CALENDAR: &str = "/inbox/calendar";
+pub const CALENDAR_REVOKE: &str = "/inbox/calendar/revoke";
+pub const DEVICES: &str = "/inbox/devices";
+pub const MANIFEST: &str = "/inbox/manifest.webmanifest";
 pub const SIGN_IN: &str = "/inbox/sign-in";
 pub const SIGN_OUT: &str = "/inbox/sign-out";
 pub const SWITCH: &str = "/inbox/switch";
@@ -40,6 +45,7 @@ pub const WECHAT_AUTHORIZE: &str = "/inbox/wechat/authorize";
 pub const WECHAT_UNBIND: &str = "/inbox/wechat/unbind";
 /// Followed by a colour's six hex digits.
 pub const THEMES: &str = "/themes/";
+pub const WORKER: &str = "/inbox-worker.js";
 pub const WIDGET: &str = "/widget.js";
 
 /// The page for a learner without a valid session. `sign_in` is the address of the sign-in page, if that is on.

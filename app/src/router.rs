@@ -67,7 +67,7 @@ fn screen(path: &str) -> Option<AnyView> {
         ["alerts"] => alerts::screen(),
         ["providers"] => providers::list(),
         ["providers", name] => providers::existing(name.parse().ok()?),
-        ["providers", "new", kind] => providers::new(kind.parse().ok()?),
+        ["providers", "new", kind] => providers::new(kind.to_string()),
         ["connections"] => connections::list(),
         ["connections", name] => connections::connection(name.parse().ok()?),
         ["connections", name, "settings"] => connections::settings(name.parse().ok()?),

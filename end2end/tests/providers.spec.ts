@@ -68,7 +68,8 @@ test("a mail server is tested, added, changed without its password, and deleted"
 
   await press("Delete");
   await page.getByRole("dialog").getByRole("button", { name: "Delete" }).click();
-  await expect(page.locator("tbody tr")).toHaveText([/sandbox/, /sandbox/, /sandbox/]);
+  await expect(page.locator("tbody tr")).toContainText(["sandbox", "sandbox", "sandbox"]);
+  await expect(page.getByRole("row", { name: "main" })).toHaveCount(0);
 });
 
 test("each vendor's form stores its settings, and gives the callback URL", async ({

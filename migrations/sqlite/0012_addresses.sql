@@ -8,6 +8,8 @@ CREATE TABLE addresses (
     state_at INTEGER,
     -- Who gave it: the platform, staff or the recipient.
     source TEXT NOT NULL,
+    -- NULL for the address that the field `email`, `phone` or `wechat_openid` holds.
+    sealed_details BLOB,
     PRIMARY KEY (recipient_id, channel, hash)
 ) WITHOUT ROWID;
 CREATE INDEX addresses_by_hash ON addresses (hash);

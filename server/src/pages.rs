@@ -1,6 +1,7 @@
 //! The routes for browsers: the console, the learner's inbox, and their assets.
 
 mod assets;
+mod calendar;
 mod console;
 mod course;
 mod downloads;
@@ -40,6 +41,7 @@ pub fn router(engine: Engine) -> Router {
         .merge(unsubscribe::router())
         .merge(lti::router().route_layer(from_fn_with_state(Budget::default(), guard::read_body)))
         .merge(course::router())
+        .merge(calendar::router())
         .fallback(not_found)
         .layer(CompressionLayer::new())
         .merge(assets::router())

@@ -56,6 +56,10 @@ impl Icon {
                 "M8 2.5c3.3 0 6 2.2 6 5s-2.7 5-6 5q-1 0-1.9-.3L3.5 13.5l.3-2.4C2.7 10.2 2 8.9 2 7.5c0-2.8 2.7-5 6-5M6 6.5v.2m4-.2v.2",
             ),
             Channel::Sms => Self("M4.5 2h7v12h-7zm2.7 9.8h1.6"),
+            Channel::Push => Self("M9 2H4.5v12h7V7.5m-4.3 4.3h1.6M12 2a1.7 1.7 0 1 0 0 3.4A1.7 1.7 0 0 0 12 2"),
+            Channel::Wecom | Channel::Dingtalk | Channel::Feishu => Self("M2 3h12v8H7.5l-3 2.5V11H2zm3 3h6M5 8.3h4"),
+            Channel::Whatsapp => Self("M8 2a6 6 0 0 0-5.2 9L2 14l3-.8A6 6 0 1 0 8 2M6 5.5c0 2.5 2 4.5 4.5 4.5"),
+            Channel::Voice => Self("M3 2.5h2.7l1 3-1.5 1.2a8 8 0 0 0 4.1 4.1l1.2-1.5 3 1V13c-6 1.5-12-4.5-10.5-10.5"),
         }
     }
 

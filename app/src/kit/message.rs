@@ -11,10 +11,10 @@ pub struct MailTab(RwSignal<usize>);
 
 pub fn message_view(message: Message) -> AnyView {
     match message {
-        Message::InApp(item) => inbox_item(item),
         Message::Email(email) => mail(email),
         Message::Wechat(card) => wechat_card(card),
         Message::Sms(sms) => sms_bubble(sms),
+        other => other.as_plain().cloned().map(|words| plain(words, Icon::of(other.channel()))).into_any(),
     }
 }
 
@@ -27,11 +27,11 @@ fn named_values(values: Vec<(String, String)>) -> AnyView {
     view! { <Facts>{facts.collect_view()}</Facts> }.into_any()
 }
 
-fn inbox_item(item: InAppMessage) -> AnyView {
+fn plain(item: InAppMessage, icon: Icon) -> AnyView {
     view! {
         <div class="message">
             <div class="message-item">
-                {Icon::BELL.view()} <div>
+                {icon.view()} <div>
                     <strong>{item.title}</strong>
                     <p>{item.body}</p>
                     {link_line(item.link)}

@@ -7,7 +7,7 @@ use domain::{Language, Time};
 use jiff::tz::TimeZone;
 use leptos::prelude::*;
 
-use super::{INBOX, PREFERENCES, REACH, SIGN_OUT, SWITCH, THEMES};
+use super::{INBOX, MANIFEST, PREFERENCES, REACH, SIGN_OUT, SWITCH, THEMES};
 use crate::paths::Query;
 
 pub(super) struct Document<'a> {
@@ -29,7 +29,9 @@ impl Document<'_> {
             // The title uses `inner_html`: after a child, Leptos adds a marker comment that a title shows as text.
             let title = escaped(&title);
             let theme = colour.map(|colour| view! { <link rel="stylesheet" href=format!("{THEMES}{colour}") /> });
-            let script = script.map(|source| view! { <script defer=true src=source></script> });
+            let as_an_app = use_context::<Whose>().map(|_| view! {
+<link rel="manifest" href=MANIFEST crossorigin="use-credentials" /><link rel="apple-touch-icon" href=format!("{assets}/icon.png") /> });
+let script = script.map(|source| view! { <script defer=true src=source></script> });
             view! {
                 <!DOCTYPE html>
                 <html lang=language.tag()>
@@ -39,8 +41,7 @@ impl Document<'_> {
                         <title inner_html=title></title>
                         <link rel="icon" href=format!("{assets}/icon.svg") />
                         <link rel="stylesheet" href=format!("{assets}/learner.css") />
-                        {theme}
-                        {script}
+                        {as_an_app} {theme} {script}
                     </head>
                     <body>{body}</body>
                 </html>
@@ -83,13 +84,13 @@ pub(super) fn framed(assets: &str, chrome: &InboxChrome, content: impl FnOnce() 
                 <a href=REACH aria-current=current(REACH)>{t!("learner-reach")}</a>
             </nav>
             <main data-version=inbox.version.to_string() data-whose=whose.clone() data-source=reload_from.map(|source| own_action(&source))>{main}</main>
-            {others.as_deref().map(session_buttons)}
+            {session_buttons(others.as_deref().unwrap_or_default())}
         };
         (format!("{count}{title} · {}", brand.name), body.into_any())
     })
 }
 
-/// For a session that began with a code. `others` hold the same address.
+/// `others` hold the address to which the session's code went.
 fn session_buttons(others: &[Person]) -> AnyView {
     let switch = |(index, other): (usize, &Person)| {
         let action = Query::of(&[("to", &other.id)]).at(SWITCH);

@@ -6,7 +6,7 @@ use domain::wire::recipient::Person;
 use leptos::prelude::*;
 
 use super::frame::{Content, framed, post_button};
-use super::item::{about, direction, mark_button, open_link};
+use super::item::{about, direction, files, mark_button, open_link};
 use super::{INBOX, REACH, READ_ALL, question};
 use crate::kit::Icon;
 use crate::paths::Query;
@@ -107,6 +107,7 @@ fn card(item: InboxItem, neighbour: Option<TaskId>, archived: bool, chrome: &Inb
         mark_button(id, mark, &place.clone().with("near", &near))
     };
     let (marks, dir) = (marks.iter().map(button).collect_view(), direction(&item));
+    let files = files(&item.attachments, &format!("{INBOX}/{id}"));
     let is_awaited = item.question.as_ref().is_some_and(question::is_awaited);
     let question = item.question.as_ref().map(|asked| question::buttons(asked, id, place, &chrome.zone));
     view! {
@@ -114,7 +115,7 @@ fn card(item: InboxItem, neighbour: Option<TaskId>, archived: bool, chrome: &Inb
             {about}
             <h2 dir=dir><a id=format!("title-{id}") href=place.at(&format!("{INBOX}/{id}"))>{item.title}</a></h2>
             <p class="body" dir=dir>{item.body}</p>
-            {question}
+            {files} {question}
             <div class="actions">{open}{marks}</div>
         </li>
     }

@@ -1,6 +1,7 @@
 use domain::TaskId;
 use domain::text::is_right_to_left;
 use domain::view::inbox::{InboxChrome, ItemPage};
+use domain::wire::file::File;
 use domain::wire::inbox::{InboxItem, Mark};
 use domain::wire::recipient::Person;
 use leptos::prelude::*;
@@ -30,6 +31,7 @@ pub fn item(assets: &str, chrome: &InboxChrome, page: Option<ItemPage>, place: &
             if archived { Mark::Unarchive } else { Mark::Archive },
         ];
         let (about, open) = (about(&item, chrome), open_link(&item, "primary"));
+        let files = files(&item.attachments, &format!("{INBOX}/{id}"));
         let marks = marks.map(|mark| mark_button(id, mark, place));
         let action = place.at(&format!("{INBOX}/{id}/answer"));
         let question = item.question.as_ref().map(|question| super::question::form(question, &action, &chrome.zone));
@@ -39,7 +41,7 @@ pub fn item(assets: &str, chrome: &InboxChrome, page: Option<ItemPage>, place: &
                 {about}
                 <h1 dir=dir>{item.title}</h1>
                 <p class="body" dir=dir>{item.body}</p>
-                {open}
+                {files} {open}
                 {question}
                 <div class="actions">{marks}</div>
             </article>
@@ -83,4 +85,15 @@ pub(super) fn mark_button(id: TaskId, mark: Mark, place: &Query) -> AnyView {
         Mark::Unarchive => ("archiving", t!("learner-unarchive")),
     };
     post_button(format!("{kind}-{id}"), place.at(&format!("{INBOX}/{id}/{mark}")), "quiet", text)
+}
+
+/// `path` is that of the message's page.
+pub(super) fn files(files: &[File], path: &str) -> Option<AnyView> {
+    let link = |file: &File| {
+        let href = format!("{path}/files/{}", file.id);
+        view! { <li><a href=href download=file.name.clone()>{Icon::PAGE.view()}<span>{file.name.clone()}</span><small>{file.size_in_words()}</small></a></li> }
+    };
+    (!files.is_empty()).then(|| {
+        view! { <ul class="files" aria-label=t!("attachments")>{files.iter().map(link).collect_view()}</ul> }.into_any()
+    })
 }

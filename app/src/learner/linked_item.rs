@@ -3,12 +3,13 @@ use domain::view::inbox::LinkedItem;
 use leptos::prelude::*;
 
 use super::frame::{Document, post_button, school};
-use super::item::subject_names;
+use super::item::{files, subject_names};
 use super::question;
 
 /// The page of a message's short link, whose path is `path`. It needs no session.
 pub fn linked_item(assets: &str, item: LinkedItem, path: &str) -> String {
-    let LinkedItem { brand, language, zone, words, subjects, question, is_over, is_read, sign_in_url } = item;
+    let LinkedItem { brand, language, zone, words, subjects, question, attachments, is_over, is_read, sign_in_url } =
+        item;
     Document { assets, language, brand: Some(&brand), script: None }.write(|| {
         let dir = if is_right_to_left(&format!("{} {}", words.title, words.body)) { "rtl" } else { "ltr" };
         let action = match (&question, is_read) {
@@ -28,7 +29,7 @@ pub fn linked_item(assets: &str, item: LinkedItem, path: &str) -> String {
                     <p class="about">{subject_names(&subjects)}</p>
                     <h1 dir=dir>{words.title}</h1>
                     <p class="body" dir=dir>{words.body}</p>
-                    {link.map(|href| view! { <a href=href>{t!("learner-open")}</a> })}
+                    {files(&attachments, path)} {link.map(|href| view! { <a href=href>{t!("learner-open")}</a> })}
                     {action}
                 </article>
                 <div class="pager">{sign_in_url.map(|href| view! { <a href=href>{t!("learner-all-messages")}</a> })}</div>

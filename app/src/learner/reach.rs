@@ -3,12 +3,19 @@ use domain::{Channel, Phrase};
 use leptos::prelude::*;
 
 use super::frame::{Content, framed, moment, post_button};
-use super::{PREFERENCES, REACH, WECHAT_AUTHORIZE, WECHAT_CODE, WECHAT_UNBIND};
+use super::{PREFERENCES, REACH, WECHAT_AUTHORIZE, WECHAT_CODE, WECHAT_UNBIND, devices};
 use crate::kit::{Icon, Qr};
 use crate::words::{say, word};
 
 /// `failure` is the error from the last step of WeChat binding, if that step failed.
-pub fn reach(assets: &str, chrome: &InboxChrome, page: ReachPage, in_wechat: bool, failure: Option<Phrase>) -> String {
+pub fn reach(
+    assets: &str,
+    chrome: &InboxChrome,
+    page: ReachPage,
+    in_wechat: bool,
+    this_device: Option<String>,
+    failure: Option<Phrase>,
+) -> String {
     framed(assets, chrome, || {
         let failure = failure.map(|why| view! { <p class="news bad" role="alert">{say(&why)}</p> });
         let card = |own: &OwnAddress| {
@@ -16,7 +23,10 @@ pub fn reach(assets: &str, chrome: &InboxChrome, page: ReachPage, in_wechat: boo
             address(own, page.can_bind_wechat, steps)
         };
         let addresses = page.addresses.iter().map(card).collect_view();
-        let inbox_only = page.addresses.is_empty().then(|| view! { <p class="hint">{t!("learner-inbox-only")}</p> });
+        let devices = page.devices.as_ref().map(|all| devices::devices(all, this_device.as_deref(), &chrome.zone));
+        let calendar = devices::calendar(page.calendar_url.clone());
+        let inbox_only = (page.addresses.is_empty() && page.devices.is_none())
+            .then(|| view! { <p class="hint">{t!("learner-inbox-only")}</p> });
         let is_blocked = page.addresses.iter().any(|own| own.obstacle.is_some());
         let heading =
             (!is_blocked || !page.misses.is_empty()).then(|| view! { <h2 class="part">{t!("learner-misses")}</h2> });
@@ -28,7 +38,7 @@ pub fn reach(assets: &str, chrome: &InboxChrome, page: ReachPage, in_wechat: boo
             {failure}
             <div class="cards">
                 {addresses}
-                {inbox_only}
+                {devices} {inbox_only} {calendar}
                 {heading}
                 {none}
                 {misses}
@@ -39,7 +49,7 @@ pub fn reach(assets: &str, chrome: &InboxChrome, page: ReachPage, in_wechat: boo
 }
 
 fn address(own: &OwnAddress, can_bind: bool, steps: Option<AnyView>) -> AnyView {
-    let (tone, state, cause) = match (&own.masked, own.obstacle) {
+    let (tone, state, cause) = match (own.masked.first(), own.obstacle) {
         (None, _) => ("state", t!("learner-not-set"), Some(MissCause::NoAddress)),
         (_, Some(MissCause::NotFollowing)) => ("state bad", t!("learner-not-following"), Some(MissCause::NotFollowing)),
         (_, Some(cause)) => ("state bad", t!("learner-blocked"), Some(cause)),
@@ -51,7 +61,7 @@ fn address(own: &OwnAddress, can_bind: bool, steps: Option<AnyView>) -> AnyView 
                 <h2>{Icon::of(own.channel).view()}{word(own.channel)}</h2>
                 <span class=tone>{state}</span>
             </div>
-            {own.masked.clone().map(|masked| view! { <p class="address">{masked}</p> })}
+            {own.masked.iter().map(|masked| view! { <p class="address">{masked.clone()}</p> }).collect_view()}
             {own.obstacle.filter(|_| own.channel == Channel::Email).map(|cause| view! { <p>{why(cause)}</p> })}
             {cause.map(|cause| view! { <p class="hint">{fix(own.channel, cause, can_bind)}</p> })}
             {steps}
@@ -61,7 +71,7 @@ fn address(own: &OwnAddress, can_bind: bool, steps: Option<AnyView>) -> AnyView 
 }
 
 fn wechat(own: &OwnAddress, page: &ReachPage, chrome: &InboxChrome, in_wechat: bool) -> AnyView {
-    let wanted = page.can_bind_wechat && (own.masked.is_none() || own.obstacle.is_some());
+    let wanted = page.can_bind_wechat && (own.masked.is_empty() || own.obstacle.is_some());
     let bind = wanted.then(|| match &page.wechat_code {
         Some((url, until)) => {
             let until = chrome.zone.to_datetime(until.timestamp()).strftime("%H:%M").to_string();
@@ -75,12 +85,12 @@ fn wechat(own: &OwnAddress, page: &ReachPage, chrome: &InboxChrome, in_wechat: b
             .into_any()
         }
         // OAuth binds a learner but does not make them follow the account, so a bound learner needs the QR code.
-        None if in_wechat && own.masked.is_none() => {
+        None if in_wechat && own.masked.is_empty() => {
             view! { <a id="bind" class="primary" href=WECHAT_AUTHORIZE>{t!("learner-bind-here")}</a> }.into_any()
         }
         None => post_button("bind".to_owned(), WECHAT_CODE.to_owned(), "primary", t!("learner-show-code")),
     });
-    let unbind = own.masked.is_some().then(|| {
+    let unbind = (!own.masked.is_empty()).then(|| {
         let button = post_button("unbind".to_owned(), WECHAT_UNBIND.to_owned(), "quiet", t!("learner-unbind"));
         view! { <div class="actions">{button}</div> }
     });

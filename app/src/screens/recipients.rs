@@ -1,5 +1,6 @@
 //! Learners and their groups.
 
+mod addresses;
 mod form;
 mod group;
 mod groups;

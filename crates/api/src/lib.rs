@@ -9,6 +9,7 @@ use axum::Router;
 use engine::Engine;
 pub use http::{bodies, connections, unread_events, upload};
 pub use routes::connectors::to_the_end;
+pub use routes::files::download;
 pub use routes::history::{csv, recipient_data};
 pub use routes::organisations::{organisation_data, usage_csv};
 use tower_http::catch_panic::CatchPanicLayer;

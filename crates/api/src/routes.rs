@@ -1,5 +1,6 @@
 //! `/api/v1`. A handler parses the request, calls one engine operation, and builds the response.
 
+mod addresses;
 mod alerts;
 mod appearance;
 mod callbacks;
@@ -7,6 +8,7 @@ pub(crate) mod connectors;
 mod deadlines;
 mod events;
 pub(crate) mod families;
+pub(crate) mod files;
 mod groups;
 pub mod history;
 mod inbox;
@@ -46,6 +48,8 @@ pub fn router(engine: Engine) -> Router {
         .merge(deadlines::routes())
         .merge(connectors::routes())
         .merge(families::routes())
+        .merge(files::routes())
+        .merge(addresses::routes())
         .merge(groups::routes())
         .merge(history::routes())
         .merge(recipients::routes())

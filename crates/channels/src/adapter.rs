@@ -1,172 +1,152 @@
-use crate::Networks;
-use domain::message::{EmailMessage, Message, WechatMessage};
-use domain::provider::{Outcome, ProviderSettings};
-use domain::template::{AliyunBinding, TencentBinding};
-use domain::{Channel, Fault, Period, Phrase, Time};
+//! The one trait that each vendor implements.
 
-use crate::aliyun::Aliyun;
-use crate::smtp::Smtp;
-use crate::tencent::Tencent;
-use crate::twilio::Twilio;
-use crate::wechat::Wechat;
-use crate::{Callback, CallbackRequest, Refusal, Reply, StatusReply, WechatBinder, WechatTemplate};
+use async_trait::async_trait;
+use domain::message::Message;
+use domain::provider::kind::Kind;
+use domain::{Fault, Faults, Locale, Object, Period, Phrase, Time};
+use serde::de::DeserializeOwned;
+use url::Url;
 
-/// One message for one address.
+use crate::{Callback, CallbackRequest, MailboxReading, Networks, Outgoing, Refusal, Reply, StatusReply, WechatBinder};
+
+/// What an adapter is given besides its settings.
 #[derive(Clone, Copy)]
-pub struct Outgoing<'a> {
-    /// A mail address with an ASCII domain, an E.164 number, or an openid.
-    pub address: &'a str,
-    pub name: Option<&'a str>,
-    pub message: &'a Message,
-    /// 32 hex characters. The same on every retry, so that duplicates can be detected.
-    pub message_id: &'a str,
-    pub now: Time,
-    pub expires_at: Option<Time>,
-    pub unsubscribe_url: Option<&'a str>,
-    /// The URL for delivery receipts, for vendors that take it with each message.
-    pub receipt_url: Option<&'a str>,
-    pub sender: Sender<'a>,
-}
-
-/// What replaces the provider's own settings in a mail.
-#[derive(Clone, Copy, Default)]
-pub struct Sender<'a> {
-    pub name: Option<&'a str>,
-    pub reply_to: Option<&'a str>,
-}
-
-impl<'a> Outgoing<'a> {
-    /// Sets only the required fields.
-    pub fn new(address: &'a str, message: &'a Message, message_id: &'a str, now: Time) -> Self {
-        Self {
-            address,
-            name: None,
-            message,
-            message_id,
-            now,
-            expires_at: None,
-            unsubscribe_url: None,
-            receipt_url: None,
-            sender: Sender::default(),
-        }
-    }
+pub struct Context<'a> {
+    /// For each step of a send.
+    pub timeout: Period,
+    pub networks: &'a Networks,
+    pub public_url: &'a Url,
 }
 
 /// A provider's client. It holds connections and tokens, so reuse it until its settings change.
-pub struct Adapter(Vendor);
+///
+/// Only the first four functions are required.
+#[async_trait]
+pub trait Adapter: Send + Sync + 'static {
+    fn describe() -> Kind
+    where
+        Self: Sized;
 
-enum Vendor {
-    Smtp(Box<Smtp>),
-    Wechat(Box<Wechat>),
-    Aliyun(Box<Aliyun>),
-    Tencent(Box<Tencent>),
-    Twilio(Box<Twilio>),
-    Capture(Channel),
-}
+    /// Uses no network. `settings` has only described values of the right type, but a required one may be missing.
+    fn new(settings: Object, context: Context<'_>) -> Result<Self, Vec<Fault>>
+    where
+        Self: Sized;
 
-impl Adapter {
-    /// Validates the settings without using the network. The timeout applies to each step of a send.
-    pub fn new(settings: &ProviderSettings, timeout: Period, networks: &Networks) -> Result<Self, Vec<Fault>> {
-        use ProviderSettings as Kind;
-        Ok(Self(match settings {
-            Kind::Smtp(smtp) => Vendor::Smtp(Smtp::new(smtp, timeout, networks)?.into()),
-            Kind::Wechat(wechat) => Vendor::Wechat(Wechat::new(wechat, timeout, networks)?.into()),
-            Kind::AliyunSms(aliyun) => Vendor::Aliyun(Aliyun::new(aliyun, timeout, networks)?.into()),
-            Kind::TencentSms(tencent) => Vendor::Tencent(Tencent::new(tencent, timeout, networks)?.into()),
-            Kind::Twilio(twilio) => Vendor::Twilio(Twilio::new(twilio, timeout, networks)?.into()),
-            Kind::Capture(capture) => Vendor::Capture(capture.channel),
-        }))
-    }
-
-    pub async fn send(&self, outgoing: &Outgoing<'_>) -> Reply {
-        let sent = match self.pair(outgoing.message) {
-            Some(Pair::Smtp(smtp, mail)) => return smtp.send(outgoing, mail).await,
-            Some(Pair::Wechat(wechat, message)) => wechat.send(outgoing, message).await,
-            Some(Pair::Aliyun(aliyun, binding)) => aliyun.send(outgoing, binding).await,
-            Some(Pair::Tencent(tencent, binding)) => tencent.send(outgoing, binding).await,
-            Some(Pair::Twilio(twilio, text)) => twilio.send(outgoing, text).await,
-            Some(Pair::Capture) => Ok(None),
-            None => Err(Reply::failed(Outcome::ContentRefused, Phrase::new("send-no-binding"))),
-        };
-        sent.map_or_else(|failure| failure, Reply::sent)
-    }
+    /// Returns the vendor's id for the message, if it gives one.
+    async fn try_send(&self, outgoing: &Outgoing<'_>) -> Result<Option<String>, Reply>;
 
     /// Tests the connection and the credentials, without sending a message.
-    pub async fn check(&self) -> Result<(), Phrase> {
-        // This also tests the machine's clock: vendors reject a signature with the wrong time.
-        let now = Time::from(jiff::Timestamp::now());
-        let checked = match &self.0 {
-            Vendor::Smtp(smtp) => smtp.check().await,
-            Vendor::Wechat(wechat) => wechat.check(now).await,
-            Vendor::Aliyun(aliyun) => aliyun.check(now).await,
-            Vendor::Tencent(tencent) => tencent.check(now).await,
-            Vendor::Twilio(twilio) => twilio.check().await,
-            Vendor::Capture(_) => Ok(()),
-        };
-        checked.map_err(Reply::into_error)
+    async fn try_check(&self, now: Time) -> Result<(), Reply>;
+
+    /// Adds the settings that Belfry makes itself, such as a key.
+    fn generate(_settings: &mut Object)
+    where
+        Self: Sized,
+    {
     }
 
-    pub fn supports_status_query(&self) -> bool {
-        matches!(self.0, Vendor::Aliyun(_) | Vendor::Tencent(_) | Vendor::Twilio(_))
+    /// Whether it can send to this address. For a bound channel, also whether the message has this vendor's binding.
+    fn takes(_address: &str, _message: Option<&Message>) -> bool
+    where
+        Self: Sized,
+    {
+        true
+    }
+
+    /// Checks an address that it takes, before that is stored.
+    fn check_address(&self, _address: &str) -> Result<(), Phrase> {
+        Ok(())
+    }
+
+    /// The public key with which a browser subscribes, if it sends to browsers.
+    fn browser_key(&self) -> Option<String> {
+        None
+    }
+
+    /// Files of a larger total size are linked, not attached.
+    fn most_attached_bytes(&self) -> usize {
+        0
+    }
+
+    fn supports_status_query(&self) -> bool {
+        false
     }
 
     /// Asks the vendor whether it accepted a send whose outcome is unknown. `sent_at` is when the send began.
-    pub async fn ask(&self, outgoing: &Outgoing<'_>, sent_at: Time) -> Result<StatusReply, Phrase> {
-        let asked = match self.pair(outgoing.message) {
-            Some(Pair::Aliyun(aliyun, _)) => aliyun.ask(outgoing, sent_at).await,
-            Some(Pair::Tencent(tencent, _)) => tencent.ask(outgoing, sent_at).await,
-            Some(Pair::Twilio(twilio, text)) => twilio.ask(outgoing, text, sent_at).await,
-            _ => Ok(StatusReply::NothingYet),
-        };
-        asked.map_err(Reply::into_error)
+    async fn ask(&self, _outgoing: &Outgoing<'_>, _sent_at: Time) -> Result<StatusReply, Reply> {
+        Ok(StatusReply::NothingYet)
+    }
+
+    /// For a kind that has a callback URL: whether these settings use it.
+    fn expects_callbacks(&self) -> bool {
+        true
     }
 
     /// Authenticates and parses a vendor's request to the provider's callback URL.
-    pub fn callback(&self, request: &CallbackRequest<'_>) -> Result<Callback, Refusal> {
-        crate::callback::within_limit(request.body)?;
-        match &self.0 {
-            Vendor::Wechat(wechat) => wechat.callback(request),
-            Vendor::Aliyun(aliyun) => aliyun.callback(request),
-            Vendor::Tencent(tencent) => tencent.callback(request),
-            Vendor::Twilio(twilio) => twilio.callback(request),
-            Vendor::Smtp(_) | Vendor::Capture(_) => Err(Refusal::NotSetUp),
-        }
+    async fn read_callback(&self, _request: &CallbackRequest<'_>) -> Result<Callback, Refusal> {
+        Err(Refusal::NotSetUp)
     }
 
-    /// The templates of a WeChat account. Other providers have none.
-    pub async fn wechat_templates(&self, now: Time) -> Result<Vec<WechatTemplate>, Phrase> {
-        match &self.0 {
-            Vendor::Wechat(wechat) => wechat.templates(now).await.map_err(Reply::into_error),
-            _ => Ok(Vec::new()),
-        }
+    /// The response to a key press, which says `text` to the listener.
+    fn say(&self, _text: &str, _locale: &Locale) -> String {
+        String::new()
+    }
+
+    fn has_mailbox(&self) -> bool {
+        false
+    }
+
+    /// Reads some of the reports that arrived after `cursor`, which is from the previous reading.
+    async fn read_mailbox(&self, _cursor: &str, _now: Time) -> Result<MailboxReading, Reply> {
+        Ok(MailboxReading::default())
     }
 
     /// Returns `None` unless this is a WeChat account.
-    pub fn wechat_binder(&self) -> Option<WechatBinder<'_>> {
-        if let Vendor::Wechat(wechat) = &self.0 { Some(WechatBinder(wechat)) } else { None }
-    }
-
-    fn pair<'a>(&'a self, message: &'a Message) -> Option<Pair<'a>> {
-        Some(match (&self.0, message) {
-            (Vendor::Smtp(smtp), Message::Email(mail)) => Pair::Smtp(smtp, mail),
-            (Vendor::Wechat(wechat), Message::Wechat(message)) if message.template_id.is_some() => {
-                Pair::Wechat(wechat, message)
-            }
-            (Vendor::Aliyun(aliyun), Message::Sms(sms)) => Pair::Aliyun(aliyun, sms.aliyun.as_ref()?),
-            (Vendor::Tencent(tencent), Message::Sms(sms)) => Pair::Tencent(tencent, sms.tencent.as_ref()?),
-            (Vendor::Twilio(twilio), Message::Sms(sms)) => Pair::Twilio(twilio, sms.text.as_ref()?),
-            (Vendor::Capture(channel), _) if *channel == message.channel() => Pair::Capture,
-            _ => return None,
-        })
+    fn wechat_binder(&self) -> Option<WechatBinder<'_>> {
+        None
     }
 }
 
-/// A vendor with the part of a message that it sends.
-enum Pair<'a> {
-    Smtp(&'a Smtp, &'a EmailMessage),
-    Wechat(&'a Wechat, &'a WechatMessage),
-    Aliyun(&'a Aliyun, &'a AliyunBinding),
-    Tencent(&'a Tencent, &'a TencentBinding),
-    Twilio(&'a Twilio, &'a str),
-    Capture,
+impl dyn Adapter {
+    pub async fn send(&self, outgoing: &Outgoing<'_>) -> Reply {
+        self.try_send(outgoing).await.map_or_else(|failure| failure, Reply::sent)
+    }
+
+    /// This also tests the machine's clock: vendors reject a signature with the wrong time.
+    pub async fn check(&self) -> Result<(), Phrase> {
+        self.try_check(jiff::Timestamp::now().into()).await.map_err(Reply::into_error)
+    }
+
+    pub async fn callback(&self, request: &CallbackRequest<'_>) -> Result<Callback, Refusal> {
+        crate::callback::within_limit(request.body)?;
+        self.read_callback(request).await
+    }
+}
+
+type Built = Result<Box<dyn Adapter>, Vec<Fault>>;
+
+/// A line of the registry: the functions of an [`Adapter`] that need no instance.
+pub struct Vendor {
+    pub kind: Kind,
+    pub takes: fn(&str, Option<&Message>) -> bool,
+    pub generate: fn(&mut Object),
+    new: fn(Object, Context<'_>) -> Built,
+}
+
+impl Vendor {
+    pub(crate) fn of<A: Adapter>() -> Self {
+        let new = |settings, context: Context<'_>| -> Built { Ok(Box::new(A::new(settings, context)?)) };
+        Self { kind: A::describe(), takes: A::takes, generate: A::generate, new }
+    }
+
+    /// Reports every error under `/settings`. An adapter is returned only if there is none.
+    pub fn build(&self, settings: &Object, context: Context<'_>, faults: &mut Faults) -> Option<Box<dyn Adapter>> {
+        let built = (self.new)(self.kind.read(settings, faults), context).map_err(|found| faults.add_all("", found));
+        built.ok().filter(|_| !faults.any_under("/settings"))
+    }
+}
+
+/// For a struct with `#[serde(default)]`, whose fields are the described settings.
+pub(crate) fn typed<T: DeserializeOwned>(settings: Object) -> T {
+    serde_json::from_value(settings.into()).expect("the description agrees with the struct")
 }

@@ -4,8 +4,8 @@ use domain::{Secret, Time};
 use serde::de::DeserializeOwned;
 use url::form_urlencoded;
 
-use crate::Receipt;
 use crate::signing::same;
+use crate::{Bounce, Receipt};
 
 /// Enough for several thousand receipts in one batch.
 const LARGEST_BODY: usize = 2 * 1024 * 1024;
@@ -45,6 +45,12 @@ pub struct Nonce {
 #[derive(Clone, Debug, PartialEq)]
 pub enum CallbackEvent {
     Receipt(Receipt),
+    Bounce(Bounce),
+    /// The listener of a call pressed a key. `token` was sent with the call.
+    KeyPress {
+        token: String,
+        key: String,
+    },
     /// `scene` is set if the user followed by scanning a QR code.
     Follow {
         openid: String,
@@ -73,6 +79,8 @@ pub enum Refusal {
     Stale,
     Malformed,
     TooLarge,
+    /// The vendor could not be asked for what proves the request, and should send it again.
+    Unavailable,
 }
 
 impl Callback {
@@ -90,6 +98,12 @@ impl CallbackRequest<'_> {
     pub(crate) fn parameter(&self, name: &str) -> Option<String> {
         let mut pairs = form_urlencoded::parse(self.query.as_bytes());
         pairs.find(|(found, _)| found == name).map(|(_, value)| value.into_owned())
+    }
+
+    /// A field of a form.
+    pub(crate) fn field(&self, name: &str) -> Result<String, Refusal> {
+        let found = form_urlencoded::parse(self.body).find(|(found, _)| found == name);
+        found.map(|(_, value)| value.into_owned()).ok_or(Refusal::Malformed)
     }
 
     pub(crate) fn header(&self, name: &str) -> Option<&str> {

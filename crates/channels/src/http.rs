@@ -11,12 +11,13 @@ use url::{Position, Url};
 
 use crate::networks::{Networks, PrivateAddress};
 use crate::reply::{Redactor, root_cause};
-use crate::{Reply, tls};
+use crate::{Context, Reply, tls};
 
 /// Ten times the size of the longest list that Belfry requests.
 const LARGEST_ANSWER: usize = 1024 * 1024;
 /// Short, because a request sent just as the vendor closes an idle connection has an unknown outcome.
 const LONGEST_IDLE: Period = Period::seconds(10);
+const PING_EVERY: Period = Period::minutes(1);
 
 /// Returns a client that trusts the system's root certificates and follows no redirects. The connect timeout is half
 /// of `timeout`, so that it always expires first and the two timeouts can be distinguished.
@@ -48,10 +49,11 @@ pub fn retry_after(response: &Response) -> Option<Period> {
     Some(Period::seconds(seconds.into()))
 }
 
+#[derive(Clone)]
 pub(crate) struct Api {
     pub redactor: Redactor,
     base: Url,
-    is_allowed: bool,
+    networks: Networks,
     client: Client,
     timeout: Period,
 }
@@ -64,13 +66,30 @@ pub(crate) struct Answer {
 
 impl Api {
     pub fn new(base: Url, timeout: Period, redactor: Redactor, networks: &Networks) -> Self {
-        let client = limited_client(timeout, networks);
-        Self { redactor, is_allowed: networks.allows_url(&base), base, client, timeout }
+        Self { redactor, networks: networks.clone(), base, client: limited_client(timeout, networks), timeout }
+    }
+
+    pub fn of<T: Into<String>>(base: Url, context: Context<'_>, secrets: impl IntoIterator<Item = T>) -> Self {
+        Self::new(base, context.timeout, Redactor::new(secrets), context.networks)
+    }
+
+    /// Speaks only HTTP/2, and keeps its connection open.
+    pub fn over_http2(self) -> Self {
+        let mut config = tls::trusting_the_system();
+        config.alpn_protocols = vec![b"h2".to_vec()];
+        let client = client_builder(self.timeout).tls_backend_preconfigured(config).http2_prior_knowledge();
+        let client = client.pool_idle_timeout(None).http2_keep_alive_interval(PING_EVERY.duration());
+        Self { client: build(self.networks.limit(client.http2_keep_alive_while_idle(true))), ..self }
+    }
+
+    /// The same connections, for another base URL.
+    pub fn at(&self, base: Url) -> Self {
+        Self { base, ..self.clone() }
     }
 
     /// Rejects a URL whose host is a private IP address. A host name is checked at each DNS lookup instead.
     pub fn check_address(&self) -> Result<(), Phrase> {
-        self.is_allowed.then_some(()).ok_or_else(|| PrivateAddress::phrase(self.host()))
+        self.networks.allows_url(&self.base).then_some(()).ok_or_else(|| PrivateAddress::phrase(self.host()))
     }
 
     /// Returns the value of the `Host` header.

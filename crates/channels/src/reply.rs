@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt::Display;
 
 use domain::provider::{Outcome, Scope};
-use domain::{Period, Phrase, mask};
+use domain::{Period, Phrase, Time, mask};
 
 use crate::CarrierOutcome;
 
@@ -22,6 +22,10 @@ pub struct Reply {
     pub retry_after: Option<Period>,
     /// The phone's owner has texted STOP.
     pub is_stopped: bool,
+    /// For a dead device: since when the vendor has known it to be dead.
+    pub dead_since: Option<Time>,
+    /// The same message may be accepted without its files.
+    pub is_too_large: bool,
 }
 
 impl Reply {
@@ -33,6 +37,8 @@ impl Reply {
             error: None,
             retry_after: None,
             is_stopped: false,
+            dead_since: None,
+            is_too_large: false,
         }
     }
 
@@ -44,7 +50,18 @@ impl Reply {
             error: Some(error),
             retry_after: None,
             is_stopped: false,
+            dead_since: None,
+            is_too_large: false,
         }
+    }
+
+    pub(crate) fn no_content() -> Self {
+        Self::failed(Outcome::ContentRefused, Phrase::new("send-no-binding"))
+    }
+
+    /// For a step before the send, whose lost answer leaves no doubt.
+    pub(crate) fn unsent(self) -> Self {
+        if self.outcome == Outcome::Unknown { Self { outcome: Outcome::Temporary, ..self } } else { self }
     }
 
     /// Whether the message might succeed with another provider.
@@ -75,7 +92,7 @@ impl Reply {
 }
 
 /// Removes sensitive data from vendor messages. Vendors echo requests, so it needs the account's secrets.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Redactor(Vec<String>);
 
 impl Redactor {

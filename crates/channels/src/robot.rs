@@ -3,7 +3,6 @@
 
 mod codes;
 
-use crate::Networks;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use domain::provider::{AlertTargetKind, Outcome};
 use domain::{Fault, Period, Phrase, Secret, Time};
@@ -11,11 +10,11 @@ use reqwest::{Method, RequestBuilder};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::Reply;
 use crate::http::{Answer, Api};
 use crate::reply::Redactor;
 use crate::setting::{Checks, like, web_address};
 use crate::signing::hmac_sha256;
+use crate::{Networks, Reply};
 
 const TIMEOUT: Period = Period::seconds(10);
 /// WeCom's limit is 2,048, and the others allow more.
@@ -98,8 +97,7 @@ impl Robot {
     fn content(&self, title: &str, text: &str, link: Option<&str>) -> String {
         let escape = |text: &str| match self.service {
             Service::Slack => text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"),
-            // These services have mention tags but no escape syntax, so a zero-width space breaks the tag.
-            Service::Feishu | Service::Wecom => text.replace('<', "<\u{200b}"),
+            Service::Feishu | Service::Wecom => crate::directory::without_tags(text),
             Service::Dingtalk => text.to_owned(),
         };
         let link = link.map(|link| format!("\n{}", escape(link))).unwrap_or_default();

@@ -1,6 +1,7 @@
-//! Validates a provider's settings, and reports all errors at once.
+//! The settings that several adapters have, and checks that report all errors at once.
 
-use domain::{Fault, Phrase, Secret};
+use domain::provider::kind::{Input, Setting};
+use domain::{Channel, Fault, Phrase, Secret};
 use url::Url;
 
 const SHORTEST_TOKEN: usize = 16;
@@ -45,6 +46,13 @@ impl Checks {
         self.take("base_url", url.ok_or_else(|| like(usual)))
     }
 
+    /// The schemes of an app's own links, such as `academy`.
+    pub fn link_schemes(&mut self, schemes: &[String]) {
+        if !schemes.iter().all(|scheme| domain::text::is_app_scheme(scheme)) {
+            self.refuse("link_schemes", like("academy"));
+        }
+    }
+
     /// `built` must be `Some` if no error was recorded.
     pub fn finish<T>(self, built: Option<T>) -> Result<T, Vec<Fault>> {
         built.filter(|_| self.0.is_empty()).ok_or(self.0)
@@ -64,4 +72,32 @@ pub fn web_address(text: &str) -> Option<Url> {
 
 fn is_plain(text: &str) -> bool {
     text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+}
+
+pub(crate) fn base_url(path: &str) -> Setting {
+    let setting = Setting::new(path, Phrase::new("providers-base-url"), Input::Text);
+    setting.optional().destination().hint(Phrase::new("providers-base-url-hint"))
+}
+
+pub(crate) fn callback_token(hint: Phrase) -> Setting {
+    Setting::new("callback_token", Phrase::new("providers-token"), Input::Secret).optional().hint(hint)
+}
+
+pub(crate) fn sign_name() -> Setting {
+    Setting::new("sign_name", Phrase::new("providers-sign"), Input::Text).hint(Phrase::new("providers-sign-hint"))
+}
+
+pub(crate) fn link_schemes() -> Setting {
+    let setting = Setting::new("link_schemes", Phrase::new("providers-link-schemes"), Input::List);
+    setting.optional().hint(Phrase::new("providers-link-schemes-hint"))
+}
+
+/// For a kind that works on any external channel.
+pub(crate) fn channel() -> Setting {
+    let choice = |channel: &Channel| (channel.to_string(), Phrase::new(format!("channel-{channel}")));
+    Setting::new(
+        "channel",
+        Phrase::new("console-channel"),
+        Input::Choice(Channel::EXTERNAL.iter().map(choice).collect()),
+    )
 }

@@ -1,6 +1,8 @@
 //! The delivery status that a vendor reports after a send, by callback or in response to a query.
 
+use domain::wire::suppression::BounceKind;
 use domain::{Period, Phrase};
+use serde::{Deserialize, Serialize};
 
 /// How far our clock may be ahead of a vendor's. Records up to this long before a send can still match it.
 pub(crate) const CLOCK_SLACK: Period = Period::seconds(10);
@@ -52,4 +54,24 @@ impl StatusReply {
     pub(crate) fn or_candidates(self, candidates: Vec<Found>) -> Self {
         if self == Self::NothingYet && !candidates.is_empty() { Self::Candidates(candidates) } else { self }
     }
+}
+
+/// A report that a mail did not arrive, or was marked as spam. Anybody can mail a false one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bounce {
+    /// The mail's Message-ID, or the id that the mail service gave it. Without angle brackets.
+    pub message_id: String,
+    pub kind: BounceKind,
+    /// The mailbox that failed. A complaint may hide it.
+    pub address: Option<String>,
+    /// The address to which the mail was sent, if the report says so. It differs for a mail that was forwarded.
+    pub original_address: Option<String>,
+    pub detail: Phrase,
+}
+
+#[derive(Debug, Default)]
+pub struct MailboxReading {
+    pub bounces: Vec<Bounce>,
+    pub cursor: String,
+    pub has_more: bool,
 }

@@ -1,17 +1,16 @@
 //! Posts to the platform's own endpoint, signed as Standard Webhooks.
 
-use crate::Networks;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use domain::provider::Outcome;
 use domain::{Period, Phrase, Secret, Time};
 use ipnet::IpNet;
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, StatusCode};
+use reqwest::{Method, RequestBuilder, StatusCode};
 
-use crate::Reply;
 use crate::http::{Api, retry_after};
 use crate::setting::{like, web_address};
 use crate::signing::hmac_sha256;
+use crate::{Networks, Reply};
 
 const SECRET_PREFIX: &str = "whsec_";
 const SECRET_BYTES: std::ops::RangeInclusive<usize> = 24..=64;
@@ -38,11 +37,7 @@ impl WebhookEndpoint {
 
     /// The outcome is `Unreachable` if the endpoint responds with 410 Gone.
     pub async fn send(&self, id: &str, body: String, secrets: &[&Secret], now: Time) -> Reply {
-        let seconds = now.timestamp().as_second();
-        let signatures: Vec<String> = secrets.iter().filter_map(|secret| sign(secret, id, seconds, &body)).collect();
-        let request = self.api.request(Method::POST, "").header(CONTENT_TYPE, "application/json");
-        let request = request.header("webhook-id", id).header("webhook-timestamp", seconds);
-        let response = match self.api.send(request.header("webhook-signature", signatures.join(" ")).body(body)).await {
+        let response = match self.api.send(signed_request(&self.api, id, body, secrets, now)).await {
             Ok(response) => response,
             Err(reply) => return reply,
         };
@@ -64,12 +59,20 @@ impl WebhookEndpoint {
     }
 }
 
+pub(crate) fn signed_request(api: &Api, id: &str, body: String, secrets: &[&Secret], now: Time) -> RequestBuilder {
+    let seconds = now.timestamp().as_second();
+    let signatures: Vec<String> = secrets.iter().filter_map(|secret| sign(secret, id, seconds, &body)).collect();
+    let request = api.request(Method::POST, "").header(CONTENT_TYPE, "application/json");
+    let request = request.header("webhook-id", id).header("webhook-timestamp", seconds);
+    request.header("webhook-signature", signatures.join(" ")).body(body)
+}
+
 fn key_of(secret: &Secret) -> Option<Vec<u8>> {
     let key = BASE64_STANDARD.decode(secret.expose().strip_prefix(SECRET_PREFIX)?).ok()?;
     SECRET_BYTES.contains(&key.len()).then_some(key)
 }
 
-fn sign(secret: &Secret, id: &str, seconds: i64, body: &str) -> Option<String> {
+pub(crate) fn sign(secret: &Secret, id: &str, seconds: i64, body: &str) -> Option<String> {
     Some(format!("v1,{}", BASE64_STANDARD.encode(hmac_sha256(key_of(secret)?, &format!("{id}.{seconds}.{body}")))))
 }
 

@@ -16,6 +16,6 @@ pub mod text;
 pub mod time;
 
 pub use access::*;
-pub use channel::Channel;
+pub use channel::{AddressKind, Channel};
 pub use id::*;
 pub use request::*;

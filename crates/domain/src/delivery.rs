@@ -4,4 +4,5 @@ pub mod backoff;
 pub mod cap;
 pub mod decide;
 pub mod history;
+pub mod progress;
 pub mod usage;

@@ -1,10 +1,12 @@
 //! The types of `/api/v1`, one file per resource. After a release, fields may be added but never changed.
 
+pub mod address;
 pub mod alert;
 pub mod connector;
 pub mod deadline;
 pub mod error;
 pub mod event;
+pub mod file;
 pub mod group;
 pub mod guardian;
 pub mod history;

@@ -1,5 +1,6 @@
 //! Sends what is due: a lane for each channel claims, sends and records.
 
+mod attachments;
 mod callbacks;
 mod claim;
 mod digests;
@@ -7,6 +8,7 @@ mod direct;
 mod doubt;
 mod due;
 mod lane;
+mod mailboxes;
 mod own_lanes;
 mod prober;
 mod receipts;
@@ -18,6 +20,7 @@ mod side_effects;
 mod waiting;
 mod webhooks;
 
+pub(crate) use attachments::AttachmentCache;
 pub use callbacks::VendorRequest;
 pub(crate) use direct::ProviderFilter;
 pub(crate) use lane::Lane;

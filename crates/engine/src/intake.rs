@@ -6,7 +6,8 @@ mod deadlines;
 mod emergencies;
 mod events;
 mod expander;
-pub(crate) mod questions;
+pub(crate) mod files;
+mod questions;
 mod upcoming;
 
 pub(crate) use deadlines::check_offsets;

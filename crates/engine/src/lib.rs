@@ -66,6 +66,8 @@ use base::*;
 pub use base::{Caller, Exchange, SecretKey, TimeSource, phone_region, time_zone, time_zones, unknown_credential};
 use catalogue::CatalogueCache;
 pub use catalogue::Overrides;
+pub use delivery::files::Download;
+use dispatch::AttachmentCache;
 pub use dispatch::VendorRequest;
 use intake::Intake;
 pub use intake::RefusedMessage;
@@ -138,6 +140,7 @@ pub struct Parts {
     log_is_clean: AtomicBool,
     wake: Wakers,
     streams: Streams,
+    attachments: AttachmentCache,
     /// The syncs and the checks for hand-ins that this node is running.
     syncs: tokio_util::task::TaskTracker,
     checks: tokio_util::task::TaskTracker,
@@ -174,6 +177,7 @@ impl Engine {
             log_is_clean,
             wake,
             streams,
+            attachments: AttachmentCache::default(),
             syncs,
             checks,
         };

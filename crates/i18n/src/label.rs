@@ -1,8 +1,8 @@
 use domain::alert::AlertKind;
 use domain::category::Categories;
 use domain::history::{DeliveryResult, DeliveryStatus, Reach, Reason, TaskStatus, Verdict};
-use domain::provider::settings::SmtpTls;
-use domain::provider::{AlertTargetKind, Outcome, ProviderKind, ProviderState};
+
+use domain::provider::{AlertTargetKind, Outcome, ProviderState};
 use domain::scenario::{CapSubject, OnUnknown, OverCap, Priority, When};
 use domain::template::{Category, VariableType, VersionStatus};
 use domain::view::access::StaffStatus;
@@ -53,7 +53,7 @@ labels! {
     "over-cap" => OverCap,
     "priority" => Priority,
     "problem-title" => ProblemCode,
-    "provider-kind" => ProviderKind,
+
     "provider-state" => ProviderState,
     "reach" => Reach,
     "reason" => Reason,
@@ -61,7 +61,7 @@ labels! {
     "roster-field" => RosterField,
     "scope" => Scope,
     "sign-in-refusal" => domain::view::access::SignInRefusal,
-    "smtp-tls" => SmtpTls,
+
     "span" => Span,
     "staff-status" => StaffStatus,
     "suppression-cause" => SuppressionCause,

@@ -18,6 +18,8 @@ pub enum Role {
     InboxBody,
     MailBody(MailFormat),
     Link,
+    /// The link of a push, which may also open an app.
+    AppLink,
     Keyword(String),
     MiniProgramPage,
     SmsText,
@@ -52,7 +54,7 @@ impl Role {
     }
 
     pub fn may_be_empty(&self) -> bool {
-        matches!(self, Self::InboxBody | Self::Link | Self::MiniProgramPage)
+        matches!(self, Self::InboxBody | Self::Link | Self::AppLink | Self::MiniProgramPage)
     }
 
     /// Applies the channel's rule to a field's output. A link that is not a web address becomes empty.
@@ -69,6 +71,7 @@ impl Role {
             Self::InboxBody => text::paragraphs(&output).into(),
             Self::MailBody(_) => output.into(),
             Self::Link => text::web_link(&output).unwrap_or_default().into(),
+            Self::AppLink => text::app_link(&output).unwrap_or_default().into(),
             Self::Keyword(name) => wechat::fit(name, text::one_line(&output))?,
             Self::MiniProgramPage | Self::TencentParam => text::one_line(&output).into(),
             Self::SmsText => text::shorten(text::paragraphs(&output), sms::TEXT_CHARS),
@@ -82,10 +85,11 @@ pub fn list(content: &Content, channel: Channel) -> Vec<(String, Role, &str)> {
     let mut fields = Vec::new();
     let mut add = |path: &str, role, source| fields.push((path.to_owned(), role, source));
     match (channel, content) {
-        (Channel::InApp, Content { in_app: Some(item), .. }) => {
+        (Channel::InApp, Content { in_app: Some(item), .. }) | (Channel::Push, Content { push: Some(item), .. }) => {
+            let role = if channel == Channel::Push { Role::AppLink } else { Role::Link };
             add("/title", Role::Title, item.title.as_str());
             add("/body", Role::InboxBody, &item.body);
-            filled(&item.link).into_iter().for_each(|link| add("/link", Role::Link, link));
+            filled(&item.link).into_iter().for_each(|link| add("/link", role.clone(), link));
         }
         (Channel::Email, Content { email: Some(mail), .. }) => {
             add("/subject", Role::Title, &mail.subject);

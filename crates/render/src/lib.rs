@@ -56,6 +56,17 @@ pub struct About<'a> {
     pub item_url: &'a str,
     /// It asks a question, so a mail or an SMS that lacks the link gets it at its end.
     pub asks: bool,
+    /// It has files, so a message that cannot carry them leads to its page.
+    pub has_files: bool,
+    /// The name and the URL of each file that a mail links to, in place of attaching it.
+    pub linked_files: &'a [(String, String)],
+}
+
+impl About<'_> {
+    /// Whether the reader needs the message's own page.
+    fn needs_page(&self) -> bool {
+        self.asks || self.has_files
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -104,6 +104,14 @@ impl Layout {
             MailFormat::Markdown => markdown::write(body, &self.styles, locale.is_right_to_left())?,
             MailFormat::Html => html::write(body, &self.styles)?,
         };
+        for (name, url) in input.about.linked_files {
+            parts.html += "<p><a href=\"";
+            escape(&mut parts.html, url.chars());
+            parts.html += "\">";
+            escape(&mut parts.html, name.chars());
+            parts.html += "</a></p>";
+            parts.text = format!("{}\n\n{name}: {url}", parts.text.trim_end());
+        }
         if input.about.asks && !parts.text.contains(input.about.item_url) {
             let label = i18n::say(locale.language(), &Phrase::new("render-answer"));
             let link = markdown::write(&format!("[{label}]({})", input.about.item_url), &self.styles, false)?;

@@ -1,6 +1,7 @@
 //! A compiled template version.
 
 mod message;
+mod short;
 
 use std::sync::Arc;
 
@@ -120,9 +121,14 @@ impl Template {
         Variables::examples(&self.source.variables)
     }
 
-    /// Whether there is content for the channel after locale fallback.
+    /// Whether the channel has a part of its own, after locale fallback.
     pub fn has(&self, channel: Channel, locale: &Locale) -> bool {
-        self.part(channel, locale).is_some()
+        self.part(channel, locale).is_some_and(|part| part.channel == channel)
+    }
+
+    /// Whether it can be sent on the channel, in a part of its own or in one that the channel shares.
+    pub fn serves(&self, channel: Channel) -> bool {
+        self.parts_for(channel).next().is_some()
     }
 
     /// The locale of the content that a reader gets on a channel.
@@ -136,8 +142,8 @@ impl Template {
     }
 
     pub fn reads_built_in(&self, channel: Channel, name: &str) -> bool {
-        let parts = self.parts.iter().filter(|part| part.channel == channel);
-        parts.flat_map(|part| &part.fields).any(|field| field.script.reads(name)) && !self.declares(name)
+        self.parts_for(channel).flat_map(|part| &part.fields).any(|field| field.script.reads(name))
+            && !self.declares(name)
     }
 
     fn declares(&self, name: &str) -> bool {
@@ -150,13 +156,24 @@ impl Template {
             position: None,
             detail: Phrase::new("render-no-content").nest("channel", i18n::Label::label(&channel)),
         })?;
-        part.broken.clone().map_or_else(|| self.render_part(part, input), Err)
+        let input = &Input { hide_secrets: input.hide_secrets || channel.traits().is_public, ..*input };
+        let rendered = part.broken.clone().map_or_else(|| self.render_part(part, input), Err)?;
+        Ok(if channel.traits().wording == Channel::Push { short::fit(rendered, channel, input) } else { rendered })
     }
 
+    fn parts_for(&self, channel: Channel) -> impl Iterator<Item = &Part> {
+        let wording = channel.traits().wording;
+        self.parts
+            .iter()
+            .filter(move |part| part.channel == wording || (wording, part.channel) == (Channel::Push, Channel::InApp))
+    }
+
+    /// The inbox's wording in the reader's language is better than a push wording in another.
     fn part(&self, channel: Channel, wanted: &Locale) -> Option<&Part> {
         let default = &self.source.default_locale;
-        let parts = self.parts.iter().filter(|part| part.channel == channel);
-        parts.min_by_key(|part| (part.locale.distance_from(wanted), part.locale != *default))
+        let rank =
+            |part: &&Part| (part.locale.distance_from(wanted), part.locale != *default, part.channel == Channel::InApp);
+        self.parts_for(channel).min_by_key(rank)
     }
 
     pub(crate) fn scope(&self, part: &Part, role: &Role, input: &Input<'_>) -> Scope {
@@ -174,7 +191,7 @@ impl Template {
             Ok(fitted) => Ok(fitted),
             // The mask is not a number or a code, so it may fail where the real value succeeds.
             Err(_) if input.hide_secrets && self.secrets.iter().any(|s| field.script.reads(s)) => {
-                let shown = if field.role == Role::Link { "" } else { domain::mask::HIDDEN };
+                let shown = if matches!(field.role, Role::Link | Role::AppLink) { "" } else { domain::mask::HIDDEN };
                 Ok(shown.to_owned().into())
             }
             Err(mistake) => Err(field.error(mistake)),

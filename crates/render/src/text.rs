@@ -74,6 +74,14 @@ pub fn web_link(text: &str) -> Option<String> {
     host.starts_with(|c: char| c.is_alphanumeric() || c == '[').then_some(link)
 }
 
+/// Like [`web_link`], but also accepts an app's own scheme. A provider sends that only if it allows the scheme.
+pub fn app_link(text: &str) -> Option<String> {
+    let scheme = text.trim().split_once("://")?.0;
+    web_link(text).or_else(|| {
+        link(text, &[scheme]).filter(|_| domain::text::is_app_scheme(scheme) && !scheme.starts_with("http"))
+    })
+}
+
 /// Returns the URL if it starts with one of `beginnings` and has no unprintable characters.
 pub fn link(text: &str, beginnings: &[&str]) -> Option<String> {
     let text = text.trim();

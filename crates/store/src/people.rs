@@ -1,5 +1,6 @@
 //! Recipients and their groups.
 
+pub mod calendar_feeds;
 pub mod groups;
 pub mod guardians;
 pub mod new_members;

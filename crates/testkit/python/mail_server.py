@@ -9,6 +9,7 @@ import asyncio
 import base64
 import email
 import email.policy
+import hashlib
 import json
 import logging
 import ssl
@@ -17,6 +18,7 @@ import warnings
 from email.message import EmailMessage
 
 import dkim  # type: ignore[import-untyped]
+import icalendar
 import trustme
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -37,6 +39,28 @@ def report(**fields: object) -> None:
 def part(mail: EmailMessage, subtype: str) -> str:
     body = mail.get_body((subtype,))
     return body.get_content().replace("\r\n", "\n") if body else ""
+
+
+def attachments(mail: EmailMessage) -> list[tuple[str | None, str, str]]:
+    files = mail.iter_attachments() if mail.get_content_subtype() == "mixed" else []
+    return [
+        (
+            file.get_filename(),
+            file.get_content_type(),
+            hashlib.sha256(file.get_content()).hexdigest(),
+        )
+        for file in files
+    ]
+
+
+def invitation(mail: EmailMessage) -> dict[str, str]:
+    for piece in mail.walk():
+        if piece.get_content_type() == "text/calendar":
+            calendar = icalendar.Calendar.from_ical(piece.get_content())
+            (event,) = calendar.walk("VEVENT")
+            fields = {name: str(event.decoded(name)) for name in event}
+            return fields | {"METHOD": str(calendar["METHOD"])}
+    return {}
 
 
 class Reader:
@@ -69,6 +93,8 @@ class Reader:
             recipient_name=recipient.display_name,
             text=part(mail, "plain"),
             html=part(mail, "html"),
+            attachments=attachments(mail),
+            invitation=invitation(mail),
             headers=[(name, str(value)) for name, value in mail.items()],
             defects=[repr(found) for piece in mail.walk() for found in piece.defects],
             tls=server.transport.get_extra_info("ssl_object") is not None,

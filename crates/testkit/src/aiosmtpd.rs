@@ -4,7 +4,6 @@
 use std::path::Path;
 use std::process::Stdio;
 
-use domain::provider::settings::SmtpTls;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -15,6 +14,23 @@ use crate::wait::within;
 
 pub const USERNAME: &str = "belfry";
 pub const PASSWORD: &str = "correct horse 电池";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SmtpTls {
+    Starttls,
+    Implicit,
+    None,
+}
+
+impl SmtpTls {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Starttls => "starttls",
+            Self::Implicit => "implicit",
+            Self::None => "none",
+        }
+    }
+}
 
 /// Stops when dropped. Over TLS it requires [`USERNAME`] and [`PASSWORD`].
 pub struct IndependentMailServer {
@@ -42,6 +58,10 @@ pub struct ParsedMail {
     pub recipient_name: String,
     pub text: String,
     pub html: String,
+    /// Each file's name, media type and SHA-256.
+    pub attachments: Vec<(String, String, String)>,
+    /// The calendar entry's properties, as `icalendar` reads them.
+    pub invitation: std::collections::BTreeMap<String, String>,
     pub headers: Vec<(String, String)>,
     /// What the parser found malformed.
     pub defects: Vec<String>,
@@ -98,7 +118,7 @@ impl IndependentMailServer {
     pub fn settings(&self) -> Value {
         let mut settings = crate::smtp::settings(self.port());
         if self.tls != SmtpTls::None {
-            settings["tls"] = json!(self.tls);
+            settings["tls"] = json!(self.tls.as_str());
             settings["username"] = json!(USERNAME);
             settings["password"] = json!(PASSWORD);
             settings["ca_certificate"] = json!(self.ca_certificate());

@@ -2,12 +2,17 @@
 
 pub mod aiosmtpd;
 pub mod aliyun;
+pub mod chat;
 pub mod clock;
 pub mod database;
+pub mod gateway;
+pub mod imap;
 pub mod link;
+pub mod oauth;
 pub mod pgbouncer;
 mod port;
 pub mod postgres;
+pub mod push;
 pub mod python;
 pub mod rabbitmq;
 pub mod robot;

@@ -39,6 +39,7 @@ pub struct MailServer {
 struct Shared {
     counting_only: bool,
     mails: Mutex<Vec<Mail>>,
+    logins: Mutex<Vec<String>>,
     behaviour: Mutex<Behaviour>,
     stall_at: watch::Sender<Option<Stage>>,
     /// When this is set, idle connections send the text and close.
@@ -94,6 +95,11 @@ impl MailServer {
 
     pub fn count(&self) -> usize {
         *self.shared.taken.borrow()
+    }
+
+    /// Each `AUTH` command.
+    pub fn logins(&self) -> Vec<String> {
+        self.shared.logins.lock().unwrap().clone()
     }
 
     /// The total number of connections accepted.

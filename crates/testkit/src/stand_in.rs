@@ -11,9 +11,9 @@ use std::time::Instant;
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use hyper::server::conn::http1;
+use hyper::server::conn::{http1, http2};
 use hyper::service::service_fn;
-use hyper_util::rt::TokioIo;
+use hyper_util::rt::{TokioExecutor, TokioIo};
 use protocol::{Protocol, Records, Request, Step};
 use serde_json::Value;
 use tokio::sync::watch;
@@ -26,7 +26,7 @@ use crate::wait::until;
 pub struct Taken {
     /// The vendor's id for it.
     pub id: String,
-    /// An openid or an E.164 number; empty for a robot.
+    /// The address in the request; empty for a robot.
     pub to: String,
     /// The request's fields, under the vendor's names.
     pub fields: Value,
@@ -105,12 +105,19 @@ impl<V> StandIn<V> {
         });
         let serving = shared.clone();
         let port = Port::open(move |stream| {
-            let shared = serving.clone();
+            let (shared, is_http2) = (serving.clone(), serving.vendor.speaks_only_http2());
             let service = service_fn(move |request| {
                 let shared = shared.clone();
                 async move { shared.answer(Request::read(request).await?).await }
             });
-            http1::Builder::new().serve_connection(TokioIo::new(stream), service)
+            async move {
+                match is_http2 {
+                    true => {
+                        http2::Builder::new(TokioExecutor::new()).serve_connection(TokioIo::new(stream), service).await
+                    }
+                    false => http1::Builder::new().serve_connection(TokioIo::new(stream), service).await,
+                }
+            }
         });
         Self { port, shared }
     }

@@ -1,4 +1,4 @@
-//! A stand-in for Twilio's Messages API.
+//! A stand-in for Twilio's Messages and Calls APIs.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -54,6 +54,20 @@ impl TwilioServer {
             ("To", &message.to),
         ]);
         fields.extend((status == "undelivered").then_some(("ErrorCode", "30005")));
+        Self::signed(whole, fields)
+    }
+
+    /// The listener of a call presses a key.
+    pub fn key_press(&self, call: &Taken, key: &str) -> VendorCall {
+        let twiml = text(&call.fields["Twiml"]);
+        let action = twiml.split('"').nth(1).filter(|_| twiml.contains("<Gather")).expect("the call asks for a key");
+        Self::signed(
+            &action.replace("&amp;", "&"),
+            [("CallSid", &*call.id), ("CallStatus", "in-progress"), ("Digits", key)].into(),
+        )
+    }
+
+    fn signed(whole: &str, fields: BTreeMap<&str, &str>) -> VendorCall {
         let mut mac = Hmac::<Sha1>::new_from_slice(AUTH_TOKEN.as_bytes()).unwrap().chain_update(whole);
         for (name, value) in &fields {
             mac = mac.chain_update(name).chain_update(value);
@@ -73,13 +87,19 @@ impl Protocol for Twilio {
         if request.header("authorization") != login {
             return Step::Answer(self.refuse("20003", "Authenticate"));
         }
-        if path != format!("/2010-04-01/Accounts/{ACCOUNT}/Messages.json") {
+        if !matches!(
+            path.strip_prefix(&format!("/2010-04-01/Accounts/{ACCOUNT}/")),
+            Some("Messages.json" | "Calls.json")
+        ) {
             return Step::Answer(self.refuse("20404", "Not found"));
         }
         if method == "GET" {
             return Step::Answer(list(&request.parameter("To"), records));
         }
-        let fields = json!(form(&request.body));
+        let mut fields = json!(form(&request.body));
+        if !fields["Body"].is_string() {
+            fields["_path"] = path.into();
+        }
         let callback = url::Url::parse(&text(&fields["StatusCallback"]));
         if callback.is_ok_and(|url| url.domain().is_some_and(|host| host.contains('_'))) {
             return Step::Answer(self.refuse("21609", "The StatusCallback URL is not valid."));

@@ -19,7 +19,7 @@ pub struct WebhookReceiver {
 #[derive(Default)]
 struct State {
     posts: Vec<Post>,
-    answer: (StatusCode, HeaderMap),
+    answer: (StatusCode, HeaderMap, String),
 }
 
 #[derive(Clone)]
@@ -70,7 +70,11 @@ impl WebhookReceiver {
     /// Sets the response to all later requests.
     pub fn answer_with(&self, status: u16, headers: &[(&str, &str)]) {
         let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
-        self.state.lock().unwrap().answer = (StatusCode::from_u16(status).unwrap(), headers.collect());
+        self.state.lock().unwrap().answer = (StatusCode::from_u16(status).unwrap(), headers.collect(), String::new());
+    }
+
+    pub fn answer_with_body(&self, body: &str) {
+        self.state.lock().unwrap().answer.2 = body.to_owned();
     }
 
     /// Returns the posts received since the last call.

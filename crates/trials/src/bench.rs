@@ -10,6 +10,7 @@ mod history;
 mod inbox;
 mod load;
 mod organisations;
+mod reach;
 mod reminders;
 mod report;
 mod roster;

@@ -55,7 +55,9 @@ async fn fill(config: Config, now: Time, canvas: &str) -> anyhow::Result<()> {
     })
     .await?;
     let caller = engine.command_line();
-    for channel in Channel::EXTERNAL {
+    let web_push = Loose::parse(json!({"kind": "web_push", "settings": {}}));
+    engine.save_provider(&caller, &"web-push".parse().expect("a plain code"), web_push).await?;
+    for channel in [Channel::Email, Channel::Wechat, Channel::Sms] {
         let name = format!("sandbox-{channel}").parse().expect("a plain code");
         engine
             .save_provider(&caller, &name, Loose::parse(json!({"kind": "capture", "settings": {"channel": channel}})))

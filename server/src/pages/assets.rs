@@ -1,6 +1,6 @@
 //! The embedded styles and bundle. Their folder's name is a hash of the content, so they can be cached for ever.
 
-use app::learner::{THEMES, WIDGET};
+use app::learner::{THEMES, WIDGET, WORKER};
 use axum::Router;
 use axum::extract::Path;
 use axum::http::{HeaderMap, StatusCode, header};
@@ -9,7 +9,7 @@ use axum::routing::get;
 use engine::Engine;
 
 pub const FOR_EVER: &str = "public, max-age=31536000, immutable";
-/// Other sites load the widget from a URL that is the same in every release, so it is cached only briefly.
+/// The widget and the service worker have the same URLs in every release, so they are cached only briefly.
 const FOR_AN_HOUR: &str = "public, max-age=3600";
 
 struct Asset {
@@ -26,7 +26,7 @@ include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 pub fn router() -> Router<Engine> {
     ASSETS.iter().fold(Router::new().route(&format!("{THEMES}{{colour}}"), get(theme)), |router, asset| {
         let (path, kept) = match format!("/{}", asset.name) {
-            path if path == WIDGET => (path, FOR_AN_HOUR),
+            path if path == WIDGET || path == WORKER => (path, FOR_AN_HOUR),
             path => (format!("{FOLDER}{path}"), FOR_EVER),
         };
         router.route(&path, get(move |request: HeaderMap| async move { asset.response(&request, kept) }))

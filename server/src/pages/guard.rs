@@ -12,7 +12,7 @@ use api::bodies::Budget;
 
 /// Forbids inline scripts. Allows images from any site, because a school's logo may be hosted anywhere.
 const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; \
-    img-src 'self' https: http:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+    manifest-src 'self'; img-src 'self' https: http:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 const NO_FRAMING: &str = "frame-ancestors 'none'";
 

@@ -1,5 +1,6 @@
 //! The learner's inbox, as plain pages and form posts.
 
+mod devices;
 mod items;
 mod preferences;
 mod reach;
@@ -34,6 +35,7 @@ pub fn router(engine: &Engine) -> Router<Engine> {
         .route(LOCKED_OUT, get(locked_out))
         .route("/inbox/stream", get(stream))
         .route("/inbox/unread-count", get(unread_count))
+        .merge(devices::router())
         .merge(items::router())
         .merge(preferences::router())
         .merge(reach::router())
@@ -94,18 +96,21 @@ async fn arrive(visitor: Visitor, headers: HeaderMap, RawQuery(query): RawQuery)
             Err(problem) => turn_away(visitor, problem).await,
         };
     }
-    learner_response(visitor.language, enter(&visitor, &query).await)
+    learner_response(visitor.language, enter(&visitor, &headers, &query).await)
 }
 
 /// Exchanges a link's token for a session. Redirects even for an invalid token, to remove it from the address bar.
-async fn enter(visitor: &Visitor, query: &Query) -> Result<Redirect, Problem> {
+async fn enter(visitor: &Visitor, headers: &HeaderMap, query: &Query) -> Result<Redirect, Problem> {
     let page = match query.get("page") {
         "preferences" => learner::PREFERENCES,
         "reach" => learner::REACH,
         _ => INBOX,
     };
     match visitor.engine.open_inbox(query.get("token")).await {
-        Ok(owner) => visitor.start_session(owner).await.map(|()| Redirect::to(page)),
+        Ok(owner) => {
+            devices::end_push(visitor, headers, Some(&owner)).await?;
+            visitor.start_session(owner).await.map(|()| Redirect::to(page))
+        }
         Err(problem) if status_of(&problem).is_client_error() => Ok(Redirect::to(LOCKED_OUT)),
         Err(problem) => Err(problem),
     }

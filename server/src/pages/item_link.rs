@@ -12,7 +12,7 @@ use super::assets::FOLDER;
 use super::{browser_language, learner_response, unless_closed};
 
 pub fn router() -> Router<Engine> {
-    Router::new().route("/m/{token}", get(show).post(press))
+    Router::new().route("/m/{token}", get(show).post(press)).route("/m/{token}/files/{file}", get(file))
 }
 
 async fn show(State(engine): State<Engine>, Path(token): Path<String>, headers: HeaderMap) -> Response {
@@ -28,4 +28,13 @@ async fn press(State(engine): State<Engine>, Path(token): Path<String>, headers:
     let answer = (!form.get("choice").is_empty()).then(|| app::learner::read_answer(&form));
     let pressed = unless_closed(engine.press_linked_item(&token, answer).await);
     learner_response(browser_language(&headers), pressed.map(|()| Redirect::to(&format!("/m/{token}#question"))))
+}
+
+async fn file(
+    State(engine): State<Engine>,
+    Path((token, file)): Path<(String, String)>,
+    headers: HeaderMap,
+) -> Response {
+    let found = engine.linked_file(&token, &file.parse().unwrap_or_default()).await;
+    learner_response(browser_language(&headers), found.map(api::download))
 }

@@ -1,7 +1,6 @@
 use anyhow::Result;
-use domain::provider::settings::SmtpTls;
 use serde_json::json;
-use testkit::aiosmtpd::{IndependentMailServer, USERNAME};
+use testkit::aiosmtpd::{IndependentMailServer, SmtpTls, USERNAME};
 use testkit::database::Database;
 
 use crate::{exam_reminder, install};
@@ -20,7 +19,7 @@ async fn an_event_reaches_the_inbox_and_a_mail_server_that_others_wrote(database
         let mut server = IndependentMailServer::start(tls).await;
         api.send_mail_to(server.settings(), 1).await?;
         let mut event = exam_reminder();
-        event["occasion"] = json!(tls);
+        event["occasion"] = json!(tls.as_str());
         api.succeeded(&api.accept(&event).await?, 1).await?;
 
         let mail = server.next_mail().await;

@@ -82,7 +82,7 @@ pub fn existing(stored: Organisation) -> AnyView {
             <fieldset>
                 <legend>{t!("organisation-quotas")}</legend>
                 <p class="muted">{t!("organisation-quotas-about")}</p>
-                <div class="field-pairs">{Channel::EXTERNAL.iter().map(field).collect_view()}</div>
+                <div class="field-pairs">{Channel::EXTERNAL.iter().filter(|one| is_in_use(**one) || stored.daily_quotas.contains_key(one)).map(field).collect_view()}</div>
             </fieldset>
         }
     };

@@ -45,7 +45,10 @@ fn table(Page { items, next }: Page<OrganisationSummary>) -> AnyView {
         return view! { <EmptyState icon=Icon::SEARCH title=t!("organisations-no-match") advice=t!("organisations-no-match-advice") /> }.into_any();
     }
     let has_sent = |channel: &Channel| {
-        items.iter().flat_map(|one| &one.figures).any(|figures| figures.usage.channels[channel].sent > 0)
+        items
+            .iter()
+            .flat_map(|one| &one.figures)
+            .any(|figures| figures.usage.channels.get(channel).is_some_and(|used| used.sent > 0))
     };
     let channels =
         Vec::from_iter(Channel::EXTERNAL.iter().copied().filter(|channel| is_in_use(*channel) || has_sent(channel)));
@@ -70,7 +73,7 @@ fn row(OrganisationSummary { key, name, suspended, figures }: OrganisationSummar
             count => view! { <a href=in_organisation(&key, ALERTS) rel="external"><Badge tone=Tone::Bad text=count.to_string() /></a> }.into_any(),
         };
         view! {
-            {channels.iter().map(|channel| view! { <td>{sent(&usage.channels[channel])}</td> }).collect_view()}
+            {channels.iter().map(|channel| view! { <td>{sent(usage.channels.get(channel).unwrap_or(&Default::default()))}</td> }).collect_view()}
             <td>{grouped(backlog)}</td>
             <td>{alerts}</td>
             <td class="action"><LinkButton text=t!("organisation-manage") href=page_path(&key) /></td>

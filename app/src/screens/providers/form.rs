@@ -1,6 +1,6 @@
 use crate::shared::viewer::reload_viewer;
 use crate::visit::may_span_organisations;
-use domain::provider::ProviderKind;
+use domain::provider::kind::Kind;
 use domain::wire::provider::{ConnectionTest, Provider};
 use domain::{Code, Permission};
 use leptos_router::NavigateOptions;
@@ -14,8 +14,10 @@ use crate::shared::not_found::not_found;
 
 staff_fn! {
     #[at = "provider"]
-    async fn find_provider(engine, caller, name: Code) -> Provider {
-        engine.provider(caller, &name)
+    async fn find_provider(engine, caller, name: Code) -> (Provider, Kind) {
+        let provider = engine.provider(caller, &name)?;
+        let kind = engine.provider_kinds(caller)?.into_iter().find(|kind| kind.name == provider.kind);
+        Ok((provider, kind.ok_or_else(domain::Problem::internal)?))
     }
 
     #[at = "test-provider"]
@@ -42,21 +44,26 @@ staff_action! {
     }
 }
 
-pub fn new(kind: ProviderKind) -> AnyView {
-    if !may(Permission::ManageProviders) {
-        return not_found();
-    }
-    let title = t!("providers-new", kind = word(kind));
-    view! {
-        <PageHeader title about=kinds::about(kind) back=(PROVIDERS, t!("providers")) />
-        <div class="narrow">{form(kind, None)}</div>
-    }
-    .into_any()
+pub fn new(kind: String) -> AnyView {
+    let query = Query::here();
+    let show = move |kinds: Vec<Kind>| {
+        let Some(kind) = kinds.into_iter().find(|one| one.name == kind) else { return not_found() };
+        let preset = kind.presets.iter().find(|preset| preset.name == query.read_untracked().get("preset"));
+        let (label, about) = preset.map_or((&kind.label, &kind.about), |preset| (&preset.label, &preset.about));
+        let (title, about, shown) =
+            (t!("providers-new", kind = say(label)), say(about), json!(preset.map(|preset| &preset.request)));
+        view! {
+         <PageHeader title about back=(PROVIDERS, t!("providers")) />
+         <div class="narrow">{form(kind, None, shown)}</div>
+        }
+        .into_any()
+    };
+    if may(Permission::ManageProviders) { load(kinds::list_kinds, show) } else { not_found() }
 }
 
 pub fn existing(name: Code) -> AnyView {
     let (toasts, go) = (Toasts::here(), go_to());
-    let show = move |provider: Provider| {
+    let show = move |(provider, kind): (Provider, Kind)| {
         let name = provider.name.clone();
         if provider.inherited || (provider.shared && !may(Permission::ManageInstall)) {
             let (title, text) = (
@@ -70,7 +77,7 @@ pub fn existing(name: Code) -> AnyView {
             question: t!("providers-delete-question", name = name),
             consequence: t!("providers-delete-consequence"),
         };
-        let (title, badge) = (name.to_string(), view! { <Badge text=word(provider.kind) /> }.into_any());
+        let (title, badge) = (name.to_string(), view! { <Badge text=say(&kind.label) /> }.into_any());
         let deleted = move || {
             toasts.show(t!("providers-deleted"));
             reload_viewer();
@@ -81,7 +88,7 @@ pub fn existing(name: Code) -> AnyView {
             <PageHeader title badge back=(PROVIDERS, t!("providers"))>
                 {delete}
             </PageHeader>
-            <div class="stack narrow">{callback(&provider)} {form(provider.kind, Some(provider))}</div>
+            <div class="stack narrow">{callback(&provider, &kind)} {form(kind, Some(provider.clone()), json!(provider))}</div>
         }
         .into_any()
     };
@@ -93,13 +100,9 @@ fn go_to() -> Callback<String> {
     Callback::new(move |path: String| navigate(&path, NavigateOptions::default()))
 }
 
-fn callback(provider: &Provider) -> Option<AnyView> {
+fn callback(provider: &Provider, kind: &Kind) -> Option<AnyView> {
     let text = provider.callback_url.clone()?;
-    let advice = match provider.kind {
-        ProviderKind::Wechat => t!("providers-callback-wechat"),
-        ProviderKind::Twilio => t!("providers-callback-twilio"),
-        _ => t!("providers-callback-with-token"),
-    };
+    let advice = say(kind.callback.as_ref()?);
     let card = view! {
         <Card title=t!("providers-callback")>
             <div class="shown-once">
@@ -111,10 +114,11 @@ fn callback(provider: &Provider) -> Option<AnyView> {
     Some(card.into_any())
 }
 
-fn request(kind: ProviderKind, fields: &Fields, was_shared: bool) -> Value {
+fn request(kind: StoredValue<Kind>, fields: &Fields, was_shared: bool) -> Value {
     let shared = if may_span_organisations() { fields.checked("shared") } else { was_shared };
-    let mut request = json!({"kind": kind, "settings": {}, "shared": shared});
-    for field in kinds::sections(kind).iter().flat_map(|section| &section.fields) {
+    let kind = kind.read_value();
+    let mut request = json!({"kind": kind.name, "settings": {}, "shared": shared});
+    for field in kinds::sections(&kind).iter().flat_map(|section| &section.fields) {
         field.read(fields, &mut request);
     }
     if let Some(Value::Object(rate)) = request.get_mut("rate") {
@@ -123,7 +127,9 @@ fn request(kind: ProviderKind, fields: &Fields, was_shared: bool) -> Value {
     request
 }
 
-fn form(kind: ProviderKind, stored: Option<Provider>) -> AnyView {
+/// `shown` has the values with which the fields begin.
+fn form(kind: Kind, stored: Option<Provider>, shown: Value) -> AnyView {
+    let kind = StoredValue::new(kind);
     let (saving, toasts, go) = (Submission::default(), Toasts::here(), go_to());
     let (testing, verdict, form) = (saving.alongside(), RwSignal::new(None), NodeRef::new());
     let name = StoredValue::new(stored.as_ref().map(|provider| provider.name.clone()));
@@ -153,12 +159,9 @@ fn form(kind: ProviderKind, stored: Option<Provider>) -> AnyView {
         let call = test_provider(name.get_value(), request(kind, &fields, shared));
         testing.run(call, move |found| _ = verdict.try_set(Some(found)));
     };
-    let stored = stored.map(|provider| {
-        let json = json!(provider);
-        (provider, json)
-    });
-    let card = move |Section { title, about, fields }, stored: Option<&(Provider, Value)>| {
-        let fields = fields.into_iter().map(|field| field.view(stored)).collect_view();
+
+    let card = move |Section { title, about, fields }, shown: &Value| {
+        let fields = fields.into_iter().map(|field| field.view(shown)).collect_view();
         view! {
             <Card title>
                 {about.map(|about| view! { <p class="muted">{about}</p> })}
@@ -176,7 +179,7 @@ fn form(kind: ProviderKind, stored: Option<Provider>) -> AnyView {
     };
     // A closure, so that the fields are created inside `Form` and find its submission in the context.
     let content = move || {
-        let cards = kinds::sections(kind).into_iter().map(|section| card(section, stored.as_ref()));
+        let cards = kinds::sections(&kind.read_value()).into_iter().map(|section| card(section, &shown));
         view! { {stored.is_none().then(naming)} {cards.collect_view()} {may_span_organisations().then(lending)} }
     };
     view! {

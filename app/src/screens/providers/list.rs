@@ -1,16 +1,14 @@
 use domain::Permission;
-use domain::provider::ProviderKind;
+use domain::provider::kind::Kind;
 use domain::wire::provider::Provider;
 
-use super::kinds;
+use super::kinds::list_kinds;
 use crate::prelude::*;
 use crate::shared::descriptions::rate_in_words;
 
 staff_fn! {
     #[at = "providers"]
-    async fn list_providers(engine, caller) -> Vec<Provider> {
-        engine.providers(caller).map(|page| page.items)
-    }
+    async fn list_providers(engine, caller) -> (Vec<Provider>, Vec<Kind>) { Ok((engine.providers(caller)?.items, engine.provider_kinds(caller)?)) }
 }
 
 pub fn list() -> AnyView {
@@ -23,24 +21,23 @@ pub fn list() -> AnyView {
         </PageHeader>
         {load(list_providers, table)}
         <Dialog open title=t!("providers-add")>
-            <div class="options">{ProviderKind::ALL.iter().copied().map(option).collect_view()}</div>
+            {load(list_kinds, |kinds: Vec<Kind>| view! { <div class="options">{kinds.iter().map(options).collect_view()}</div> }.into_any())}
         </Dialog>
     }
     .into_any()
 }
 
-fn option(kind: ProviderKind) -> AnyView {
-    view! {
-        <a href=format!("{NEW_PROVIDER}/{kind}")>
-            {kinds::channel(kind).map_or(Icon::PLUG, Icon::of).view()}
-            <strong>{word(kind)}</strong>
-            <small>{kinds::about(kind)}</small>
-        </a>
-    }
-    .into_any()
+/// The kind itself, and then each of its presets.
+fn options(kind: &Kind) -> AnyView {
+    let option = |preset: &str, label, about| {
+        let href = Query::default().with("preset", preset).at(&format!("{NEW_PROVIDER}/{}", kind.name));
+        view! { <a href=href>{kind.channel.map_or(Icon::PLUG, Icon::of).view()} <strong>{say(label)}</strong> <small>{say(about)}</small></a> }
+    };
+    let presets = kind.presets.iter().map(|preset| option(&preset.name, &preset.label, &preset.about));
+    [option("", &kind.label, &kind.about)].into_iter().chain(presets).collect_view().into_any()
 }
 
-fn table(mut providers: Vec<Provider>) -> AnyView {
+fn table((mut providers, kinds): (Vec<Provider>, Vec<Kind>)) -> AnyView {
     if providers.is_empty() {
         return view! { <EmptyState icon=Icon::PLUG title=t!("providers-none") advice=t!("providers-none-advice") /> }
             .into_any();
@@ -57,13 +54,13 @@ fn table(mut providers: Vec<Provider>) -> AnyView {
     ];
     view! {
         <Table label=t!("providers") columns>
-            {providers.into_iter().map(row).collect_view()}
+            {providers.into_iter().map(|provider| row(provider, &kinds)).collect_view()}
         </Table>
     }
     .into_any()
 }
 
-fn row(provider: Provider) -> AnyView {
+fn row(provider: Provider, kinds: &[Kind]) -> AnyView {
     let limit = |limit: Option<String>| {
         let class = limit.is_none().then_some("muted");
         view! { <td class=class>{limit.unwrap_or_else(|| if provider.inherited { "–".to_owned() } else { t!("providers-unlimited") })}</td> }
@@ -83,7 +80,7 @@ fn row(provider: Provider) -> AnyView {
                 <span class="beside">{lent}</span>
             </td>
             <td>{word(provider.channel)}{regions.map(|regions| view! { <span class="beside">{regions}</span> })}</td>
-            <td>{word(provider.kind)}</td>
+            <td>{kinds.iter().find(|kind| kind.name == provider.kind).map(|kind| say(&kind.label))}</td>
             <td>{provider.order.to_string()}</td>
             <td>{provider.weight.to_string()}</td>
             {limit(provider.rate.map(rate_in_words))}

@@ -1,4 +1,5 @@
 use domain::view::family::Family;
+use domain::wire::address::Address;
 use domain::wire::group::Group;
 use domain::wire::recipient::Recipient;
 use domain::wire::roster::RosterField;
@@ -11,9 +12,9 @@ use crate::shared::erase::erase_recipient;
 
 staff_fn! {
     #[at = "recipient"]
-    async fn find_recipient(engine, caller, id: String) -> (Recipient, Vec<Group>, Family) {
+    async fn find_recipient(engine, caller, id: String) -> (Recipient, Vec<Group>, Family, Vec<Address>) {
         let id = id.parse().map_err(|_| domain::Problem::not_found(domain::Phrase::new("problem-nothing-named")))?;
-        Ok((engine.recipient(caller, &id).await?, engine.groups_of(caller, &id).await?, engine.family(caller, &id).await?))
+        Ok((engine.recipient(caller, &id).await?, engine.groups_of(caller, &id).await?, engine.family(caller, &id).await?, engine.addresses(caller, &id).await?.items))
     }
 }
 
@@ -26,8 +27,9 @@ pub fn recipient() -> AnyView {
     .into_any()
 }
 
-fn page((recipient, groups, family): (Recipient, Vec<Group>, Family)) -> AnyView {
+fn page((recipient, groups, family, addresses): (Recipient, Vec<Group>, Family, Vec<Address>)) -> AnyView {
     let family = super::guardians::cards(&recipient, family);
+    let addresses = super::addresses::card(&recipient.id, addresses);
     let (id, title) = (recipient.id.clone(), title(&recipient));
     let href = Query::default().with("recipient", &id).at(TASKS);
     let explain = learner_path(&id, None);
@@ -45,7 +47,7 @@ fn page((recipient, groups, family): (Recipient, Vec<Group>, Family)) -> AnyView
             <LinkButton text=t!("recipient-tasks") href />
             {edit}
         </PageHeader>
-        <div class="columns"><div class="stack">{details(recipient)} {family}</div> <Card title=t!("groups")>{groups}</Card></div>
+        <div class="columns"><div class="stack">{details(recipient)} {addresses} {family}</div> <Card title=t!("groups")>{groups}</Card></div>
     }
     .into_any()
 }

@@ -55,7 +55,7 @@ fn rows(provider: ProviderHealth, pauses: &[Pause], switches: Switches) -> AnyVi
         <tr>
             <td>
                 <strong>{name}</strong>
-                <span class="beside">{if provider.inherited { t!("providers-borrowed") } else { word(provider.kind) }}</span>
+                <span class="beside">{if provider.inherited { t!("providers-borrowed") } else if provider.sandbox { t!("provider-kind-capture") } else { provider.kind.clone() }}</span>
             </td>
             <td>{word(provider.channel)}</td>
             <td class="prose">{status_badge(provider.state)} {pause.map(by_whom)} {next_try}</td>

@@ -73,14 +73,14 @@ fn address(id: DeliveryId, masked: String) -> AnyView {
 }
 
 fn attempt(attempt: Attempt, channel: Channel) -> AnyView {
-    let Attempt { at, provider, sandbox, outcome, provider_message_id, error, duration_ms } = attempt;
+    let Attempt { at, provider, sandbox, address, outcome, provider_message_id, error, duration_ms } = attempt;
     let provider = provider.filter(|_| channel.is_external());
     let through = provider.map(|provider| t!("console-through", provider = provider, #ms = duration_ms));
     view! {
         <Moment at title=word(outcome) tone=outcome.tone()>
             <p class="row muted">
                 {through.map(|through| view! { <span>{through}</span> })}
-                {sandbox.then(|| view! { <Badge tone=Tone::Warning text=t!("console-sandbox") /> })}
+                {address.map(|address| view! { <code>{address}</code> })} {sandbox.then(|| view! { <Badge tone=Tone::Warning text=t!("console-sandbox") /> })}
                 {provider_message_id.map(|text| view! { <Copyable text /> })}
             </p>
             {error.map(|error| view! { <p>{error}</p> })}

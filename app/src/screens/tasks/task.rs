@@ -69,6 +69,13 @@ fn facts(task: Task) -> AnyView {
                 .filter(|_| task.subject != task.recipient)
                 .map(|id| link(id.to_string(), learner_path(id, object))),
         ),
+        (
+            t!("attachments"),
+            (!task.attachments.is_empty()).then(|| {
+                listed(task.attachments.iter().map(|file| format!("{} ({})", file.name, file.size_in_words())))
+                    .into_any()
+            }),
+        ),
         (t!("console-combined-into"), task.combined_into.map(|id| link(id.to_string(), format!("{TASKS}/{id}")))),
         (t!("console-event"), Some(same("event", &task.event.to_string()))),
         (t!("console-scenario"), Some(same("scenario", &task.scenario))),

@@ -6,7 +6,7 @@ use axum::response::{IntoResponse, Response};
 use engine::Engine;
 
 const PREFLIGHT: [(HeaderName, &str); 3] = [
-    (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT"),
+    (header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST, PUT, DELETE"),
     (header::ACCESS_CONTROL_ALLOW_HEADERS, "authorization, content-type, cache-control, last-event-id"),
     (header::ACCESS_CONTROL_MAX_AGE, "7200"),
 ];

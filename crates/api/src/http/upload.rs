@@ -1,4 +1,4 @@
-//! Streams an uploaded roster into an unnamed temporary file, so it does not fill memory or stay on disk.
+//! Streams an uploaded roster or file into an unnamed temporary file, so it does not fill memory or stay on disk.
 
 use std::fs::File;
 use std::time::Duration;
@@ -12,9 +12,13 @@ use tokio::io::AsyncWriteExt;
 const LINGER: Duration = Duration::from_secs(10);
 
 pub async fn receive(body: Body) -> Result<File, Problem> {
+    receive_within(body, limits::IMPORT_BYTES, Problem::import_too_large()).await
+}
+
+pub(crate) async fn receive_within(body: Body, limit: u64, too_large: Problem) -> Result<File, Problem> {
     let (declared, mut received, mut chunks) = (body.size_hint().lower(), 0, body.into_data_stream());
     let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(write_failed)?);
-    while declared.max(received) <= limits::IMPORT_BYTES {
+    while declared.max(received) <= limit {
         let Some(chunk) = chunks.next().await else {
             file.flush().await.map_err(write_failed)?;
             return Ok(file.into_std().await);
@@ -24,7 +28,7 @@ pub async fn receive(body: Body) -> Result<File, Problem> {
         file.write_all(&chunk).await.map_err(write_failed)?;
     }
     tokio::spawn(tokio::time::timeout(LINGER, async move { while let Some(Ok(_)) = chunks.next().await {} }));
-    Err(Problem::import_too_large())
+    Err(too_large)
 }
 
 fn write_failed(error: std::io::Error) -> Problem {

@@ -13,12 +13,20 @@ use crate::harness::{Belfry, answer};
 
 const FILE: &str = "src/document/examples.json";
 /// What differs from run to run, and what stands for it.
-const STEADIED: [(&str, &str); 5] = [
+const STEADIED: [(&str, &str); 7] = [
+    (r"(/calendar/)[\w-]+", "$1…"),
+    (r#"("id":"(?:email|sms|wechat|wecom)-)\w+"#, "${1}5d41402abc4b2a76"),
     (r"http://127\.0\.0\.1:\d+", "https://notify.example.com"),
     (r"(token=|whsec_|/register/)[\w+/=-]+", "$1…"),
     (r#"("token":")[\w-]+"#, "$1…"),
     (r#"("duration_ms":)\d+"#, "${1}12"),
     (r#"("provider_message_id":")[^"]+"#, "${1}5f0c6e1b9a@example.com"),
+];
+
+/// The same for the ids that later examples use.
+const IDS: [(&str, &str); 2] = [
+    (r#""id":"([0-9a-f]{32})""#, "f3a9c1d27b6e48059a1c3e5d7f902b46"),
+    (r#""id":"(push-\w+)""#, "push-7c211433f0207159"),
 ];
 
 #[tokio::test]
@@ -29,7 +37,7 @@ async fn every_example_is_answered_as_the_reference_says() {
     let (robot, _wechat) = (RobotServer::start(domain::provider::AlertTargetKind::Slack).await, belfry.wechat().await);
     let moodle = SourceServer::start(moodle::school()).await;
     // The examples name hosts that are not there, and stand-ins take their places.
-    let stand_ins = [
+    let mut stand_ins = vec![
         (r#""mail.example.com""#.to_owned(), r#""127.0.0.1""#.to_owned()),
         (r#""port":587"#.to_owned(), format!(r#""port":{}"#, mail.port())),
         (r#""tls":"starttls""#.to_owned(), r#""tls":"none""#.to_owned()),
@@ -44,6 +52,7 @@ async fn every_example_is_answered_as_the_reference_says() {
     let mut played = kept.clone();
     for example in &mut played {
         let (method, path) = example["call"].as_str().unwrap().split_once(' ').unwrap();
+        let path = &*stand_ins.iter().fold(path.to_owned(), |path, (named, real)| path.replace(named, real));
         let request =
             if path.starts_with("/inbox") { &learner } else { &belfry }.request(method.parse().unwrap(), path);
         let body = example.get("body").map(|body| body.as_str().map_or_else(|| body.to_string(), str::to_owned));
@@ -59,6 +68,14 @@ async fn every_example_is_answered_as_the_reference_says() {
             _ => Some(answer(request.body(body)).await).map(|answer| (answer.status, answer.body)).unwrap(),
         };
         assert!(status < 300, "{method} {path}: {text}");
+        for (pattern, steady) in IDS {
+            stand_ins.extend(
+                Regex::new(pattern)
+                    .unwrap()
+                    .captures(&text.to_string())
+                    .map(|id| (steady.to_owned(), id[1].to_owned())),
+            );
+        }
         let text = stand_ins.iter().fold(text.to_string(), |text, (named, real)| text.replace(real, named));
         let text = STEADIED
             .iter()

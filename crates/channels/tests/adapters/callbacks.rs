@@ -1,7 +1,6 @@
 use channels::{
-    Adapter, Callback, CallbackEvent, CallbackRequest, CarrierOutcome, Receipt, Refusal, read_forwarded_wechat_event,
+    Callback, CallbackEvent, CallbackRequest, CarrierOutcome, Receipt, Refusal, read_forwarded_wechat_event,
 };
-use domain::provider::ProviderKind::{AliyunSms, TencentSms, Twilio, Wechat};
 use domain::{Period, Time};
 use serde_json::{Value, json};
 use testkit::aliyun::AliyunServer;
@@ -17,14 +16,14 @@ fn receive(adapter: &Adapter, call: &VendorCall) -> Result<Callback, Refusal> {
 }
 
 fn receive_at(adapter: &Adapter, call: &VendorCall, now: Time) -> Result<Callback, Refusal> {
-    adapter.callback(&CallbackRequest {
+    futures::executor::block_on(adapter.callback(&CallbackRequest {
         method: call.method,
         url: call.url.as_deref().unwrap_or(RECEIPT_URL),
         query: &call.query,
         headers: &call.headers,
         body: call.body.as_bytes(),
         now,
-    })
+    }))
 }
 
 fn post(query: &str, body: &str) -> VendorCall {
@@ -75,35 +74,35 @@ fn only_the_token_admits(adapter: &Adapter, without_token: &Adapter, call: Vendo
 #[tokio::test]
 async fn aliyun_receipts_need_the_token() {
     let server = AliyunServer::start().await;
-    let aliyun = adapter(AliyunSms, server.settings());
+    let aliyun = adapter("aliyun_sms", server.settings());
     send(&aliyun).await;
     let taken = &server.received()[0];
     let call = server.receipt(taken, true);
     assert_eq!(receipt(&aliyun, &call), delivered(&taken.id, Some(MESSAGE_ID)));
     assert_eq!(why_not(receipt(&aliyun, &server.receipt(taken, false))), "MK:0001 空号");
     assert_eq!(receive(&aliyun, &call).unwrap().answer, r#"{"code":0,"msg":"ok"}"#);
-    let without = adapter(AliyunSms, with(server.settings(), json!({"callback_token": null})));
+    let without = adapter("aliyun_sms", with(server.settings(), json!({"callback_token": null})));
     only_the_token_admits(&aliyun, &without, call);
 }
 
 #[tokio::test]
 async fn tencent_receipts_need_the_token() {
     let server = TencentServer::start().await;
-    let tencent = adapter(TencentSms, server.settings());
+    let tencent = adapter("tencent_sms", server.settings());
     send(&tencent).await;
     let taken = &server.received()[0];
     let call = server.receipt(taken, true);
     assert_eq!(receipt(&tencent, &call), delivered(&taken.id, None));
     assert_eq!(why_not(receipt(&tencent, &server.receipt(taken, false))), "MK:0001 空号");
     assert_eq!(receive(&tencent, &call).unwrap().answer, r#"{"result":0,"errmsg":"OK"}"#);
-    let without = adapter(TencentSms, with(server.settings(), json!({"callback_token": null})));
+    let without = adapter("tencent_sms", with(server.settings(), json!({"callback_token": null})));
     only_the_token_admits(&tencent, &without, call);
 }
 
 #[tokio::test]
 async fn twilio_receipts_need_a_signature_over_url_and_body() {
     let server = TwilioServer::start().await;
-    let twilio = adapter(Twilio, server.settings());
+    let twilio = adapter("twilio", server.settings());
     send(&twilio).await;
     let taken = &server.received()[0];
     let call = server.receipt(taken, true);
@@ -131,9 +130,9 @@ async fn twilio_signatures_match_the_vendors_library() {
             call.headers.push(("X-Twilio-Webhooks-Signature-Settings".into(), "HMAC_SHA256".into()));
             secret = "callback_key";
         }
-        let twilio = adapter(Twilio, with(server.settings(), json!({secret: text(&vector, "auth_token")})));
+        let twilio = adapter("twilio", with(server.settings(), json!({secret: text(&vector, "auth_token")})));
         assert_eq!(receive(&twilio, &call).err(), None, "{}", vector["name"]);
-        assert_eq!(receive(&adapter(Twilio, server.settings()), &call), Err(Refusal::Forged));
+        assert_eq!(receive(&adapter("twilio", server.settings()), &call), Err(Refusal::Forged));
     }
 }
 
@@ -144,7 +143,7 @@ async fn wechat_signatures_and_ciphers_match_an_independent_client() {
         ["signature", "timestamp", "nonce"].map(|name| format!("{name}={}", text(vector, name))).join("&")
     };
     for vector in vectors("wechat_url_signature") {
-        let wechat = adapter(Wechat, with(server.settings(), json!({"callback_token": text(&vector, "token")})));
+        let wechat = adapter("wechat", with(server.settings(), json!({"callback_token": text(&vector, "token")})));
         let call = VendorCall { method: "GET", ..post(&format!("{}&echostr=42", query(&vector)), "") };
         assert_eq!(receive_at(&wechat, &call, signed_at(&vector)).unwrap().answer, "42");
     }
@@ -156,9 +155,9 @@ async fn wechat_signatures_and_ciphers_match_an_independent_client() {
             &format!("{}&msg_signature={}", query(&vector), text(&vector, "msg_signature")),
             &format!("<xml><Encrypt>{}</Encrypt></xml>", text(&vector, "encrypt")),
         );
-        let ours = adapter(Wechat, with(settings.clone(), json!({"app_id": text(&vector, "app_id")})));
+        let ours = adapter("wechat", with(settings.clone(), json!({"app_id": text(&vector, "app_id")})));
         events.extend(receive_at(&ours, &call, signed_at(&vector)).unwrap().events);
-        let another_account = adapter(Wechat, settings);
+        let another_account = adapter("wechat", settings);
         assert_eq!(receive_at(&another_account, &call, signed_at(&vector)), Err(Refusal::Malformed));
     }
     let (openid, at) = ("test-openid".to_owned(), Time::from_millis(1_735_752_600_000));
@@ -175,7 +174,7 @@ async fn wechat_signatures_and_ciphers_match_an_independent_client() {
 #[tokio::test]
 async fn wechat_events_read_the_same_plain_safe_or_forwarded() {
     let server = WechatServer::start().await;
-    let (plain, safe) = (adapter(Wechat, server.settings()), adapter(Wechat, server.safe_mode_settings()));
+    let (plain, safe) = (adapter("wechat", server.settings()), adapter("wechat", server.safe_mode_settings()));
     send(&plain).await;
     let (message, openid, at) = (&server.received()[0], OPENID, NOW);
     for (event, expected) in [
@@ -200,7 +199,7 @@ async fn wechat_events_read_the_same_plain_safe_or_forwarded() {
 #[tokio::test]
 async fn wechat_refuses_what_is_forged_downgraded_or_stale() {
     let server = WechatServer::start().await;
-    let safe = adapter(Wechat, server.safe_mode_settings());
+    let safe = adapter("wechat", server.safe_mode_settings());
     let event = WechatEvent::Unfollow { openid: OPENID };
     let call = server.safe_callback(event, NOW);
     let other = server.safe_callback(WechatEvent::Unfollow { openid: "other" }, NOW);
@@ -216,14 +215,14 @@ async fn wechat_refuses_what_is_forged_downgraded_or_stale() {
     for now in [expires_at, NOW - Period::hours(1)] {
         assert_eq!(receive_at(&safe, &call, now), Err(Refusal::Stale));
     }
-    let without = adapter(Wechat, with(server.settings(), json!({"callback_token": null})));
+    let without = adapter("wechat", with(server.settings(), json!({"callback_token": null})));
     assert_eq!(receive(&without, &call), Err(Refusal::NotSetUp));
 }
 
 #[tokio::test]
 async fn a_reused_wechat_signature_has_the_same_nonce_whatever_its_body() {
     let server = WechatServer::start().await;
-    let plain = adapter(Wechat, server.settings());
+    let plain = adapter("wechat", server.settings());
     let nonce = |call: &VendorCall| receive(&plain, call).unwrap().nonce.unwrap();
     let (seen, event) = (server.verification("echo", NOW), WechatEvent::Unfollow { openid: OPENID });
     assert_eq!(nonce(&seen), nonce(&post(&seen.query, &event.xml(NOW))));

@@ -1,6 +1,6 @@
 use channels::{Networks, Robot};
 use domain::provider::Outcome::*;
-use domain::provider::{AlertTargetKind, Outcome, ProviderKind};
+use domain::provider::{AlertTargetKind, Outcome};
 use testkit::aliyun::AliyunServer;
 use testkit::robot::RobotServer;
 use testkit::stand_in::StandIn;
@@ -39,7 +39,7 @@ async fn holds<V>(server: &StandIn<V>, send: impl AsyncFn() -> channels::Reply, 
 #[tokio::test]
 async fn wechat() {
     let server = WechatServer::start().await;
-    let wechat = adapter(ProviderKind::Wechat, server.settings());
+    let wechat = adapter("wechat", server.settings());
     let table = [
         (Temporary, "-1 40001 40014 42001 99999"),
         (ProviderMisconfigured, "40125 40002 40013 41001 41002 41004 40164 40243 89503 89506 89507 48001 48004 50002"),
@@ -57,7 +57,7 @@ async fn wechat() {
 #[tokio::test]
 async fn aliyun() {
     let server = AliyunServer::start().await;
-    let aliyun = adapter(ProviderKind::AliyunSms, server.settings());
+    let aliyun = adapter("aliyun_sms", server.settings());
     let table = [
         (Temporary, "isp.SYSTEM_ERROR SignatureNonceUsed isv.NEVER_SEEN"),
         (Throttled, "Throttling Throttling.User"),
@@ -86,7 +86,7 @@ async fn aliyun() {
 #[tokio::test]
 async fn tencent() {
     let server = TencentServer::start().await;
-    let tencent = adapter(ProviderKind::TencentSms, server.settings());
+    let tencent = adapter("tencent_sms", server.settings());
     let table = [
         (Temporary, "FailedOperation.NeverSeen"),
         (Unknown, "InternalError. Timeout SendAndRecvFail ParseBackendResponseFail UnknownError OtherError"),
@@ -146,7 +146,7 @@ async fn tencent() {
 #[tokio::test]
 async fn twilio() {
     let server = TwilioServer::start().await;
-    let twilio = adapter(ProviderKind::Twilio, server.settings());
+    let twilio = adapter("twilio", server.settings());
     let table = [
         (Temporary, "99999"),
         (Throttled, "20429"),

@@ -1,8 +1,9 @@
-use channels::{Adapter, Networks, Outgoing, Reply};
+use channels::{Context, Networks, Outgoing, Reply};
 use domain::message::{EmailMessage, Message};
-use domain::provider::{ProviderKind, ProviderSettings};
 use domain::{Fault, Faults, Language, Period, Phrase, Time};
 use serde_json::{Value, json};
+
+pub type Adapter = Box<dyn channels::Adapter>;
 
 pub const MESSAGE_ID: &str = "0123456789abcdef0123456789abcdef";
 /// 2027-01-15T17:30:00Z, which is already the next day in China.
@@ -10,14 +11,16 @@ pub const NOW: Time = Time::from_millis(1_800_034_200_000);
 /// For tests that wait for it to run out.
 pub const SHORT: Period = Period::seconds(1);
 
-pub fn build(kind: ProviderKind, settings: Value, timeout: Period) -> Result<Adapter, Vec<Fault>> {
-    let mut faults = Faults::default();
-    let settings = ProviderSettings::parse(kind, settings.as_object().unwrap().clone(), &mut faults);
-    assert!(faults.is_empty(), "{faults:?}");
-    Adapter::new(&settings, timeout, &Networks::ANY)
+pub fn build(kind: &str, settings: Value, timeout: Period) -> Result<Adapter, Vec<Fault>> {
+    let (vendor, mut faults) = (channels::vendor(kind).unwrap(), Faults::default());
+    let mut settings = settings.as_object().unwrap().clone();
+    (vendor.generate)(&mut settings);
+    let context =
+        Context { timeout, networks: &Networks::ANY, public_url: &"https://belfry.example.com".parse().unwrap() };
+    vendor.build(&settings, context, &mut faults).ok_or_else(|| faults.into_iter().collect())
 }
 
-pub fn adapter(kind: ProviderKind, settings: Value) -> Adapter {
+pub fn adapter(kind: &str, settings: Value) -> Adapter {
     build(kind, settings, Period::seconds(30)).unwrap()
 }
 
@@ -27,17 +30,7 @@ pub fn with(mut settings: Value, changes: Value) -> Value {
 }
 
 pub fn outgoing<'a>(address: &'a str, message: &'a Message) -> Outgoing<'a> {
-    Outgoing {
-        address,
-        name: None,
-        sender: Default::default(),
-        message,
-        message_id: MESSAGE_ID,
-        now: NOW,
-        expires_at: None,
-        unsubscribe_url: None,
-        receipt_url: None,
-    }
+    Outgoing::new(address, message, MESSAGE_ID, NOW)
 }
 
 pub fn mail(subject: &str, text: &str, html: &str) -> Message {

@@ -1,9 +1,7 @@
 use channels::Outgoing;
 use domain::provider::Outcome;
-use domain::provider::ProviderKind::Smtp;
-use domain::provider::settings::SmtpTls;
 use serde_json::json;
-use testkit::aiosmtpd::{IndependentMailServer, USERNAME};
+use testkit::aiosmtpd::{IndependentMailServer, SmtpTls, USERNAME};
 
 use crate::harness::*;
 
@@ -15,7 +13,7 @@ async fn a_chinese_mail_is_read_correctly_over_each_kind_of_connection() {
     for (tls, mechanism) in [(SmtpTls::None, "PLAIN"), (SmtpTls::Starttls, "PLAIN"), (SmtpTls::Implicit, "LOGIN")] {
         let mut server = IndependentMailServer::start_with_mechanism(tls, mechanism).await;
         let reply_to = json!({"reply_to": "Help, Desk <help@例子.example>"});
-        let smtp = adapter(Smtp, with(server.settings(), reply_to));
+        let smtp = adapter("smtp", with(server.settings(), reply_to));
         assert_eq!(smtp.check().await, Ok(()));
         for address in ["li.wei@example.com", "李伟@example.com"] {
             let reply = smtp.send(&Outgoing { name: Some("李伟"), ..outgoing(address, &message) }).await;
@@ -39,7 +37,7 @@ async fn a_chinese_mail_is_read_correctly_over_each_kind_of_connection() {
 #[tokio::test]
 async fn text_stays_text_in_headers_and_parts() {
     let mut server = IndependentMailServer::start(SmtpTls::None).await;
-    let smtp = adapter(Smtp, server.settings());
+    let smtp = adapter("smtp", server.settings());
     let boundary = format!("--=_{MESSAGE_ID}--\nafter");
     let long = "x".repeat(3_000);
     for (given, header, part) in [
@@ -67,7 +65,7 @@ async fn dkim_covers_the_unsubscribe_headers_with_either_form_of_key() {
     let link = "https://belfry.example.com/unsubscribe/abc?x=1";
     for key in server.dkim_keys().map(str::to_owned) {
         let dkim = json!({"dkim": {"domain": "example.com", "selector": "belfry", "private_key": key}});
-        let smtp = adapter(Smtp, with(server.settings(), dkim));
+        let smtp = adapter("smtp", with(server.settings(), dkim));
         // dkimpy refuses a signature that is dated after its own clock.
         let now = domain::Time::from_millis(1_700_000_000_000);
         let listed = Outgoing { unsubscribe_url: Some(link), now, ..outgoing("a@example.com", &message) };
@@ -91,7 +89,7 @@ async fn a_wrong_setting_is_explained_and_blamed_on_the_provider() {
         (json!({"tls": "implicit"}), "TLS with 127.0.0.1"),
         (json!({"tls": "none"}), "offers neither"),
     ] {
-        let smtp = adapter(Smtp, with(server.settings(), change));
+        let smtp = adapter("smtp", with(server.settings(), change));
         let reply = send_mail(&smtp).await;
         assert_eq!(reply.outcome, Outcome::ProviderMisconfigured, "{reply:?}");
         assert!(error(&reply).contains(explanation), "{}", error(&reply));

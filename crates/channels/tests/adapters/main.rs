@@ -1,10 +1,12 @@
 mod callbacks;
 mod error_tables;
 mod harness;
-mod http_failures;
+mod hosted_mail;
 mod independent_mail_server;
 mod robots;
 mod settings;
 mod sms;
 mod smtp;
+mod suite;
+mod vendors;
 mod wechat;

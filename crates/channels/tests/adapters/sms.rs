@@ -1,8 +1,7 @@
-use channels::{Adapter, CarrierOutcome, Found, Outgoing, StatusReply};
+use channels::{CarrierOutcome, Found, Outgoing, StatusReply};
 use domain::Period;
 use domain::message::{Message, SmsMessage};
 use domain::provider::Outcome::*;
-use domain::provider::ProviderKind::{AliyunSms, TencentSms, Twilio};
 use serde_json::json;
 use testkit::aliyun::AliyunServer;
 use testkit::stand_in::{Carrier, StandIn};
@@ -45,7 +44,7 @@ async fn a_lost_reply_is_made_up_for<V>(server: &StandIn<V>, adapter: &Adapter) 
 #[tokio::test]
 async fn aliyun_sends_its_binding() {
     let server = AliyunServer::start().await;
-    let reply = send(&adapter(AliyunSms, server.settings())).await;
+    let reply = send(&adapter("aliyun_sms", server.settings())).await;
     let taken = server.received().remove(0);
     assert_eq!(reply.provider_message_id, Some(taken.id));
     assert_eq!(
@@ -60,7 +59,7 @@ async fn aliyun_sends_its_binding() {
 #[tokio::test]
 async fn tencent_sends_its_binding() {
     let server = TencentServer::start().await;
-    let reply = send(&adapter(TencentSms, server.settings())).await;
+    let reply = send(&adapter("tencent_sms", server.settings())).await;
     let taken = server.received().remove(0);
     assert_eq!(reply.provider_message_id, Some(taken.id));
     assert_eq!(
@@ -81,7 +80,7 @@ async fn twilio_sends_the_text_with_its_expiry_and_callback() {
         receipt_url: Some(RECEIPT_URL),
         ..outgoing(PHONE, &message)
     };
-    let reply = adapter(Twilio, server.settings()).send(&expiring).await;
+    let reply = adapter("twilio", server.settings()).send(&expiring).await;
     let taken = server.received().remove(0);
     assert_eq!(reply.provider_message_id, Some(taken.id));
     assert_eq!(
@@ -97,7 +96,7 @@ async fn twilio_sends_the_text_with_its_expiry_and_callback() {
 async fn twilio_sends_through_a_service_and_without_a_callback_that_it_refuses() {
     let server = TwilioServer::start().await;
     let (service, message) = (format!("MG{MESSAGE_ID}"), sms_text(EXAM));
-    let twilio = adapter(Twilio, with(server.settings(), json!({"from": service})));
+    let twilio = adapter("twilio", with(server.settings(), json!({"from": service})));
     let lasting = Outgoing {
         expires_at: Some(NOW + Period::days(1)),
         receipt_url: Some("https://my_belfry.example.com/"),
@@ -113,20 +112,24 @@ async fn twilio_sends_through_a_service_and_without_a_callback_that_it_refuses()
 #[test]
 fn a_vendor_takes_only_a_message_with_its_part() {
     let text_only = Message::Sms(SmsMessage { text: Some("Hi".into()), aliyun: None, tencent: None });
-    assert_eq!([AliyunSms, TencentSms, Twilio].map(|kind| kind.can_send(&text_only)), [false, false, true]);
+    assert_eq!(
+        ["aliyun_sms", "tencent_sms", "twilio"]
+            .map(|kind| (channels::vendor(kind).unwrap().takes)(PHONE, Some(&text_only))),
+        [false, false, true]
+    );
 }
 
 #[tokio::test]
 async fn aliyun_is_asked_by_our_id_across_pages() {
     let server = AliyunServer::start().await;
-    let asked = a_lost_reply_is_made_up_for(&server, &adapter(AliyunSms, server.settings())).await;
+    let asked = a_lost_reply_is_made_up_for(&server, &adapter("aliyun_sms", server.settings())).await;
     assert_eq!(asked, StatusReply::Found(Found { provider_message_id: None, carrier_outcome: None }));
 }
 
 #[tokio::test]
 async fn aliyun_is_asked_about_both_sides_of_midnight() {
     let server = AliyunServer::start().await;
-    let (aliyun, message) = (adapter(AliyunSms, server.settings()), sms_text(EXAM));
+    let (aliyun, message) = (adapter("aliyun_sms", server.settings()), sms_text(EXAM));
     let at_midnight = Outgoing { now: NOW - Period::minutes(90), ..outgoing(PHONE, &message) };
     aliyun.send(&at_midnight).await;
     let asked = aliyun.ask(&at_midnight, at_midnight.now - Period::seconds(1)).await;
@@ -137,14 +140,14 @@ async fn aliyun_is_asked_about_both_sides_of_midnight() {
 async fn tencent_is_asked_by_our_id_where_it_keeps_it() {
     let server = TencentServer::start().await;
     server.keep_session_context();
-    let asked = a_lost_reply_is_made_up_for(&server, &adapter(TencentSms, server.settings())).await;
+    let asked = a_lost_reply_is_made_up_for(&server, &adapter("tencent_sms", server.settings())).await;
     assert_eq!(asked, StatusReply::NothingYet);
 }
 
 #[tokio::test]
 async fn tencents_nameless_records_are_only_candidates() {
     let server = TencentServer::start().await;
-    let (tencent, earlier) = (adapter(TencentSms, server.settings()), sms_text("Earlier"));
+    let (tencent, earlier) = (adapter("tencent_sms", server.settings()), sms_text("Earlier"));
     tencent.send(&Outgoing { now: NOW - Period::minutes(1), ..outgoing(PHONE, &earlier) }).await;
     let provider_message_id = send(&tencent).await.provider_message_id;
     let found = Found { provider_message_id, carrier_outcome: Some(CarrierOutcome::Delivered) };
@@ -154,7 +157,7 @@ async fn tencents_nameless_records_are_only_candidates() {
 #[tokio::test]
 async fn twilio_is_asked_by_text_and_time() {
     let server = TwilioServer::start().await;
-    let twilio = adapter(Twilio, server.settings());
+    let twilio = adapter("twilio", server.settings());
     server.set_clock(NOW);
     let asked = a_lost_reply_is_made_up_for(&server, &twilio).await;
     let provider_message_id = server.received().pop().map(|taken| taken.id);
@@ -167,7 +170,7 @@ async fn twilio_is_asked_by_text_and_time() {
 #[tokio::test]
 async fn a_text_that_twilio_has_changed_is_a_candidate() {
     let server = TwilioServer::start().await;
-    let twilio = adapter(Twilio, server.settings());
+    let twilio = adapter("twilio", server.settings());
     server.set_clock(NOW);
     let stored = sms_text("Sent from your Twilio trial account - It's in room 4: https://short.example.com/a");
     let provider_message_id = twilio.send(&outgoing(PHONE, &stored)).await.provider_message_id;

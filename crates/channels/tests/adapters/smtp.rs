@@ -1,8 +1,6 @@
 use std::sync::Arc;
 
-use channels::Adapter;
 use domain::provider::Outcome::*;
-use domain::provider::ProviderKind::Smtp;
 use domain::provider::Scope;
 use serde_json::json;
 use testkit::smtp::MailServer;
@@ -13,7 +11,7 @@ use crate::harness::*;
 async fn start() -> (MailServer, Adapter) {
     let server = MailServer::start().await;
     let login = json!({"username": "belfry", "password": "hunter-two"});
-    let smtp = adapter(Smtp, with(server.settings(), login));
+    let smtp = adapter("smtp", with(server.settings(), login));
     (server, smtp)
 }
 
@@ -136,7 +134,7 @@ async fn a_stall_is_in_doubt_only_after_the_final_dot() {
         server.stall_at(stage);
         // The wait after the final dot is twenty times as long.
         let timeout = if stage == Message { "250ms".parse().unwrap() } else { SHORT };
-        let reply = send_mail(&build(Smtp, server.settings(), timeout).unwrap()).await;
+        let reply = send_mail(&build("smtp", server.settings(), timeout).unwrap()).await;
         let expected = if stage == Message { (Unknown, 1) } else { (Temporary, 0) };
         assert_eq!((reply.outcome, server.count()), expected, "{stage:?}");
         assert!(error(&reply).contains(if stage == Message { "5s" } else { "1s" }));
@@ -179,7 +177,7 @@ async fn an_outage_is_temporary() {
 #[tokio::test]
 async fn what_the_server_does_not_offer_is_not_done_without() {
     let (server, smtp) = start().await;
-    let starttls = adapter(Smtp, with(server.settings(), json!({"tls": "starttls"})));
+    let starttls = adapter("smtp", with(server.settings(), json!({"tls": "starttls"})));
     assert_eq!(send_mail(&starttls).await.outcome, ProviderMisconfigured);
     server.reply_at(Ehlo, "250-stand-in\r\n250 AUTH PLAIN");
     let reply = smtp.send(&outgoing("李伟@example.com", &mail("", "", ""))).await;

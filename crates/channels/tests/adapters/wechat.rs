@@ -1,8 +1,7 @@
-use channels::{Adapter, Outgoing};
+use channels::Outgoing;
 use domain::Period;
 use domain::message::Message;
 use domain::provider::Outcome::*;
-use domain::provider::ProviderKind::Wechat;
 use futures::future::join_all;
 use serde_json::json;
 use testkit::stand_in::Stall;
@@ -12,7 +11,7 @@ use crate::harness::*;
 
 async fn start() -> (WechatServer, Adapter) {
     let server = WechatServer::start().await;
-    let wechat = adapter(Wechat, server.settings());
+    let wechat = adapter("wechat", server.settings());
     (server, wechat)
 }
 
@@ -37,7 +36,7 @@ async fn a_message_has_its_keywords_links_and_one_id_across_retries() {
 fn a_message_without_a_template_id_is_not_taken() {
     let Message::Wechat(mut unbound) = wechat_message() else { unreachable!() };
     unbound.template_id = None;
-    assert!(!domain::provider::ProviderKind::Wechat.can_send(&Message::Wechat(unbound)));
+    assert!(!(channels::vendor("wechat").unwrap().takes)(OPENID, Some(&Message::Wechat(unbound))));
 }
 
 #[tokio::test]
@@ -75,7 +74,7 @@ async fn a_rejected_token_earns_one_resend() {
 #[tokio::test]
 async fn a_stalled_token_fails_all_who_wait_at_once_and_leaves_no_doubt() {
     let server = WechatServer::start().await;
-    let wechat = build(Wechat, server.settings(), SHORT).unwrap();
+    let wechat = build("wechat", server.settings(), SHORT).unwrap();
     server.stall(Stall::OtherCalls);
     let replies = join_all((0..8).map(|_| send(&wechat))).await;
     assert!(replies.iter().all(|reply| reply.outcome == Temporary), "{replies:?}");
@@ -87,7 +86,7 @@ async fn a_stalled_token_fails_all_who_wait_at_once_and_leaves_no_doubt() {
 #[tokio::test]
 async fn the_accounts_templates_come_with_their_keywords() {
     let (_server, wechat) = start().await;
-    let template = wechat.wechat_templates(NOW).await.unwrap().remove(0);
+    let template = wechat.wechat_binder().unwrap().templates(NOW).await.unwrap().remove(0);
     assert_eq!([&template.id, &template.title], [TEMPLATE_ID, "考试提醒"]);
     let keywords = template.keywords.iter().map(|word| [&word.name, &word.kind, &word.label]);
     assert_eq!(Vec::from_iter(keywords), [["thing1", "thing", "考试名称"], ["time2", "time", "考试时间"]]);

@@ -195,9 +195,12 @@ chosen_ids! {
     Code checked by check_code;
     /// A recipient's id or a part of a business key. In a request it may be a JSON integer.
     PlatformId checked by check_name;
+    /// Names an uploaded file. It is random, so that it cannot be guessed.
+    FileId checked by check_code;
 }
 
 as_string!(Code, "exam.reminder");
+as_string!(FileId, "f3a9c1d27b6e48059a1c3e5d7f902b46");
 as_string!(@serde PlatformId);
 
 impl Parse for PlatformId {

@@ -33,3 +33,7 @@ pub const GUARDIANS: usize = 10;
 pub const COMMENT_CHARS: usize = 1_000;
 /// The files of a OneRoster ZIP that Belfry reads, unpacked.
 pub const UNPACKED_BYTES: u64 = 200 * 1024 * 1024;
+
+pub const FILE_BYTES: usize = 20 * 1024 * 1024;
+/// The files of an event, and those of one of its recipients.
+pub const FILES: usize = 10;

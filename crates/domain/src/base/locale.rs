@@ -40,6 +40,12 @@ impl Locale {
         self.tag().character_direction() == CharacterDirection::RTL
     }
 
+    /// `fr-FR` for `fr`.
+    pub fn with_region(&self) -> String {
+        let region = self.with_likely_subtags().region;
+        region.map_or_else(|| self.primary().to_owned(), |region| format!("{}-{region}", self.primary()))
+    }
+
     /// `zh-Hant-HK` for `zh-HK`.
     fn with_likely_subtags(&self) -> LanguageIdentifier {
         let mut tag = self.tag();

@@ -1,6 +1,6 @@
 //! Masks an address so that it cannot be used, but its owner can still recognise it.
 
-use crate::Channel;
+use crate::{AddressKind, Channel};
 
 /// Shown in place of a secret.
 pub const HIDDEN: &str = "••••••";
@@ -9,10 +9,11 @@ pub const HIDDEN: &str = "••••••";
 const PHONE_DIGITS: usize = 7;
 
 pub fn address(channel: Channel, address: &str) -> String {
-    match channel {
-        Channel::Email => email(address),
-        Channel::Sms => phone(address),
-        Channel::Wechat | Channel::InApp => middle(address, 3, 4),
+    match channel.traits().address {
+        AddressKind::Mail => email(address),
+        AddressKind::Phone => phone(address),
+        AddressKind::Device => middle(address, 4, 4),
+        AddressKind::Account => middle(address, 3, 4),
     }
 }
 

@@ -65,3 +65,12 @@ pub fn says_mailbox_is_full(reply: &str) -> bool {
     let phrases = [" 5.2.2", " 4.2.2", "mailbox full", "mailbox is full", "over quota", "out of storage"];
     phrases.iter().any(|phrase| reply.contains(phrase))
 }
+
+/// Whether a link may have this scheme, if it opens an app. Those that a browser would run or read itself may not.
+pub fn is_app_scheme(scheme: &str) -> bool {
+    scheme.starts_with(|c: char| c.is_ascii_alphabetic())
+        && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+.-".contains(c))
+        && !["javascript", "vbscript", "data", "file", "blob", "about", "content", "intent"]
+            .iter()
+            .any(|refused| scheme.eq_ignore_ascii_case(refused))
+}

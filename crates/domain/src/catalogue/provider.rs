@@ -1,14 +1,14 @@
 //! Providers, and the possible outcomes of a send.
 
 pub mod breaker;
+pub mod kind;
 pub mod meter;
 pub mod refusals;
 mod scope;
-pub mod settings;
+
 pub mod throttle;
 
 pub use scope::Scope;
-pub use settings::{ProviderKind, ProviderSettings};
 
 string_enum! {
     /// Where alerts go: a group's chat robot, or a mailbox.

@@ -107,7 +107,8 @@ impl Scenario {
             priority: Priority::Urgent,
             mandatory: true,
             deliver_to: DeliverTo::Both,
-            channels: Channel::ALL.iter().map(at_once).collect(),
+            // Push follows the inbox, so those without a device get no skipped delivery.
+            channels: Channel::ALL.iter().filter(|channel| **channel != Channel::Push).map(at_once).collect(),
             retry: RetrySchedule([10, 30, 60, 300].map(Period::seconds).to_vec()),
             expires_after: Some(Period::hours(12)),
             ..Self::default()
@@ -116,6 +117,18 @@ impl Scenario {
 
     pub fn step(&self, channel: Channel) -> Option<&ChannelStep> {
         self.channels.iter().find(|step| step.channel == channel)
+    }
+
+    /// Unless it lists push itself, an inbox item is also pushed to those who have a device, while it is unread.
+    pub fn push_with_inbox(&self) -> Option<ChannelStep> {
+        let has_inbox = self.step(Channel::InApp).is_some_and(|step| step.when == When::Always);
+        let step = ChannelStep { channel: Channel::Push, when: When::Unread, after: None };
+        (has_inbox && self.step(Channel::Push).is_none()).then_some(step)
+    }
+
+    /// Every channel that it may use, in order.
+    pub fn used_channels(&self) -> impl Iterator<Item = Channel> {
+        self.channels.iter().map(|step| step.channel).chain(self.push_with_inbox().map(|step| step.channel))
     }
 
     /// The external channels that come before `channel`.

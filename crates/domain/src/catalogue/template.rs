@@ -53,6 +53,9 @@ request! {
         pub wechat: Option<WechatContent> = default,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub sms: Option<SmsContent> = default,
+        /// For push, work chat, WhatsApp and calls. Without it they use `in_app`, of which a push shows only the title.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub push: Option<InAppContent> = default,
     }
 
     pub struct InAppContent {
@@ -107,6 +110,12 @@ impl TemplateSource {
         let worded = |channel: &Channel| self.content.values().any(|content| content.has(*channel));
         Channel::ALL.iter().copied().filter(worded).collect()
     }
+
+    /// The channels on which it can be sent.
+    pub fn served_channels(&self) -> Vec<Channel> {
+        let served = |channel: &Channel| self.content.values().any(|content| content.serves(*channel));
+        Channel::ALL.iter().copied().filter(served).collect()
+    }
 }
 
 /// The variables of `new` that could cause a call that `old` accepts to be rejected.
@@ -119,12 +128,21 @@ pub fn stricter_variables<'a>(old: &[Variable], new: &'a [Variable]) -> Vec<&'a 
 }
 
 impl Content {
+    /// Whether it can be sent on the channel, in a part of its own or in one that the channel shares.
+    pub fn serves(&self, channel: Channel) -> bool {
+        let wording = channel.traits().wording;
+        self.has(wording) || (wording == Channel::Push && self.has(Channel::InApp))
+    }
+
+    /// Whether the channel has a part of its own.
     pub fn has(&self, channel: Channel) -> bool {
         match channel {
             Channel::InApp => self.in_app.is_some(),
             Channel::Email => self.email.is_some(),
             Channel::Wechat => self.wechat.is_some(),
             Channel::Sms => self.sms.is_some(),
+            Channel::Push => self.push.is_some(),
+            _ => false,
         }
     }
 }

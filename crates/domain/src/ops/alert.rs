@@ -51,6 +51,10 @@ pub enum Cause {
     NoProvider {
         channel: Channel,
     },
+    /// The mailbox to which bounces go cannot be read.
+    MailboxUnread {
+        provider: Code,
+    },
     /// Messages wait, because the organisation's daily quota on lent providers is used up.
     OwnQuotaSpent {
         channel: Channel,
@@ -94,7 +98,9 @@ impl Cause {
             Self::Unreadable => AlertKind::Unreadable,
             Self::EventsRefused { .. } | Self::BrokerRefusing => AlertKind::EventsRefused,
             Self::TemplatePaused { .. } => AlertKind::TemplatePaused,
-            Self::ProviderDown { .. } | Self::ProviderRefusing { .. } => AlertKind::ProviderDown,
+            Self::ProviderDown { .. } | Self::ProviderRefusing { .. } | Self::MailboxUnread { .. } => {
+                AlertKind::ProviderDown
+            }
             Self::QuotaLow { .. } | Self::CountryQuota { .. } | Self::OwnQuotaSpent { .. } => AlertKind::QuotaLow,
             Self::NoProvider { .. } => AlertKind::NoProvider,
             Self::NoSender => AlertKind::NoSender,
@@ -123,7 +129,8 @@ impl Cause {
             Self::ProviderDown { provider, .. }
             | Self::QuotaLow { provider, .. }
             | Self::ProviderRefusing { provider, .. }
-            | Self::CountryQuota { provider, .. } => Some(provider),
+            | Self::CountryQuota { provider, .. }
+            | Self::MailboxUnread { provider } => Some(provider),
             _ => None,
         }
     }

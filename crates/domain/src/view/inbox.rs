@@ -6,6 +6,8 @@ use jiff::tz::TimeZone;
 use crate::brand::Brand;
 use crate::category::{Categories, Category};
 use crate::wire::Page;
+use crate::wire::address::Devices;
+use crate::wire::file::File;
 use crate::wire::inbox::InboxItem;
 use crate::wire::preferences::RecipientPreferences;
 use crate::{Arrival, Channel, Language, Time};
@@ -59,6 +61,7 @@ pub struct LinkedItem {
     pub words: crate::message::InAppMessage,
     pub subjects: Vec<Person>,
     pub question: Option<crate::wire::question::ItemQuestion>,
+    pub attachments: Vec<File>,
     /// It tells of an emergency that has had its all-clear.
     pub is_over: bool,
     /// `None` if it has no inbox item.
@@ -94,6 +97,9 @@ pub struct UnsubscribePage {
 #[derive(Clone, Debug)]
 pub struct ReachPage {
     pub addresses: Vec<OwnAddress>,
+    /// `None` if the organisation has no push provider.
+    pub devices: Option<Devices>,
+    pub calendar_url: Option<String>,
     pub can_bind_wechat: bool,
     /// The content of the QR code that has not been scanned yet, and when it expires.
     pub wechat_code: Option<(String, Time)>,
@@ -104,7 +110,8 @@ pub struct ReachPage {
 #[derive(Clone, Debug)]
 pub struct OwnAddress {
     pub channel: Channel,
-    pub masked: Option<String>,
+    /// Empty if they have none.
+    pub masked: Vec<String>,
     /// Why nothing can be sent to this address.
     pub obstacle: Option<MissCause>,
 }

@@ -16,7 +16,7 @@ request! {
         pub remind_after_to: Option<DeliverTo> = default,
         /// Only those learners have this deadline whose exception has `own_at`, or `"applies": true`.
         pub only_some: bool = default,
-        /// An object entry may update the recipient's fields, but cannot have `variables` or `to`.
+        /// An object entry may update the recipient's fields, but cannot have `variables`, `to` or `attachments`.
         pub recipients: Vec<Addressee> = default,
         /// The groups' members are read when a reminder is due.
         pub groups: Vec<PlatformId> = default,
@@ -27,6 +27,8 @@ request! {
         pub channels: Option<Vec<Channel>> = default,
         /// Overrides the scenario's.
         pub deliver_to: Option<DeliverTo> = default,
+        /// Each reminder and notice by mail carries a calendar entry.
+        pub calendar: bool = default,
         /// If `false`, recipients who were already reminded are not notified when the deadline moves.
         pub notify: Option<bool> = default,
     }
@@ -83,6 +85,7 @@ answer! {
         pub remind_after: Vec<Period>,
         pub remind_after_to: Option<DeliverTo>,
         pub only_some: bool,
+        pub calendar: bool,
         pub recipients: Vec<PlatformId>,
         pub groups: Vec<PlatformId>,
         pub everyone: bool,

@@ -9,7 +9,7 @@ use super::error::ProblemDetails;
 use super::recipient::RecipientChange;
 use crate::history::{EventStatus, Reason, TaskStatus};
 use crate::message::Message;
-use crate::{Channel, Code, Cursor, EventId, Loose, Object, Parse, Period, PlatformId, Time};
+use crate::{Channel, Code, Cursor, EventId, FileId, Loose, Object, Parse, Period, PlatformId, Time};
 
 request! {
     /// One request to notify an audience.
@@ -35,6 +35,8 @@ request! {
         /// Overrides the scenario's.
         pub deliver_to: Option<DeliverTo> = default,
         pub question: Option<EventQuestion> = default,
+        /// The ids of uploaded files.
+        pub attachments: Vec<FileId> = default,
         pub send_at: Option<Time> = default,
         pub expires_at: Option<Time> = default,
         pub occurred_at: Option<Time> = default,
@@ -109,6 +111,9 @@ answer! {
         #[serde(default)]
         #[cfg_attr(feature = "openapi", schema(value_type = Object))]
         pub variables: Object,
+        /// Files for this recipient, besides the event's.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub attachments: Vec<FileId>,
         #[serde(flatten)]
         pub change: RecipientChange,
     }
@@ -127,7 +132,8 @@ impl Parse for Addressee {
         }
         let Some(mut fields) = at.fields(value) else { return Self::default() };
         let (id, to, variables) = (fields.optional("id"), fields.optional("to"), fields.optional("variables"));
-        Self::Described(Box::new(DescribedAddressee { id, to, variables, change: fields.the_rest() }))
+        let attachments = fields.optional("attachments");
+        Self::Described(Box::new(DescribedAddressee { id, to, variables, attachments, change: fields.the_rest() }))
     }
 }
 

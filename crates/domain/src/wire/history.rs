@@ -1,3 +1,5 @@
+use super::address::Address;
+use super::file::File;
 use super::preferences::RecipientPreferences;
 use super::question::GivenAnswer;
 use super::recipient::{Person, Recipient};
@@ -80,6 +82,7 @@ answer! {
     /// All the data that Belfry stores about one recipient, except secret variables.
     pub struct RecipientData {
         pub recipient: Recipient,
+        pub addresses: Vec<Address>,
         pub preferences: RecipientPreferences,
         pub groups: Vec<PlatformId>,
         /// Without their addresses, which are their own data.
@@ -131,6 +134,8 @@ answer! {
         pub created_at: Time,
         pub send_at: Time,
         pub expires_at: Option<Time>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        pub attachments: Vec<File>,
         /// In the scenario's order.
         pub deliveries: Vec<Delivery>,
     }
@@ -163,6 +168,9 @@ answer! {
         pub provider: Option<String>,
         /// The provider is a sandbox, so nothing left Belfry.
         pub sandbox: bool,
+        /// Masked. Given if the delivery goes to several addresses.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        pub address: Option<String>,
         pub outcome: Outcome,
         pub provider_message_id: Option<String>,
         /// Translated according to `Accept-Language`. Addresses in the vendor's reply are masked.

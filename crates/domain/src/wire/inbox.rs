@@ -1,3 +1,4 @@
+use super::file::File;
 use super::question::ItemQuestion;
 use super::recipient::Person;
 use crate::template::Category;
@@ -43,6 +44,7 @@ answer! {
         /// For a guardian: the learners whom it is about.
         pub subjects: Vec<Person>,
         pub question: Option<ItemQuestion>,
+        pub attachments: Vec<File>,
     }
 
     pub struct UnreadCount {

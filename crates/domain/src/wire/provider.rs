@@ -1,14 +1,17 @@
-use crate::provider::ProviderKind;
 use crate::{Channel, Code, Object, Period, Time};
 
 request! {
     pub struct ProviderRequest {
-        pub kind: ProviderKind,
+        #[cfg_attr(feature = "openapi", schema(example = "smtp"))]
+        pub kind: String,
+        /// Fills in the omitted fields that are the same for every account of a mail service, such as `microsoft365`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub preset: Option<String> = default,
         /// Providers with a lower `order` are tried first. Defaults to 1.
         pub order: Option<u16> = default,
         /// The share of messages among providers with the same `order`. Defaults to 1.
         pub weight: Option<u16> = default,
-        /// For SMS: the countries, such as `CN`, that this provider sends to. Empty means all.
+        /// For a channel that sends to phone numbers: the countries, such as `CN`, that this provider sends to. Empty means all.
         pub regions: Vec<String> = default,
         pub rate: Option<Rate> = default,
         /// Messages per day, in its organisation's time zone. `bulk` traffic cannot use the last fifth.
@@ -35,7 +38,7 @@ request! {
 answer! {
     pub struct Provider {
         pub name: Code,
-        pub kind: ProviderKind,
+        pub kind: String,
         pub channel: Channel,
         /// A sandbox provider sends nothing.
         pub sandbox: bool,

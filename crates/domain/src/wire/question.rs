@@ -118,3 +118,8 @@ answer! {
         pub next: Option<String>,
     }
 }
+
+/// Each choice with the key that a listener presses for it. The tenth is 0.
+pub fn keys_of(choices: &[String]) -> impl Iterator<Item = (String, &String)> {
+    (1..).zip(choices).map(|(number, choice)| ((number % 10).to_string(), choice))
+}

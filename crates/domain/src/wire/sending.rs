@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use super::provider::Rate;
 use crate::history::Reason;
 use crate::pause::PauseSubject;
-use crate::provider::{Outcome, ProviderKind, ProviderState};
+use crate::provider::{Outcome, ProviderState};
 use crate::{Channel, Code, Time};
 
 answer! {
@@ -26,7 +26,7 @@ answer! {
 
     pub struct ProviderHealth {
         pub name: Code,
-        pub kind: ProviderKind,
+        pub kind: String,
         pub channel: Channel,
         /// A sandbox provider sends nothing.
         pub sandbox: bool,

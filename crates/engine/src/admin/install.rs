@@ -72,6 +72,7 @@ impl Engine {
             store::access::staff::note_sign_in(tx, id, now).await?;
             store::settings::set(tx, CHOICES, &choices).await?;
             store::settings::set(tx, BRAND, &brand).await?;
+            self.add_web_push(tx).await?;
             store::access::audit::add(tx, now, Actor::Staff(id), AuditAction::InstallSetUp, "").await?;
             Ok(id)
         })?;

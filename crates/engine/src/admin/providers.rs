@@ -5,9 +5,12 @@ mod check;
 use std::sync::Arc;
 
 use domain::pause::PauseSubject;
+use domain::provider::kind::Kind;
 use domain::wire::provider::ProviderRequest;
 use domain::wire::{Page, Stored, provider as wire};
-use domain::{AuditAction, Code, Loose, Permission, Phrase, Problem};
+use domain::{AuditAction, Channel, Code, Loose, Permission, Phrase, Problem};
+use serde_json::json;
+use store::Transaction;
 use store::providers::ProviderRow;
 
 use crate::catalogue::{Provider, find_provider, networks, no_provider};
@@ -84,6 +87,23 @@ impl Engine {
         self.providers(caller)?.items.into_iter().find(|one| one.name == *name).ok_or_else(|| no_provider(name))
     }
 
+    pub fn provider_kinds(&self, caller: &Caller) -> Result<Vec<Kind>> {
+        self.require(caller, Permission::ManageProviders)?;
+        Ok(channels::VENDORS.iter().map(|vendor| vendor.kind.clone()).collect())
+    }
+
+    /// Web Push needs no account, so a new install has it from the start, for every organisation.
+    pub(super) async fn add_web_push(&self, tx: &mut Transaction) -> Result<()> {
+        let request = Loose::parse(json!({"kind": "web_push", "settings": {}, "shared": true, "concurrency": 32}));
+        if self.catalogue().providers_on(Channel::Push).next().is_none() {
+            let provider = self
+                .make_provider(&self.command_line(), &"web-push".parse().expect("it is a valid code"), request, None)
+                .await?;
+            store::providers::save(tx, &provider.row).await?;
+        }
+        Ok(())
+    }
+
     #[crate::boxed]
     pub async fn delete_provider(&self, caller: &Caller, name: &Code) -> Result<()> {
         let (actor, now) = (self.require(caller, Permission::ManageProviders)?, self.now());
@@ -108,10 +128,14 @@ impl Engine {
         request: Loose<ProviderRequest>,
         old: Option<&Provider>,
     ) -> Result<Provider> {
-        let (Loose { value: mut request, faults }, is_trusted) = (request, caller.manages_install());
+        let (Loose { value: mut request, mut faults }, is_trusted) = (request, caller.manages_install());
+        faults.check("/preset", apply_preset(&mut request));
         if let Some(old) = old {
             require_lender(caller, old)?;
             old.copy_secrets_to(&mut request);
+        }
+        if let Ok(vendor) = channels::vendor(&request.kind) {
+            (vendor.generate)(&mut request.settings);
         }
         let sealed_request = self.vault.seal(Purpose::Provider, &request);
         let stored = |old: &Provider| self.vault.unseal(Purpose::Provider, &old.row.sealed_request).ok();
@@ -126,10 +150,10 @@ impl Engine {
         };
         let provider = Provider::new(&self.config, row, request, faults)?;
         require_lender(caller, &provider)?;
-        if let Some((field, host)) = provider.destination()
-            && networks(&self.config, is_trusted).refuses(host).await
-        {
-            return Err(Problem::invalid_at(format!("/settings/{field}"), Phrase::new("fault-private-address")));
+        for (field, host) in provider.destinations() {
+            if networks(&self.config, is_trusted).refuses(host).await {
+                return Err(Problem::invalid_at(format!("/settings/{field}"), Phrase::new("fault-private-address")));
+            }
         }
         Ok(provider)
     }
@@ -138,4 +162,24 @@ impl Engine {
 /// A lent provider sends other organisations' messages, so only the install's administrators control it.
 pub(super) fn require_lender(caller: &Caller, provider: &Provider) -> Result<()> {
     if provider.coverage.shared { caller.require(Permission::ManageInstall).map(drop) } else { Ok(()) }
+}
+
+/// Fills in what the request omits. The preset's name is not stored, so a later release changes no provider.
+fn apply_preset(request: &mut ProviderRequest) -> std::result::Result<(), Phrase> {
+    let (Some(name), Ok(vendor)) = (request.preset.take(), channels::vendor(&request.kind)) else { return Ok(()) };
+    let names = || Vec::from_iter(vendor.kind.presets.iter().map(|preset| &*preset.name)).join(", ");
+    let preset = vendor.kind.presets.iter().find(|preset| preset.name == name);
+    let preset = preset.ok_or_else(|| {
+        if vendor.kind.presets.is_empty() {
+            Phrase::new("fault-unknown-field")
+        } else {
+            Phrase::new("fault-one-of").with("words", names())
+        }
+    })?;
+    let preset = Loose::<ProviderRequest>::parse(preset.request.clone()).value;
+    preset.settings.into_iter().for_each(|(key, value)| _ = request.settings.entry(key).or_insert(value));
+    request.rate = request.rate.or(preset.rate);
+    request.daily_quota = request.daily_quota.or(preset.daily_quota);
+    request.concurrency = request.concurrency.or(preset.concurrency);
+    Ok(())
 }

@@ -44,7 +44,7 @@ impl Engine {
         let in_flight: HashMap<_, u32> = store::queue::count_in_flight(db, false).await?.into_iter().collect();
         let healths = load_healths(&self.vault, &self.clock, db, &catalogue, &catalogue.providers).await?;
         let (mut channels, mut providers) = (Vec::new(), Vec::new());
-        for &channel in Channel::ALL {
+        for &channel in Channel::ALL.iter().filter(|channel| catalogue.reports_on(**channel)) {
             let Backlog { counts, mut by_provider } = Backlog::of(db, channel, now).await?;
             for health in healths.iter().filter(|health| health.provider.channel == channel) {
                 let name = health.provider.name();
@@ -86,7 +86,7 @@ fn describe_health(health: &ProviderHealth, in_flight: u32, backlog: u64, langua
     };
     wire::ProviderHealth {
         name: provider.name().clone(),
-        kind: provider.kind(),
+        kind: provider.kind.name.clone(),
         channel: provider.channel,
         sandbox: provider.is_sandbox(),
         inherited: false,

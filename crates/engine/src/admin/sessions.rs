@@ -1,7 +1,6 @@
 //! Browser sessions. Each is stored with its owner, so that the server can end all of an owner's sessions.
 
-use domain::Period;
-use domain::{Phrase, StaffId, Time};
+use domain::{Period, Phrase, StaffId, Time};
 use serde::{Deserialize, Serialize};
 use store::Hash;
 use store::access::sessions::SessionRow;
@@ -36,6 +35,11 @@ impl SessionOwner {
     /// The same session, for another holder of its address.
     pub(crate) fn switched_to(self, recipient: RecipientRowId) -> Self {
         Self { recipient: Some(recipient), ..self }
+    }
+
+    /// Whether it is this recipient's, or began with a code to this address.
+    pub(crate) fn continues(&self, recipient: RecipientRowId, address: Option<&Hash>) -> bool {
+        self.recipient == Some(recipient) || (address.is_some() && self.address.as_ref() == address)
     }
 
     /// How long the session lasts, if its owner asked that the device be remembered.

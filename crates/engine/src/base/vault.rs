@@ -103,6 +103,11 @@ pub(crate) enum Purpose {
     SyncReport = 40,
     Lti = 41,
     LtiLogin = 42,
+    AddressDetails = 43,
+    FileName = 44,
+    FilePart = 45,
+    Bounce = 46,
+    Calendar = 47,
 }
 
 pub(crate) enum Resealed {
@@ -140,7 +145,7 @@ impl Vault {
         self.seal_bytes(purpose, &serde_json::to_vec(value).expect("sealed types have string keys"))
     }
 
-    fn seal_bytes(&self, purpose: Purpose, plain: &[u8]) -> Sealed {
+    pub fn seal_bytes(&self, purpose: Purpose, plain: &[u8]) -> Sealed {
         let (id, cipher) = self.ciphers.last_key_value().expect("an install has a sealing key");
         encrypt(cipher, purpose, plain, id.to_be_bytes().to_vec())
     }
@@ -194,7 +199,7 @@ impl Vault {
         serde_json::from_slice(&self.unseal_bytes(purpose, sealed)?).ok()
     }
 
-    fn unseal_bytes(&self, purpose: Purpose, sealed: &[u8]) -> Option<Vec<u8>> {
+    pub fn unseal_bytes(&self, purpose: Purpose, sealed: &[u8]) -> Option<Vec<u8>> {
         let (id, rest) = sealed.split_first_chunk()?;
         decrypt(self.ciphers.get(&u32::from_be_bytes(*id))?, purpose, rest)
     }

@@ -2,14 +2,14 @@
 //! messages which were already accepted wait for a replacement provider.
 
 use domain::message::Message;
-use domain::provider::ProviderKind;
+
 use domain::{Channel, EventId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Coverage {
     pub channel: Channel,
-    pub kind: ProviderKind,
+    pub kind: String,
     /// Empty for every country.
     pub regions: Vec<String>,
     /// It is lent to the other organisations.
@@ -19,7 +19,7 @@ pub(crate) struct Coverage {
 impl Coverage {
     /// Without a message, only the address is checked.
     pub fn takes(&self, message: Option<&Message>, address: &str) -> bool {
-        message.is_none_or(|message| self.kind.can_send(message))
+        channels::vendor(&self.kind).is_ok_and(|vendor| (vendor.takes)(address, message))
             && (self.regions.is_empty() || region_of(address).is_some_and(|region| self.regions.contains(&region)))
     }
 }

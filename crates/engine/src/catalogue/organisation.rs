@@ -149,6 +149,13 @@ impl Organisation {
         self.providers.iter().filter(move |provider| provider.channel == channel)
     }
 
+    /// Reports always have the first four channels, and another one only once it has had a provider.
+    pub fn reports_on(&self, channel: Channel) -> bool {
+        channel <= Channel::Sms
+            || self.providers_on(channel).next().is_some()
+            || self.former_providers.iter().any(|one| one.coverage.channel == channel)
+    }
+
     /// Whose lane sends its messages on this channel: its own if it has its own providers, or else the default one's.
     pub fn lane_owner(&self, channel: Channel) -> OrganisationId {
         self.providers_on(channel).next().map_or(OrganisationId::DEFAULT, |provider| provider.row.organisation)

@@ -18,9 +18,11 @@ impl Catalogue {
     /// The default organisation writes templates for its heirs, so it also has their channels and languages.
     pub fn place(&self) -> Place {
         let providers = BTreeSet::from_iter(self.with_heirs().flat_map(|one| &one.providers).map(|one| one.channel));
-        // A new install has not shown yet which channels it will use.
-        let is_new = self.is_alone() && providers.is_empty();
-        let channels = Channel::ALL.iter().filter(|one| is_new || !one.is_external() || providers.contains(one));
+        // A new install has not shown yet which channels it will use. Push is set up for it.
+        let is_new = self.is_alone() && providers.iter().all(|one| *one == Channel::Push);
+        let channels = Channel::ALL
+            .iter()
+            .filter(|one| (is_new && self.reports_on(**one)) || !one.is_external() || providers.contains(one));
         let languages: BTreeSet<&Locale> = self.with_heirs().flat_map(|one| &one.settings.languages).collect();
         let has_chosen = self.with_heirs().all(|one| !one.settings.languages.is_empty());
         Place {

@@ -2,11 +2,11 @@ use domain::message::Message;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use channels::{Adapter, Networks};
-use domain::provider::{ProviderKind, ProviderSettings};
+use channels::{Adapter, Context, Networks, SANDBOX};
+use domain::provider::kind::{Kind, Setting};
 use domain::wire::provider as wire;
 use domain::wire::provider::{ProviderRequest, Rate};
-use domain::{Channel, Code, Faults, Object, Period, Phrase, Problem};
+use domain::{AddressKind, Channel, Code, Faults, Object, Period, Phrase, Problem};
 use serde_json::Value;
 use store::Reader;
 use store::providers::{ProviderKey, ProviderRow};
@@ -28,7 +28,8 @@ pub(crate) struct Provider {
     request: ProviderRequest,
     pub channel: Channel,
     pub coverage: Coverage,
-    pub adapter: Adapter,
+    pub kind: &'static Kind,
+    pub adapter: Box<dyn Adapter>,
     /// One permit for each concurrent send.
     pub slots: Semaphore,
 }
@@ -43,16 +44,12 @@ impl Provider {
         if !(1..=MOST_CONCURRENCY).contains(&concurrency) {
             faults.add("/concurrency", Phrase::new("fault-between").count("min", 1).count("max", MOST_CONCURRENCY));
         }
-        if faults.covers("/kind") {
-            // The settings cannot be checked without a valid kind.
-            return Err(faults.into());
-        }
-        let settings = ProviderSettings::parse(request.kind, request.settings.clone(), &mut faults);
-        let channel = settings.channel();
-        if !channel.is_external() {
-            faults.add("/settings/channel", Phrase::new("fault-one-of").with("words", "email, wechat, sms"));
-        }
-        if channel != Channel::Sms && !request.regions.is_empty() {
+        // The settings cannot be checked without a valid kind.
+        let vendor = if faults.covers("/kind") { None } else { faults.check("/kind", channels::vendor(&request.kind)) };
+        let Some(vendor) = vendor else { return Err(faults.into()) };
+        let chosen = || request.settings.get("channel")?.as_str()?.parse().ok();
+        let channel = vendor.kind.channel.or_else(chosen).unwrap_or(Channel::Sms);
+        if channel.traits().address != AddressKind::Phone && !request.regions.is_empty() {
             faults.add("/regions", Phrase::new("fault-only-for-sms"));
         }
         if request.shared && !row.organisation.is_default() {
@@ -61,12 +58,12 @@ impl Provider {
         let region = |(index, code): (usize, &String)| faults.check(format!("/regions/{index}"), phone_region(code));
         let regions = request.regions.iter().enumerate().filter_map(region);
         let regions = regions.map(|region| region.as_ref().to_owned()).collect();
-        let coverage = Coverage { channel, kind: request.kind, regions, shared: request.shared };
-        let adapter = Adapter::new(&settings, timeout, &networks(config, row.is_trusted))
-            .map_err(|found| faults.add_all("", found));
-        match adapter {
-            Ok(adapter) if faults.is_empty() => {
-                Ok(Self { row, request, channel, coverage, adapter, slots: Semaphore::new(concurrency.into()) })
+        let coverage = Coverage { channel, kind: request.kind.clone(), regions, shared: request.shared };
+        let context = Context { timeout, networks: &networks(config, row.is_trusted), public_url: &config.public_url };
+        match vendor.build(&request.settings, context, &mut faults) {
+            Some(adapter) if faults.is_empty() => {
+                let slots = Semaphore::new(concurrency.into());
+                Ok(Self { row, request, channel, coverage, kind: &vendor.kind, adapter, slots })
             }
             _ => Err(faults.into()),
         }
@@ -80,10 +77,10 @@ impl Provider {
         (self.row.organisation, self.row.name.clone())
     }
 
-    /// The setting that names the host to which it connects, and its value if one is given.
-    pub fn destination(&self) -> Option<(&str, &str)> {
-        let field = self.request.kind.destination();
-        Some((field, self.request.settings.get(field)?.as_str()?)).filter(|_| !self.is_sandbox())
+    /// Each setting that names a host to which it connects, with its value.
+    pub fn destinations(&self) -> Vec<(&str, &str)> {
+        let given = |setting: &'static Setting| Some((&*setting.path, setting.of(&self.request.settings)?.as_str()?));
+        self.kind.settings().filter(|setting| setting.is_destination).filter_map(given).collect()
     }
 
     pub fn order(&self) -> u16 {
@@ -100,10 +97,6 @@ impl Provider {
 
     pub fn timeout(&self) -> Period {
         self.request.timeout.unwrap_or(DEFAULT_TIMEOUT)
-    }
-
-    pub fn kind(&self) -> ProviderKind {
-        self.request.kind
     }
 
     pub fn rate(&self) -> Option<Rate> {
@@ -128,27 +121,27 @@ impl Provider {
     }
 
     pub fn is_sandbox(&self) -> bool {
-        self.request.kind == ProviderKind::Capture
+        self.kind.name == SANDBOX
     }
 
     /// Where its vendor sends receipts and events.
     pub fn callback_url(&self, config: &Config, catalogue: &Catalogue) -> Option<String> {
         let owner = &catalogue.of(self.row.organisation).row;
         let folder = if owner.id.is_default() { String::new() } else { format!("{}/", owner.key) };
-        let calls_back = !matches!(self.request.kind, ProviderKind::Smtp | ProviderKind::Capture);
+        let calls_back = self.kind.callback.is_some() && self.adapter.expects_callbacks();
         calls_back.then(|| config.link(&format!("/callbacks/{folder}{}", self.name())))
     }
 
     pub fn to_wire(&self, config: &Config, catalogue: &Catalogue) -> wire::Provider {
         let is_own = self.row.organisation == catalogue.id();
         let mut settings = if is_own { self.request.settings.clone() } else { Object::new() };
-        let stored = self.request.kind.secrets().iter().filter(|pointer| {
-            let secret = parent(&mut settings, pointer).and_then(|(parent, key)| parent.remove(key));
+        let stored = self.kind.secrets().filter(|setting| {
+            let secret = parent(&mut settings, &setting.path).and_then(|(parent, key)| parent.remove(key));
             secret.is_some_and(|secret| !secret.is_null())
         });
         wire::Provider {
             name: self.row.name.clone(),
-            kind: self.request.kind,
+            kind: self.request.kind.clone(),
             channel: self.channel,
             sandbox: self.is_sandbox(),
             order: self.order(),
@@ -161,7 +154,7 @@ impl Provider {
             inherited: !is_own,
             timeout: self.timeout(),
             concurrency: self.concurrency(),
-            secrets: stored.map(|pointer| pointer[1..].replace('/', ".")).collect(),
+            secrets: stored.map(|setting| setting.path.replace('/', ".")).collect(),
             settings,
             updated_at: self.row.updated_at,
         }
@@ -169,15 +162,16 @@ impl Provider {
 
     /// Copies the stored secrets that a new request omits, since the request's author cannot read them.
     pub fn copy_secrets_to(&self, request: &mut ProviderRequest) {
-        let destination = |request: &ProviderRequest| request.settings.get(request.kind.destination()).cloned();
-        if request.kind != self.request.kind || destination(request) != destination(&self.request) {
+        let (old, new) = (&self.request.settings, &mut request.settings);
+        if request.kind != self.request.kind
+            || self.kind.settings().any(|one| one.is_destination && one.of(old) != one.of(new))
+        {
             return;
         }
-        let old = Value::Object(self.request.settings.clone());
-        // Omitting the user name removes the login, so the password is not copied.
-        let logs_in = request.settings.get("username").is_some_and(|name| !name.is_null());
-        for pointer in request.kind.secrets().iter().filter(|pointer| logs_in || **pointer != "/password") {
-            if let (Some((parent, key)), Some(secret)) = (parent(&mut request.settings, pointer), old.pointer(pointer))
+        for setting in self.kind.secrets() {
+            let companion = self.kind.settings().find(|other| Some(&other.path) == setting.goes_with.as_ref());
+            if companion.is_none_or(|companion| companion.of(new).is_some())
+                && let (Some((parent, key)), Some(secret)) = (parent(new, &setting.path), setting.of(old))
             {
                 parent.entry(key).or_insert_with(|| secret.clone());
             }
@@ -209,11 +203,12 @@ fn check_limits(request: &ProviderRequest, faults: &mut Faults) {
     }
 }
 
-/// Returns the parent object of the value at a JSON pointer, and the value's key in that object.
-fn parent<'s, 'p>(settings: &'s mut Object, pointer: &'p str) -> Option<(&'s mut Object, &'p str)> {
-    let (parents, key) = pointer.rsplit_once('/')?;
-    let parent = parents.split('/').skip(1).try_fold(settings, |object, step| object.get_mut(step)?.as_object_mut())?;
-    Some((parent, key))
+/// Returns the object that holds a setting, and the setting's key there.
+fn parent<'s, 'p>(settings: &'s mut Object, path: &'p str) -> Option<(&'s mut Object, &'p str)> {
+    match path.split_once('/') {
+        Some((object, key)) => Some((settings.get_mut(object)?.as_object_mut()?, key)),
+        None => Some((settings, path)),
+    }
 }
 
 pub(crate) fn no_provider(name: &Code) -> Problem {

@@ -8,7 +8,7 @@ use domain::wire::history::{Attempt, Delivery, Task};
 use domain::{Channel, DeliveryId, EventId, Language, Phrase, TaskId, Time, mask};
 use store::Reader;
 
-use super::{Envelope, unique_key};
+use super::{Envelope, files, unique_key};
 use crate::catalogue::Catalogue;
 use crate::{Purpose, Result, Vault};
 
@@ -31,13 +31,14 @@ pub(crate) async fn assemble_tasks(
     let own = Vec::from_iter(ids.iter().copied().filter(|id| events.contains_key(&id.event())));
     let mut deliveries = assemble_deliveries(vault, db, &own, language, &mut restored).await?;
 
+    let mut files = files::of_tasks(vault, db, rows.values(), events.values()).await?;
     let mut tasks = Vec::new();
     for (row, event) in ids.iter().filter_map(|id| rows.get(id).zip(events.get(&id.event()))) {
         let recipient = row.recipient.and_then(|id| recipients.get(&id));
         let subject = row.learner().and_then(|id| recipients.get(&id));
         let scenario = catalogue.pinned().scenario(db, event).await?;
         let deliveries: Vec<Delivery> =
-            scenario.channels.iter().filter_map(|step| deliveries.remove(&row.id.on(step.channel))).collect();
+            scenario.used_channels().filter_map(|channel| deliveries.remove(&row.id.on(channel))).collect();
         let sending = deliveries.iter().any(|delivery| delivery.status == DeliveryStatus::Sending);
         tasks.push(Task {
             id: row.id,
@@ -63,6 +64,7 @@ pub(crate) async fn assemble_tasks(
             created_at: event.created_at,
             send_at: event.send_at,
             expires_at: row.expires_at.or(event.expires_at),
+            attachments: files.remove(&row.id).unwrap_or_default(),
             deliveries,
         });
     }
@@ -132,6 +134,9 @@ pub(crate) async fn assemble_attempts(
             at: row.at,
             provider: row.provider.map(|name| name.to_string()),
             sandbox: row.sandbox,
+            address: vault
+                .unseal_optional::<String>(Purpose::Envelope, &row.sealed_address)?
+                .map(|whole| mask::address(row.delivery.channel, &whole)),
             outcome: row.outcome,
             provider_message_id: row.provider_message_id,
             error: error.map(|error| i18n::say(language, &error)),
@@ -148,6 +153,7 @@ fn inbox_attempt(at: Time) -> Attempt {
         at,
         provider,
         sandbox: false,
+        address: None,
         outcome: Outcome::Sent,
         provider_message_id: None,
         error: None,

@@ -30,6 +30,7 @@ pub(crate) fn render_failure(
         provider_message_id: None,
         sealed_error: Some(vault.seal(Purpose::AttemptError, &detail)),
         duration_ms: 0,
+        sealed_address: None,
     };
     (
         attempt,

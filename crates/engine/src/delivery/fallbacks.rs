@@ -38,7 +38,9 @@ pub(super) async fn follow_fallbacks(
         let awaits_its_turn = events[&row.id.task.event()].row.send_at <= now
             && by_task[&row.id.task].iter().any(|state| state.id == row.id && state.reason == Some(Reason::Scheduled));
         match earlier(row.id).filter(|_| row.doubt.is_none() && row.resend.is_none()) {
-            Some(Earlier::GotThrough) => changes.end(row.id, DeliveryStatus::Skipped, Some(Reason::NotNeeded)),
+            Some(Earlier::GotThrough) => {
+                changes.add(row, Next::End(DeliveryStatus::Skipped, Some(Reason::NotNeeded)), false)
+            }
             Some(Earlier::AllEnded) if awaits_its_turn => changes.add(row, Next::Wait(now, None), false),
             _ => {}
         }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use domain::cap::CapVerdict;
 use domain::decide::Decision;
 use domain::history::{DeliveryStatus, Reason, TaskStatus};
-use domain::{Channel, Phrase, Problem, TaskId, Time};
+use domain::{Channel, FileId, Phrase, Problem, TaskId, Time};
 use store::Transaction;
 use store::deliveries::{AttemptRow, DeliveryRow};
 use store::inbox::NewItem;
@@ -54,6 +54,7 @@ struct RelatedRows {
     queue: Vec<Entry>,
     inbox: Vec<NewItem>,
     cap_uses: Vec<(String, Time, TaskId)>,
+    files: Vec<FileId>,
     /// The recipient cannot be read. Every delivery is queued and then failed, which makes it a dead letter.
     unreadable: bool,
 }
@@ -84,7 +85,7 @@ pub(crate) async fn fan_out(
 
     let mut all = RelatedRows::default();
     let (mut latest, mut new_tasks) = (Vec::new(), NewTaskCounts::default());
-    let (mut of_deadlines, mut unreadable) = (Vec::new(), Changes::default());
+    let (mut of_deadlines, mut file_uses, mut unreadable) = (Vec::new(), Vec::new(), Changes::default());
     for NewTask { audience, row, related } in tasks {
         let event = audiences[audience].event;
         new_tasks.add(&event.row, &related.deliveries, now);
@@ -113,6 +114,7 @@ pub(crate) async fn fan_out(
         all.queue.extend(related.queue);
         all.inbox.extend(related.inbox);
         all.cap_uses.extend(related.cap_uses);
+        file_uses.extend(related.files.into_iter().map(|file| (row.id, file)));
     }
     tx.observe(new_tasks.into_observations());
     store::deliveries::add(tx, &all.deliveries).await?;
@@ -120,6 +122,7 @@ pub(crate) async fn fan_out(
     store::queue::add(tx, &all.queue).await?;
     store::deadlines::tasks::keep_in_order(tx, &of_deadlines).await?;
     store::caps::add_uses(tx, &all.cap_uses).await?;
+    store::files::add_uses(tx, &Vec::from_iter(file_uses.iter().map(|(task, file)| (*task, file)))).await?;
     if !unreadable.is_empty() {
         settle(vault, catalogue, tx, unreadable, now).await?;
     }
@@ -265,6 +268,7 @@ fn make_task(
     }
     let statuses: Vec<DeliveryStatus> = related.deliveries.iter().map(|delivery| delivery.status).collect();
     let personal = situation.target.personal.as_deref();
+    related.files = personal.map(|personal| personal.files.clone()).unwrap_or_default();
     let row = TaskRow {
         id,
         recipient: situation.target.recipient.as_ref().map(|recipient| recipient.id),

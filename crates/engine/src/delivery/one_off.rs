@@ -1,10 +1,9 @@
 //! The opt-outs of a one-off address: those made with its unsubscribe link, and those of recipients with that address.
 
-use domain::OrganisationId;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use domain::Channel;
 use domain::preferences::OptOut;
+use domain::{Channel, OrganisationId};
 use store::recipients::addresses;
 use store::{Hash, Reader};
 
@@ -19,7 +18,7 @@ pub(crate) async fn mark_unsubscribed(
     targets: Vec<(OrganisationId, &mut Target)>,
 ) -> Result<()> {
     let hashes_of = |organisation, target: &Target| -> Vec<Hash> {
-        let one_off = Channel::EXTERNAL.iter().filter_map(|channel| target.one_off_address(*channel));
+        let one_off = [Channel::Email, Channel::Sms].into_iter().filter_map(|channel| target.one_off_address(channel));
         one_off.map(|address| vault.hash_address(organisation, address)).collect()
     };
     let hashes: Vec<Hash> =
@@ -58,14 +57,18 @@ pub(crate) async fn mark_suppressed(
     channel: Channel,
     mut targets: Vec<(OrganisationId, &mut Target)>,
 ) -> Result<()> {
-    targets.retain(|(_, target)| target.address(channel).is_some() && matches!(channel, Channel::Email | Channel::Sms));
-    let hash =
-        |(organisation, target): &(_, &mut Target)| Some(vault.hash_address(*organisation, target.address(channel)?));
-    let hashes: Vec<Hash> = targets.iter().filter_map(hash).collect();
+    targets.retain(|_| channel.traits().has_suppressions);
+    let hashes_of = |(organisation, target): &(_, &mut Target)| {
+        Vec::from_iter(target.addresses(channel).map(|address| vault.hash_address(*organisation, address)))
+    };
+    let hashes: Vec<Hash> = targets.iter().flat_map(hashes_of).collect();
     let listed: HashSet<Hash> =
         store::suppressions::of(db, &hashes).await?.into_iter().map(|row| row.address_hash).collect();
-    for ((_, target), hash) in targets.into_iter().zip(&hashes) {
-        target.suppressed.extend(listed.contains(hash).then_some(channel));
+    let mut is_listed = hashes.iter().map(|hash| listed.contains(hash));
+    for (_, target) in targets {
+        let found =
+            Vec::from_iter(target.addresses(channel).filter(|_| is_listed.next() == Some(true)).map(str::to_owned));
+        target.suppressed.extend(found);
     }
     Ok(())
 }

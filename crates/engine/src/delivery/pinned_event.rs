@@ -3,7 +3,7 @@ use std::sync::Arc;
 use store::queue::Entry;
 
 use domain::scenario::{ChannelStep, DeliverTo, Scenario};
-use domain::{DeliveryId, EventId, Object, Problem, Time};
+use domain::{Channel, DeliveryId, EventId, Object, Problem, Time};
 use render::{Template, Variables};
 use store::Reader;
 use store::events::EventRow;
@@ -31,7 +31,10 @@ impl PinnedEvent {
     pub fn may_combine(&self) -> bool {
         self.row.deliver_to != DeliverTo::Learner
             && self.row.question.as_ref().is_none_or(|question| question.0.choices.is_empty())
-            && !self.steps().any(|step| self.template.reads_built_in(step.channel, "learner"))
+            && !self
+                .steps()
+                .chain(&self.push_with_inbox())
+                .any(|step| self.template.reads_built_in(step.channel, "learner"))
     }
 
     pub fn entry(&self, id: DeliveryId, due_at: Time) -> Entry {
@@ -45,6 +48,16 @@ impl PinnedEvent {
             .channels
             .iter()
             .filter(move |step| allowed.is_none_or(|allowed| allowed.0.contains(&step.channel)))
+    }
+
+    /// The push that follows the inbox item, unless the event's `channels` leave it out.
+    pub fn push_with_inbox(&self) -> Option<ChannelStep> {
+        let is_allowed = |channel| self.row.channels.as_ref().is_none_or(|allowed| allowed.0.contains(&channel));
+        self.scenario.push_with_inbox().filter(|_| is_allowed(Channel::InApp) && is_allowed(Channel::Push))
+    }
+
+    pub fn step(&self, channel: Channel) -> Option<ChannelStep> {
+        self.scenario.step(channel).cloned().or_else(|| self.push_with_inbox().filter(|step| step.channel == channel))
     }
 }
 

@@ -1,16 +1,14 @@
 //! Decides what to do with each new task, without writing anything.
 
-use domain::history::Reason;
-use domain::{EventId, TaskId};
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use store::recipients::RecipientRowId;
 
 use domain::cap::CapVerdict;
 use domain::decide::{Decision, Others};
-use domain::history::DeliveryStatus;
+use domain::history::{DeliveryStatus, Reason};
 use domain::scenario::When;
-use domain::{Channel, Time};
+use domain::{Channel, EventId, TaskId, Time};
 use store::{Reader, Transaction};
 
 use super::caps::CapCounter;
@@ -136,7 +134,7 @@ impl<'a> Planner<'a> {
         let (cap, cap_uses) =
             if uncounted { Default::default() } else { self.cap_counter.charge(self.vault, event, target) };
         let (mut decisions, mut statuses) = (Vec::<(Channel, Decision)>::new(), Vec::new());
-        for step in event.steps() {
+        for step in event.steps().chain(&situation.added_push()) {
             let before = decisions.iter().filter(|(channel, _)| step.when == When::Fallback && channel.is_external());
             let ready_at = before.filter_map(|(_, decision)| match decision {
                 Decision::Wait { until, .. } => Some(*until).filter(|until| *until != Time::NEVER),
@@ -159,5 +157,6 @@ fn words_of(event: &PinnedEvent, is_guardian: bool, personal: Option<&Personal>)
     let own = |name: &String| personal?.given.get(name).filter(|own| event.given.get(name) != Some(own));
     let values = Vec::from_iter(event.template.source().variables.iter().map(|variable| own(&variable.name)));
     let to = personal.map(|personal| &personal.to).filter(|to| **to != Default::default());
-    serde_json::json!([values, to, is_guardian && event.row.question.is_some()]).to_string()
+    let files = personal.map(|personal| &personal.files).filter(|files| !files.is_empty());
+    serde_json::json!([values, to, files, is_guardian && event.row.question.is_some()]).to_string()
 }

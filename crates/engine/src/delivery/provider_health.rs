@@ -43,6 +43,22 @@ pub(crate) struct Stored {
     pub last_error: Option<(Time, Outcome, Phrase)>,
     /// Sends in progress that have no lease, and so are counted here. Each entry is the latest time the send can end.
     pub unleased: Vec<Time>,
+    pub mailbox: Mailbox,
+}
+
+/// How far the provider's mailbox has been read for bounces.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Mailbox {
+    pub cursor: String,
+    pub next_at: Time,
+    /// How many readings in a row have failed, and why the last one did.
+    pub failures: Option<(u32, Phrase)>,
+}
+
+impl Mailbox {
+    pub fn lasting_error(&self) -> Option<&Phrase> {
+        self.failures.as_ref().filter(|(count, _)| *count >= 3).map(|(_, error)| error)
+    }
 }
 
 impl Stored {
@@ -131,6 +147,7 @@ impl ProviderHealth {
     pub fn reset(&mut self) {
         self.stored.breaker.close();
         self.stored.refusals.forget_addresses();
+        (self.stored.mailbox.next_at, self.stored.mailbox.failures) = Default::default();
         (self.stored.hold, self.stored.out_of_quota, self.stored.throttle) = Default::default();
     }
 

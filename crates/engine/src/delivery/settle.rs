@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use domain::history::{DeliveryStatus, Reason, TaskStatus};
+use domain::progress::Step;
 use domain::{Channel, DeliveryId, OrganisationId, Phrase, TaskId, Time};
 use render::RenderError;
 use store::deliveries::{AttemptRow, Confirmation, DeliveryState};
@@ -45,10 +46,13 @@ pub(crate) struct Changes {
 impl Changes {
     /// The transaction must have locked `row`.
     pub fn add(&mut self, mut row: QueueRow, next: Next, shortened: bool) {
-        let id = row.id;
+        let (id, next) = (row.id, over_all_addresses(&mut row, next));
         let (due_at, reason, gate) = match next {
             Next::End(status, reason) => return self.states.push(DeliveryState { id, status, reason, shortened }),
-            _ if row.cancelled && row.doubt.is_none() => return self.end(id, DeliveryStatus::Cancelled, None),
+            _ if row.cancelled && row.doubt.is_none() => {
+                row.progress.iter_mut().for_each(|progress| progress.0.put_back());
+                return self.add(row, Next::End(DeliveryStatus::Cancelled, None), shortened);
+            }
             Next::Wait(until, reason) => (until, reason, None),
             Next::Park(gate, expires_at) => (expires_at.unwrap_or(Time::NEVER), gate.reason, Some(Json(gate))),
         };
@@ -120,6 +124,34 @@ impl Changes {
     }
 }
 
+/// For a delivery to several addresses, `next` is only about the one that was tried.
+fn over_all_addresses(row: &mut QueueRow, next: Next) -> Next {
+    let Some(Json(progress)) = row.progress.as_mut().filter(|_| row.doubt.is_none() || matches!(next, Next::End(..)))
+    else {
+        return next;
+    };
+    let (at_once, was_tried) = (row.leased_at.unwrap_or_default(), progress.current().is_some());
+    let step = match next {
+        Next::End(status, reason) => Step::End((status, reason)),
+        Next::Wait(until, reason @ Some(_)) => Step::Wait(until, reason),
+        // One provider's outage must not hold up a device that another provider serves.
+        Next::Park(Gate { reason: Some(_), .. }, _) if was_tried && !progress.has_one_left() => {
+            Step::Wait(at_once, None)
+        }
+        Next::Wait(..) | Next::Park(..) => {
+            progress.put_back();
+            return next;
+        }
+    };
+    if was_tried {
+        (row.tried, row.refused_by, row.doubt) = Default::default();
+    }
+    match progress.advance(step, &mut row.retries, at_once) {
+        Step::End((status, reason)) => Next::End(status, reason),
+        Step::Wait(until, reason) => Next::Wait(until, reason),
+    }
+}
+
 pub(super) type ByTask = BTreeMap<TaskId, Vec<DeliveryState>>;
 
 /// Writes the changes, and returns the lanes to wake after the commit.
@@ -177,7 +209,7 @@ pub(crate) async fn cancel_unsent(
         if row.lease_token.is_some() || row.doubt.is_some() {
             uncancellable.push(row.id);
         } else {
-            changes.end(row.id, DeliveryStatus::Cancelled, None);
+            changes.add(row, Next::End(DeliveryStatus::Cancelled, None), false);
         }
     }
     store::queue::mark_cancelled(tx, &uncancellable).await?;

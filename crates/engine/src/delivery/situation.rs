@@ -5,11 +5,12 @@ use std::sync::Arc;
 use domain::cap::CapVerdict;
 use domain::decide::{Decision, Facts, Others, decide};
 use domain::history::Reason;
-use domain::message::{EmailMessage, InAppMessage, Message};
+use domain::message::{InAppMessage, Message};
 use domain::preferences::{DigestClock, OptOut, Preferences};
 use domain::scenario::{ChannelStep, DeliverTo, Priority};
 use domain::template::Category;
-use domain::{Channel, EventId, Locale, Phrase, Time};
+use domain::wire::question::{EventQuestion, SEEN, choice_label, keys_of};
+use domain::{Channel, EventId, FileId, Language, Locale, Phrase, Time};
 use jiff::tz::TimeZone;
 use render::{RenderError, Rendered, Template, Variables};
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,7 @@ pub(crate) struct Situation<'a> {
     zone: TimeZone,
     unsubscribe_url: Option<&'a str>,
     item_url: &'a str,
+    linked_files: &'a [(String, String)],
 }
 
 /// The recipient's details when an outside message was made. With the pinned version and variables they render the
@@ -56,6 +58,7 @@ impl<'a> Situation<'a> {
             zone: zone.unwrap_or_else(|| settings.zone.clone()),
             unsubscribe_url: None,
             item_url: &settings.hidden_item_url,
+            linked_files: &[],
         }
     }
 
@@ -71,6 +74,30 @@ impl<'a> Situation<'a> {
 
     pub fn with_item_url(self, item_url: &'a str) -> Self {
         Self { item_url, ..self }
+    }
+
+    pub fn with_linked_files(self, linked_files: &'a [(String, String)]) -> Self {
+        Self { linked_files, ..self }
+    }
+
+    /// The event's files, and then the recipient's own.
+    pub fn files(&self) -> impl Iterator<Item = &'a FileId> {
+        self.event.row.attachments().iter().chain(self.target.personal.iter().flat_map(|personal| &personal.files))
+    }
+
+    /// The step that is added for somebody who has a device.
+    pub fn added_push(&self) -> Option<ChannelStep> {
+        self.target.address(Channel::Push)?;
+        self.event.push_with_inbox().filter(|_| self.is_configured(Channel::Push))
+    }
+
+    fn follows_the_inbox(&self, channel: Channel) -> bool {
+        channel == Channel::Push && self.event.scenario.step(channel).is_none()
+    }
+
+    /// The locale of the words on this channel.
+    pub fn locale_on(&self, channel: Channel) -> &'a Locale {
+        self.event.template.locale_for(channel, self.locale).unwrap_or(self.locale)
     }
 
     /// Whether this reader is asked the event's question. If it goes to guardians, only they are.
@@ -99,15 +126,17 @@ impl<'a> Situation<'a> {
     }
 
     /// Returns the digest's schedule if this message belongs in the recipient's digest. A message that is urgent, is
-    /// resent, asks a question, has secret variables or goes to another address is sent separately.
+    /// resent, asks a question, has secrets, files or an invitation, or goes to another address is sent separately.
     pub fn digest_clock(&self, channel: Channel) -> Option<DigestClock<'_>> {
-        let chosen = self.choices().filter(|_| channel == Channel::Email)?;
+        let chosen = self.choices().filter(|_| channel.traits().has_digests)?;
         let digested = chosen.digests.contains(&self.category())
             && self.event.scenario.priority != Priority::Urgent
             && !self.target.resent
             && !self.asks()
             && !self.event.template.source().variables.iter().any(|variable| variable.secret)
-            && self.target.address(channel) == self.target.recipient.as_ref()?.address(channel);
+            && self.files().next().is_none()
+            && self.event.row.calendar.is_none()
+            && self.target.one_off_address(channel).is_none();
         digested.then_some(DigestClock { at: chosen.digest_at, zone: &self.zone })
     }
 
@@ -153,6 +182,10 @@ impl<'a> Situation<'a> {
             pause: self
                 .organisation
                 .pause_of(&self.event.row, step.channel)
+                .or_else(|| {
+                    self.follows_the_inbox(step.channel)
+                        .then(|| self.organisation.pause_of(&self.event.row, Channel::InApp))?
+                })
                 .or_else(|| self.lacks_its_provider(step.channel).then_some(Reason::NoProvider)),
             cap,
             others: Others::default(),
@@ -177,9 +210,11 @@ impl<'a> Situation<'a> {
             Some(Reason::NotConfigured)
         } else if channel == Channel::Wechat && recipient.is_some_and(|recipient| recipient.is_not_following(now)) {
             Some(Reason::NotFollowing)
-        } else if self.target.suppressed.contains(&channel) {
+        } else if channel.traits().has_suppressions
+            && self.target.addresses(channel).all(|one| self.target.is_suppressed(channel, one))
+        {
             Some(Reason::Suppressed)
-        } else if self.is_opted_out(channel) {
+        } else if self.is_opted_out(channel) || (self.follows_the_inbox(channel) && self.is_opted_out(Channel::InApp)) {
             Some(Reason::OptedOut)
         } else {
             None
@@ -195,42 +230,55 @@ impl<'a> Situation<'a> {
     fn is_configured(&self, channel: Channel) -> bool {
         self.has_wording(channel)
             && (!channel.is_external()
-                || self.eligible_providers(channel).next().is_some()
-                || self.had_a_provider(channel))
+                || self.target.addresses(channel).any(|address| self.is_covered(channel, address)))
+    }
+
+    fn is_covered(&self, channel: Channel, address: &str) -> bool {
+        self.providers_for(channel, address).next().is_some() || self.had_a_provider(channel, address)
+    }
+
+    /// The addresses that are not suppressed, and that a provider takes or took.
+    pub fn open_addresses(&self, channel: Channel) -> impl Iterator<Item = &'a str> {
+        self.target
+            .addresses(channel)
+            .filter(move |address| !self.target.is_suppressed(channel, address) && self.is_covered(channel, address))
     }
 
     fn lacks_its_provider(&self, channel: Channel) -> bool {
-        self.had_a_provider(channel) && self.eligible_providers(channel).next().is_none()
+        self.had_a_provider(channel, self.target.address(channel).unwrap_or_default())
+            && self.eligible_providers(channel).next().is_none()
     }
 
     /// Whether a provider that could have sent this message has been deleted or changed since the event was accepted.
-    fn had_a_provider(&self, channel: Channel) -> bool {
+    fn had_a_provider(&self, channel: Channel, address: &str) -> bool {
         // An event that is not stored yet, as in a dry run, has no id.
         let (id, is_stored) = (self.event.row.id, self.event.row.id != EventId::default());
         let mut former = self.organisation.former_providers.iter();
         former.any(|FormerProvider { coverage, last_event }| {
             let was_there = is_stored && id <= *last_event && coverage.channel == channel;
-            was_there
-                && coverage
-                    .takes(self.bound_message(channel).as_ref(), self.target.address(channel).unwrap_or_default())
+            was_there && coverage.takes(self.bound_message(channel).as_ref(), address)
         })
     }
 
     /// Returns the providers that can send this message, in their configured order.
     pub fn eligible_providers(&self, channel: Channel) -> impl Iterator<Item = &'a Arc<Provider>> {
+        self.providers_for(channel, self.target.address(channel).unwrap_or_default())
+    }
+
+    pub fn providers_for(&self, channel: Channel, address: &str) -> impl Iterator<Item = &'a Arc<Provider>> {
         let providers = self.organisation.providers_on(channel);
         let message = providers.clone().next().and_then(|_| self.bound_message(channel));
-        let address = self.target.address(channel).unwrap_or_default();
+
         providers.filter(move |provider| provider.coverage.takes(message.as_ref(), address))
     }
 
     /// Renders only for channels that need a vendor binding. A render error is ignored here and reported at send time.
     fn bound_message(&self, channel: Channel) -> Option<Message> {
-        Some(is_bound(channel).then(|| self.render(channel).ok())??.message)
+        Some(channel.traits().is_bound.then(|| self.render(channel).ok())??.message)
     }
 
     pub fn has_wording(&self, channel: Channel) -> bool {
-        self.event.template.has(channel, self.locale) || self.newer_binding(channel).is_some()
+        self.event.template.serves(channel) || self.newer_binding(channel).is_some()
     }
 
     pub fn render(&self, channel: Channel) -> Result<Rendered, RenderError> {
@@ -243,7 +291,7 @@ impl<'a> Situation<'a> {
         match self.render_for_staff(channel)?.message {
             Message::InApp(item) => Ok(item),
             Message::Email(mail) => Ok(render::digest_entry(mail)),
-            Message::Wechat(_) | Message::Sms(_) => unreachable!("it was rendered for the inbox or for mail"),
+            _ => unreachable!("it was rendered for the inbox or for mail"),
         }
     }
 
@@ -300,6 +348,8 @@ impl<'a> Situation<'a> {
             learner: self.target.subject.as_ref().map(|learner| (&*learner.platform_id, learner.name.as_deref())),
             item_url: if channel.is_external() { self.item_url } else { "" },
             asks: self.asks(),
+            has_files: self.files().next().is_some(),
+            linked_files: self.linked_files,
         };
         let mut rendered = template.render(
             channel,
@@ -307,26 +357,33 @@ impl<'a> Situation<'a> {
         )?;
         if self.event.row.follows.is_some()
             && self.event.row.question.is_some()
-            && let Message::InApp(InAppMessage { title, .. }) | Message::Email(EmailMessage { subject: title, .. }) =
-                &mut rendered.message
+            && let Some(title) = rendered.message.title_mut()
         {
             *title = i18n::say(
                 self.summary_locale().language(),
                 &Phrase::new("question-reminder-title").with("title", &*title),
             );
         }
+        if let (Message::Voice(words), Some(question)) =
+            (&mut rendered.message, self.event.row.question.as_ref().filter(|_| self.asks()))
+        {
+            words.body += &keypad_prompts(&question.0, self.locale_on(channel).language());
+        }
         Ok(rendered)
     }
 
     fn newer_binding(&self, channel: Channel) -> Option<&Template> {
-        let live = self.organisation.templates.get(&self.event.row.template).filter(|_| is_bound(channel))?;
+        let live = self.organisation.templates.get(&self.event.row.template).filter(|_| channel.traits().is_bound)?;
         ((live.owner, live.number) != (self.event.row.template_owner, self.event.row.current_version())
             && live.value.has(channel, self.locale))
         .then_some(&live.value)
     }
 }
 
-/// Whether the channel's vendors send only pre-approved templates, to which a version must be bound.
-fn is_bound(channel: Channel) -> bool {
-    matches!(channel, Channel::Wechat | Channel::Sms)
+fn keypad_prompts(question: &EventQuestion, language: Language) -> String {
+    let prompt = |(key, choice): (String, &String)| match choice.as_str() {
+        SEEN => Phrase::new("voice-press-to-confirm"),
+        _ => Phrase::new("voice-press").with("key", key).nest("choice", choice_label(choice)),
+    };
+    keys_of(&question.allowed()).map(|one| format!("\n{}", i18n::say(language, &prompt(one)))).collect()
 }

@@ -31,9 +31,9 @@ pub(crate) fn of(vault: &Vault, event: &PinnedEvent, target: &Target) -> Option<
     let (biz_type, biz_id) = row.biz_type.as_ref().zip(row.biz_id.as_ref()).filter(|_| !may_repeat)?;
     let addressees = match &target.recipient {
         Some(known) => target.subject.iter().fold(recipient(known.id), |key, subject| key + &recipient(subject.id)),
-        None => Channel::EXTERNAL
-            .iter()
-            .filter_map(|channel| target.address(*channel))
+        None => [Channel::Email, Channel::Sms]
+            .into_iter()
+            .filter_map(|channel| target.address(channel))
             .map(|to| address(vault, event, to))
             .collect(),
     };

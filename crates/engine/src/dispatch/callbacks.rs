@@ -1,13 +1,13 @@
 //! Callbacks from vendors: delivery receipts, and WeChat follow and scan events.
 
 use channels::{Callback, CallbackEvent, CallbackRequest, Refusal};
-use domain::provider::ProviderKind;
+
 use domain::{Code, OrganisationId, Permission, Phrase, Problem, ProblemCode, limits};
 use std::sync::Arc;
 use store::Transaction;
 
-use crate::catalogue::no_provider;
-use crate::people::{bind_scanned_code, note_following, receipt_row};
+use crate::catalogue::{Provider, no_provider};
+use crate::people::{add_bounces, bind_scanned_code, note_following, receipt_row};
 use crate::{Caller, Clock, Engine, Result, Vault};
 
 /// An unmodified request to a provider's callback URL.
@@ -19,15 +19,14 @@ pub struct VendorRequest<'a> {
 }
 
 impl Engine {
-    /// Takes no `Caller`: the vendor's signature or token is the credential. Returns the content type and the body
-    /// that the vendor expects.
+    /// Authenticates a callback, and stores all that it reports except a key press.
     #[crate::boxed]
-    pub async fn take_callback<'a>(
+    pub(crate) async fn store_callback<'a>(
         &'a self,
         organisation: &str,
         name: &Code,
         request: VendorRequest<'a>,
-    ) -> Result<(&'static str, String)> {
+    ) -> Result<(Arc<Provider>, Callback)> {
         let catalogue = self.refresh_catalogue().await?;
         // The same error as for a bad signature, so that the response does not reveal which providers exist.
         let owner = catalogue.named(organisation).ok();
@@ -38,21 +37,25 @@ impl Engine {
         let (owner, served) = (provider.row.organisation, Vec::from_iter(served.map(|one| one.id())));
         let (url, now) = (provider.callback_url(&self.config, &catalogue).unwrap_or_default(), self.now());
         let VendorRequest { method, query, headers, body } = request;
-        let read = provider.adapter.callback(&CallbackRequest { method, url: &url, query, headers, body, now });
-        let Callback { events, nonce, answer, content_type } = read.map_err(|refusal| {
+        let read = provider.adapter.callback(&CallbackRequest { method, url: &url, query, headers, body, now }).await;
+        let callback = read.map_err(|refusal| {
             tracing::warn!(provider = %name, ?refusal, "a callback was refused");
             refused(refusal)
         })?;
         let own = |nonce: &str| if owner.is_default() { nonce.to_owned() } else { format!("{owner} {nonce}") };
         transact!(self.within(owner), |tx| {
-            let fresh = match &nonce {
+            let fresh = match &callback.nonce {
                 Some(nonce) => store::receipts::use_nonce(tx, &own(&nonce.key), nonce.expires_at).await?,
                 None => true,
             };
-            if fresh { take_events(&self.vault, &self.clock, tx, name, &served, &events).await } else { Ok(()) }
+            if fresh {
+                take_events(&self.vault, &self.clock, tx, name, &served, &callback.events).await
+            } else {
+                Ok(())
+            }
         })?;
         self.wake.receipts.notify_one();
-        Ok((content_type, answer))
+        Ok((provider.clone(), callback))
     }
 
     /// For a platform that owns the account's callback URL. `xml` is the event as WeChat sent it, decrypted.
@@ -61,7 +64,7 @@ impl Engine {
         self.require(caller, Permission::ForwardReports)?;
         let catalogue = self.catalogue();
         let provider = catalogue.providers.iter().find(|provider| provider.name() == name);
-        if provider.ok_or_else(|| no_provider(name))?.kind() != ProviderKind::Wechat {
+        if provider.ok_or_else(|| no_provider(name))?.adapter.wechat_binder().is_none() {
             return Err(Problem::conflict(Phrase::new("problem-not-wechat").with("name", name)));
         }
         let events = Vec::from_iter(channels::read_forwarded_wechat_event(xml).map_err(refused)?);
@@ -95,6 +98,8 @@ async fn take_events(
             CallbackEvent::Follow { openid, at, .. } | CallbackEvent::Scan { openid, at, .. } => {
                 following.push((openid.as_str(), true, *at));
             }
+            CallbackEvent::Bounce(bounce) => add_bounces(vault, tx, name, &[bounce], now).await?,
+            CallbackEvent::KeyPress { .. } => {}
             CallbackEvent::Unfollow { openid, at } => following.push((openid.as_str(), false, *at)),
         }
     }
@@ -109,6 +114,7 @@ fn refused(refusal: Refusal) -> Problem {
         }
         Refusal::Stale => Problem::new(ProblemCode::Forbidden, Phrase::new("problem-callback-stale")),
         Refusal::Malformed => Problem::new(ProblemCode::MalformedRequest, Phrase::new("problem-callback-malformed")),
+        Refusal::Unavailable => Problem::new(ProblemCode::Unavailable, Phrase::new("problem-callback-unproven")),
         Refusal::TooLarge => {
             let detail = Phrase::new("problem-too-large").count("megabytes", limits::REQUEST_BYTES >> 20);
             Problem::new(ProblemCode::TooLarge, detail)

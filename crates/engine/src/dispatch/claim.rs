@@ -67,7 +67,7 @@ impl Engine {
                 None => claim.decide_on(&mut due),
             };
             let Some((provider, kind, envelope)) = plan else { continue };
-            let Due { mut row, event, target, digest, .. } = due;
+            let Due { mut row, event, target, digest, extras, .. } = due;
             let (id, message_id) = (row.id, message_id_of(&self.vault, &row, &event));
             if stored.as_ref() != Some(&envelope) {
                 let sealed = self.vault.seal(Purpose::Envelope, &envelope);
@@ -95,6 +95,7 @@ impl Engine {
                 target,
                 envelope,
                 digest,
+                extras,
             });
         }
         claim.quotas.save(tx).await?;
@@ -105,11 +106,36 @@ impl Engine {
 }
 
 impl Claim<'_> {
+    /// For a delivery to several addresses, chooses one and returns the keys of those that are left, with its key first.
+    fn choose_address(&self, due: &mut Due) -> Option<Vec<String>> {
+        let (channel, priority) = (due.row.id.channel, due.event.scenario.priority);
+        if due.row.progress.is_none() {
+            due.target.addresses(channel).nth(1)?;
+        }
+        let situation = Situation::new(self.catalogue, &due.event, &due.target);
+        let Json(progress) = due.row.progress.get_or_insert_default();
+        progress.put_back();
+        let rank = |address: &str| {
+            let key = hex::encode(&self.engine.vault.hash_address(due.row.organisation, address)[..6]);
+            let is_down =
+                !situation.providers_for(channel, address).any(|one| self.routes.is_working(one.name(), priority));
+            Some(((progress.waits(&key)?, is_down), key, address.to_owned()))
+        };
+        let mut left = Vec::from_iter(situation.open_addresses(channel).filter_map(rank));
+        left.sort_by_key(|(rank, ..)| *rank);
+        due.target.chosen = left.first().map(|(.., address)| address.clone());
+        Some(left.into_iter().map(|(_, key, _)| key).collect())
+    }
+
     fn decide_on(&mut self, due: &mut Due) -> Option<JobPlan> {
+        let left = self.choose_address(due);
         let situation = Situation::new(self.catalogue, &due.event, &due.target);
         let (row, expires_at) = (&due.row, situation.expires_at());
         let next = match due.decide(&situation, self.now) {
             _ if due.event.row.cancelled && row.resend.is_none() => Next::End(DeliveryStatus::Cancelled, None),
+            Decision::Send | Decision::Paused(_) if left.as_ref().is_some_and(Vec::is_empty) => {
+                Next::End(DeliveryStatus::Skipped, Some(Reason::NoAddress))
+            }
             Decision::Wait { until, reason } => Next::Wait(until, Some(reason)),
             Decision::Skip(reason) => Next::End(DeliveryStatus::Skipped, Some(reason)),
             Decision::Expire => Next::End(DeliveryStatus::Expired, None),
@@ -127,6 +153,9 @@ impl Claim<'_> {
                     self.quotas.charge(row.organisation);
                     let envelope = situation.envelope(row.id.channel).expect("without an address it is skipped");
                     due.row.ready_at.get_or_insert(self.now);
+                    if let Some((Json(progress), left)) = due.row.progress.as_mut().zip(left) {
+                        progress.begin(&left, due.row.retries);
+                    }
                     return Some((provider, JobKind::Send(permit), envelope));
                 }
                 Err(gate) if already_waits_at(row, &gate) => return None,

@@ -44,7 +44,7 @@ pub(super) fn resend_or_end(
             row.retries += 1;
             changes.add(row, Next::Wait(at, Some(Reason::Retry)), false);
         }
-        None => hold(&row, situation.event, changes),
+        None => hold(row, situation.event, changes),
     }
 }
 
@@ -52,14 +52,14 @@ pub(super) fn may_resend(row: &QueueRow, event: &PinnedEvent, expires_at: Option
     event.scenario.on_unknown == OnUnknown::Resend && !row.cancelled && at < expires_at.unwrap_or(Time::NEVER)
 }
 
-pub(super) fn hold(row: &QueueRow, event: &PinnedEvent, changes: &mut Changes) {
-    changes.end(row.id, DeliveryStatus::Unknown, None);
+pub(super) fn hold(row: QueueRow, event: &PinnedEvent, changes: &mut Changes) {
     changes.incidents.push(Incident::dead_letter(
         row.id,
         &event.row,
         Outcome::Unknown,
         Phrase::new("alert-held-unknown"),
     ));
+    changes.add(row, Next::End(DeliveryStatus::Unknown, None), false);
 }
 
 /// Matches the results of status queries to attempts. Each message in a vendor's records matches at most one attempt.
@@ -93,7 +93,7 @@ fn messages(answer: &StatusReply) -> &[Found] {
 }
 
 /// Records that the vendor did accept the message.
-pub(super) fn confirm(row: &QueueRow, found: &Found, vault: &Vault, changes: &mut Changes) {
+pub(super) fn confirm(row: QueueRow, found: &Found, vault: &Vault, changes: &mut Changes) {
     let (status, reason, sealed_failure) = match &found.carrier_outcome {
         None => (DeliveryStatus::Sent, None, None),
         Some(CarrierOutcome::Delivered) => (DeliveryStatus::Delivered, None, None),
@@ -103,7 +103,7 @@ pub(super) fn confirm(row: &QueueRow, found: &Found, vault: &Vault, changes: &mu
     };
     let (delivery, provider_message_id) = (row.id, found.provider_message_id.clone());
     changes.confirmations.push(Confirmation { delivery, number: row.attempts, provider_message_id, sealed_failure });
-    changes.end(delivery, status, reason);
+    changes.add(row, Next::End(status, reason), false);
 }
 
 /// Handles a query at `asked_at` that found nothing: schedules another query, or gives up.

@@ -7,6 +7,7 @@ use domain::cap::CapVerdict;
 use domain::decide::{Decision, Others};
 use domain::history::DeliveryStatus;
 use domain::scenario::{ChannelStep, When};
+use domain::wire::file::File;
 use domain::{Channel, EventId, TaskId, Time};
 use store::Reader;
 use store::deliveries::DeliveryRow;
@@ -16,7 +17,7 @@ use store::tasks::TaskRow;
 use super::digests::Digest;
 use crate::catalogue::Catalogue;
 use crate::delivery::{
-    Changes, Envelope, Personal, PinnedEvent, Situation, Target, load_events, load_subjects, mark_suppressed,
+    Changes, Envelope, Personal, PinnedEvent, Situation, Target, files, load_events, load_subjects, mark_suppressed,
     mark_unsubscribed,
 };
 use crate::people::load_recipients;
@@ -28,6 +29,7 @@ pub(super) struct Due {
     pub target: Target,
     /// Set if this delivery is a digest's carrier.
     pub digest: Option<Digest>,
+    pub extras: Extras,
     task: TaskRow,
     deliveries: Vec<DeliveryRow>,
     /// For a fallback with a delay: the task's earlier outside deliveries that are still queued.
@@ -35,9 +37,24 @@ pub(super) struct Due {
     inbox_item_read: bool,
 }
 
+/// What only some channels send.
+#[derive(Default)]
+pub(super) struct Extras {
+    /// For mail. A file that is gone is left out.
+    pub files: Vec<File>,
+    /// For a device: the number of unread items in the inbox.
+    pub unread: Option<u64>,
+}
+
 impl Due {
     pub fn decide(&self, situation: &Situation<'_>, now: Time) -> Decision {
-        let statuses: Vec<_> = self.deliveries.iter().map(|delivery| (delivery.id.channel, delivery.status)).collect();
+        let reached_one_address = |id| {
+            self.earlier
+                .iter()
+                .any(|row| row.id == id && row.progress.as_ref().is_some_and(|progress| progress.0.got_through()))
+        };
+        let status = |one: &DeliveryRow| if reached_one_address(one.id) { DeliveryStatus::Sent } else { one.status };
+        let statuses: Vec<_> = self.deliveries.iter().map(|delivery| (delivery.id.channel, status(delivery))).collect();
         let (step, inbox_item_read) = (self.step(), self.inbox_item_read);
         let ready_at = if step.when == When::Unread { self.in_inbox_at(now) } else { self.earlier_ready_at(now) };
         situation.decide(&step, self.cap(), Others { statuses: &statuses, inbox_item_read, ready_at }, now)
@@ -72,8 +89,8 @@ impl Due {
     }
 
     fn step(&self) -> ChannelStep {
-        let step = self.event.scenario.step(self.row.id.channel).expect("a delivery is made from a step");
-        ChannelStep { when: if self.row.resend.is_some() { When::Always } else { step.when }, ..step.clone() }
+        let step = self.event.step(self.row.id.channel).expect("a delivery is made from a step");
+        ChannelStep { when: if self.row.resend.is_some() { When::Always } else { step.when }, ..step }
     }
 
     fn cap(&self) -> CapVerdict {
@@ -116,7 +133,10 @@ async fn load_due(vault: &Vault, catalogue: &Catalogue, db: &mut Reader, rows: &
     for delivery in store::deliveries::of_tasks(db, &ids).await? {
         deliveries.entry(delivery.id.task).or_default().push(delivery);
     }
-    let escalates = |id: &TaskId| events[&id.event()].steps().any(|step| step.when == When::Unread);
+    let channel = rows.first().map(|row| row.id.channel);
+    let escalates = |id: &TaskId| {
+        channel == Some(Channel::Push) || events[&id.event()].steps().any(|step| step.when == When::Unread)
+    };
     let takes_digests = |id: &TaskId| {
         let recipient = tasks[id].recipient.and_then(|id| recipients.get(&id));
         recipient.is_some_and(|recipient| !recipient.preferences.digests.is_empty())
@@ -144,11 +164,22 @@ async fn load_due(vault: &Vault, catalogue: &Catalogue, db: &mut Reader, rows: &
         let mut earlier = queued.remove(&id).unwrap_or_default();
         earlier.retain(|other| event.scenario.outside_before(row.id.channel).any(|before| before == other.id.channel));
         let inbox_item_read = read.contains_key(&id);
-        Ok(Due { row, event, task, target, digest: None, deliveries, earlier, inbox_item_read })
+        Ok(Due {
+            row,
+            event,
+            task,
+            target,
+            digest: None,
+            extras: Extras::default(),
+            deliveries,
+            earlier,
+            inbox_item_read,
+        })
     };
     let mut due = rows.iter().cloned().map(due).collect::<Result<Vec<Due>>>()?;
     load_subjects(vault, db, due.iter_mut().map(|due| (&due.task, &mut due.target)).collect()).await?;
-    if let Some(channel) = rows.first().map(|row| row.id.channel) {
+    if let Some(channel) = channel {
+        load_extras(vault, db, channel, &mut due).await?;
         let targets: Vec<_> = due.iter_mut().map(|due| (due.row.organisation, &mut due.target)).collect();
         mark_suppressed(vault, db, channel, targets).await?;
     }
@@ -156,4 +187,18 @@ async fn load_due(vault: &Vault, catalogue: &Catalogue, db: &mut Reader, rows: &
     let optional: Vec<_> = optional.map(|due| (due.row.organisation, &mut due.target)).collect();
     mark_unsubscribed(vault, db, optional).await?;
     Ok(due)
+}
+
+async fn load_extras(vault: &Vault, db: &mut Reader, channel: Channel, due: &mut [Due]) -> Result<()> {
+    if channel == Channel::Email {
+        let (tasks, events): (Vec<_>, Vec<_>) = due.iter().map(|due| (&due.task, &due.event.row)).unzip();
+        let mut files = files::of_tasks(vault, db, tasks, events).await?;
+        due.iter_mut().for_each(|due| due.extras.files = files.remove(&due.task.id).unwrap_or_default());
+    } else if channel == Channel::Push {
+        let recipients = Vec::from_iter(due.iter().filter_map(|due| due.task.recipient));
+        let inboxes = HashMap::<_, _>::from_iter(store::inbox::state::of_many(db, &recipients).await?);
+        due.iter_mut()
+            .for_each(|due| due.extras.unread = due.task.recipient.and_then(|id| Some(inboxes.get(&id)?.unread)));
+    }
+    Ok(())
 }

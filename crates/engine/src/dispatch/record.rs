@@ -71,7 +71,7 @@ pub(super) async fn record_results(
             Ending::StatusReply { at, answer } => match answers.find(answer) {
                 Some(found) => {
                     changes.usage.push(result.usage());
-                    doubt::confirm(&row, found, vault, changes);
+                    doubt::confirm(row, found, vault, changes);
                 }
                 None => doubt::go_on(row, &situation, *at, changes, now),
             },
@@ -199,6 +199,7 @@ impl FollowUp<'_> {
             provider_message_id: reply.provider_message_id.clone().or_else(own_id),
             sealed_error: reply.error.as_ref().map(|error| vault.seal(Purpose::AttemptError, error)),
             duration_ms: took.as_millis().try_into().unwrap_or(u32::MAX),
+            sealed_address: row.progress.as_ref().map(|_| vault.seal(Purpose::Envelope, &result.envelope.address)),
         });
     }
 

@@ -90,6 +90,7 @@ fn rescue_delivery(
         provider_message_id: askable.as_ref().map(|_| message_id_of(vault, &row, event)),
         sealed_error: Some(vault.seal(Purpose::AttemptError, &Phrase::new("attempt-lease-lapsed"))),
         duration_ms: 0,
+        sealed_address: None,
     });
     if let Some(provider) = askable {
         let next = doubt::begin(&mut row, &provider, leased_at, now);
@@ -98,6 +99,6 @@ fn rescue_delivery(
         // Belfry failed, not the provider, so this uses no retry.
         changes.add(row, at_once, false);
     } else {
-        doubt::hold(&row, event, changes);
+        doubt::hold(row, event, changes);
     }
 }

@@ -9,15 +9,17 @@ use channels::{Outgoing, Reply, StatusReply};
 use domain::message::Message;
 use domain::provider::Outcome;
 use domain::provider::refusals::Round;
+use domain::scenario::Priority;
 use domain::{Channel, DeliveryId, Phrase, Time, mask};
 use futures::FutureExt;
 use render::RenderError;
 use store::queue::QueueRow;
 
 use super::digests::Digest;
+use super::due::Extras;
 use crate::catalogue::{Catalogue, Provider};
-use crate::delivery::{Envelope, Permit, PinnedEvent, Situation, Target, item_link, make_unsubscribe_url};
-use crate::{Engine, Purpose, Vault};
+use crate::delivery::{Envelope, Permit, PinnedEvent, Situation, Target, calendar, item_link, make_unsubscribe_url};
+use crate::{Engine, Purpose, Vault, is_permanent_error};
 
 /// A claim that gets no slot within this time is released, so that no send uses an outdated decision.
 const FRESH_FOR: Duration = Duration::from_millis(250);
@@ -41,6 +43,7 @@ pub(super) struct SendJob {
     pub target: Target,
     pub envelope: Envelope,
     pub digest: Option<Digest>,
+    pub extras: Extras,
 }
 
 #[derive(Clone, Copy)]
@@ -50,6 +53,12 @@ pub(super) enum JobKind {
     Ask {
         sent_at: Time,
     },
+}
+
+impl JobKind {
+    pub fn taken_at(self) -> Option<Time> {
+        if let Self::Send(permit) = self { Some(permit.taken_at) } else { None }
+    }
 }
 
 pub(super) struct SendResult {
@@ -127,26 +136,66 @@ impl SendJob {
         (situation.organisation.usage_of(&self.provider), sms.map_or(0, |sms| self.provider.parts_of(&sms.message)))
     }
 
+    /// Links the files if the provider takes none of that size, or if it refuses the mail as too large.
     async fn send(&self, engine: &Engine) -> Ending {
+        let Extras { files, .. } = &self.extras;
+        if self.id.channel == Channel::Email && files.len() < self.situation().files().count() {
+            return file_is_gone();
+        }
+        let attaches = !files.is_empty()
+            && files.iter().map(|file| file.size).sum::<u64>() <= self.provider.adapter.most_attached_bytes() as u64;
+        match self.send_once(engine, attaches, self.claimed_at + FRESH_FOR).await {
+            Ending::Attempted(Attempt { reply, .. }) if attaches && reply.is_too_large => {
+                Box::pin(self.send_once(engine, false, Instant::now() + self.provider.timeout().duration())).await
+            }
+            ending => ending,
+        }
+    }
+
+    async fn send_once(&self, engine: &Engine, attaches: bool, fresh_until: Instant) -> Ending {
         let unsubscribe_url = self.unsubscribe_link(engine);
         let token = item_link::token(&engine.vault, self.id, &self.event.row, &self.envelope.address);
         let item_url = engine.link(&format!("/m/{token}"));
-        let situation = self.situation().with_unsubscribe_url(unsubscribe_url.as_deref()).with_item_url(&item_url);
+        let (attached, linked) = self.extras.files.split_at(if attaches { self.extras.files.len() } else { 0 });
+        let links =
+            Vec::from_iter(linked.iter().map(|file| (file.name.clone(), format!("{item_url}/files/{}", file.id))));
+        let situation = self
+            .situation()
+            .with_unsubscribe_url(unsubscribe_url.as_deref())
+            .with_item_url(&item_url)
+            .with_linked_files(&links);
         let digest = self.digest.as_ref().map(|digest| situation.render_digest(&digest.entries));
         let rendered = match digest.map_or_else(|| situation.render(self.id.channel), Ok) {
             Ok(rendered) => rendered,
             Err(error) => return Ending::Unrenderable(error),
         };
         // A free slot is acquired even after the deadline.
-        let slot = tokio::time::timeout_at((self.claimed_at + FRESH_FOR).into(), self.provider.slots.acquire()).await;
+        let Ok(_slot) = tokio::time::timeout_at(fresh_until.into(), self.provider.slots.acquire()).await else {
+            return Ending::Released;
+        };
+        // Only a send that has a slot holds its files in memory.
+        let mut attachments = Vec::new();
+        for file in attached {
+            match Box::pin(engine.attachment(file)).await {
+                Ok(attachment) => attachments.push(attachment),
+                Err(problem) => return if is_permanent_error(&problem) { file_is_gone() } else { Ending::Released },
+            }
+        }
         let (at, began) = (engine.now(), Instant::now());
-        if slot.is_err() || at >= self.lease_until.min(self.situation().expires_at().unwrap_or(Time::NEVER)) {
+        if at >= self.lease_until.min(situation.expires_at().unwrap_or(Time::NEVER)) {
             return Ending::Released;
         }
-        let receipt_url = self.provider.callback_url(&engine.config, &self.catalogue);
+        let (receipt_url, invitation) = (
+            self.provider.callback_url(&engine.config, &self.catalogue),
+            calendar::invitation(&engine.vault, &situation),
+        );
         let outgoing = Outgoing {
             receipt_url: receipt_url.as_deref(),
             unsubscribe_url: unsubscribe_url.as_deref(),
+            item_url: Some(&item_url),
+            keypad_token: situation.asks().then_some(&token),
+            attachments: &attachments,
+            invitation: invitation.as_ref(),
             ..self.outgoing(&rendered.message, &self.message_id, at)
         };
         let mut reply = self.provider.adapter.send(&outgoing).await;
@@ -195,6 +244,10 @@ impl SendJob {
     fn outgoing<'a>(&'a self, message: &'a Message, message_id: &'a str, now: Time) -> Outgoing<'a> {
         Outgoing {
             name: self.envelope.name.as_deref(),
+            lookup: self.target.lookup(self.id.channel),
+            locale: Some(self.situation().locale_on(self.id.channel)),
+            is_urgent: self.event.scenario.priority == Priority::Urgent,
+            unread: self.extras.unread,
             sender: self.situation().organisation.sender_through(&self.provider),
             expires_at: self.situation().expires_at(),
             ..Outgoing::new(&self.envelope.address, message, message_id, now)
@@ -207,5 +260,16 @@ impl SendJob {
 pub(super) fn message_id_of(vault: &Vault, row: &QueueRow, event: &PinnedEvent) -> String {
     // Includes the event's time, because a restored database may reuse ids.
     let name = format!("{} {} {}", row.id, event.row.created_at.millis(), row.resend.unwrap_or(0));
+    let name =
+        row.progress.iter().filter_map(|progress| progress.0.current()).fold(name, |name, address| name + address);
     hex::encode(vault.hash(Purpose::MessageId, &name))
+}
+
+/// A mail is never sent without a file that it should have.
+fn file_is_gone() -> Ending {
+    Ending::Unrenderable(RenderError {
+        pointer: "/attachments".to_owned(),
+        position: None,
+        detail: Phrase::new("render-file-gone"),
+    })
 }

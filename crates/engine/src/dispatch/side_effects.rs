@@ -1,22 +1,23 @@
 //! Side effects of a failed send: pausing a template, marking a learner as not following the WeChat account,
-//! or suppressing an address.
+//! suppressing an address, or retiring a device.
 
 use domain::pause::PauseSubject;
 use domain::provider::Outcome;
 use domain::wire::suppression::SuppressionCause;
-use domain::{Actor, AuditAction, Channel, Time};
+use domain::{Actor, AddressKind, AuditAction, Channel, Time};
 use store::Transaction;
 use store::pauses::PauseRow;
 
 use super::send::SendResult;
-use crate::people::{note_following, suppression_row};
+use crate::people::{note_following, remove_everywhere, suppression_row};
 use crate::{Engine, Purpose, Result, Vault, audit};
 
 impl Engine {
     /// Uses its own transaction, because it takes locks that a turn must not wait for. It is safe to run twice.
     pub(super) async fn apply_side_effects(&self, results: &[SendResult]) -> Result<()> {
         let now = self.now();
-        let (mut bad_bindings, mut not_following, mut refused) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut bad_bindings, mut not_following, mut refused, mut dead) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for (result, reply) in results.iter().filter_map(|result| Some((result, result.reply()?))) {
             let (address, channel) = (result.envelope.address.as_str(), result.id.channel);
             let organisation = result.event.row.organisation;
@@ -27,10 +28,14 @@ impl Engine {
             match reply.outcome {
                 Outcome::TemplateMisconfigured if !is_paused() => bad_bindings.push(result),
                 Outcome::NotFollowing => not_following.push((organisation, address)),
+                Outcome::BadAddress if channel.traits().address == AddressKind::Device => {
+                    let since = reply.dead_since.or(result.kind.taken_at()).unwrap_or(now);
+                    dead.push((self.vault.hash_address(organisation, address), since));
+                }
                 _ if reply.is_stopped || (reply.outcome == Outcome::BadAddress && channel == Channel::Email) => {
                     refused.push(suppression_row(
                         &self.vault,
-                        &self.clock,
+                        now,
                         organisation,
                         address,
                         if reply.is_stopped { SuppressionCause::Stopped } else { SuppressionCause::Refused },
@@ -40,7 +45,7 @@ impl Engine {
                 _ => {}
             }
         }
-        if bad_bindings.is_empty() && not_following.is_empty() && refused.is_empty() {
+        if bad_bindings.is_empty() && not_following.is_empty() && refused.is_empty() && dead.is_empty() {
             return Ok(());
         }
         transact!(self, |tx| {
@@ -49,6 +54,10 @@ impl Engine {
             }
             for &(organisation, openid) in &not_following {
                 note_following(&self.vault, tx, &[organisation], &[(openid, false, now)]).await?;
+            }
+            for (device, since) in &dead {
+                // A device that was registered again since then is alive.
+                remove_everywhere(&self.vault, tx, device, |_, details| details.added_at > *since, now).await?;
             }
             Ok(store::suppressions::add(tx, &refused).await.map(drop)?)
         })

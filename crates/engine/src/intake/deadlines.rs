@@ -81,7 +81,7 @@ impl Engine {
             return Ok((row, true));
         }
         let old = store::deadlines::lock(tx, new.business_object()).await?.ok_or_else(Problem::internal)?;
-        (row.id, row.unswept) = (old.id, old.unswept.clone());
+        (row.id, row.unswept, row.sequence) = (old.id, old.unswept.clone(), old.sequence);
         row.hand_ins = HandIns { connector: new.hand_ins.connector.or(old.hand_ins.connector), ..old.hand_ins };
         self.follow_change(tx, &old, &mut row, notify, now).await?;
         store::deadlines::update(tx, std::slice::from_ref(&row)).await?;
@@ -98,6 +98,7 @@ impl Engine {
     ) -> Result<DeadlineRow> {
         let now = self.now();
         (row.cancelled, row.updated_at, row.remind_at) = (true, now, Some(now));
+        row.sequence = store::deadlines::raise_sequence(tx, row.id).await?;
         note_changes(&self.vault, tx, [Change::of_deadline(self.organisation_id(), &row)], now).await?;
         if stop_events(tx, &mut row, |_| true).await? && notify {
             self.notify_reminded(tx, &row, NoticeKind::Cancelled, now).await?;
@@ -116,7 +117,7 @@ impl Engine {
         let Loose { value: mut request, mut faults } = request;
         check_offsets(&mut request.remind_before, &mut request.remind_after, &mut faults);
         check_recipients(&request, &mut faults);
-        let DeadlineRequest { only_some, remind_after_to, .. } = request;
+        let DeadlineRequest { only_some, remind_after_to, calendar, .. } = request;
         let DeadlineRequest {
             scenario,
             at,
@@ -171,6 +172,8 @@ impl Engine {
             remind_after: Json(remind_after),
             remind_after_to,
             hand_ins: HandIns::default(),
+            calendar,
+            sequence: 0,
         })
     }
 
@@ -190,7 +193,7 @@ impl Engine {
             new.remind_at = old.remind_at;
             let variables =
                 |row: &DeadlineRow| self.vault.unseal::<domain::Object>(Purpose::Variables, &row.sealed_variables).ok();
-            if old.channels == new.channels && variables(old) == variables(new) {
+            if (&old.channels, old.calendar) == (&new.channels, new.calendar) && variables(old) == variables(new) {
                 new.updated_at = old.updated_at;
             }
             return Ok(());
@@ -201,6 +204,7 @@ impl Engine {
         }
         store::deadlines::exceptions::recheck_extensions(tx, old.id, new.at, now).await?;
         if old.cancelled || old.at != new.at {
+            new.sequence = store::deadlines::raise_sequence(tx, new.id).await?;
             note_changes(&self.vault, tx, [Change::of_deadline(self.organisation_id(), new)], now).await?;
             // Messages about a learner's own time, or an extension that still applies, are still correct.
             let at = new.at;
@@ -237,7 +241,11 @@ pub(crate) fn check_offsets(before: &mut Vec<Period>, after: &mut Vec<Period>, f
 fn check_recipients(request: &DeadlineRequest, faults: &mut Faults) {
     for (index, addressee) in request.recipients.iter().enumerate() {
         let Addressee::Described(described) = addressee else { continue };
-        for (field, given) in [("to", described.to.is_some()), ("variables", !described.variables.is_empty())] {
+        for (field, given) in [
+            ("to", described.to.is_some()),
+            ("variables", !described.variables.is_empty()),
+            ("attachments", !described.attachments.is_empty()),
+        ] {
             if given {
                 faults.add(format!("/recipients/{index}/{field}"), Phrase::new("fault-not-for-deadlines"));
             }

@@ -112,15 +112,24 @@ impl Engine {
         let obstacle = |target: &Target, channel| {
             let situation = Situation::new(&catalogue, &event, target);
             let is_real = || situation.eligible_providers(channel).next().is_some_and(|first| !first.is_sandbox());
-            let is_landline = || channel == Channel::Sms && target.address(channel).is_some_and(normalise::is_landline);
-            let found =
-                situation.obstacle(channel, self.now()).or_else(|| (!is_real()).then_some(Reason::NotConfigured));
+            let is_landline = || {
+                matches!(channel, Channel::Sms | Channel::Whatsapp)
+                    && target.address(channel).is_some_and(normalise::is_landline)
+            };
+            // Only a send shows whether a work chat knows their phone.
+            let found = target
+                .lookup(channel)
+                .map(|_| Reason::NoAddress)
+                .or_else(|| situation.obstacle(channel, self.now()))
+                .or_else(|| (!is_real()).then_some(Reason::NotConfigured));
             found.or_else(|| is_landline().then_some(Reason::Unreachable))
         };
+        let channels =
+            Vec::from_iter(Channel::EXTERNAL.iter().copied().filter(|channel| catalogue.reports_on(*channel)));
         let (mut chunks, mut drill) = (Chunks::new(&audience_spec, &nobody), Drill::default());
         while let Some(learners) = chunks.next(&self.vault, db).await? {
             let mut targets = preview_guardians(&self.vault, db, &event, learners).await?;
-            for &channel in Channel::EXTERNAL {
+            for &channel in &channels {
                 mark_suppressed(
                     &self.vault,
                     db,
@@ -133,13 +142,12 @@ impl Engine {
                 targets.chunk_by(|one, next| one.learner().map(|one| one.id) == next.learner().map(|one| one.id))
             {
                 drill.learners += 1;
-                if family.iter().any(|one| Channel::EXTERNAL.iter().any(|channel| obstacle(one, *channel).is_none())) {
+                if family.iter().any(|one| channels.iter().any(|channel| obstacle(one, *channel).is_none())) {
                     continue;
                 }
                 drill.unreachable += 1;
                 let guardians = family.iter().filter(|one| one.barred.is_none()).filter_map(|one| {
-                    let reasons =
-                        Channel::EXTERNAL.iter().filter_map(|&channel| Some((channel, obstacle(one, channel)?)));
+                    let reasons = channels.iter().filter_map(|&channel| Some((channel, obstacle(one, channel)?)));
                     Some((
                         one.recipient.as_ref()?.person(),
                         reasons.filter(|(_, why)| *why != Reason::NoAddress).collect(),

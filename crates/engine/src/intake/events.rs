@@ -86,6 +86,7 @@ impl Engine {
     ) -> Result<EventAnswer> {
         let dry_run = request.value.dry_run;
         let key = idempotency::Key::of(&self.vault, actor, &request).filter(|_| !dry_run);
+        self.check_attachments(&mut request).await?;
         let audience_spec =
             resolve_audience(&self.store, &request.value.groups, request.value.everyone, &mut request.faults).await?;
         let checked = if request.value.recipients.len() <= CHECKED_INLINE {

@@ -13,7 +13,7 @@ use store::{Json, Transaction};
 use super::cancellations::sweep::Sweep;
 use crate::catalogue::Catalogue;
 use crate::delivery::answers::{counted, is_closed, no_question, reminders_of, standings};
-use crate::delivery::{Personal, PinnedEvent, Target};
+use crate::delivery::{Personal, PinnedEvent, Target, files};
 use crate::{Caller, Engine, Grant, Result, Vault, audit, is_permanent_error};
 
 /// So that two people who press at once send one reminder.
@@ -158,6 +158,7 @@ pub(super) async fn follow(
         ..row
     };
     store::events::add(tx, &[&row]).await?;
+    files::keep_for(tx, &[&row]).await?;
     let (audience_spec, rank) = (
         Json(AudienceSpec { listed, ..AudienceSpec::default() }),
         catalogue.pinned().scenario(tx, &row).await?.priority.rank(),

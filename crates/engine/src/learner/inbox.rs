@@ -6,7 +6,8 @@ use domain::message::InAppMessage;
 use domain::view::inbox::{InboxChrome, InboxPage, InboxState, ItemPage};
 use domain::wire::inbox::{InboxFilter, InboxItem, Mark, ReadAll, UnreadCount};
 use domain::wire::{Page, page_size};
-use domain::{Arrival, Loose, Phrase, Problem, TaskId};
+use domain::{Arrival, FileId, Loose, Phrase, Problem, TaskId};
+use std::collections::BTreeSet;
 use store::Transaction;
 use store::inbox::ItemRow;
 use store::inbox::marks::Marked;
@@ -14,9 +15,9 @@ use store::webhooks::messages::WebhookEvent;
 
 use super::answers::questions_of;
 use crate::catalogue::Catalogue;
-use crate::delivery::{queue_webhook_events, subjects_of};
+use crate::delivery::{files, queue_webhook_events, subjects_of};
 use crate::people::{learners_of, own_recipient};
-use crate::{Caller, Clock, Engine, Purpose, Result, cursor, paging, time_zone};
+use crate::{Caller, Clock, Download, Engine, Purpose, Result, cursor, paging, time_zone};
 
 impl Engine {
     #[crate::boxed]
@@ -106,11 +107,21 @@ impl Engine {
         Ok(ItemPage { archived: row.archived, item: self.open_items(&[row]).await?.remove(0) })
     }
 
+    #[crate::boxed]
+    pub async fn inbox_file(&self, caller: &Caller, id: TaskId, file: &FileId) -> Result<Download> {
+        let file = self.item_page(caller, id).await?.item.attachments.into_iter().find(|one| one.id == *file);
+        Ok(self.download(file.ok_or_else(no_item)?))
+    }
+
     async fn open_items(&self, rows: &[ItemRow]) -> Result<Vec<InboxItem>> {
         let db = &mut self.store.reader();
         let tasks = store::tasks::find(db, &Vec::from_iter(rows.iter().map(|row| row.task))).await?;
         let (mut subjects, mut questions) =
             (subjects_of(db, &tasks).await?, questions_of(&self.vault, db, &tasks, self.now()).await?);
+        let events =
+            store::events::find(db, &Vec::from_iter(BTreeSet::from_iter(rows.iter().map(|row| row.task.event()))))
+                .await?;
+        let mut files = files::of_tasks(&self.vault, db, &tasks, &events).await?;
         let open = |row: &ItemRow| {
             let &ItemRow { task: id, category, created_at, read_at, arrival, .. } = row;
             let InAppMessage { title, body, link } = self.vault.unseal(Purpose::InboxContent, &row.sealed_content)?;
@@ -126,6 +137,7 @@ impl Engine {
                 arrival,
                 subjects,
                 question: questions.remove(&id),
+                attachments: files.remove(&id).unwrap_or_default(),
             })
         };
         rows.iter().map(open).collect()

@@ -1,16 +1,17 @@
 //! What the short link in a mail or an SMS opens: that one message, and nothing else of its reader.
 
 use crate::delivery::answers::is_closed;
-use domain::Loose;
 use domain::view::inbox::LinkedItem;
+use domain::wire::file::File;
 use domain::wire::inbox::Mark;
 use domain::wire::question::AnswerRequest;
+use domain::{FileId, Loose};
 use store::Hash;
 
 use super::answers::questions_of;
 use super::inbox::{no_item, report_reads};
-use crate::delivery::{OpenedTask, item_link, subjects_of};
-use crate::{Engine, Purpose, Result, time_zone};
+use crate::delivery::{OpenedTask, files, item_link, subjects_of};
+use crate::{Download, Engine, Purpose, Result, time_zone};
 
 impl Engine {
     /// Changes nothing, because mail scanners open every link.
@@ -26,6 +27,7 @@ impl Engine {
             zone: zone.unwrap_or_else(|| settings.zone.clone()),
             words: task.words(&self.vault, &catalogue, db).await?,
             subjects: subjects_of(db, rows).await?.into_values().flatten().map(|(_, person)| person).collect(),
+            attachments: engine.files_of(&task).await?,
             question: questions_of(&self.vault, db, rows, self.now()).await?.remove(&task.row.id),
             is_read: store::inbox::item(db, task.row.id).await?.map(|item| item.read_at.is_some()),
             is_over: task.event.row.is_emergency
@@ -35,6 +37,18 @@ impl Engine {
                     .any(|asked| is_closed(asked, self.now())),
             sign_in_url: engine.inbox_sign_in_url(),
         })
+    }
+
+    #[crate::boxed]
+    pub async fn linked_file(&self, token: &str, file: &FileId) -> Result<Download> {
+        let (engine, task, _) = self.open_link(token).await?;
+        let file = engine.files_of(&task).await?.into_iter().find(|one| one.id == *file);
+        Ok(engine.download(file.ok_or_else(no_item)?))
+    }
+
+    async fn files_of(&self, task: &OpenedTask) -> Result<Vec<File>> {
+        let mut files = files::of_tasks(&self.vault, &mut self.store.reader(), [&task.row], [&task.event.row]).await?;
+        Ok(files.remove(&task.row.id).unwrap_or_default())
     }
 
     /// A press on the linked page. Without an answer it only marks the item as read.
@@ -52,17 +66,16 @@ impl Engine {
     }
 
     /// Returns the handle for the message's organisation, its task, and the hash of the address to which the link went.
-    async fn open_link(&self, token: &str) -> Result<(Self, OpenedTask, Hash)> {
+    pub(super) async fn open_link(&self, token: &str) -> Result<(Self, OpenedTask, Hash)> {
         let (id, catalogue) = (item_link::delivery_of(token).ok_or_else(no_item)?, self.refresh_catalogue().await?);
         let task = OpenedTask::load(&self.vault, &catalogue, &mut self.store.spanning().reader(), id.task)
             .await?
             .ok_or_else(no_item)?;
-        let (event, address) = (&task.event.row, task.target.address(id.channel).ok_or_else(no_item)?);
+        let event = &task.event.row;
         // Comparing keyed hashes prevents a timing attack.
         let hashed = |token: &str| self.vault.hash(Purpose::ItemLink, token);
-        if hashed(token) != hashed(&item_link::token(&self.vault, id, event, address)) {
-            return Err(no_item());
-        }
+        let is_signed = |address: &&str| hashed(token) == hashed(&item_link::token(&self.vault, id, event, address));
+        let address = task.target.addresses(id.channel).find(is_signed).ok_or_else(no_item)?;
         let address = self.vault.hash_address(event.organisation, address);
         Ok((self.existing(event.organisation).await.map_err(|_| no_item())?, task, address))
     }

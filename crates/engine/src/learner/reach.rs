@@ -31,24 +31,28 @@ impl Engine {
             wechat_code: code.transpose()?,
             can_bind_wechat: wechat::binder(&self.catalogue()).is_ok(),
             addresses: self.own_addresses(&recipient).await?,
+            devices: Some(self.devices(caller).await?)
+                .filter(|_| self.catalogue().providers_on(Channel::Push).next().is_some()),
+            calendar_url: self.calendar_feed(caller).await?.url,
             misses: self.misses(&recipient).await?,
         })
     }
 
-    /// Returns an entry for each outside channel that has a provider.
+    /// Returns an entry for each outside channel that has a provider, except for devices.
     #[crate::boxed]
     pub(crate) async fn own_addresses(&self, recipient: &Arc<Recipient>) -> Result<Vec<OwnAddress>> {
         let (catalogue, blocked) = (self.catalogue(), why_mail_is_blocked(&self.store, &self.vault, recipient).await?);
+        let target = Target::new(Some(recipient.clone()), None);
         let address = |&channel: &Channel| {
-            let masked = recipient.address(channel).map(|address| mask::address(channel, address));
+            let masked = Vec::from_iter(target.addresses(channel).map(|address| mask::address(channel, address)));
             let obstacle = match channel {
                 Channel::Email => blocked,
-                Channel::Wechat if masked.is_some() && recipient.is_not_following(self.now()) => {
+                Channel::Wechat if !masked.is_empty() && recipient.is_not_following(self.now()) => {
                     Some(MissCause::NotFollowing)
                 }
                 _ => None,
             };
-            let shown = catalogue.providers_on(channel).next().is_some();
+            let shown = channel != Channel::Push && catalogue.providers_on(channel).next().is_some();
             shown.then_some(OwnAddress { channel, masked, obstacle })
         };
         Ok(Channel::EXTERNAL.iter().filter_map(address).collect())
@@ -61,7 +65,8 @@ impl Engine {
         let since = recipient.created_at.max(self.now() - LATELY);
         let mut missed = store::deliveries::of_tasks(db, &Vec::from_iter(tasks.keys().copied())).await?;
         missed.retain(|delivery| {
-            let in_use = catalogue.providers_on(delivery.id.channel).next().is_some();
+            let in_use =
+                delivery.id.channel != Channel::Push && catalogue.providers_on(delivery.id.channel).next().is_some();
             in_use && delivery.updated_at >= since && cause_of(delivery).is_some()
         });
         missed.sort_by_key(|delivery| Reverse((delivery.updated_at, delivery.id)));
@@ -82,11 +87,14 @@ impl Engine {
             let (channel, task) = (delivery.id.channel, &tasks[&delivery.id.task]);
             let Some(event) = events.get(&task.id.event()) else { continue };
             let last_error = attempts.get(&delivery.id).and_then(|attempts| attempts.last()?.error.as_deref());
-            let present = recipient.address_hash(&self.vault, channel);
+            let target = Target::new(Some(recipient.clone()), None);
+            let present = Vec::from_iter(
+                target.addresses(channel).map(|one| self.vault.hash_address(recipient.organisation, one)),
+            );
             let is_another_address =
-                present.is_some() && delivery.address_hash.is_some() && delivery.address_hash != present;
+                !present.is_empty() && delivery.address_hash.as_ref().is_some_and(|tried| !present.contains(tried));
             let cause = match cause {
-                MissCause::NoAddress if present.is_some() => MissCause::Corrected,
+                MissCause::NoAddress if !present.is_empty() => MissCause::Corrected,
                 MissCause::Refused if is_another_address => MissCause::Corrected,
                 MissCause::Refused | MissCause::Fault if last_error.is_some_and(says_mailbox_is_full) => {
                     MissCause::MailboxFull

@@ -2,10 +2,9 @@
 //!
 //! There is no leader. Every node may run all of this work, and database locks prevent conflicts.
 
-use domain::OrganisationId;
 use std::time::Duration;
 
-use domain::Channel;
+use domain::{Channel, OrganisationId};
 use futures::future::BoxFuture;
 use tokio::sync::Notify;
 
@@ -70,9 +69,11 @@ const CHORES: &[Chore] = chores! {
     expand_chunk: BeforeSending, every POLL, woken by expander;
     rescue_lapsed: BeforeSending, every POLL;
     apply_receipts: AfterSending, every POLL, woken by receipts;
+    read_mailboxes: AfterSending, every WATCH_EVERY;
     mail_approvers: AfterSending, every WATCH_EVERY;
     probe_idle_providers: AfterSending, every WATCH_EVERY;
     prune: Last, every PRUNE_EVERY;
+    remove_unused_files: Last, every PRUNE_EVERY;
     purge_deleted_organisations: Last, every SAMPLE_EVERY;
     sample_backlogs: Never, every SAMPLE_EVERY;
     watch_alerts: Never, every WATCH_EVERY;

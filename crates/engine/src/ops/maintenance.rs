@@ -53,7 +53,8 @@ impl Engine {
     #[crate::boxed]
     pub async fn hold_after_restore(&self, caller: &Caller) -> Result<()> {
         self.require(caller, Permission::ManageInstall)?;
-        let subjects = Vec::from_iter(Channel::EXTERNAL.iter().copied().map(PauseSubject::Channel));
+        let is_used = |channel: &Channel| self.catalogue().organisations().any(|one| one.reports_on(*channel));
+        let subjects = Vec::from_iter(Channel::EXTERNAL.iter().copied().filter(is_used).map(PauseSubject::Channel));
         // A pause that staff had made holds only the default organisation's messages.
         transact!(self, |tx| Ok(store::pauses::lift(tx, &subjects).await?))?;
         for subject in &subjects {

@@ -135,7 +135,9 @@ impl Metrics {
     /// Prometheus misses the first increase of a counter that first appears as 1, so counters start at 0.
     fn start_at_zero(&self, whose: &str, organisation: &Organisation) {
         let id = organisation.id();
-        for channel in Channel::ALL.iter().map(|channel| channel.as_str()) {
+        for channel in
+            Channel::ALL.iter().filter(|channel| organisation.reports_on(**channel)).map(|channel| channel.as_str())
+        {
             for status in DeliveryStatus::ALL.iter().filter(|status| status.is_final() && id.is_default()) {
                 self.deliveries.with_label_values(&[whose, channel, status.as_str()]);
             }

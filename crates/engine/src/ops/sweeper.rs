@@ -17,6 +17,7 @@ const ROWS_AT_ONCE: u32 = 1_000;
 impl Engine {
     /// Returns whether it removed anything, in which case more may be left.
     pub(super) async fn sweep(&self) -> Result<bool> {
+        self.attachments.clear().await;
         let (now, catalogue, mut removed) = (self.now(), self.refresh_catalogue().await?, 0);
         for one in Vec::from_iter(catalogue.organisations()) {
             removed += transact!(self.within(one.id()), |tx| {

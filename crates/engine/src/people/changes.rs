@@ -27,6 +27,10 @@ pub(crate) enum Change {
         channel: Channel,
         masked: Option<String>,
     },
+    AddressRemoved {
+        channel: Channel,
+        masked: String,
+    },
     OptOut {
         of: OptOut,
         chosen: bool,
@@ -66,10 +70,20 @@ pub(crate) enum Change {
 impl Change {
     pub fn of_addresses(before: &Recipient, after: &Recipient) -> impl Iterator<Item = (RecipientRowId, Self)> {
         let changed = Channel::EXTERNAL.iter().filter(|channel| before.address(**channel) != after.address(**channel));
-        changed.map(|&channel| {
-            let masked = after.address(channel).map(|address| mask::address(channel, address));
-            (after.id, Self::Address { channel, masked })
-        })
+        let fields = changed.map(|&channel| Self::Address {
+            channel,
+            masked: after.address(channel).map(|address| mask::address(channel, address)),
+        });
+        let only_in = |one: &Recipient, other: &Recipient| {
+            let alone =
+                one.added().iter().filter(|added| other.addresses(added.channel).all(|value| value != added.value));
+            Vec::from_iter(alone.map(|added| (added.channel, mask::address(added.channel, &added.value))))
+        };
+        let removed =
+            only_in(before, after).into_iter().map(|(channel, masked)| Self::AddressRemoved { channel, masked });
+        let added =
+            only_in(after, before).into_iter().map(|(channel, masked)| Self::Address { channel, masked: Some(masked) });
+        fields.chain(removed).chain(added).map(|change| (after.id, change))
     }
 
     pub fn of_preferences(before: &Recipient, after: &Recipient) -> Vec<(RecipientRowId, Self)> {
@@ -94,6 +108,9 @@ impl Change {
             }
             Self::Address { channel, masked: None } => {
                 Phrase::new("timeline-address-removed").nest("channel", channel.label())
+            }
+            Self::AddressRemoved { channel, masked } => {
+                Phrase::new("timeline-one-address-removed").nest("channel", channel.label()).with("address", masked)
             }
             Self::OptOut { of, chosen } => {
                 let phrase = if chosen { Phrase::new("timeline-opted-out") } else { Phrase::new("timeline-opted-in") };

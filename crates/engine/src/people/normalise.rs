@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use domain::text::{clean, is_invisible};
 use domain::wire::recipient::RecipientChange;
-use domain::{Faults, Patch, Phrase, check_name};
+use domain::{AddressKind, Channel, Faults, Patch, Phrase, check_name};
 use email_address::{EmailAddress, Options};
 use phonenumber::{Mode, country};
+use serde_json::Value;
 
 use crate::time_zone;
 
@@ -14,6 +15,7 @@ use crate::time_zone;
 const EMAIL_BYTES: usize = 254;
 /// Longer than any real number with punctuation, and short enough to parse quickly.
 const PHONE_CHARS: usize = 40;
+const DEVICE_BYTES: usize = 4_096;
 const PHONE_DIGITS: std::ops::RangeInclusive<usize> = 6..=17;
 
 /// Normalises each field. Errors are reported under the JSON pointer `parent`.
@@ -35,6 +37,41 @@ pub(crate) fn change(change: &mut RecipientChange, region: Option<country::Id>, 
     field("phone", &mut change.phone, &|text| phone(text, region));
     field("wechat_openid", &mut change.wechat_openid, &|text| one_line(&clean(text)));
     field("time_zone", &mut change.time_zone, &|text| Ok(time_zone(text)?.iana_name().unwrap_or(text).to_owned()));
+}
+
+pub(crate) fn address(channel: Channel, value: &Value, region: Option<country::Id>) -> Result<String, Phrase> {
+    match (channel.traits().address, value.as_str()) {
+        (AddressKind::Device, _) => {
+            device(value).filter(|device| device.len() <= DEVICE_BYTES).ok_or_else(|| Phrase::new("fault-device"))
+        }
+        (_, None) => Err(Phrase::new("fault-text")),
+        (AddressKind::Mail, Some(text)) => email(text),
+        (AddressKind::Phone, Some(text)) => phone(text, region),
+        (AddressKind::Account, Some(text)) => {
+            let id = clean(text);
+            check_name(&id).map(|()| id)
+        }
+    }
+}
+
+/// A browser's subscription becomes `web:P256DH:AUTH:ENDPOINT`.
+fn device(value: &Value) -> Option<String> {
+    let is_token =
+        |token: &&str| !token.is_empty() && token.chars().all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c));
+    let Some(text) = value.as_str().map(str::trim) else {
+        let key = |name| {
+            Some(value["keys"].get(name)?.as_str()?.trim_end_matches('=').replace('+', "-").replace('/', "_"))
+                .filter(|key| is_token(&&**key))
+        };
+        let endpoint = channels::web_address(value["endpoint"].as_str()?)?;
+        return Some(format!("web:{}:{}:{endpoint}", key("p256dh")?, key("auth")?));
+    };
+    match text.split_once(':')? {
+        _ if text.starts_with('{') => device(&Value::Object(serde_json::from_str(text).ok()?)),
+        ("fcm" | "fcm-fid", token) if is_token(&token) => Some(text.to_owned()),
+        ("apns" | "apns-sandbox", token) if is_token(&token) && hex::decode(token).is_ok() => Some(text.to_lowercase()),
+        _ => None,
+    }
 }
 
 /// Converts the domain to lower-case ASCII. The local part keeps its case, which may matter to the mail server.

@@ -1,6 +1,7 @@
 //! Learners, under the platform's own ids.
 
-mod addresses;
+pub(super) mod address_list;
+pub(super) mod addresses;
 pub(super) mod following;
 mod migration;
 mod overridden;

@@ -3,14 +3,18 @@
 use channels::{CarrierOutcome, Receipt};
 use domain::wire::suppression::{Bounce, BounceKind, Suppression, SuppressionCause, SuppressionFilter};
 use domain::wire::{Page, page_size};
-use domain::{AuditAction, Code, Loose, OrganisationId, Permission, Phrase, Problem, SuppressionId, Time, mask};
+use domain::{
+    AuditAction, Code, Loose, OrganisationId, Period, Permission, Phrase, Problem, SuppressionId, Time, mask,
+};
+use store::Transaction;
 use store::receipts::ReceiptRow;
 use store::suppressions::SuppressionRow;
 
 use super::normalise;
-use crate::{Caller, Clock, Engine, Purpose, Result, Vault, audit};
+use crate::{Caller, Engine, Purpose, Result, Vault, audit};
 
 const LONGEST_DETAIL: usize = 300;
+const REPORTS_REMEMBERED_FOR: Period = Period::days(30);
 
 impl Engine {
     #[crate::boxed]
@@ -28,7 +32,7 @@ impl Engine {
             BounceKind::Soft => None,
         };
         let suppression = cause.map(|cause| {
-            suppression_row(&self.vault, &self.clock, self.organisation_id(), &email, cause, detail.as_ref())
+            suppression_row(&self.vault, self.now(), self.organisation_id(), &email, cause, detail.as_ref())
         });
         // A complaint means that the mail arrived, so it is not a failed delivery.
         let receipt = bounce.provider_message_id.filter(|_| bounce.kind != BounceKind::Complaint).and_then(|id| {
@@ -97,7 +101,7 @@ impl Engine {
 
 pub(crate) fn suppression_row(
     vault: &Vault,
-    clock: &Clock,
+    now: Time,
     organisation: OrganisationId,
     email: &str,
     cause: SuppressionCause,
@@ -110,7 +114,7 @@ pub(crate) fn suppression_row(
         sealed_address: vault.seal(Purpose::Suppression, &email),
         cause,
         sealed_detail: why.map(|why| vault.seal(Purpose::AttemptError, why)),
-        created_at: clock.now(),
+        created_at: now,
     }
 }
 
@@ -134,5 +138,33 @@ pub(crate) fn receipt_row(
         },
         received_at: now,
         due_at: now,
+        sealed_bounce: None,
     })
+}
+
+/// Keeps a provider's reports until they are matched. One that comes again is ignored, so it cannot undo a lifting.
+pub(crate) async fn add_bounces(
+    vault: &Vault,
+    tx: &mut Transaction,
+    provider: &Code,
+    bounces: &[&channels::Bounce],
+    now: Time,
+) -> Result<()> {
+    for bounce in bounces {
+        let carrier_outcome = CarrierOutcome::Failed(bounce.detail.clone());
+        let receipt = Receipt { provider_message_id: bounce.message_id.clone(), message_id: None, carrier_outcome };
+        let name = format!("{} {} {} {:?}", tx.organisation(), bounce.message_id, bounce.kind, bounce.address);
+        if let Some(row) = receipt_row(vault, tx.organisation(), Some(provider), &receipt, now)
+            && store::receipts::use_nonce(
+                tx,
+                &hex::encode(vault.hash(Purpose::Bounce, &name)),
+                now + REPORTS_REMEMBERED_FOR,
+            )
+            .await?
+        {
+            store::receipts::add(tx, &[ReceiptRow { sealed_bounce: Some(vault.seal(Purpose::Bounce, bounce)), ..row }])
+                .await?;
+        }
+    }
+    Ok(())
 }

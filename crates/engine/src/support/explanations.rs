@@ -190,9 +190,9 @@ pub(crate) fn accounts(task: &Task, check: Option<&ResendCheck>, wording: &Wordi
             sentence: wording.say(&told.sentence),
             next_step: told.next_step.map(|step| wording.say(&step)),
             can_be_resent: open.is_some_and(|check| check.channels_addressed.contains(&channel)),
-            // A learner cannot tell staff their WeChat openid.
+            // A learner can tell staff only a mail address or a phone number.
             can_be_corrected: open.is_some_and(|check| check.recipient.is_some())
-                && channel != Channel::Wechat
+                && matches!(channel, Channel::Email | Channel::Sms)
                 && !delivery.sandbox,
         }
     });

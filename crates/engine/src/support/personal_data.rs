@@ -37,6 +37,7 @@ impl Engine {
             learners: learners_of(db, recipient.id).await?,
             answers: answers.into_iter().map(|(_, answer)| answer).collect(),
             recipient: recipient.to_wire(true),
+            addresses: recipient.list_addresses(&self.vault, true),
             preferences: self.preferences(caller, id).await?,
             changes: describe_changes(
                 &self.vault,
@@ -108,6 +109,7 @@ impl Engine {
             store::erasure::erase(tx, row, &tasks, &self.vault.seal(Purpose::Suppression, &"")).await?;
             audit(tx, now, actor, AuditAction::RecipientDeleted, id).await
         })?;
+        self.attachments.clear().await;
         self.log_is_clean.store(false, Ordering::SeqCst);
         // Any error has been logged, and the node tries again in `report_presence`.
         _ = self.clean_log().await;

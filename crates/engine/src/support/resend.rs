@@ -5,15 +5,15 @@ mod dead_letters;
 
 use domain::address::Source;
 use domain::wire::history::Delivery;
-use domain::wire::recipient::RecipientChange;
-use domain::{Actor, AuditAction, Channel, DeliveryId, Faults, Patch, Permission, Phrase, Problem};
+
+use domain::{Actor, AuditAction, DeliveryId, Faults, Patch, Permission, Phrase, Problem};
 use store::Transaction;
 use store::queue::Entry;
 
 use self::check::{Blocker, check_resends};
 use crate::catalogue::Catalogue;
 use crate::delivery::{Changes, assemble_tasks, settle};
-use crate::people::{normalise, upsert_from};
+use crate::people::{field_change, normalise, upsert_from};
 use crate::{Caller, Clock, Engine, Lanes, Result, Vault, audit};
 
 impl Engine {
@@ -38,13 +38,14 @@ impl Engine {
     pub async fn correct_and_resend(&self, caller: &Caller, id: DeliveryId, address: String) -> Result<()> {
         self.require(caller, Permission::WriteRecipients)?;
         let actor = self.require(caller, Permission::ResendDeliveries)?;
-        let (mut change, mut faults) = (RecipientChange::default(), Faults::default());
-        match id.channel {
-            Channel::Email => change.email = Patch::Set(address),
-            Channel::Sms => change.phone = Patch::Set(address),
-            Channel::Wechat => change.wechat_openid = Patch::Set(address),
-            Channel::InApp => return Err(inbox_is_not_resent()),
-        }
+        let (change, mut faults) = (field_change(id.channel, Patch::Set(address)), Faults::default());
+        let mut change = change.ok_or_else(|| {
+            if id.channel.is_external() {
+                Problem::conflict(Phrase::new("problem-not-correctable"))
+            } else {
+                inbox_is_not_resent()
+            }
+        })?;
         normalise::change(&mut change, self.catalogue().settings.phone_region, "", &mut faults);
         faults.into_result()?;
         let lanes = transact!(self, |tx| {

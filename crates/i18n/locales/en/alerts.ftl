@@ -104,3 +104,4 @@ alert-sync-failed = The connection { $connector } failed to sync
 alert-sync-held = A sync of { $connector } is held until somebody accepts it
 alert-token-expires = The token of the connection { $connector } needs to be replaced
 alert-token-expires-detail = Its last day is { $day }. Make a new token, and enter it in the connection’s settings.
+alert-mailbox-unread = The bounce mailbox of { $provider } cannot be read

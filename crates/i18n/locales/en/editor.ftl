@@ -153,3 +153,6 @@ editor-test-send = Send
 editor-test-sent = Sent to { $address } through { $provider }.
 editor-test-sandbox = { $provider } is a sandbox, so nothing was really sent. This is what it would have sent.
 editor-test-failed = { $provider } did not confirm the test: { $outcome }
+editor-about-push = For push, work chat, WhatsApp and calls. Without it they use the inbox's words, of which a push shows only the title.
+editor-test-chat-id = Your member ID
+editor-test-device-hint = It goes to this recipient's newest device.

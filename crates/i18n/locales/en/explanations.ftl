@@ -149,3 +149,4 @@ step-change-at-source = If that is wrong, ask the teacher to change it on the le
 step-give-a-time = If that is wrong, ask the platform's team to give the learner this deadline.
 timeline-own-time = Own deadline for { $object }: { $when }
 timeline-no-time = No deadline for { $object }
+timeline-one-address-removed = { $channel } address { $address } removed

@@ -96,3 +96,6 @@ problem-no-lti = Only Moodle and Canvas can open the inbox by LTI.
 problem-takes-no-uploads = Only a OneRoster connector takes uploads.
 problem-sync-running = A sync is already running.
 problem-sync-stopped = The sync stopped, because the connector was changed or another node took it over.
+problem-callback-unproven = The vendor could not be reached to check this request. Send it again later.
+problem-not-correctable = Change this channel's address on the recipient's page, and then resend.
+problem-address-corrected = Staff or the recipient have changed this address, and their change stays.

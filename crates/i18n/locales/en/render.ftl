@@ -65,3 +65,9 @@ render-digest-subject = { $count ->
     *[other] Your daily summary from { $school }: { $count } messages
     }
 render-answer = Open this message to reply or confirm
+render-file-gone = An attachment has been removed or cannot be read.
+voice-press = For { $choice }, press { $key }.
+voice-press-to-confirm = Press 1 to confirm that you have heard this.
+voice-thanks = Thank you. Your answer has been recorded.
+voice-closed = This question has closed. Your answer was not recorded.
+voice-wrong-key = That key is not one of the choices. Your answer was not recorded.

@@ -92,3 +92,4 @@ alert-sync-failed = 连接 { $connector } 同步失败
 alert-sync-held = { $connector } 的同步等待确认
 alert-token-expires = 连接 { $connector } 的令牌需要更换
 alert-token-expires-detail = 有效期至 { $day }。请创建新令牌，并填入该连接的设置。
+alert-mailbox-unread = 无法读取 { $provider } 的退信邮箱

@@ -137,3 +137,6 @@ editor-test-send = 发送
 editor-test-sent = 已通过 { $provider } 发送到 { $address }。
 editor-test-sandbox = { $provider } 是沙盒，消息没有真正发出。以下是将会发送的内容。
 editor-test-failed = { $provider } 未确认发送成功：{ $outcome }
+editor-about-push = 用于推送、办公软件、WhatsApp 和语音电话。不填写则使用站内信的内容，其中推送只显示标题。
+editor-test-chat-id = 你的成员 ID
+editor-test-device-hint = 将发送到该接收人最新登记的设备。

@@ -146,3 +146,4 @@ step-change-at-source = 如有误，请让教师在学习平台上修改，Belfr
 step-give-a-time = 如有误，请让平台为该学员设定此截止时间。
 timeline-own-time = { $object } 的单独截止时间：{ $when }
 timeline-no-time = { $object } 没有截止时间
+timeline-one-address-removed = { $channel }地址 { $address } 已移除

@@ -90,3 +90,6 @@ problem-no-lti = 只有 Moodle 和 Canvas 可以通过 LTI 打开收件箱。
 problem-takes-no-uploads = 只有 OneRoster 连接可以上传文件。
 problem-sync-running = 已有同步正在进行。
 problem-sync-stopped = 同步已停止，因为连接被修改，或已由其他节点接管。
+problem-callback-unproven = 无法连接服务商以验证该请求，请稍后重发。
+problem-not-correctable = 请先在接收人页面修改该渠道的地址，再重新发送。
+problem-address-corrected = 该地址已由工作人员或接收人修改，以其修改为准。

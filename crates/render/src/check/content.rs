@@ -33,7 +33,7 @@ fn coverage(template: &Template, language: Language, findings: &mut Findings) {
         let detail = Phrase::new("render-missing-locale").with("locale", &wanted);
         return findings.warn(&format!("/content/{wanted}"), detail);
     };
-    for &channel in Channel::ALL {
+    for &channel in Channel::WORDED.iter().filter(|channel| **channel != Channel::Push) {
         if template.has(channel, locale) && parts().all(|part| part.channel != channel) {
             let detail = Phrase::new("render-missing-channel").nest("channel", channel.label());
             findings.warn(&format!("/content/{locale}/{channel}"), detail.with("locale", locale));

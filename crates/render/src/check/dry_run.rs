@@ -129,7 +129,7 @@ fn within(context: Phrase, error: RenderError) -> RenderError {
 fn advice(field: &Field, Fitted { text, cut_to }: &Fitted) -> impl Iterator<Item = Phrase> {
     let parts = sms::sms_parts(text, None).parts;
     let particular = match field.role {
-        Role::Link if text.is_empty() => Some(Phrase::new("render-link-dropped")),
+        Role::Link | Role::AppLink if text.is_empty() => Some(Phrase::new("render-link-dropped")),
         Role::MailBody(MailFormat::Markdown) if mail::drops_a_link(text) => {
             Some(Phrase::new("render-mail-link-dropped"))
         }

@@ -25,7 +25,7 @@ impl Template {
                     let written = input.layout.mail(subject, *format, &text, &part.locale, input);
                     mail = Some(written.map_err(|detail| field.error(detail))?);
                 }
-                Role::Link => link = Some(text).filter(|link| !link.is_empty()),
+                Role::Link | Role::AppLink => link = Some(text).filter(|link| !link.is_empty()),
                 Role::Keyword(name) | Role::AliyunParam(name) => {
                     named.insert(name.clone(), text);
                 }
@@ -33,19 +33,18 @@ impl Template {
             }
         }
         let item_url = input.about.item_url;
-        if part.channel == Channel::Sms && input.about.asks && !body.is_empty() && !body.contains(item_url) {
+        if part.channel == Channel::Sms && input.about.needs_page() && !body.is_empty() && !body.contains(item_url) {
             body.extend([" ", item_url]);
         }
         if part.links_to_url() {
             let url = self.scope(part, &Role::Link, input).variable("url");
             link = url.and_then(|url| text::web_link(url.as_str()?));
         }
-        if part.channel == Channel::Wechat && input.about.asks {
+        if part.channel == Channel::Wechat && input.about.needs_page() {
             link = Some(item_url.to_owned());
         }
         let content = &self.source.content[&part.locale];
         let message = match part.channel {
-            Channel::InApp => Some(Message::InApp(InAppMessage { title, body, link })),
             Channel::Email => mail.map(Message::Email),
             Channel::Wechat => content.wechat.as_ref().map(|card| {
                 let page = |program: &MiniProgramPage| MiniProgramPage { app_id: program.app_id.clone(), page: body };
@@ -69,6 +68,7 @@ impl Template {
                         .map(|tencent| TencentBinding { template_id: tencent.template_id.clone(), params: numbered }),
                 })
             }),
+            other => Message::plain(other, InAppMessage { title, body, link }),
         };
         Ok(Rendered { message: message.expect("a part is compiled from its content"), shortened })
     }

@@ -7,10 +7,10 @@ use crate::harness::{LAYOUT, Sending};
 
 fn shown(message: Message) -> String {
     match message {
-        Message::InApp(item) => format!("{}\n{}\n{:?}", item.title, item.body, item.link),
         Message::Email(mail) => format!("{}\n\n{}", mail.subject, mail.text),
         Message::Wechat(card) => format!("{:?}\n{:?}", card.fields, card.url),
         Message::Sms(sms) => sms.text.unwrap(),
+        other => other.as_plain().map(|item| format!("{}\n{}\n{:?}", item.title, item.body, item.link)).unwrap(),
     }
 }
 

@@ -35,12 +35,13 @@ record! {
         pub provider_message_id: Option<String>,
         pub sealed_error: Option<Sealed>,
         pub duration_ms: u32,
+        /// Set if the delivery goes to several addresses.
+        pub sealed_address: Option<Sealed>,
     }
 }
 
 const COLUMNS: &str = "task_id, channel, status, reason, shortened, sealed_envelope, address_hash, updated_at";
-const ATTEMPT_COLUMNS: &str =
-    "task_id, channel, number, at, provider, sandbox, outcome, provider_message_id, sealed_error, duration_ms";
+const ATTEMPT_COLUMNS: &str = "task_id, channel, number, at, provider, sandbox, outcome, provider_message_id, sealed_error, duration_ms, sealed_address";
 
 pub async fn add(tx: &mut Transaction, deliveries: &[DeliveryRow]) -> Result<()> {
     let rows = deliveries.iter().map(|row| {
@@ -92,6 +93,7 @@ pub async fn add_attempts(tx: &mut Transaction, attempts: &[AttemptRow]) -> Resu
             attempt.provider_message_id,
             attempt.sealed_error,
             attempt.duration_ms,
+            attempt.sealed_address,
         ]
     });
     tx.run(insert("attempts", ATTEMPT_COLUMNS, rows, "")).await.map(drop)

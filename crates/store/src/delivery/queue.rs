@@ -7,6 +7,7 @@ pub mod gates;
 use crate::providers::ProviderKey;
 use std::collections::BTreeMap;
 
+use domain::progress::Progress;
 use domain::provider::refusals::Round;
 use domain::{Channel, Code, DeliveryId, EventId, OrganisationId, TaskId, Time};
 use gates::Gate;
@@ -48,6 +49,8 @@ pub struct QueueRow {
     pub leased_at: Option<Time>,
     pub lease_token: Option<i64>,
     pub lease_provider: Option<Code>,
+    /// Set for a delivery to several addresses.
+    pub progress: Option<Json<Progress>>,
 }
 
 /// What a row remembers of earlier attempts only guides the next one, so a damaged value counts as nothing remembered.
@@ -70,12 +73,13 @@ impl FromRow for QueueRow {
             leased_at: FromRow::from_row(columns).unwrap_or_default(),
             lease_token: FromRow::from_row(columns)?,
             lease_provider: FromRow::from_row(columns).unwrap_or_default(),
+            progress: FromRow::from_row(columns).unwrap_or_default(),
         })
     }
 }
 
 const COLUMNS: &str = "task_id, channel, org_id, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt, \
-    cancelled, resend, leased_at, lease_token, lease_provider";
+    cancelled, resend, leased_at, lease_token, lease_provider, progress";
 
 /// The last attempt got no reply, so Belfry is asking the vendor whether it accepted the message.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -221,29 +225,31 @@ pub async fn lock_idle_of_tasks(tx: &mut Transaction, tasks: &[TaskId]) -> Resul
 /// Takes or renews the leases of locked rows, for this organisation's providers.
 pub async fn lease(tx: &mut Transaction, rows: &[QueueRow], until: Time) -> Result<()> {
     let rows = rows.iter().map(|row| {
-        let QueueRow { id, tried, ready_at, leased_at, lease_token, lease_provider, .. } = row;
-        values![id.task, id.channel, tried, ready_at, leased_at, lease_token, lease_provider, until]
+        let QueueRow { id, tried, ready_at, leased_at, lease_token, lease_provider, progress, .. } = row;
+        values![id.task, id.channel, tried, ready_at, leased_at, lease_token, lease_provider, until, progress]
     });
     let lease = "
         UPDATE queue SET tried = b.tried, ready_at = b.ready_at, gate = NULL, leased_at = b.at, lease_token = b.token,
             lease_provider = b.provider,
-            lease_org_id = $org, lease_until = b.until
+            lease_org_id = $org, lease_until = b.until, progress = b.progress
         FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
-    tx.run(batch("task_id, channel, tried, ready_at, at, token, provider, until", rows, lease)).await.map(drop)
+    tx.run(batch("task_id, channel, tried, ready_at, at, token, provider, until, progress", rows, lease))
+        .await
+        .map(drop)
 }
 
 /// Returns locked rows to the queue, without a lease.
 pub async fn put_back(tx: &mut Transaction, rows: &[QueueRow]) -> Result<()> {
     let rows = rows.iter().map(|row| {
-        let QueueRow { id, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt, .. } = row;
-        values![id.task, id.channel, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt]
+        let QueueRow { id, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt, progress, .. } = row;
+        values![id.task, id.channel, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt, progress]
     });
     let put_back = "
         UPDATE queue SET due_at = b.due_at, attempts = b.attempts, retries = b.retries, tried = b.tried, gate = b.gate,
-            refused_by = b.refused_by, ready_at = b.ready_at, doubt = b.doubt,
+            refused_by = b.refused_by, ready_at = b.ready_at, doubt = b.doubt, progress = b.progress,
             leased_at = NULL, lease_token = NULL, lease_until = NULL, lease_provider = NULL
         FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
-    let columns = "task_id, channel, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt";
+    let columns = "task_id, channel, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt, progress";
     tx.run(batch(columns, rows, put_back)).await.map(drop)
 }
 

@@ -17,6 +17,8 @@ record! {
         pub sealed_failure: Option<Sealed>,
         pub received_at: Time,
         pub due_at: Time,
+        /// Set for a report that counts only if it names the address to which the mail went.
+        pub sealed_bounce: Option<Sealed>,
     }
 
     /// A receipt's key and age, which can be read even if the rest of the row is damaged.
@@ -41,7 +43,8 @@ impl ReceiptRow {
     }
 }
 
-const COLUMNS: &str = "org_id, provider_message_id, provider, message_id, sealed_failure, received_at, due_at";
+const COLUMNS: &str =
+    "org_id, provider_message_id, provider, message_id, sealed_failure, received_at, due_at, sealed_bounce";
 const IS_THE_RECEIPT: &str = "provider_message_id = b.id AND coalesce(provider, '') = b.whose AND org_id = b.org";
 
 /// If a message gets two receipts, the first is kept.
@@ -54,7 +57,8 @@ pub async fn add(tx: &mut Transaction, receipts: &[ReceiptRow]) -> Result<()> {
             row.message_id,
             row.sealed_failure,
             row.received_at,
-            row.due_at
+            row.due_at,
+            row.sealed_bounce
         ]
     });
     tx.run(insert("receipts", COLUMNS, rows, "ON CONFLICT DO NOTHING")).await.map(drop)

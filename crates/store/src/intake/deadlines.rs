@@ -51,6 +51,9 @@ record! {
         pub remind_after: Json<Vec<Period>>,
         pub remind_after_to: Option<DeliverTo>,
         pub hand_ins: HandIns,
+        pub calendar: bool,
+        /// Of its calendar entry. Only [`raise_sequence`] changes it.
+        pub sequence: u32,
     }
 
     /// For a deadline whose connector is asked who has handed in, before each reminder.
@@ -76,9 +79,9 @@ impl DeadlineRow {
 
 const COLUMNS: &str = "biz_type, biz_id, scenario, at, remind_before, crowd, channels, sealed_variables, caller, \
     updated_at, cancelled, remind_at, unswept, deliver_to, only_some, remind_after, remind_after_to, connector_id, \
-    checked_at, check_failed, check_at";
+    checked_at, check_failed, check_at, calendar, sequence";
 
-fn values_of(row: &DeadlineRow) -> [crate::Value; 21] {
+fn values_of(row: &DeadlineRow) -> [crate::Value; 23] {
     let DeadlineRow {
         biz_type, biz_id, scenario, at, remind_before, audience_spec, channels, sealed_variables, ..
     } = row;
@@ -104,7 +107,9 @@ fn values_of(row: &DeadlineRow) -> [crate::Value; 21] {
         row.hand_ins.connector,
         row.hand_ins.checked_at,
         row.hand_ins.check_failed,
-        row.hand_ins.check_at
+        row.hand_ins.check_at,
+        row.calendar,
+        row.sequence
     ]
 }
 
@@ -120,9 +125,15 @@ pub async fn update(tx: &mut Transaction, rows: &[DeadlineRow]) -> Result<()> {
             channels = b.channels, sealed_variables = b.sealed_variables, caller = b.caller, updated_at = b.updated_at,
             cancelled = b.cancelled, remind_at = b.remind_at, unswept = b.unswept, deliver_to = b.deliver_to, only_some = b.only_some,
             remind_after = b.remind_after, remind_after_to = b.remind_after_to, connector_id = b.connector_id,
-            checked_at = b.checked_at, check_failed = b.check_failed, check_at = b.check_at
+            checked_at = b.checked_at, check_failed = b.check_failed, check_at = b.check_at,
+            calendar = b.calendar
         FROM batch b WHERE org_id = $org AND deadlines.biz_id = b.biz_id AND deadlines.biz_type = b.biz_type";
     tx.run(batch(COLUMNS, rows.iter().map(values_of), update)).await.map(drop)
+}
+
+/// Call it when anybody's time changes. The transaction must have locked the row.
+pub async fn raise_sequence(tx: &mut Transaction, id: DeadlineRowId) -> Result<u32> {
+    tx.one(sql("UPDATE deadlines SET sequence = sequence + 1 WHERE id = $1 RETURNING sequence", values![id])).await
 }
 
 fn of((biz_type, biz_id): (&PlatformId, &PlatformId), locking: &str) -> crate::Statement {

@@ -1,7 +1,8 @@
 use domain::scenario::DeliverTo;
 use domain::wire::question::EventQuestion;
-use domain::{Actor, Channel, Code, EventId, OrganisationId, PlatformId, Time};
+use domain::{Actor, Channel, Code, EventId, FileId, OrganisationId, PlatformId, Time};
 
+use crate::deadlines::DeadlineRowId;
 use crate::{Hash, Json, Reader, Result, Sealed, Transaction, batch, counter, insert, sql};
 
 record! {
@@ -41,10 +42,17 @@ record! {
         /// For the reminder of a question, and for an all-clear: the event that came first.
         pub follows: Option<EventId>,
         pub is_emergency: bool,
+        pub attachments: Option<Json<Vec<FileId>>>,
+        /// The deadline whose calendar entry it carries, and the entry's sequence number.
+        pub calendar: Option<Json<(DeadlineRowId, u32)>>,
     }
 }
 
 impl EventRow {
+    pub fn attachments(&self) -> &[FileId] {
+        self.attachments.as_ref().map_or(&[], |ids| &ids.0)
+    }
+
     /// The event whose question this one asks, or asks again as a reminder.
     pub fn asked_in(&self) -> Option<EventId> {
         self.question.as_ref().map(|_| self.follows.unwrap_or(self.id))
@@ -59,7 +67,7 @@ impl EventRow {
 const COLUMNS: &str = "id, scenario, scenario_revision, template, template_version, biz_type, biz_id, occasion, \
     channels, sealed_variables, created_at, send_at, expires_at, occurred_at, reached, duplicates, caller, \
     idempotency_key, request_hash, replaces, deadline_at, cancelled, restored_version, org_id, scenario_org_id, \
-    template_org_id, deliver_to, question, follows, is_emergency";
+    template_org_id, deliver_to, question, follows, is_emergency, attachments, calendar";
 
 pub async fn draw_ids(tx: &mut Transaction, count: usize) -> Result<Vec<EventId>> {
     Ok(counter::draw(tx, "event_ids", count).await?.into_iter().map(EventId).collect())
@@ -99,6 +107,8 @@ pub async fn add(tx: &mut Transaction, events: &[&EventRow]) -> Result<u64> {
             event.question,
             event.follows,
             event.is_emergency,
+            event.attachments,
+            event.calendar,
         ]
     });
     tx.run(insert("events", COLUMNS, rows, "ON CONFLICT DO NOTHING")).await

@@ -30,6 +30,7 @@ pub async fn some_tasks(db: &mut Reader, events: &[EventId], limit: u32) -> Resu
 /// The transaction must have locked the tasks, and checked that none has a queued delivery.
 pub async fn remove_tasks(tx: &mut Transaction, tasks: &[TaskId]) -> Result<()> {
     crate::inbox::remove(tx, tasks).await?;
+    crate::files::end_uses(tx, tasks).await?;
     let keyed = ["attempts", "deliveries", "dead_letters", "cap_uses"].map(|table| (table, "task_id"));
     for (table, key) in keyed.into_iter().chain([("digest_items", "member"), ("tasks", "id")]) {
         let remove = format!("DELETE FROM {table} WHERE {key} IN (SELECT wanted FROM batch)");
@@ -43,6 +44,7 @@ pub async fn remove_events(tx: &mut Transaction, events: &[EventId]) -> Result<u
     let empty = "SELECT wanted FROM batch
                  WHERE (SELECT 1 FROM tasks WHERE id BETWEEN @first_task(wanted) AND @last_task(wanted) LIMIT 1) IS NULL";
     let empty: Vec<EventId> = tx.all(batch("wanted", events.iter().map(|event| values![event]), empty)).await?;
+    crate::files::end_uses(tx, &Vec::from_iter(empty.iter().copied().map(crate::files::whole))).await?;
     let keyed = ["inbox_wordings", "audiences", "announcements", "answers", "question_reminders"]
         .map(|table| (table, "event_id"));
     for (table, key) in keyed.into_iter().chain([("events", "id")]) {

@@ -68,7 +68,7 @@ pub async fn erase(tx: &mut Transaction, row: RecipientRow, tasks: &[TaskId], no
         format!("DELETE FROM inbox_wordings WHERE event_id IN ({their_events})"),
         format!("UPDATE tasks SET sealed_personal = NULL WHERE id {theirs} AND sealed_personal IS NOT NULL"),
         format!("UPDATE deliveries SET sealed_envelope = NULL, address_hash = NULL WHERE task_id {theirs}"),
-        format!("UPDATE attempts SET sealed_error = NULL WHERE task_id {theirs}"),
+        format!("UPDATE attempts SET sealed_error = NULL, sealed_address = NULL WHERE task_id {theirs}"),
         format!("DELETE FROM dead_letters WHERE task_id {theirs}"),
     ] {
         tx.run(batch("wanted", tasks.iter().map(|task| values![task]), statement)).await?;
@@ -80,6 +80,12 @@ pub async fn erase(tx: &mut Transaction, row: RecipientRow, tasks: &[TaskId], no
          WHERE id IN (SELECT repeat_event_id FROM notes WHERE recipient_id = $1) AND {alone}"
     );
     tx.run(sql(repeats, values![id])).await?;
+    let mut erased = tasks.to_vec();
+    erased.extend(tx.all::<TaskId>(sql(about_them, values![id])).await?);
+    let repeats =
+        "SELECT @first_task(repeat_event_id) FROM notes WHERE recipient_id = $1 AND repeat_event_id IS NOT NULL";
+    erased.extend(tx.all::<TaskId>(sql(repeats, values![id])).await?);
+    forget_files(tx, erased).await?;
     for statement in [
         "DELETE FROM refusals WHERE org_id = $org AND recipient = (SELECT platform_id FROM recipients WHERE id = $1)",
         "UPDATE synced SET digest = NULL WHERE key = (SELECT platform_id FROM recipients WHERE id = $1) AND org_id = $org
@@ -93,6 +99,7 @@ pub async fn erase(tx: &mut Transaction, row: RecipientRow, tasks: &[TaskId], no
         "DELETE FROM inboxes WHERE recipient_id = $1",
         "DELETE FROM digest_items WHERE recipient_id = $1",
         "DELETE FROM wechat_codes WHERE recipient_id = $1",
+"DELETE FROM calendar_feeds WHERE recipient_id = $1",
         "DELETE FROM sessions WHERE recipient_id = $1",
     ] {
         tx.run(sql(statement, values![id])).await?;
@@ -103,6 +110,15 @@ pub async fn erase(tx: &mut Transaction, row: RecipientRow, tasks: &[TaskId], no
     // The length condition lets the partial index `deadlines_by_crowd` be used.
     tx.run(sql("DELETE FROM deadlines WHERE crowd = $1 AND length(crowd) < 80", values![only_them])).await?;
     crate::inbox::state::notify_streams(tx).await
+}
+
+/// Removes the files of erased tasks, and those of their events if these have been erased too.
+async fn forget_files(tx: &mut Transaction, mut tasks: Vec<TaskId>) -> Result<()> {
+    let erased =
+        "SELECT @first_task(id) FROM batch CROSS JOIN events WHERE id = @event_of(wanted) AND sealed_variables IS NULL";
+    let events: Vec<TaskId> = tx.all(batch("wanted", tasks.iter().map(|task| values![task]), erased)).await?;
+    tasks.retain(|task| *task != crate::files::whole(task.event()));
+    crate::files::end_uses(tx, &[tasks, events].concat()).await
 }
 
 /// Removes the suppressions of the recipient's current and past addresses, unless another recipient has or used one.

@@ -8,7 +8,7 @@ use tokio::sync::{Semaphore, watch};
 
 use super::{Mail, Shared, Stage};
 
-const EXTENSIONS: &str = "250-stand-in\r\n250-PIPELINING\r\n250-8BITMIME\r\n250-SMTPUTF8\r\n250 AUTH PLAIN";
+const EXTENSIONS: &str = "250-stand-in\r\n250-PIPELINING\r\n250-8BITMIME\r\n250-SMTPUTF8\r\n250 AUTH PLAIN XOAUTH2";
 
 pub(super) struct Conversation {
     stream: BufReader<TcpStream>,
@@ -32,7 +32,10 @@ impl Conversation {
             let path = || line.split(['<', '>']).nth(1).unwrap_or_default().to_owned();
             match (line.get(..4).unwrap_or_default(), &from, &to) {
                 ("EHLO", ..) => _ = self.answer(Stage::Ehlo, None, EXTENSIONS).await?,
-                ("AUTH", ..) => _ = self.answer(Stage::Auth, None, "235 2.7.0 Welcome").await?,
+                ("AUTH", ..) => {
+                    self.shared.logins.lock().unwrap().push(line.trim_end().to_owned());
+                    self.answer(Stage::Auth, None, "235 2.7.0 Welcome").await?;
+                }
                 ("MAIL", None, _) => {
                     from = self.answer(Stage::MailFrom, None, "250 2.1.0 Ok").await?.then(path);
                 }

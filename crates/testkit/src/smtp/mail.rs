@@ -1,6 +1,6 @@
 use std::time::Instant;
 
-use mail_parser::{Message, MessageParser};
+use mail_parser::{Message, MessageParser, MimeHeaders};
 
 #[derive(Clone, Debug)]
 pub struct Mail {
@@ -36,6 +36,21 @@ impl Mail {
 
     pub fn html(&self) -> String {
         self.parsed().body_html(0).unwrap_or_default().replace("\r\n", "\n")
+    }
+
+    /// Each file's name and content.
+    pub fn attachments(&self) -> Vec<(String, Vec<u8>)> {
+        self.parsed()
+            .attachments()
+            .filter_map(|part| Some((part.attachment_name()?.to_owned(), part.contents().to_vec())))
+            .collect()
+    }
+
+    /// The calendar entry's lines, unfolded.
+    pub fn invitation(&self) -> Option<String> {
+        let parsed = self.parsed();
+        let part = parsed.parts.iter().find(|part| part.is_content_type("text", "calendar"))?;
+        Some(part.text_contents()?.replace("\r\n ", "").replace("\r\n", "\n"))
     }
 
     fn parsed(&self) -> Message<'_> {

@@ -26,6 +26,10 @@ pub(crate) trait Protocol: Send + Sync + 'static {
     /// The code for too many requests.
     fn throttled(&self) -> &'static str;
 
+    fn speaks_only_http2(&self) -> bool {
+        false
+    }
+
     /// Returns the earlier message that the vendor would treat this message as a duplicate of.
     fn original<'a>(&self, _message: &Taken, _earlier: &'a [Taken]) -> Option<&'a Taken> {
         None
@@ -81,6 +85,15 @@ impl VendorCall {
     pub(crate) fn post(query: String, content_type: &str, body: String) -> Self {
         let headers = vec![("content-type".to_owned(), content_type.to_owned())];
         Self { method: "POST", url: None, query, headers, body }
+    }
+}
+
+impl Step {
+    /// Adds the request's path and credential to `fields`, as `_path` and `_credential`.
+    pub fn send(request: &Request, to: String, mut fields: Value) -> Self {
+        fields["_path"] = request.route().1.into();
+        fields["_credential"] = (request.parameter("access_token") + request.header("authorization")).into();
+        Self::Send { to, fields, dated: 0 }
     }
 }
 

@@ -4,8 +4,8 @@ use clap::ValueEnum;
 use super::report::{Figure, Target};
 use super::table::{Row, Table};
 use super::{
-    Bench, LEARNERS, Site, connectors, console, emergency, flood, growth, history, inbox, organisations, reminders,
-    roster, soak, workers,
+    Bench, LEARNERS, Site, connectors, console, emergency, flood, growth, history, inbox, organisations, reach,
+    reminders, roster, soak, workers,
 };
 use crate::Database;
 
@@ -31,6 +31,10 @@ pub enum Workload {
     Fairness,
     /// An emergency for 10,000 learners and 18,000 guardians during a bulk send, and its drill
     Emergency,
+    /// 20,000 Web Push messages to a local sink
+    Push,
+    /// A file of 5 MB by mail to 2,000 learners
+    Attachment,
     /// One worker, then three, against a vendor that takes 100 ms
     Workers,
     /// An exam's reminders to 100,000 learners, due at one instant
@@ -81,6 +85,8 @@ impl Workload {
             Self::Organisations => organisations::a_thousand(site, api).await,
             Self::Fairness => organisations::beside_a_broadcast(api).await,
             Self::Emergency => emergency::during_a_bulk_send(site, api).await,
+            Self::Push => reach::web_push(api).await,
+            Self::Attachment => reach::attachment(api).await,
             Self::Workers => workers::one_then_three(site, api).await,
             Self::Reminders => reminders::of_one_exam(api).await,
             Self::Roster => roster::csv(&site.node, api, LEARNERS).await,
@@ -136,6 +142,7 @@ impl Workload {
     pub fn memory(self) -> Target {
         Target::Under(match self {
             Self::Streams => 300.,
+            Self::Attachment => 150.,
             Self::Flood | Self::Organisations | Self::Oneroster | Self::Moodle => 200.,
             _ => 100.,
         })

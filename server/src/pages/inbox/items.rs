@@ -20,6 +20,7 @@ pub fn router() -> Router<Engine> {
         .route(READ_ALL, post(read_all))
         .route("/inbox/{id}", get(item))
         .route("/inbox/{id}/link", get(follow_link))
+        .route("/inbox/{id}/files/{file}", get(file))
         .route("/inbox/{id}/answer", post(answer))
         .route("/inbox/{id}/{mark}", post(mark))
 }
@@ -96,6 +97,11 @@ async fn follow_link(learner: Learner, Path(id): Path<String>) -> Response {
         Ok(Redirect::to(&link.map_or_else(|| format!("{INBOX}/{id}"), String::from)))
     };
     learner.answer(onward.await)
+}
+
+async fn file(learner: Learner, Path((id, file)): Path<(String, String)>) -> Response {
+    let found = async { learner.engine.inbox_file(&learner.caller, named(&id)?, &named(&file)?).await };
+    learner.answer(found.await.map(api::download))
 }
 
 async fn mark(learner: Learner, Path((id, mark)): Path<(String, String)>) -> Response {

@@ -1,4 +1,4 @@
-use app::learner::{self, REACH, WECHAT_AUTHORIZE, WECHAT_CODE, WECHAT_UNBIND};
+use app::learner::{self, CALENDAR, CALENDAR_REVOKE, REACH, WECHAT_AUTHORIZE, WECHAT_CODE, WECHAT_UNBIND};
 use axum::Router;
 use axum::http::{HeaderMap, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
@@ -20,12 +20,22 @@ pub fn router() -> Router<Engine> {
         .route(WECHAT_AUTHORIZE, get(authorize))
         .route(WECHAT_RETURN, get(come_back))
         .route(WECHAT_UNBIND, post(unbind))
+        .route(CALENDAR, post(make_feed))
+        .route(CALENDAR_REVOKE, post(revoke_feed))
 }
 
 async fn page(learner: &Learner, headers: &HeaderMap, failure: Option<Phrase>) -> Result<Response, Problem> {
     let browser = headers.get(header::USER_AGENT).and_then(|value| value.to_str().ok()).unwrap_or_default();
     let (chrome, page) = (learner.chrome().await?, learner.engine.reach_page(&learner.caller).await?);
-    Ok(Html(learner::reach(FOLDER, &chrome, page, browser.contains("MicroMessenger"), failure)).into_response())
+    Ok(Html(learner::reach(
+        FOLDER,
+        &chrome,
+        page,
+        browser.contains("MicroMessenger"),
+        super::devices::this_device(&learner.engine, headers),
+        failure,
+    ))
+    .into_response())
 }
 
 /// Redirects to the next step of WeChat binding, or shows why this step failed.
@@ -57,4 +67,16 @@ async fn come_back(learner: Learner, headers: HeaderMap) -> Response {
 async fn unbind(learner: Learner, headers: HeaderMap) -> Response {
     let unbound = learner.engine.unbind_wechat(&learner.caller).await;
     after(&learner, &headers, unbound.map(|()| REACH.to_owned())).await
+}
+
+async fn make_feed(learner: Learner) -> Response {
+    learner.answer(
+        learner.engine.make_calendar_feed(&learner.caller).await.map(|_| Redirect::to(&format!("{REACH}#calendar"))),
+    )
+}
+
+async fn revoke_feed(learner: Learner) -> Response {
+    learner.answer(
+        learner.engine.revoke_calendar_feed(&learner.caller).await.map(|()| Redirect::to(&format!("{REACH}#calendar"))),
+    )
 }

@@ -1,11 +1,12 @@
 //! Entering the inbox with a code, changing to another inbox of the same address, and signing out.
 
+use super::devices::end_push;
 use app::api::{Visitor, status_of};
 use app::learner::{self, INBOX, SIGN_IN, SIGN_OUT, SWITCH, SignInPage};
 use app::paths::{ORGANISATION, ORGANISATION_COOKIE, Query};
 use axum::Router;
 use axum::extract::RawQuery;
-use axum::http::header;
+use axum::http::{HeaderMap, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use domain::{Problem, ProblemCode};
@@ -37,9 +38,9 @@ fn own_query(visitor: &Visitor) -> Query {
     Query::of(&[(ORGANISATION, visitor.organisation.as_deref().unwrap_or_default())])
 }
 
-async fn submit(visitor: Visitor, form: String) -> Response {
+async fn submit(visitor: Visitor, headers: HeaderMap, form: String) -> Response {
     let form = Query::parse(&form);
-    let response = match take_step(&visitor, &form).await {
+    let response = match take_step(&visitor, &headers, &form).await {
         Err(problem) if matches!(problem.code, ProblemCode::ValidationFailed | ProblemCode::TooManyRequests) => {
             page(&visitor, form, Some(problem)).await
         }
@@ -48,7 +49,7 @@ async fn submit(visitor: Visitor, form: String) -> Response {
     learner_response(visitor.language, response)
 }
 
-async fn take_step(visitor: &Visitor, form: &Query) -> Result<Response, Problem> {
+async fn take_step(visitor: &Visitor, headers: &HeaderMap, form: &Query) -> Result<Response, Problem> {
     let (engine, _) = visitor.engine.inbox_entrance(visitor.organisation.as_deref()).await?;
     if form.get("challenge").is_empty() {
         // A redirect, because a phone may reload the page when its user comes back from reading the code.
@@ -57,6 +58,7 @@ async fn take_step(visitor: &Visitor, form: &Query) -> Result<Response, Problem>
     }
     let owner =
         engine.enter_inbox_code(form.get("challenge"), form.get("code"), !form.get("remember").is_empty()).await?;
+    end_push(visitor, headers, Some(&owner)).await?;
     start(visitor, owner).await?;
     // So that the page for an ended session can lead back here.
     let remembered = visitor.organisation.as_deref().map(|key| {
@@ -83,7 +85,10 @@ async fn switch(visitor: Visitor, learner: Learner) -> Response {
     learner.answer(switched.await.map(|()| Redirect::to(INBOX)))
 }
 
-async fn sign_out(visitor: Visitor) -> Response {
-    let ended = visitor.session.flush().await.map_err(|_| Problem::internal());
-    learner_response(visitor.language, ended.map(|()| Redirect::to(INBOX)))
+async fn sign_out(visitor: Visitor, headers: HeaderMap) -> Response {
+    let ended = async {
+        end_push(&visitor, &headers, None).await?;
+        visitor.session.flush().await.map_err(|_| Problem::internal())
+    };
+    learner_response(visitor.language, ended.await.map(|()| Redirect::to(INBOX)))
 }

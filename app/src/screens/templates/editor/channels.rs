@@ -9,13 +9,23 @@ use super::field::Wording;
 use super::{checks, languages, sms, toolbar, wechat};
 use crate::prelude::*;
 
+/// The parts of a template that the channels in use read.
+pub fn parts_in_use() -> Vec<Channel> {
+    let in_use = organisation().channels;
+    Channel::WORDED
+        .iter()
+        .copied()
+        .filter(|part| in_use.iter().any(|channel| channel.traits().wording == *part))
+        .collect()
+}
+
 /// Returns a channel's empty content.
 pub fn blank(channel: Channel) -> Value {
     match channel {
-        Channel::InApp => json!({"title": "", "body": ""}),
         Channel::Email => json!({"subject": "", "format": MailFormat::Markdown.as_str(), "body": ""}),
         Channel::Wechat => json!({"fields": {}}),
         Channel::Sms => json!({"text": ""}),
+        _ => json!({"title": "", "body": ""}),
     }
 }
 
@@ -56,6 +66,7 @@ fn panel(draft: Draft, locale: String, channel: Channel, written: bool) -> AnyVi
         Channel::Email => mail(draft, &at),
         Channel::Wechat => wechat::fields(draft, &at),
         Channel::Sms => sms::fields(draft, &at),
+        _ => view! { <p class="muted">{t!("editor-about-push")}</p> {inbox(draft, &at)} }.into_any(),
     };
     let (remarks, removal) = (checks::remarks(draft, &at), written.then(|| remove_button(draft, &locale, channel)));
     view! {
@@ -81,9 +92,10 @@ fn invitation(draft: Draft, locale: &str, channel: Channel) -> AnyView {
         view! { <Button text on_click=move || begin(untrack(|| draft.get(&pointer(&other, channel)))) /> }
     };
     let copies = written.take(2).map(copy).collect_view();
+    let advice = if channel == Channel::Push { t!("editor-about-push") } else { t!("editor-unwritten-advice") };
     let title = t!("editor-unwritten", channel = word(channel), language = languages::name(locale));
     view! {
-        <EmptyState icon=Icon::of(channel) title advice=t!("editor-unwritten-advice")>
+        <EmptyState icon=Icon::of(channel) title advice>
             <div class="row">
                 <Button text=t!("editor-write") look=Look::Primary on_click=move || begin(blank(channel)) />
                 {copies}

@@ -7,6 +7,7 @@ use domain::view::template::WechatTemplate;
 use domain::wire::template::FindingDetails;
 use serde_json::Value;
 
+use super::channels::parts_in_use;
 use super::saver::Saver;
 use crate::prelude::*;
 
@@ -35,7 +36,7 @@ impl Draft {
             source: saver.source.clone().into(),
             saver: StoredValue::new(saver),
             findings: RwSignal::new(findings),
-            channels: RwSignal::new(organisation().channels),
+            channels: RwSignal::new(parts_in_use()),
             locale_tab: RwSignal::new(0),
             channel_tab: RwSignal::new(0),
             last_field: StoredValue::default(),
@@ -45,7 +46,7 @@ impl Draft {
         draft.open_locale(&draft.text("/default_locale"));
         draft.open_locale(language().tag());
         let written = |channel: &Channel| draft.has(&format!("/content/{}/{channel}", draft.locale()));
-        draft.channel_tab.set(organisation().channels.iter().position(written).unwrap_or_default());
+        draft.channel_tab.set(parts_in_use().iter().position(written).unwrap_or_default());
         draft
     }
 

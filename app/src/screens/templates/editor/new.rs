@@ -6,7 +6,7 @@ use domain::{Channel, Language, Locale, Permission, Phrase, Problem};
 use leptos_router::hooks::use_navigate;
 use serde_json::{Map, Value, json};
 
-use super::channels::blank;
+use super::channels::{blank, parts_in_use};
 use crate::api::Refusal;
 use crate::prelude::*;
 
@@ -54,7 +54,7 @@ fn form() -> AnyView {
     let tags: Vec<String> = locales.iter().map(Locale::to_string).collect();
     let languages: Vec<_> =
         tags.iter().map(|tag| (Choice { value: tag.clone(), label: locale_name(tag) }, String::new())).collect();
-    let channels: Vec<_> = choices(&place.channels).into_iter().zip(place.channels.iter().map(about)).collect();
+    let channels: Vec<_> = choices(&parts_in_use()).into_iter().zip(parts_in_use().iter().map(about)).collect();
     let usual = vec![Channel::InApp.to_string(), Channel::Email.to_string()];
     view! {
         <Form submission on_submit=create>
@@ -80,6 +80,7 @@ fn about(channel: &Channel) -> String {
         Channel::Email => t!("editor-about-email"),
         Channel::Wechat => t!("editor-about-wechat"),
         Channel::Sms => t!("editor-about-sms"),
+        _ => t!("editor-about-push"),
     }
 }
 

@@ -66,7 +66,10 @@ fn button(input: Callback<(), TestInput>) -> AnyView {
 
 fn form(TestInput { code, number, content, locale, channel, saver }: TestInput) -> AnyView {
     let content = content.as_object().cloned().unwrap_or_default();
-    let written = |channel: &Channel| content.values().any(|wording| !wording[channel.as_str()].is_null());
+    let has = |part: Channel| content.values().any(|wording| !wording[part.as_str()].is_null());
+    let written = |channel: &Channel| {
+        has(channel.traits().wording) || (channel.traits().wording == Channel::Push && has(Channel::InApp))
+    };
     let channels: Vec<Channel> =
         Channel::EXTERNAL.iter().copied().filter(written).filter(|each| is_in_use(*each)).collect();
     let Some(&first) = channels.iter().find(|each| **each == channel).or(channels.first()) else {
@@ -114,7 +117,9 @@ fn form(TestInput { code, number, content, locale, channel, saver }: TestInput) 
 
 fn address(channel: Channel) -> AnyView {
     match channel {
-        Channel::Sms => view! { <TextField name="to" label=t!("editor-test-phone") kind="tel" required=true /> }.into_any(),
+        Channel::Push => view! { <TextField name="to" label=t!("console-recipient-id") hint=t!("editor-test-device-hint") required=true /> }.into_any(),
+Channel::Wecom | Channel::Dingtalk | Channel::Feishu => view! { <TextField name="to" label=t!("editor-test-chat-id") required=true /> }.into_any(),
+Channel::Sms | Channel::Whatsapp | Channel::Voice => view! { <TextField name="to" label=t!("editor-test-phone") kind="tel" required=true /> }.into_any(),
         Channel::Wechat => {
             view! { <TextField name="to" label=t!("editor-test-openid") hint=t!("editor-test-openid-hint") required=true /> }
                 .into_any()

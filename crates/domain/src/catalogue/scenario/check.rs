@@ -48,7 +48,7 @@ impl Scenario {
     /// Adds an error for each thing that the policy needs and the template does not provide.
     pub fn check_against(&self, template: &TemplateSource, faults: &mut Faults) {
         // A channel without content is skipped, which is harmless if another channel is sent.
-        if self.channels_without_content(&template.channels()).count() == self.channels.len()
+        if self.channels_without_content(&template.served_channels()).count() == self.channels.len()
             && !faults.any_under("/channels")
         {
             faults.add("/template", Phrase::new("fault-no-wording"));

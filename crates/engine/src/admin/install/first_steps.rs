@@ -21,7 +21,10 @@ impl Engine {
         let mut done = Vec::new();
         for &step in FirstStep::ALL {
             let is_done = match step {
-                FirstStep::Provider => catalogue.providers.iter().any(|provider| !provider.is_sandbox()),
+                FirstStep::Provider => catalogue
+                    .providers
+                    .iter()
+                    .any(|provider| !provider.is_sandbox() && provider.adapter.browser_key().is_none()),
                 FirstStep::Key => self.keys(caller).await?.iter().any(|key| !key.revoked),
                 FirstStep::Event => store::events::any(db).await?,
                 FirstStep::Sent => store::deliveries::any_really_sent_lately(db).await?,

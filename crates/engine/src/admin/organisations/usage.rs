@@ -70,12 +70,15 @@ impl Engine {
                 Source::Own => {}
             }
         }
-        let usage = |(id, from, to)| {
+        let usage = |((id, from, to), one): (_, &&Organisation)| {
+            let shown = Vec::from_iter(
+                Channel::EXTERNAL.iter().filter(|&&on| one.reports_on(on) || counts.contains_key(&(id, on))),
+            );
             let on =
                 |&channel: &Channel| (channel, counts.remove(&(id, channel)).unwrap_or_else(|| nothing_on(channel)));
-            Usage { from, to, channels: Channel::EXTERNAL.iter().map(on).collect() }
+            Usage { from, to, channels: shown.into_iter().map(on).collect() }
         };
-        Ok(spans.into_iter().map(usage).collect())
+        Ok(spans.into_iter().zip(organisations).map(usage).collect())
     }
 }
 

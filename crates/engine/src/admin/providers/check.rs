@@ -30,6 +30,15 @@ impl Engine {
 }
 
 async fn test(provider: &Provider, caller: &Caller) -> ConnectionTest {
-    let error = provider.adapter.check().await.err().map(|error| i18n::say(caller.language(), &error));
+    let mut tested = provider.adapter.check().await;
+    if tested.is_ok() {
+        tested = provider
+            .adapter
+            .read_mailbox("", crate::machine_time())
+            .await
+            .map(drop)
+            .map_err(channels::Reply::into_error);
+    }
+    let error = tested.err().map(|error| i18n::say(caller.language(), &error));
     ConnectionTest { works: error.is_none(), error }
 }

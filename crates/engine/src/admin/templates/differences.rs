@@ -54,10 +54,10 @@ pub(super) fn of_messages(locale: &Locale, messages: &[Message]) -> Fields {
     let mut fields = Fields::new();
     for message in messages {
         let json = match message {
-            Message::InApp(item) => json!(item),
             Message::Email(mail) => json!({"subject": mail.subject, "body": mail.text}),
             Message::Wechat(card) => json!(card),
             Message::Sms(sms) => json!(sms),
+            other => json!(other.as_plain()),
         };
         flatten(format!("/content/{locale}/{}", message.channel()), &json, &mut fields);
     }

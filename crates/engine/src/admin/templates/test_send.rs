@@ -13,7 +13,7 @@ use store::Store;
 use super::preview::Viewer;
 use super::{source_of, subject};
 use crate::catalogue::Catalogue;
-use crate::people::normalise;
+use crate::people::{find_recipient, normalise};
 use crate::{Caller, Engine, Purpose, Result, Vault, audit};
 
 /// Enough for testing a version, but too few for sending unapproved content to a class.
@@ -69,17 +69,20 @@ impl Engine {
     pub async fn wechat_templates(&self, caller: &Caller) -> Result<Vec<WechatTemplate>> {
         self.require(caller, Permission::EditContent)?;
         let catalogue = self.catalogue();
-        let accounts: Vec<_> = catalogue.providers_on(Channel::Wechat).filter(|p| !p.is_sandbox()).collect();
+        let accounts: Vec<_> = catalogue
+            .providers_on(Channel::Wechat)
+            .filter_map(|one| Some((one, one.adapter.wechat_binder()?)))
+            .collect();
         if accounts.is_empty() {
             return Err(Problem::conflict(Phrase::new("problem-no-wechat-account")));
         }
         let mut templates = Vec::new();
-        for account in accounts {
+        for (account, binder) in accounts {
             let refused = |cause| {
                 let detail = Phrase::new("problem-wechat-templates").with("provider", account.name());
                 Problem::new(ProblemCode::Unavailable, detail.nest("cause", cause))
             };
-            for listed in account.adapter.wechat_templates(self.now()).await.map_err(refused)? {
+            for listed in binder.templates(self.now()).await.map_err(refused)? {
                 let keywords = listed.keywords.into_iter().map(|keyword| (keyword.name, keyword.label)).collect();
                 templates.push(WechatTemplate { id: listed.id, title: listed.title, keywords });
             }
@@ -107,9 +110,14 @@ async fn own_address(
             let staff = store::access::staff::by_id(&mut store.reader(), id).await?;
             return vault.unseal(Purpose::StaffEmail, &staff.ok_or_else(Problem::internal)?.sealed_email);
         }
-        (Channel::Email, _) => to.and_then(|to| normalise::email(&to)),
-        (Channel::Sms, _) => to.and_then(|to| normalise::phone(&to, catalogue.settings.phone_region)),
-        (Channel::Wechat, _) => to.map(|to| to.trim().to_owned()),
+        (Channel::Push, _) => {
+            let id = to.clone().and_then(|to| to.trim().parse()).unwrap_or_default();
+            let recipient = find_recipient(vault, &mut store.reader(), &id).await?;
+            let device = recipient.and_then(|one| one.addresses(channel).last().map(str::to_owned));
+            to.and(device.ok_or_else(|| Phrase::new("fault-no-device")))
+        }
+
+        _ => to.and_then(|to| normalise::address(channel, &to.into(), catalogue.settings.phone_region)),
     };
     Ok(faults.check("/to", address).unwrap_or_default())
 }
@@ -117,9 +125,8 @@ async fn own_address(
 /// Marks the message as a test. A vendor's own template has fixed text, so it cannot be marked.
 fn mark(message: &mut Message, mark: &str) {
     let words = match message {
-        Message::Email(mail) => Some(&mut mail.subject),
         Message::Sms(sms) => sms.text.as_mut(),
-        Message::InApp(_) | Message::Wechat(_) => None,
+        other => other.title_mut(),
     };
     if let Some(words) = words {
         *words = format!("{mark} {words}");

@@ -9,8 +9,8 @@ use store::deadlines::{DeadlineRow, DeadlineRowId};
 use store::history::objects::Object;
 
 use super::in_force;
-use super::notices::deadline_name;
 use crate::catalogue::Catalogue;
+use crate::delivery::calendar::deadline_name;
 use crate::{Caller, Clock, Engine, Purpose, Result, Vault, cursor, paging, unless_unreadable};
 
 impl Engine {
@@ -73,7 +73,7 @@ pub(crate) async fn describe_deadline(
     let planned =
         |one: Reminder| PlannedReminder { before: one.offset, due_at: one.due_at(), expires_at: one.expires_at };
     Ok(Deadline {
-        name: deadline_name(catalogue, &row, &given),
+        name: deadline_name(catalogue, &row.scenario, &row.biz_id, &given),
         recipients: recipients.into_iter().filter(|one| !one.deleted).map(|one| one.platform_id).collect(),
         groups: groups.into_iter().map(|group| group.key).collect(),
         everyone: audience_spec.everyone,
@@ -89,6 +89,7 @@ pub(crate) async fn describe_deadline(
         remind_after: row.remind_after.0,
         remind_after_to: row.remind_after_to,
         only_some: row.only_some,
+        calendar: row.calendar,
         channels: row.channels.map(|channels| channels.0),
         deliver_to: row.deliver_to,
         updated_at: row.updated_at,

@@ -119,7 +119,11 @@ impl Engine {
         store::cancellations::free_keys(tx, &tasks).await?;
         note_changes(&self.vault, tx, notes, now).await?;
         exceptions::save(tx, &rows).await?;
-        self.notify_of_own_times(tx, deadline, moved).await
+        let mut deadline = deadline.clone();
+        if !stale.is_empty() {
+            deadline.sequence = store::deadlines::raise_sequence(tx, deadline.id).await?;
+        }
+        self.notify_of_own_times(tx, &deadline, moved).await
     }
 
     /// `moved` has the learners of each pair of an old and a new time.

@@ -5,9 +5,10 @@ use store::Transaction;
 use store::deadlines::{DeadlineRow, NoticeKind};
 
 use super::audience::times;
-use super::own_events::{Addressees, add_own_events, own_request};
+use super::own_events::{Addressees, add_own_events, own_request, tie_to};
 use crate::catalogue::Catalogue;
 use crate::delivery::PinnedEvent;
+use crate::delivery::calendar::deadline_name;
 use crate::intake::events::check::pin_deadline_event;
 use crate::{Engine, RefusalContext, Result};
 
@@ -47,20 +48,13 @@ impl Engine {
             pin_deadline_event(&self.vault, &self.catalogue(), &self.clock, deadline.caller, request, Some(template));
         let mut event =
             event.inspect_err(|problem| self.note_refusal(RefusalContext::of_deadline(deadline), problem)).ok();
-        event.iter_mut().for_each(|event| event.row.deadline_at = Some(at));
+        event.iter_mut().for_each(|event| tie_to(event, deadline, at));
         Ok(event)
     }
 }
 
 /// The notices' templates know the deadline only by the variable `name`.
 pub(super) fn add_name(catalogue: &Catalogue, deadline: &DeadlineRow, variables: &mut domain::Object) {
-    let name = deadline_name(catalogue, deadline, variables);
+    let name = deadline_name(catalogue, &deadline.scenario, &deadline.biz_id, variables);
     variables.entry("name").or_insert(name.into());
-}
-
-/// Returns the name that learners see for the deadline.
-pub(super) fn deadline_name(catalogue: &Catalogue, deadline: &DeadlineRow, given: &domain::Object) -> String {
-    let named = catalogue.template_of(&deadline.scenario).and_then(|template| template.first_text(given));
-    let of_the_scenario = || catalogue.scenarios.get(&deadline.scenario)?.value.name.as_deref();
-    named.or_else(of_the_scenario).unwrap_or(&deadline.biz_id).to_owned()
 }

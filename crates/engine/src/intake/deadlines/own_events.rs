@@ -76,3 +76,9 @@ pub(super) async fn add_own_events(
     }
     Ok(lanes)
 }
+
+/// Marks the event as one about the deadline time `at`.
+pub(super) fn tie_to(event: &mut PinnedEvent, deadline: &DeadlineRow, at: Time) {
+    event.row.deadline_at = Some(at);
+    event.row.calendar = deadline.calendar.then_some(Json((deadline.id, deadline.sequence)));
+}

@@ -12,7 +12,7 @@ use store::{Reader, Transaction};
 
 use super::audience::Exceptions;
 use super::notices::add_name;
-use super::own_events::{Addressees, add_own_events, own_request};
+use super::own_events::{Addressees, add_own_events, own_request, tie_to};
 use crate::delivery::{Memberships, PinnedEvent, Target, load_targets, unique_key, with_guardians};
 use crate::intake::events::check::pin_deadline_event;
 use crate::people::RECIPIENTS_IN_A_CHUNK;
@@ -131,7 +131,7 @@ impl Engine {
         }
         match pin_deadline_event(&self.vault, &self.catalogue(), &self.clock, deadline.caller, request, template) {
             Ok(mut event) => {
-                event.row.deadline_at = Some(at);
+                tie_to(&mut event, deadline, at);
                 Ok((Some(event), next))
             }
             Err(problem) => {

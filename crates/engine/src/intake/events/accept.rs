@@ -9,7 +9,7 @@ use store::notes::NoteRow;
 use super::check::Submission;
 use super::idempotency::add_unless_repeated;
 use crate::catalogue::Catalogue;
-use crate::delivery::{Audience, fan_out, with_guardians};
+use crate::delivery::{Audience, fan_out, files, with_guardians};
 use crate::people::{RecipientRef, upsert_recipients};
 use crate::{Clock, Engine, Lanes, Result, Vault};
 
@@ -102,6 +102,12 @@ async fn store_events(
         }
     }
     store::notes::add(tx, &repeats).await?;
+    let kept = audiences
+        .iter()
+        .map(|audience| &audience.event.row)
+        .filter(|row| !row.attachments().is_empty() && answers.contains(&Ok(row.id)));
+    let kept = Vec::from_iter(kept);
+    files::keep_for(tx, &kept).await?;
     Ok((answers, lanes))
 }
 

@@ -1,13 +1,12 @@
 //! Validates an event and collects all its errors before anything is stored.
 
-use domain::Channel;
 use domain::scenario::DeliverTo;
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use domain::wire::event::{Addressee, DescribedAddressee, EventRequest, OneOffAddresses};
 use domain::wire::recipient::RecipientChange;
-use domain::{Actor, EventId, Faults, Loose, Object, Phrase, PlatformId, Time, limits, pointer};
+use domain::{Actor, Channel, EventId, Faults, Loose, Object, Phrase, PlatformId, Time, limits, pointer};
 use render::Variables;
 use serde_json::Value;
 use store::Json;
@@ -53,6 +52,7 @@ impl Engine {
     /// Validates a request that is stored now and sent later, with the same checks as a posted event.
     #[crate::boxed]
     pub(crate) async fn check_in_advance(&self, caller: Actor, mut request: Loose<EventRequest>) -> Result<Submission> {
+        self.check_attachments(&mut request).await?;
         let audience_spec =
             resolve_audience(&self.store, &request.value.groups, request.value.everyone, &mut request.faults).await?;
         check_event(&self.vault, &self.catalogue(), &self.clock, caller, request, audience_spec, None)
@@ -97,9 +97,10 @@ pub(crate) fn check_event(
         let (id, personal) = match addressee {
             Addressee::Id(id) => (Some(id), None),
             Addressee::Described(described) => {
-                let DescribedAddressee { id, to, variables, change } = *described;
+                let DescribedAddressee { id, to, variables, attachments, change } = *described;
                 changes.extend(id.clone().zip(Some(change).filter(|change| *change != RecipientChange::default())));
                 let (mut personal, found) = Personal::new(&event.template, variables, to.unwrap_or_default());
+                personal.files = attachments;
                 if !personal.given.is_empty() {
                     let parent = format!("/recipients/{index}/variables");
                     faults.add_all(&parent, found);
@@ -205,6 +206,8 @@ fn pin_event(
         question: request.question.map(Json),
         follows: None,
         is_emergency: false,
+        attachments: Some(request.attachments).filter(|ids| !ids.is_empty()).map(Json),
+        calendar: None,
     };
     let (scenario, template) = (scenario.value.clone(), template.value.clone());
     let event = PinnedEvent { row, scenario, template, variables, given: request.variables };
@@ -293,7 +296,7 @@ pub(crate) fn check_rendering(
         unsubscribe_url: None,
         hide_secrets,
     };
-    for step in event.steps().filter(|step| event.template.has(step.channel, &settings.locale)) {
+    for step in event.steps().filter(|step| event.template.serves(step.channel)) {
         if let Err(error) = event.template.render(step.channel, &input) {
             let fault = Phrase::new("fault-unrenderable").with("field", error.pointer).nest("cause", error.detail);
             faults.add(parent, fault);

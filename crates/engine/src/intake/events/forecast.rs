@@ -99,7 +99,7 @@ impl Load {
 
 /// Returns what will delay a scheduled delivery once it is due. Recurses, as a channel's wait follows `send_at`.
 fn held_when_due(situation: &Situation<'_>, channel: Channel, cap: CapVerdict, due: Time) -> Option<Reason> {
-    match situation.decide(situation.event.scenario.step(channel)?, cap, Others::default(), due) {
+    match situation.decide(&situation.event.step(channel)?, cap, Others::default(), due) {
         Decision::Wait { until, reason: Reason::Scheduled } => held_when_due(situation, channel, cap, until),
         Decision::Wait { reason, .. } => Some(reason),
         _ => None,

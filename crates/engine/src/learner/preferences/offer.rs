@@ -39,8 +39,9 @@ fn in_use(catalogue: &Catalogue) -> impl Iterator<Item = (&Code, &Scenario, Cate
 
 /// Omits outside channels that have no provider.
 fn channels(catalogue: &Catalogue, scenario: &Scenario) -> impl Iterator<Item = Channel> {
-    let channels = scenario.channels.iter().map(|step| step.channel);
-    channels.filter(|channel| !channel.is_external() || catalogue.providers_on(*channel).next().is_some())
+    scenario
+        .used_channels()
+        .filter(|channel| !channel.is_external() || catalogue.providers_on(*channel).next().is_some())
 }
 
 /// Translates the name of a built-in scenario into the learner's language, unless staff have renamed it.

@@ -19,7 +19,7 @@ impl Engine {
         let (catalogue, db) = (self.refresh_catalogue().await?, &mut self.store.spanning().reader());
         let mut incidents = backlog::growing(db, open, now).await?;
         for health in load_healths(&self.vault, &self.clock, db, &catalogue, &catalogue.every_provider()).await? {
-            incidents.extend([down(&health), low_quota(&health)].into_iter().flatten());
+            incidents.extend([down(&health), low_quota(&health), unread_mailbox(&health)].into_iter().flatten());
         }
         incidents.extend(self.connector_troubles(now).await?);
         for &channel in Channel::EXTERNAL {
@@ -88,6 +88,15 @@ fn low_quota(health: &ProviderHealth) -> Option<Incident> {
     Some(Incident {
         organisation: provider.row.organisation,
         cause: Cause::QuotaLow { channel: provider.channel, provider: provider.name().clone() },
+        detail,
+    })
+}
+
+fn unread_mailbox(ProviderHealth { provider, stored, .. }: &ProviderHealth) -> Option<Incident> {
+    let detail = stored.mailbox.lasting_error().filter(|_| provider.adapter.has_mailbox())?.clone();
+    Some(Incident {
+        organisation: provider.row.organisation,
+        cause: Cause::MailboxUnread { provider: provider.name().clone() },
         detail,
     })
 }

@@ -73,6 +73,7 @@ fn title(cause: &Cause, occurrences: u64) -> Phrase {
         Cause::SyncFailed { connector } => (Phrase::new("alert-sync-failed").with("connector", connector), None),
         Cause::SyncHeld { connector } => (Phrase::new("alert-sync-held").with("connector", connector), None),
         Cause::TokenExpires { connector } => (Phrase::new("alert-token-expires").with("connector", connector), None),
+        Cause::MailboxUnread { provider } => (Phrase::new("alert-mailbox-unread").with("provider", provider), None),
         Cause::NoSender => (Phrase::new("alert-no-sender"), None),
         Cause::BrokerRefusing => (Phrase::new("alert-broker-refusing"), None),
         Cause::Unreadable => (Phrase::new("alert-unreadable"), None),

@@ -103,6 +103,7 @@ impl Engine {
             ("revoked API keys", carrier.keys().await),
             ("staff passwords, roles and deactivations", carrier.accounts().await),
             ("deleted webhooks, alert targets and connectors", carrier.endpoints().await),
+            ("removed devices and calendar feeds", carrier.addresses_and_feeds().await),
             ("ended sessions", carrier.sessions().await),
             ("settings for signing JWTs", carrier.signing_secret().await),
         ];
@@ -337,6 +338,19 @@ impl Carrier<'_> {
             engine.delete_alert_target(&caller, &name).await?;
         }
         Ok(())
+    }
+
+    /// A phone that was signed out must not get pushes again.
+    async fn addresses_and_feeds(&mut self) -> Result<()> {
+        if !self.is_newer {
+            return Ok(());
+        }
+        let kept: HashSet<_> = newer::added_addresses_and_feeds(&mut self.from).await?.into_iter().collect();
+        transact!(self.engine, |tx| {
+            let mut removed = newer::added_addresses_and_feeds(tx).await?;
+            removed.retain(|one| !kept.contains(one));
+            Ok(newer::remove_addresses_and_feeds(tx, &removed).await?)
+        })
     }
 
     /// Ends the sessions that the other database lacks, or every session if its sessions cannot be read.

@@ -37,7 +37,7 @@ impl Engine {
             let (whose, db) = (label_of(catalogue, id), &mut self.store.within(id).snapshot().await?);
             let later: HashMap<Channel, (u64, u64)> = store::queue::census::later(db, now).await?.into_iter().collect();
             let causes = store::dead_letters::by_cause(db, now).await?;
-            for &channel in Channel::ALL {
+            for &channel in Channel::ALL.iter().filter(|channel| catalogue.of(id).reports_on(**channel)) {
                 let (backlog, name) = (Backlog::of(db, channel, now).await?.counts, channel.as_str());
                 let (later, retries) = later.get(&channel).copied().unwrap_or_default();
                 let own = [("ready", backlog.ready), ("retry", retries), ("scheduled", later - retries)];

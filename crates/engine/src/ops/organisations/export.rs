@@ -2,11 +2,13 @@
 //!
 //! Each line is `{"type": …, "data": …}`. No secret is included, and the last line has the type `end`.
 
+use crate::delivery::files;
+use base64::prelude::{BASE64_STANDARD, Engine as _};
 use domain::wire::Page;
 use domain::wire::history::TaskFilter;
 use domain::{AuditAction, Loose, OrganisationId, Parse, Permission, Problem, TaskId, Time};
 use futures::channel::mpsc;
-use futures::{SinkExt, Stream};
+use futures::{SinkExt, Stream, TryStreamExt};
 use serde::Serialize;
 use serde_json::json;
 use store::deadlines::{self, DeadlineRowId};
@@ -101,6 +103,7 @@ impl Export {
         self.write_recipients().await?;
         self.write_suppressions().await?;
         self.write_deadlines().await?;
+        self.write_files().await?;
         write_pages!(self, "announcement", |cursor| engine
             .announcements(caller, cursor.and_then(|id| id.parse().ok()))
             .await?);
@@ -131,7 +134,7 @@ impl Export {
                 let keys =
                     Vec::from_iter(own.filter_map(|(_, id)| Some(&groups.iter().find(|group| group.id == *id)?.key)));
                 Some(
-                    json!({"recipient": recipient.to_wire(true), "preferences": recipient.preferences, "groups": keys}),
+                    json!({"recipient": recipient.to_wire(true), "addresses": recipient.list_addresses(&engine.vault, true), "preferences": recipient.preferences, "groups": keys}),
                 )
             };
             self.write("recipient", &Vec::from_iter(ids.iter().filter_map(line))).await?;
@@ -164,6 +167,21 @@ impl Export {
             }
             self.write("suppression", &lines).await?;
             last = Some(oldest.id);
+        }
+        Ok(())
+    }
+
+    /// Each is followed by its content, in parts.
+    async fn write_files(&mut self) -> Result<()> {
+        let (engine, mut last) = (self.engine.clone(), Default::default());
+        while let Some(row) = store::files::after(&mut engine.store.reader(), &last).await? {
+            let mut download = engine.download(files::describe(&engine.vault, row)?);
+            self.write("file", &[&download.file]).await?;
+            while let Some(part) = download.parts.try_next().await? {
+                self.write("file_part", &[json!({"file": download.file.id, "base64": BASE64_STANDARD.encode(part)})])
+                    .await?;
+            }
+            last = download.file.id;
         }
         Ok(())
     }

@@ -57,6 +57,7 @@ fn rows_of(vault: &Vault, sealed: Sealed) -> Vec<AddressRow> {
             state: None,
             state_at: None,
             source,
+            sealed_details: None,
         }];
     };
     // Version 0.1 kept invisible characters, which make an address undeliverable.

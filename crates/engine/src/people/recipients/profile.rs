@@ -10,7 +10,7 @@ use domain::{Channel, Locale, OrganisationId, Patch, Period, PlatformId, Time, m
 use store::recipients::{RecipientKey, RecipientRow, RecipientRowId};
 use store::{Hash, Json, Reader, Store, Transaction};
 
-use super::addresses::Addresses;
+use super::addresses::{Added, Addresses, is_same};
 use super::overridden::Overridden;
 use crate::{Caller, Purpose, Result, Vault, unknown_credential};
 
@@ -156,8 +156,23 @@ impl Recipient {
         self.overridden = newer.overridden.clone();
     }
 
+    /// The address in the field `email`, `phone` or `wechat_openid`.
     pub fn address(&self, channel: Channel) -> Option<&str> {
         self.addresses.get(channel)?.value.as_deref()
+    }
+
+    /// The field's address comes first.
+    pub fn addresses(&self, channel: Channel) -> impl Iterator<Item = &str> {
+        let added = self.added().iter().filter(move |one| one.channel == channel);
+        self.address(channel).into_iter().chain(added.map(|one| &*one.value))
+    }
+
+    pub fn added(&self) -> &[Added] {
+        &self.addresses.added
+    }
+
+    pub fn added_mut(&mut self) -> &mut Vec<Added> {
+        &mut self.addresses.added
     }
 
     pub fn address_hash(&self, vault: &Vault, channel: Channel) -> Option<Hash> {
@@ -166,14 +181,15 @@ impl Recipient {
 
     /// The channels on which both have the same address.
     pub fn channels_shared_with(&self, other: &Self) -> Vec<Channel> {
-        let lowered = |one: &Self, channel| one.address(channel).map(str::to_lowercase);
-        let is_shared =
-            |&channel: &Channel| self.address(channel).is_some() && lowered(self, channel) == lowered(other, channel);
+        let is_shared = |&channel: &Channel| {
+            self.addresses(channel).any(|own| other.addresses(channel).any(|theirs| is_same(own, theirs)))
+        };
         Channel::EXTERNAL.iter().copied().filter(is_shared).collect()
     }
 
     pub fn holds(&self, vault: &Vault, address: &Hash) -> bool {
-        Channel::EXTERNAL.iter().any(|channel| self.address_hash(vault, *channel).as_ref() == Some(address))
+        let mut all = Channel::EXTERNAL.iter().flat_map(|channel| self.addresses(*channel));
+        all.any(|one| vault.hash_address(self.organisation, one) == *address)
     }
 
     pub fn person(&self) -> wire::Person {

@@ -68,8 +68,8 @@ pub(super) fn tell(task: &Task, delivery: &Delivery, check: Option<&ResendCheck>
         _ if is_corrected => Some(Phrase::new("step-resend-now")),
         // The delivery will be sent without any action.
         Some(Reason::Capped) if !delivery.status.is_final() => None,
-        // Staff cannot add a WeChat address, and an address is of no use on a channel that is not set up.
-        Some(Reason::NoAddress) if delivery.channel == Channel::Wechat || !is_set_up => None,
+        // Staff cannot add a WeChat or a device, and an address is of no use on a channel that is not set up.
+        Some(Reason::NoAddress) if matches!(delivery.channel, Channel::Wechat | Channel::Push) || !is_set_up => None,
         Some(Reason::NotConfigured) if task.reach() != Reach::NotReached => None,
         _ => remedy.unwrap_or(own_step).map(|step| step.nest("channel", delivery.channel.label())),
     };

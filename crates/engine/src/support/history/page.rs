@@ -90,7 +90,8 @@ pub(crate) async fn messages_of(
 
     let mut messages = Vec::new();
     let mut deliveries = store::deliveries::of_tasks(db, &[id]).await?;
-    deliveries.sort_by_key(|delivery| event.steps().position(|step| step.channel == delivery.id.channel));
+    deliveries
+        .sort_by_key(|delivery| event.scenario.used_channels().position(|channel| channel == delivery.id.channel));
     for delivery in deliveries.iter().filter(|delivery| delivery.status != DeliveryStatus::Skipped) {
         let channel = delivery.id.channel;
         if channel == Channel::InApp

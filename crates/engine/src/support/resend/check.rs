@@ -102,7 +102,10 @@ async fn load_resend_checks(
         let is_corrected = |&on: &Channel| match (deliveries.get(&task.id.on(on)), hash(&target, on)) {
             (Some(row), Some(_)) if row.status.got_through() => catalogue.providers_on(on).any(|one| !one.is_sandbox()),
             (Some(row), Some(_)) if row.reason == Some(Reason::NoAddress) => true,
-            (Some(row), Some(present)) => row.address_hash.as_ref().is_some_and(|tried| *tried != present),
+            (Some(row), Some(_)) => row
+                .address_hash
+                .as_ref()
+                .is_some_and(|tried| target.addresses(on).all(|one| vault.hash_address(catalogue.id(), one) != *tried)),
             _ => false,
         };
         let channels_corrected = external().filter(is_set_up).filter(is_corrected).collect();

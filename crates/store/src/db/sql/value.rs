@@ -102,7 +102,7 @@ stored! {
         domain::SuppressionId, crate::recipients::RecipientRowId, crate::deadlines::DeadlineRowId,
         crate::groups::GroupRowId, crate::webhooks::WebhookRowId, crate::connectors::ConnectorRowId, domain::WebhookMessageId;
     as text: domain::address::AddressState, domain::address::Source, domain::Channel, domain::scenario::DeliverTo, domain::Locale, domain::Actor, domain::AuditAction,
-        domain::history::DeliveryStatus, domain::history::Reason, domain::history::TaskStatus, domain::Code,
+        domain::history::DeliveryStatus, domain::history::Reason, domain::history::TaskStatus, domain::Code, domain::FileId,
         domain::PlatformId, domain::provider::Outcome, domain::template::Category,
         domain::template::VersionStatus, domain::alert::AlertStage, domain::pause::PauseSubject,
         domain::wire::suppression::SuppressionCause, domain::statistics::Grain, domain::usage::Source, domain::statistics::Measure,

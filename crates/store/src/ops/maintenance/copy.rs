@@ -11,6 +11,8 @@ use crate::sqlite::{off_thread, open_snapshot};
 use crate::{Result, Transaction, Value, insert_flat, sql};
 
 const ROWS_AT_ONCE: usize = 2_000;
+/// The parts of files are large, so fewer of them go at once.
+const BYTES_AT_ONCE: usize = 4 * 1024 * 1024;
 
 enum Part {
     Total(u64),
@@ -48,12 +50,15 @@ fn read(source: &Connection, parts: &mpsc::Sender<Part>) -> rusqlite::Result<()>
     _ = parts.blocking_send(Part::Total(TABLES.iter().map(count).sum::<rusqlite::Result<i64>>()? as u64));
     for table in TABLES.iter() {
         let mut select = source.prepare(&format!("SELECT {} FROM {}", table.column_list, table.name))?;
-        let (mut rows, mut values) = (select.raw_query(), Vec::new());
+        let (mut rows, mut values, mut bytes) = (select.raw_query(), Vec::new(), 0);
         while let Some(row) = rows.next()? {
             for (index, (_, null)) in table.columns.iter().enumerate() {
-                values.push(cell(row, index, null)?);
+                let value = cell(row, index, null)?;
+                bytes += if let Value::Bytes(Some(blob)) = &value { blob.len() } else { 0 };
+                values.push(value);
             }
-            let is_full = values.len() == ROWS_AT_ONCE * table.columns.len();
+            let is_full = values.len() == ROWS_AT_ONCE * table.columns.len() || bytes >= BYTES_AT_ONCE;
+            bytes = if is_full { 0 } else { bytes };
             if is_full && parts.blocking_send(Part::Rows(table, std::mem::take(&mut values))).is_err() {
                 return Ok(());
             }
@@ -85,7 +90,7 @@ async fn write(tx: &mut Transaction, mut parts: mpsc::Receiver<Part>, progress: 
                 progress(done, total);
             }
             Part::End(Table { name, columns, .. }, given_out) => {
-                if columns[0].0 == "id" {
+                if matches!(&columns[0], (key, Value::Integer(_)) if key == "id") {
                     // It does nothing for a table that has no sequence.
                     let sequence = format!("pg_get_serial_sequence('{name}', 'id')");
                     let go_on = format!("SELECT setval({sequence}, greatest(max(id), $1) + 1, FALSE) FROM {name}");

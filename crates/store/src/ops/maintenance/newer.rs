@@ -139,3 +139,18 @@ pub async fn settings(db: &mut Reader, name: &str) -> Result<Vec<(OrganisationId
 pub async fn sessions(db: &mut Reader) -> Result<Vec<Hash>> {
     db.all(sql("SELECT id_hash FROM sessions", [])).await
 }
+
+/// Each added address, such as a device, and each calendar feed, with its recipient. Version 0.1 had none.
+pub async fn added_addresses_and_feeds(db: &mut Reader) -> Result<Vec<(RecipientRowId, Hash)>> {
+    let find = "SELECT recipient_id, hash FROM addresses WHERE sealed_details IS NOT NULL
+        UNION ALL SELECT recipient_id, token_hash FROM calendar_feeds";
+    if is_after_0_1(db).await? { db.all(sql(find, [])).await } else { Ok(Vec::new()) }
+}
+
+pub async fn remove_addresses_and_feeds(tx: &mut Transaction, removed: &[(RecipientRowId, Hash)]) -> Result<()> {
+    for (table, hash) in [("addresses", "hash"), ("calendar_feeds", "token_hash")] {
+        let remove = format!("DELETE FROM {table} WHERE (recipient_id, {hash}) IN (SELECT who, wanted FROM batch)");
+        tx.run(batch("who, wanted", removed.iter().map(|(who, hash)| values![who, hash]), remove)).await?;
+    }
+    Ok(())
+}

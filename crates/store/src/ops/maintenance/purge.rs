@@ -7,8 +7,11 @@ use crate::recipients::RecipientRowId;
 use crate::{Reader, Result, Transaction, batch, sql};
 
 /// The tables whose rows belong to an organisation through a parent, other than a task or a recipient.
-const CHILDREN: [(&str, &str, &str); 2] =
-    [("webhook_messages", "webhook_id", "webhooks"), ("new_members", "group_id", "groups")];
+const CHILDREN: [(&str, &str, &str); 3] = [
+    ("file_parts", "file_id", "files"),
+    ("webhook_messages", "webhook_id", "webhooks"),
+    ("new_members", "group_id", "groups"),
+];
 
 /// These have a `recipient_id`, but their rows are removed in another way.
 const NOT_BY_RECIPIENT: [&str; 3] = ["tasks", "inbox_items", "names"];

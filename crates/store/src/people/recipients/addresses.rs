@@ -14,10 +14,12 @@ record! {
         pub state: Option<AddressState>,
         pub state_at: Option<Time>,
         pub source: Source,
+        /// `None` for the address that one of the recipient's own fields holds.
+        pub sealed_details: Option<Sealed>,
     }
 }
 
-pub(crate) const COLUMNS: &str = "channel, hash, sealed_value, state, state_at, source";
+pub(crate) const COLUMNS: &str = "channel, hash, sealed_value, state, state_at, source, sealed_details";
 
 pub async fn add<'a>(
     tx: &mut Transaction,
@@ -25,10 +27,12 @@ pub async fn add<'a>(
 ) -> Result<()> {
     let mut rows = Vec::new();
     for (id, addresses) in recipients {
-        let row = |a: &AddressRow| values![id, a.channel, a.hash, a.sealed_value, a.state, a.state_at, a.source];
+        let row = |a: &AddressRow| {
+            values![id, a.channel, a.hash, a.sealed_value, a.state, a.state_at, a.source, a.sealed_details]
+        };
         rows.extend(addresses.iter().map(row));
     }
-    let columns = "recipient_id, channel, hash, sealed_value, state, state_at, source";
+    let columns = "recipient_id, channel, hash, sealed_value, state, state_at, source, sealed_details";
     tx.run(insert("addresses", columns, rows, "")).await.map(drop)
 }
 

@@ -1,0 +1,105 @@
+//! Uploaded files, which events then name as their attachments.
+
+use std::collections::BTreeSet;
+use std::io::{Read, Seek};
+
+use domain::wire::event::{Addressee, EventRequest};
+use domain::wire::file::{File, Upload};
+use domain::{FileId, Loose, Period, Permission, Phrase, Problem, check_name, limits};
+use store::files::FileRow;
+
+use crate::delivery::files;
+use crate::{Caller, Engine, Purpose, Result};
+
+const PART_BYTES: usize = 64 * 1024;
+const UNUSED_KEPT_FOR: Period = Period::days(1);
+
+impl Engine {
+    /// The content is received only after the caller has been checked.
+    pub async fn upload_file(
+        &self,
+        caller: &Caller,
+        upload: Loose<Upload>,
+        receive: impl Future<Output = Result<std::fs::File>> + Send,
+    ) -> Result<File> {
+        self.require(caller, Permission::PostEvents)?;
+        let upload = upload.checked()?;
+        // Some clients send the whole path. Invisible characters could disguise the ending.
+        let name =
+            upload.name.rsplit(['/', '\\']).next().unwrap_or_default().trim().replace(domain::text::is_invisible, "");
+        check_name(&name).map_err(|fault| Problem::invalid_at("/name", fault))?;
+        let content = receive.await?;
+        let size = content.metadata().map_err(unreadable)?.len();
+        if size == 0 {
+            return Err(Problem::invalid_at("", Phrase::new("fault-file-empty")));
+        }
+        let row = FileRow {
+            id: hex::encode(rand::random::<[u8; 16]>()).parse().expect("it is a valid code"),
+            sealed_name: self.vault.seal(Purpose::FileName, &name),
+            media_type: mime_guess::from_path(&name).first_or_octet_stream().to_string(),
+            size,
+        };
+        transact!(self, |tx| {
+            store::files::add(tx, &row, self.now() + UNUSED_KEPT_FOR).await?;
+            (&content).rewind().map_err(unreadable)?;
+            for start in (0..size).step_by(PART_BYTES) {
+                let mut part = vec![0; PART_BYTES.min((size - start) as usize)];
+                (&content).read_exact(&mut part).map_err(unreadable)?;
+                store::files::add_part(tx, &row.id, &self.vault.seal_bytes(Purpose::FilePart, &part)).await?;
+            }
+            Ok(())
+        })?;
+        files::describe(&self.vault, row)
+    }
+
+    /// Another organisation's file is as unknown as one that does not exist.
+    pub(super) async fn check_attachments(
+        &self,
+        Loose { value: request, faults }: &mut Loose<EventRequest>,
+    ) -> Result<()> {
+        let mut lists = vec![(None, &request.attachments)];
+        for (index, addressee) in request.recipients.iter().enumerate() {
+            if let Addressee::Described(described) = addressee {
+                lists.push((Some(index), &described.attachments));
+            }
+        }
+        lists.retain(|(_, ids)| !ids.is_empty());
+        let wanted = BTreeSet::from_iter(lists.iter().flat_map(|(_, ids)| ids.iter().take(limits::FILES)));
+        let known = files::find(&self.vault, &mut self.store.reader(), wanted).await?;
+        for (owner, ids) in lists {
+            let (at, shared) = owner.map_or(("/attachments".to_owned(), &[][..]), |index| {
+                (format!("/recipients/{index}/attachments"), &request.attachments)
+            });
+            if ids.len() > limits::FILES {
+                faults.add(at, Phrase::new("fault-too-many").count("max", limits::FILES));
+                continue;
+            }
+            for (index, id) in ids.iter().enumerate() {
+                faults.check(format!("{at}/{index}"), check_one(id, known.contains_key(id), [shared, &ids[..index]]));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether there was any work.
+    pub(crate) async fn remove_unused_files(&self) -> Result<bool> {
+        let due = store::files::to_check(&mut self.store.reader(), self.now()).await?;
+        if !due.is_empty() {
+            transact!(self, |tx| Ok(store::files::remove_unused(tx, &due).await?))?;
+        }
+        Ok(!due.is_empty())
+    }
+}
+
+fn check_one(id: &FileId, is_known: bool, earlier: [&[FileId]; 2]) -> std::result::Result<(), Phrase> {
+    match is_known {
+        false => Err(Phrase::new("fault-no-file").with("id", id)),
+        true if earlier.iter().any(|ids| ids.contains(id)) => Err(Phrase::new("fault-repeated")),
+        true => Ok(()),
+    }
+}
+
+fn unreadable(error: std::io::Error) -> Problem {
+    tracing::error!(%error, "cannot read an upload from the temporary folder");
+    Problem::internal()
+}
