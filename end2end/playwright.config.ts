@@ -1,10 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { defineConfig } from "@playwright/test";
 
-// The tests take a quarter less time in the headless shell than in the whole browser.
-const chromium: string =
-  process.env.CHROMIUM ??
-  execFileSync("sh", ["-c", "command -v chromium-headless-shell"]).toString().trim();
+export function program(name: string): string {
+  return (
+    process.env.CHROMIUM ??
+    execFileSync("sh", ["-c", `command -v ${name}`])
+      .toString()
+      .trim()
+  );
+}
 
 export default defineConfig({
   testDir: "tests",
@@ -20,7 +24,8 @@ export default defineConfig({
     timezoneId: "Asia/Shanghai",
     screenshot: "only-on-failure",
     launchOptions: {
-      executablePath: chromium,
+      // The tests take a quarter less time in the headless shell than in the whole browser.
+      executablePath: program("chromium-headless-shell"),
       args: [
         "--disable-gpu",
         "--disable-quic",

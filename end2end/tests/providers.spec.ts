@@ -19,7 +19,7 @@ test("a mail server is tested, added, changed without its password, and deleted"
   await expectAccessible(page);
   await page.getByRole("link", { name: "SMTP server" }).click();
 
-  await page.getByLabel("Encryption").selectOption("None");
+  await page.getByLabel(/^Encryption/).selectOption("None");
   await fill(page, {
     Name: "sandbox-email",
     Host: "127.0.0.1",
@@ -49,10 +49,10 @@ test("a mail server is tested, added, changed without its password, and deleted"
   await page.goto(`${ownDemo.origin}/console/providers/main`);
   await hydrated(page);
   expect(await page.content()).not.toContain(mailServer.password);
-  await expect(page.getByLabel("Encryption")).toHaveValue("none");
+  await expect(page.getByLabel(/^Encryption/)).toHaveValue("none");
   await fill(page, { Host: "localhost" });
   await press("Test connection");
-  await expect(page.getByLabel("Password")).toHaveAccessibleDescription(/is required/);
+  await expect(page.getByLabel(/^Password/)).toHaveAccessibleDescription(/is required/);
   await fill(page, { Host: "127.0.0.1", "Daily quota": "900" });
   await press("Save provider");
   await expect(page.getByRole("row", { name: "main" })).toContainText("900");

@@ -1,9 +1,15 @@
 import { createDecipheriv, createECDH, type ECDH, hkdfSync, randomBytes } from "node:crypto";
 import { buffer } from "node:stream/consumers";
+import { program } from "../playwright.config";
 import { test } from "../support/site";
 import { expect, expectAccessible, openConsole } from "../support/test";
 
-test.use({ viewport: { width: 360, height: 720 }, permissions: ["notifications"] });
+test.use({
+  viewport: { width: 360, height: 720 },
+  permissions: ["notifications"],
+  // The headless shell shows no notifications.
+  launchOptions: { executablePath: program("chromium"), args: ["--disable-gpu"] },
+});
 
 /** What a browser does with a push, as RFC 8291 has it. */
 function decrypt(body: Buffer, own: ECDH, auth: Buffer): string {
@@ -47,6 +53,9 @@ test("a learner turns push on, the service worker shows a message, and signing o
   await expect(page.getByText("(this device)")).toBeVisible();
   await expectAccessible(page);
 
+  // A page cannot read the badge back.
+  const [worker] = page.context().serviceWorkers();
+  await worker.evaluate("navigator.setAppBadge = async (count) => { self.badge = count; }; 0");
   const tools = await page.context().newCDPSession(page);
   const registered = new Promise<string>((resolve) =>
     tools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [first] }) => {
@@ -63,6 +72,7 @@ test("a learner turns push on, the service worker shows a message, and signing o
       return notifications.map(({ title, body, data }) => ({ title, body, data }));
     });
   await expect.poll(shown).toMatchObject([{ title: expect.stringContaining("Optics"), body: "" }]);
+  expect(await worker.evaluate("self.badge")).toBeGreaterThan(0);
   await page.goto((await shown())[0].data);
   await expect(page.getByRole("article")).toContainText("Optics");
 
@@ -74,7 +84,7 @@ test("a learner turns push on, the service worker shows a message, and signing o
 
 test("staff add a second mailbox, and remove it", async ({ page, demo }) => {
   await demo.api("PUT", "/recipients/two-mailboxes", { email: "school@example.com" });
-  await openConsole(page, demo, "/recipients/two-mailboxes");
+  await openConsole(page, demo, "/recipients/one?id=two-mailboxes");
   await page.getByRole("button", { name: "Add an address" }).click();
   await page.getByRole("dialog").getByRole("textbox").fill("home@example.com");
   await page.keyboard.press("Enter");

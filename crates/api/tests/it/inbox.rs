@@ -45,7 +45,7 @@ async fn an_item_is_plain_text_with_its_link(database: Database) {
         "id": format!("{id}-1"), "title": "Your certificate is ready: R&D <1> {{ 2 }}",
         "body": "Congratulations! You have earned the certificate R&D <1> {{ 2 }}.",
         "link": "https://learn.example.com/c?a=1&b=2", "category": "certificate", "created_at": START, "read_at": null,
-        "arrival": "1", "subjects": [], "question": null,
+        "arrival": "1", "subjects": [], "question": null, "attachments": [],
     });
     assert_eq!(belfry.learner("1").await.inbox().await, json!([item]));
 }

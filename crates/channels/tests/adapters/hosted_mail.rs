@@ -66,8 +66,14 @@ async fn two_other_parsers_read_the_files_and_the_invitation_of_a_signed_mail() 
         is_cancelled: false,
     };
     let message = mail("Exam", "At nine", "<p>At nine</p>");
-    let outgoing =
-        Outgoing { attachments: &attachments, invitation: Some(&entry), ..outgoing("li.wei@example.com", &message) };
+    // dkimpy refuses a signature from the future.
+    let now = jiff::Timestamp::now().into();
+    let outgoing = Outgoing {
+        now,
+        attachments: &attachments,
+        invitation: Some(&entry),
+        ..outgoing("li.wei@example.com", &message)
+    };
     let dkim = json!({"dkim": {"domain": "example.com", "selector": "belfry", "private_key": python.dkim_keys()[0]}});
     for settings in [with(python.settings(), dkim), rust.settings()] {
         let reply = adapter("smtp", settings).send(&outgoing).await;

@@ -195,7 +195,7 @@ fn staff_see_nothing_that_depends_on_a_secret() {
         let seen = |by: Sending, code| by.render(&template, channel, json!({"code": code})).unwrap();
         assert_eq!(seen(staff, "123456"), seen(staff, "9876"));
         assert!(format!("{:?}", seen(staff, "123456")).contains(domain::mask::HIDDEN));
-        assert!(format!("{:?}", seen(Sending::default(), "123456")).contains("123456"));
+        assert_eq!(format!("{:?}", seen(Sending::default(), "123456")).contains("123456"), channel != Channel::Push);
     }
 }
 
