@@ -36,8 +36,8 @@ function replacePage(fresh) {
       document.head.append(link);
   }
   // The platform signs its user in and out.
-fresh.querySelector(".session")?.remove();
-const focused = document.activeElement?.id;
+  fresh.querySelector(".session")?.remove();
+  const focused = document.activeElement?.id;
   document.title = fresh.title;
   document.documentElement.lang = fresh.documentElement.lang;
   document.body.replaceWith(fresh.body);
@@ -65,21 +65,23 @@ async function runInbox(token) {
   }
 
   /** @param {HTMLAnchorElement} link */
-async function save({ href, download }) {
-  const response = await ask(href);
-  if (!response.ok) return show(href);
-  const file = URL.createObjectURL(new Blob([await response.blob()], { type: "application/octet-stream" }));
-  Object.assign(document.createElement("a"), { href: file, download }).click();
-  setTimeout(() => URL.revokeObjectURL(file), 60_000);
-}
+  async function save({ href, download }) {
+    const response = await ask(href);
+    if (!response.ok) return show(href);
+    const file = URL.createObjectURL(
+      new Blob([await response.blob()], { type: "application/octet-stream" }),
+    );
+    Object.assign(document.createElement("a"), { href: file, download }).click();
+    setTimeout(() => URL.revokeObjectURL(file), 60_000);
+  }
 
-document.addEventListener("click", (event) => {
+  document.addEventListener("click", (event) => {
     const link = /** @type {Element} */ (event.target).closest("a");
     if (!link || link.origin !== location.origin) return;
     event.preventDefault();
     if (link.download) {
- save(link).catch(() => showFailure());
- } else if (/^https?:/i.test(link.dataset.to ?? "")) {
+      save(link).catch(() => showFailure());
+    } else if (/^https?:/i.test(link.dataset.to ?? "")) {
       open(link.dataset.to, "_blank", "noopener");
       ask(link.href, { redirect: "manual" }).catch(() => {});
     } else {

@@ -1,10 +1,12 @@
 // Turns push on for this browser, when its user presses the button.
 
-if ("serviceWorker" in navigator && "PushManager" in self) document.documentElement.dataset.push = "";
+if ("serviceWorker" in navigator && "PushManager" in self)
+  document.documentElement.dataset.push = "";
 
 /** A name by which its owner can tell this device from their others. */
 function deviceName() {
-  const first = (/** @type {string[]} */ names) => names.find((name) => navigator.userAgent.includes(name));
+  const first = (/** @type {string[]} */ names) =>
+    names.find((name) => navigator.userAgent.includes(name));
   const system = first(["iPhone", "iPad", "Android", "CrOS", "Windows", "Mac", "Linux"]);
   const browser = first(["Edg", "Firefox", "Chrome", "Safari"])?.replace("Edg", "Edge");
   return [system, browser].filter(Boolean).join(" · ") || undefined;

@@ -6,7 +6,12 @@ worker.addEventListener("install", () => worker.skipWaiting());
 
 worker.addEventListener("push", (event) => {
   const { title, body, url, tag, unread, lang } = event.data?.json() ?? {};
-  const shown = worker.registration.showNotification(title, { body, tag, lang: lang ?? "", data: url });
+  const shown = worker.registration.showNotification(title, {
+    body,
+    tag,
+    lang: lang ?? "",
+    data: url,
+  });
   const counted = unread === null ? undefined : navigator.setAppBadge?.(unread).catch(() => {});
   event.waitUntil(Promise.all([shown, counted]));
 });

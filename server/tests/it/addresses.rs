@@ -51,14 +51,23 @@ async fn each_mailbox_gets_the_mail_once_and_only_a_failed_one_is_tried_again(da
     belfry.post("/bounces", json!({"email": "a.x@example.com"})).await.ok();
     mail.reply_for("c.x@example.com", "451 4.2.1 Try later");
     mail.reply_for("d.x@example.com", "550 5.1.1 No such user");
+    let run = belfry.post("/events", with(certificate(json!([1])), json!({"dry_run": true}))).await.ok();
+    assert_eq!(run["recipients"][0]["deliveries"][1]["address"], "c***@example.com");
     let event = belfry.accept(certificate(json!([1]))).await;
     belfry.drain().await;
+    let explained =
+        async || belfry.get(&format!("/explain?recipient=1&event={event}")).await.ok()["summary"].to_string();
+    assert!(explained().await.contains("Email was sent to e***@example.com") && !explained().await.contains("resend"));
     assert_eq!((belfry.state(&event, "email").await, mail.count()), ("queued retry".into(), 1));
     mail.clear_failures();
     belfry.after("2m").await;
     let delivery = belfry.delivery(&event, "email").await;
     assert_eq!(column(&delivery["attempts"], "outcome"), ["temporary", "bad_address", "sent", "sent"]);
     assert_eq!(column(&delivery["attempts"], "address").concat().replace("***@example.com", ""), "cdec");
+    assert!(
+        explained().await.contains("sent to c***@example.com")
+            && explained().await.contains("not reach d***@example.com.")
+    );
     let [first, second] = &mail.received()[..] else { panic!() };
     assert!(
         delivery["status"] == "sent" && second.to == "c.x@example.com" && first.message_id() != second.message_id()

@@ -81,6 +81,12 @@ async fn a_file_that_is_too_large_to_attach_is_linked(database: Database) {
     let (belfry, mail) = (Belfry::start(database).await, MailServer::start().await);
     belfry.provider("main", "smtp", with(mail.settings(), json!({"attachment_megabytes": 1})), json!({})).await;
     belfry.try_upload("film.mp4", &"x".repeat(domain::limits::FILE_BYTES + 1)).await.expect(413);
+    let saved = belfry.upload("saved.eml", "Subject: Hello").await;
+    let twice = certificate(json!([1, {"id": 1, "attachments": [saved]}]));
+    assert_eq!(belfry.post("/events", twice).await.faults(), ["/recipients/1/id"]);
+    belfry.accept(with(certificate(json!([mailbox(1)])), json!({"attachments": [saved]}))).await;
+    belfry.drain().await;
+    assert!(mail.received()[0].data.contains("application/octet-stream"));
     let link = Regex::new(r"/m/[\w-]+/files/\w+").unwrap();
     for size in [1_100_000, 10] {
         let file = belfry.upload("film.mp4", &"x".repeat(size)).await;

@@ -6,7 +6,10 @@ use testkit::database::Database;
 
 use crate::harness::{Belfry, exam, mailbox, with};
 
-testkit::on_both_databases!(the_entry_and_the_feed_follow_a_move_a_personal_date_and_a_cancellation);
+testkit::on_both_databases!(
+    each_child_has_an_entry_which_ends_when_the_deadline_no_longer_applies,
+    the_entry_and_the_feed_follow_a_move_a_personal_date_and_a_cancellation
+);
 
 fn values(calendar: &str, names: &[&str]) -> String {
     let lines = calendar.lines().filter_map(|line| line.split_once(':')).filter(|(name, _)| names.contains(name));
@@ -54,4 +57,24 @@ async fn the_entry_and_the_feed_follow_a_move_a_personal_date_and_a_cancellation
     learner.delete("/inbox/calendar").await.expect(204);
     browser.open(feed).await.expect(404);
     assert_ne!(learner.post("/inbox/calendar", json!({})).await.ok()["url"], url);
+}
+
+async fn each_child_has_an_entry_which_ends_when_the_deadline_no_longer_applies(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let mail = belfry.mail_server("main", json!({})).await;
+    belfry.change_members(Method::PUT, "class", [1, 2]).await;
+    for child in [1, 2] {
+        belfry.put(&format!("/recipients/{child}/guardians"), json!({"guardians": [mailbox(9)]})).await.ok();
+    }
+    _ = belfry.mail_scenario("exam", json!({"template": "exam.reminder"})).await;
+    let exam =
+        with(exam("2027-01-11T09:00:00Z"), json!({"scenario": "exam", "calendar": true, "deliver_to": "guardians"}));
+    belfry.put("/deadlines/exam/1", exam).await.ok();
+    belfry.drain().await;
+    belfry.put("/deadlines/exam/1/recipients/2", json!({"applies": false})).await.ok();
+    belfry.drain().await;
+    let mut entries =
+        Vec::from_iter(mail.received().iter().map(|one| values(&one.invitation().unwrap(), &["METHOD", "SUMMARY"])));
+    entries.sort();
+    assert_eq!(entries, ["CANCEL Algebra · 2", "REQUEST Algebra · 1", "REQUEST Algebra · 2"]);
 }

@@ -103,12 +103,18 @@ async fn assemble_deliveries(
             attempts.push(inbox_attempt(row.updated_at));
         }
         let carrier = carriers.get(&id.task).filter(|_| channel == Channel::Email && !row.status.was_dropped());
+        // With several addresses, the envelope has only the one that was tried last.
+        let reached = attempts
+            .iter()
+            .rfind(|one| row.status.got_through() && one.outcome == Outcome::Sent && one.error.is_none());
         let delivery = Delivery {
             id,
             channel,
             status: if sending { DeliveryStatus::Sending } else { row.status },
             reason: row.reason.filter(|_| !sending),
-            address: envelope.map(|envelope| mask::address(channel, &envelope.address)),
+            address: reached
+                .and_then(|one| one.address.clone())
+                .or(envelope.map(|envelope| mask::address(channel, &envelope.address))),
             next_attempt_at: timed.map(|entry| entry.due_at).filter(|due| *due != Time::NEVER),
             shortened: row.shortened,
             sandbox: row.status == DeliveryStatus::Sent && sandboxed.contains(&carrier.unwrap_or(&id.task).on(channel)),

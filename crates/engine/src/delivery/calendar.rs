@@ -38,12 +38,13 @@ pub(crate) fn invitation(
 ) -> Option<Entry> {
     let (row, (deadline, sequence), biz_id) = (&event.row, event.row.calendar.as_ref()?.0, event.row.biz_id.as_ref()?);
     let own_time = || target.personal.as_ref()?.given.get("at")?.as_str()?.parse::<Time>().ok();
+    let child = target.subject.as_ref().map(|one| format!(" · {}", one.name.as_deref().unwrap_or(&one.platform_id)));
     Some(Entry {
         uid: uid(vault, deadline, biz_id, target.learner()?.id),
         sequence,
         stamped_at: row.created_at,
         at: own_time().or(row.deadline_at)?,
-        title: deadline_name(organisation, &row.scenario, biz_id, &event.given),
+        title: deadline_name(organisation, &row.scenario, biz_id, &event.given) + &child.unwrap_or_default(),
         link: link(organisation, &row.scenario, &event.given),
         is_cancelled: *row.template == *render::DEADLINE_CANCELLED,
     })

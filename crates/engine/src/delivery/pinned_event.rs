@@ -27,9 +27,11 @@ impl PinnedEvent {
         self.row.template != self.scenario.template
     }
 
-    /// Whether a guardian of several learners may get one message for all: it names none, and asks about none.
+    /// Whether a guardian of several learners may get one message for all: it names none, asks about none, and has
+    /// no calendar entry.
     pub fn may_combine(&self) -> bool {
         self.row.deliver_to != DeliverTo::Learner
+            && self.row.calendar.is_none()
             && self.row.question.as_ref().is_none_or(|question| question.0.choices.is_empty())
             && !self
                 .steps()

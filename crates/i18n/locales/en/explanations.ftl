@@ -150,3 +150,6 @@ step-give-a-time = If that is wrong, ask the platform's team to give the learner
 timeline-own-time = Own deadline for { $object }: { $when }
 timeline-no-time = No deadline for { $object }
 timeline-one-address-removed = { $channel } address { $address } removed
+explain-sent-to-one = { $channel } was sent to { $address } { $when }. As for their other addresses: { $then }
+explain-not-to-all = { $first } It did not reach { $addresses }.
+step-turn-push-on = Ask the learner to turn push on again, under Contact details in their inbox.

@@ -147,3 +147,6 @@ step-give-a-time = 如有误，请让平台为该学员设定此截止时间。
 timeline-own-time = { $object } 的单独截止时间：{ $when }
 timeline-no-time = { $object } 没有截止时间
 timeline-one-address-removed = { $channel }地址 { $address } 已移除
+explain-sent-to-one = { $channel }已于{ $when } 发往 { $address }。其余地址：{ $then }
+explain-not-to-all = { $first }未能送达 { $addresses }。
+step-turn-push-on = 请学员在收件箱的“联系方式”中重新开启推送。

@@ -124,7 +124,12 @@ impl Composer {
             return message;
         }
         let attach = |file: &'a Arc<Attachment>| {
-            let part = MimePart::new(ContentType::new(&*file.media_type), gap.as_bytes());
+            // RFC 2046 allows these no base64.
+            let is_composite = ["message/", "multipart/"].iter().any(|kind| file.media_type.starts_with(kind));
+            let part = MimePart::new(
+                ContentType::new(if is_composite { "application/octet-stream" } else { &file.media_type }),
+                gap.as_bytes(),
+            );
             part.attachment(&*file.name).transfer_encoding("base64")
         };
         MimePart::new(

@@ -94,15 +94,17 @@ impl Engine {
     ) -> Result<Lanes> {
         let (now, object) = (self.now(), || name_of(deadline.business_object()));
         let (mut rows, mut stale, mut notes) = (Vec::new(), Vec::new(), Vec::new());
-        let mut moved = BTreeMap::<(Time, Time), Vec<RecipientRowId>>::new();
+        let mut moved = BTreeMap::<(Time, Option<Time>), Vec<RecipientRowId>>::new();
         for ExceptionChange { old, mut new, notify } in changes.into_iter().filter(|one| one.old != one.new) {
             let (was, is) = (old.effective(deadline, deadline.at), new.effective(deadline, deadline.at));
             if (was, old.done) != (is, new.done) {
                 new.remind_at = (!new.done).then_some(now);
                 stale.push(new.recipient);
             }
-            if let Some(times) = was.zip(is).filter(|(was, is)| was != is && *is > now && notify && !new.done) {
-                moved.entry(times).or_default().push(new.recipient);
+            // Only a calendar entry needs to be told that the deadline no longer applies.
+            let is_news = |was: &Time| is.map_or(deadline.calendar && *was > now, |is| is != *was && is > now);
+            if let Some(was) = was.filter(|was| is_news(was) && notify && !new.done) {
+                moved.entry((was, is)).or_default().push(new.recipient);
             }
             let changes = [
                 (old.at != new.at).then(|| Change::Extension { object: object(), until: new.at }),
@@ -126,20 +128,21 @@ impl Engine {
         self.notify_of_own_times(tx, &deadline, moved).await
     }
 
-    /// `moved` has the learners of each pair of an old and a new time.
+    /// `moved` has the learners of each pair of an old time and a new one, or none.
     async fn notify_of_own_times(
         &self,
         tx: &mut Transaction,
         deadline: &DeadlineRow,
-        moved: BTreeMap<(Time, Time), Vec<RecipientRowId>>,
+        moved: BTreeMap<(Time, Option<Time>), Vec<RecipientRowId>>,
     ) -> Result<Lanes> {
         let mut notices = Vec::new();
         for ((was, is), mut ids) in moved {
             let reminded = reminded(tx, deadline, &ids, EventId(i64::MAX)).await?;
             let memberships = Memberships::of(tx, &ids).await?;
             ids.retain(|id| reminded.contains(id) && memberships.is_in(*id, &deadline.audience_spec.0));
+            let kind = if is.is_some() { NoticeKind::Moved { from: Some(was) } } else { NoticeKind::Cancelled };
             if !ids.is_empty()
-                && let Some(event) = self.notice_of(deadline, NoticeKind::Moved { from: Some(was) }, is)?
+                && let Some(event) = self.notice_of(deadline, kind, is.unwrap_or(was))?
             {
                 let learners = load_targets(&self.vault, tx, &ids).await?.into_values().collect();
                 let targets = with_guardians(&self.vault, tx, &event, learners).await?;

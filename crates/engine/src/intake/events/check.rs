@@ -117,6 +117,8 @@ pub(crate) fn check_event(
         let one_off = personal.as_ref().filter(|_| id.is_none()).map(|p| (p.to.email.clone(), p.to.phone.clone()));
         if seen.insert((id.clone(), one_off)) {
             named.push(Named { id, personal });
+        } else if personal.is_some_and(|personal| !personal.files.is_empty()) {
+            faults.add(format!("/recipients/{index}/id"), Phrase::new("fault-repeated"));
         }
     }
     if check_shared_variables {

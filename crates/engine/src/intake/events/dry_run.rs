@@ -149,7 +149,11 @@ fn describe(situation: &Situation<'_>, channel: Channel, decision: Decision, wit
         Decision::Skip(reason) => (DryRunDecision::Skip, Some(reason), None),
         Decision::Expire => (DryRunDecision::Expire, None, None),
     };
-    let address = situation.target.address(channel).map(|address| mask::address(channel, address));
+    let address = situation
+        .open_addresses(channel)
+        .next()
+        .or(situation.target.address(channel))
+        .map(|address| mask::address(channel, address));
     let mut delivery = DryRunDelivery {
         channel,
         decision,

@@ -1,9 +1,11 @@
 //! Describes one delivery in a sentence. The matches are exhaustive, so a new status or reason needs its own sentence.
 
+use std::collections::BTreeMap;
+
 use domain::history::{DeliveryStatus, Reach, Reason};
 use domain::provider::Outcome;
 use domain::text::says_mailbox_is_full;
-use domain::wire::history::{Delivery, Task};
+use domain::wire::history::{Attempt, Delivery, Task};
 use domain::{Channel, Phrase, mask};
 use i18n::Label;
 
@@ -70,6 +72,7 @@ pub(super) fn tell(task: &Task, delivery: &Delivery, check: Option<&ResendCheck>
         Some(Reason::Capped) if !delivery.status.is_final() => None,
         // Staff cannot add a WeChat or a device, and an address is of no use on a channel that is not set up.
         Some(Reason::NoAddress) if matches!(delivery.channel, Channel::Wechat | Channel::Push) || !is_set_up => None,
+        Some(Reason::Unreachable) if delivery.channel == Channel::Push => Some(Phrase::new("step-turn-push-on")),
         Some(Reason::NotConfigured) if task.reach() != Reach::NotReached => None,
         _ => remedy.unwrap_or(own_step).map(|step| step.nest("channel", delivery.channel.label())),
     };
@@ -93,12 +96,29 @@ pub(super) fn tell(task: &Task, delivery: &Delivery, check: Option<&ResendCheck>
 fn after_an_earlier_send(sentence: Phrase, delivery: &Delivery, wording: &Wording) -> Phrase {
     let is_about_that_send = delivery.status.got_through() || delivery.reason == Some(Reason::Undelivered);
     match delivery.attempts.iter().rfind(|attempt| attempt.outcome == Outcome::Sent && attempt.error.is_none()) {
+        Some(Attempt { address: Some(address), at, .. }) if !is_about_that_send => Phrase::new("explain-sent-to-one")
+            .nest("channel", delivery.channel.label())
+            .with("address", address)
+            .with("when", wording.when(*at))
+            .nest("then", sentence),
         Some(sent) if !is_about_that_send => Phrase::new("explain-sent-before")
             .nest("channel", delivery.channel.label())
             .with("when", wording.when(sent.at))
             .nest("then", sentence),
+        Some(_) if let missed @ [_, ..] = &missed_addresses(delivery)[..] => {
+            Phrase::new("explain-not-to-all").nest("first", sentence).with("addresses", missed.join(", "))
+        }
         _ => sentence,
     }
+}
+
+fn missed_addresses(delivery: &Delivery) -> Vec<&str> {
+    let got_it: BTreeMap<&str, bool> = delivery
+        .attempts
+        .iter()
+        .filter_map(|one| Some((one.address.as_deref()?, one.outcome == Outcome::Sent && one.error.is_none())))
+        .collect();
+    got_it.into_iter().filter(|(_, got_it)| !got_it).map(|(address, _)| address).collect()
 }
 
 /// Returns the sentence for the status, and the default next step.
