@@ -41,23 +41,25 @@ pub struct Postgres {
 impl Postgres {
     /// `durable` turns fsync on. For the data, that matters only if the machine crashes.
     pub fn start(durable: bool) -> Self {
-        Self::start_with(durable, |_| {})
+        Self::start_with(&format!("-c fsync={durable}"), |_| {})
     }
 
     /// Starts a cluster that runs until the parent process (nextest) exits. Returns its port.
     pub(crate) fn start_for_parent() -> u16 {
+        // It comes to hold a database for each test, and autovacuum would visit every one each minute.
+        let settings = "-c fsync=off -c autovacuum=off -c full_page_writes=off";
         let Self { supervisor, port, .. } =
-            Self::start_with(false, |supervisor| _ = supervisor.process_group(0).stderr(Stdio::null()));
+            Self::start_with(settings, |supervisor| _ = supervisor.process_group(0).stderr(Stdio::null()));
         supervisor.hand_over(std::os::unix::process::parent_id());
         port
     }
 
-    fn start_with(durable: bool, prepare: impl FnOnce(&mut Command)) -> Self {
+    fn start_with(settings: &str, prepare: impl FnOnce(&mut Command)) -> Self {
         let folder = tempfile::Builder::new().prefix("belfry-postgres-").tempdir().expect("a temporary folder").keep();
         let port = free_port();
         let options = format!(
             "-p {port} -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_connections=400 \
-             -c shared_buffers=256MB -c max_wal_size=4GB -c fsync={durable}"
+             -c shared_buffers=256MB -c max_wal_size=4GB {settings}"
         );
         let mut supervisor = Command::new("sh");
         supervisor.args(["-c", SCRIPT, "sh"]).arg(programs()).arg(&folder).arg(options).current_dir("/");
