@@ -18,6 +18,7 @@ pub const DRILL: &str = "/console/drill";
 pub const EMBEDDING: &str = "/console/embedding";
 pub const EMERGENCY: &str = "/console/emergency";
 pub const EXPLAIN: &str = "/console/explain";
+pub const FILES: &str = "/console/files";
 pub const FORGOT_PASSWORD: &str = "/console/forgot-password";
 pub const FOUND_TEACHERS: &str = "/console/staff/found";
 pub const GROUPS: &str = "/console/groups";
@@ -43,9 +44,11 @@ pub const RECIPIENTS: &str = "/console/recipients";
 pub const RECIPIENT_EXPORT: &str = "/console/recipient.json";
 pub const REVIEWS: &str = "/console/reviews";
 pub const SCENARIOS: &str = "/console/scenarios";
+pub const SEARCH: &str = "/console/search";
 pub const SENDING: &str = "/console/sending";
 pub const SETTINGS: &str = "/console/settings";
 pub const SET_UP: &str = "/console/setup";
+pub const SHEETS: &str = "/console/sheets";
 pub const SIGN_IN: &str = "/console/sign-in";
 pub const SIGN_OUT: &str = "/console/sign-out";
 pub const STAFF: &str = "/console/staff";
@@ -54,10 +57,12 @@ pub const SUPPRESSIONS: &str = "/console/suppressions";
 pub const TASKS: &str = "/console/tasks";
 pub const TASKS_EXPORT: &str = "/console/tasks.csv";
 pub const TEMPLATES: &str = "/console/templates";
+pub const TIMETABLE: &str = "/console/upcoming/timetable";
 pub const UPCOMING: &str = "/console/upcoming";
 pub const UPLOAD_TO_CONNECTOR: &str = "/console/uploads/oneroster";
 pub const USAGE_EXPORT: &str = "/console/usage.csv";
 pub const WEBHOOKS: &str = "/console/webhooks";
+pub const WRITE: &str = "/console/write";
 
 /// The query parameter that opens any page or download in an organisation.
 pub const ORGANISATION: &str = "organisation";
@@ -88,6 +93,10 @@ pub fn edit_path(code: &str, version: u32) -> String {
 /// The page that explains a learner's message about `object`, or their latest message if `object` is `None`.
 pub fn learner_path(recipient: &str, object: Option<Object<'_>>) -> String {
     object_query(object.unwrap_or_default()).with("recipient", recipient).at(EXPLAIN)
+}
+
+pub fn deadline_path(object: Object<'_>) -> String {
+    object_query(object).at("/console/upcoming/deadline")
 }
 
 pub fn object_path(object: Object<'_>) -> String {

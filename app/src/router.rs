@@ -4,6 +4,7 @@
 mod document;
 mod frame;
 mod navigation;
+mod parts;
 
 #[cfg(feature = "ssr")]
 pub use document::document;
@@ -14,74 +15,17 @@ use leptos_router::path;
 
 use crate::kit;
 use crate::prelude::*;
-use crate::screens::{
-    account, alerts, announcements, audit, brand, calls, connections, dead_letters, embedding, emergencies, keys,
-    nodes, organisations, overview, password_link, providers, recipients, scenarios, sending, set_up, settings,
-    sign_in, staff, support, suppressions, tasks, templates, upcoming, webhooks,
-};
-use crate::shared::not_found::not_found;
+use crate::screens::{emergencies, home, password_link, search, set_up, sign_in};
 use crate::visit::Visit;
 
-/// Uses a plain `match`, because Leptos's route tables generate a type and extra code for every route.
-fn screen(path: &str) -> Option<AnyView> {
-    let segments: Vec<&str> = path.strip_prefix(HOME)?.split_terminator('/').skip(1).collect();
-    Some(match segments[..] {
-        [] if !may(Permission::ReadHistory) && may(Permission::Teach) => announcements::list(),
-        [] if !may(Permission::ReadHistory) && may(Permission::SendEmergencies) => emergencies::send(),
-        [] | ["tasks"] => tasks::list(),
-        ["tasks", id] => tasks::task(id.parse().ok()?),
-        ["support"] => support::search(),
-        ["explain"] => support::learner(),
-        ["object"] => support::object(),
-        ["overview"] => overview::screen(),
-        ["dead-letters"] => dead_letters::screen(),
-        ["calls"] => calls::screen(),
-        ["nodes"] => nodes::screen(),
-        ["audit"] => audit::screen(),
-        ["templates"] => templates::list(),
-        ["templates", code] => templates::template(code.parse().ok()?),
-        ["templates", code, "versions", number] => templates::version(code.parse().ok()?, number.parse().ok()?),
-        ["templates", code, "versions", number, "edit"] => templates::editor(code.parse().ok()?, number.parse().ok()?),
-        ["new-template"] => templates::new_template(),
-        ["reviews"] => templates::queue(),
-        ["scenarios"] => scenarios::list(),
-        ["scenarios", code] => scenarios::scenario(code.parse().ok()?),
-        ["new-scenario"] => scenarios::new_scenario(),
-        ["recipients"] => recipients::list(),
-        ["recipients", "one"] => recipients::recipient(),
-        ["recipients", "import"] => recipients::import(),
-        ["groups"] => recipients::groups(),
-        ["announcements"] => announcements::list(),
-        ["announcements", "new"] => announcements::compose(),
-        ["announcements", id] => announcements::progress(id.parse().ok()?),
-        ["emergency"] => emergencies::send(),
-        ["emergency", id] => emergencies::board(id.parse().ok()?),
-        ["drill"] => emergencies::drill(),
-        ["upcoming"] => upcoming::screen(),
-        ["organisations"] => organisations::list(),
-        ["organisations", key] => organisations::page(key.parse().ok()?),
-        ["account"] => account::screen(),
-        ["brand"] => brand::screen(),
-        ["embedding"] => embedding::screen(),
-        ["keys"] => keys::screen(),
-        ["alerts"] => alerts::screen(),
-        ["providers"] => providers::list(),
-        ["providers", name] => providers::existing(name.parse().ok()?),
-        ["providers", "new", kind] => providers::new(kind.to_string()),
-        ["connections"] => connections::list(),
-        ["connections", name] => connections::connection(name.parse().ok()?),
-        ["connections", name, "settings"] => connections::settings(name.parse().ok()?),
-        ["connections", "new", kind] => connections::new(kind.parse().ok()?),
-        ["webhooks"] => webhooks::list(),
-        ["webhooks", name] => webhooks::webhook(name.parse().ok()?),
-        ["sending"] => sending::screen(),
-        ["suppressions"] => suppressions::screen(),
-        ["settings"] => settings::screen(),
-        ["staff"] => staff::list(),
-        ["staff", "found"] => staff::found(),
-        ["staff", id] => staff::member(id.parse().ok()?),
-        _ => return None,
-    })
+fn screen(path: String) -> AnyView {
+    match parts::segments(&path)[..] {
+        [] if may(Permission::ReadHistory) || may(Permission::Teach) => home::screen(),
+        // An emergency does not wait for a download.
+        [] | ["emergency"] => emergencies::send(),
+        ["search"] => search::screen(navigation::screens),
+        _ => parts::screen(path),
+    }
 }
 
 fn page() -> AnyView {
@@ -102,7 +46,7 @@ fn page() -> AnyView {
     // Keyed by path, so that a screen never reuses the previous screen's elements or state.
     let screen = view! {
         <For each=move || [path.get()] key=String::clone let:path>
-            {untrack(|| screen(&path).unwrap_or_else(not_found))}
+            {untrack(|| screen(path))}
         </For>
     };
     frame::around(viewer, screen.into_any())
@@ -124,5 +68,10 @@ pub fn console() -> AnyView {
 
 #[cfg(feature = "hydrate")]
 pub fn hydrate() {
-    leptos::mount::hydrate_body(console);
+    _ = any_spawner::Executor::init_wasm_bindgen();
+    leptos::task::spawn_local(async {
+        let path = location().pathname().unwrap_or_default();
+        parts::download(&parts::segments(&path)).await.expect("the first screen's part is downloaded");
+        leptos::mount::hydrate_body(console);
+    });
 }

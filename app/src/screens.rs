@@ -29,3 +29,6 @@ pub mod tasks;
 pub mod templates;
 pub mod upcoming;
 pub mod webhooks;
+
+pub mod home;
+pub mod search;

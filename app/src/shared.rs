@@ -14,3 +14,8 @@ pub mod signed_out_layout;
 pub mod tasks;
 pub mod usage;
 pub mod viewer;
+
+pub mod locales;
+pub mod planned;
+pub mod sheets;
+pub mod variable_fields;

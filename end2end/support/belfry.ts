@@ -1,6 +1,6 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { expect } from "@playwright/test";
@@ -39,8 +39,14 @@ export class Belfry {
     this.server = this.serve(flags);
   }
 
-  private serve(flags: string[]): ChildProcess {
-    const server = spawn(BINARY, ["serve", ...flags], { env: this.env });
+  private serve(flags: string[], clock?: string): ChildProcess {
+    const [program, ...command] = [
+      ...(clock ? ["datefudge", clock] : []),
+      BINARY,
+      "serve",
+      ...flags,
+    ];
+    const server = spawn(program, command, { env: { ...this.env, PATH: process.env.PATH } });
     server.stdout?.on("data", (text: Buffer) => {
       this.output += text;
     });
@@ -70,12 +76,16 @@ export class Belfry {
     rmSync(this.folder, { recursive: true });
   }
 
-  /** Ends the server with this signal, and starts another on the same port and data. */
-  async restart(signal: "SIGTERM" | "SIGKILL", flags: string[] = []): Promise<void> {
+  /** Ends the server with this signal, and starts another on the same port and data, whose clock may be set. */
+  async restart(
+    signal: "SIGTERM" | "SIGKILL",
+    flags: string[] = [],
+    clock?: string,
+  ): Promise<void> {
     this.server.kill(signal);
     await once(this.server, "exit");
     const before = this.output.length;
-    this.server = this.serve(flags);
+    this.server = this.serve(flags, clock);
     await expect.poll(() => this.output.slice(before), { timeout: 60_000 }).toContain("Console:");
   }
 
@@ -104,6 +114,12 @@ export class Belfry {
     const flags = roles.flatMap((role) => ["--role", role]);
     this.run(["staff", "create", email, ...flags], password);
     return { email, password };
+  }
+
+  /** Saves a file beside its data, and gives the path. */
+  write(name: string, content: string): string {
+    writeFileSync(join(this.folder, name), content);
+    return join(this.folder, name);
   }
 
   /** Runs another command of the binary on the same data. */

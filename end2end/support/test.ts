@@ -1,5 +1,5 @@
 import { basename, join } from "node:path";
-import { AxeBuilder } from "@axe-core/playwright";
+
 import {
   type Browser,
   type BrowserContext,
@@ -7,6 +7,7 @@ import {
   expect,
   type Page,
 } from "@playwright/test";
+import { violations } from "./axe";
 import { type Account, Belfry, type Role } from "./belfry";
 
 export { expect };
@@ -111,7 +112,7 @@ export async function openConsoleAs(
 let pictures = 0;
 
 /**
- * Checks the page as it stands, light and dark. A mail's frame runs no script, so axe skips it.
+ * Checks the page as it stands, light and dark.
  * With `SCREENSHOTS` set to a folder, it also saves a picture of each there.
  */
 export async function expectAccessible(page: Page): Promise<void> {
@@ -124,9 +125,7 @@ export async function expectAccessible(page: Page): Promise<void> {
     }
     // Only the colours differ in the dark.
     const runOnly = colorScheme === "dark" ? ["color-contrast", "link-in-text-block"] : undefined;
-    const axe = new AxeBuilder({ page }).setLegacyMode().options({ iframes: false, runOnly });
-    const { violations } = await axe.analyze();
-    const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+    const found = await violations((script) => page.evaluate(script), runOnly);
     expect(found, colorScheme).toEqual([]);
   }
 }
@@ -136,4 +135,11 @@ export async function inChinese(page: Page): Promise<void> {
   await page.locator("button[name=language][value=zh-CN]").click();
   await expect(page.locator("html")).toHaveAttribute("lang", "zh-CN");
   await hydrated(page);
+}
+
+/** Follows a link of the navigation, which may be in a fold. */
+export async function goTo(page: Page, name: string): Promise<void> {
+  const link = page.locator(".side nav").getByRole("link", { name, includeHidden: true }).first();
+  if (await link.isHidden()) await link.locator("xpath=../summary").click();
+  await link.click();
 }

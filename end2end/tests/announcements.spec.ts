@@ -3,6 +3,7 @@ import { roster } from "../support/rosters";
 import {
   expect,
   expectAccessible,
+  goTo,
   inChinese,
   openConsole,
   openConsoleAs,
@@ -10,8 +11,8 @@ import {
 } from "../support/test";
 
 async function write(page: Page, title: string): Promise<void> {
-  await page.getByLabel("title", { exact: true }).fill(title);
-  await page.getByLabel("body", { exact: true }).fill("The campus is closed today.");
+  await page.getByLabel("Title", { exact: true }).fill(title);
+  await page.getByLabel("Text", { exact: true }).fill("The campus is closed today.");
 }
 
 async function confirm(page: Page, action: string): Promise<void> {
@@ -31,7 +32,7 @@ test("a large announcement waits for a second person, and can be withdrawn", asy
 
   await openConsoleAs(page, ownDemo, "operator", "/announcements/new");
   await page.getByRole("button", { name: "Show the forecast" }).click();
-  await expect(page.getByLabel("title", { exact: true })).toHaveAttribute("aria-invalid", "true");
+  await expect(page.getByLabel("Title", { exact: true })).toHaveAttribute("aria-invalid", "true");
   await expect(page.getByText("needs at least one group")).toBeVisible();
   await write(page, "Snow");
   await page.getByRole("radio", { name: "Everyone" }).check();
@@ -69,9 +70,9 @@ test("a scheduled announcement is upcoming, and can be paused and cancelled", as
   await page.getByRole("button", { name: "Schedule for 5 people" }).click();
   await expect(page.getByText("Scheduled", { exact: true })).toBeVisible();
 
-  await page.getByRole("link", { name: "Upcoming" }).click();
-  await expect(page.getByRole("row", { name: /Introduction to Statistics/ })).toContainText(
-    "24h before",
+  await goTo(page, "Upcoming");
+  await expect(page.getByRole("row", { name: /^Introduction to Statistics/ })).toContainText(
+    "Next reminder",
   );
   await expect(page.getByRole("row", { name: /Open day/ })).toContainText("statistics-101");
   await expectAccessible(page);
@@ -81,7 +82,7 @@ test("a scheduled announcement is upcoming, and can be paused and cancelled", as
   await expect(page.getByRole("button", { name: "Resume" })).toBeVisible();
   await confirm(page, "Cancel the rest");
   await expect(page.getByText("Cancelled", { exact: true })).toBeVisible();
-  await page.getByRole("link", { name: "Upcoming" }).click();
+  await goTo(page, "Upcoming");
   await expect(page.getByRole("row", { name: /数据保护培训/ })).toBeVisible();
   await expect(page.getByRole("link", { name: "Open day" })).toBeHidden();
   await inChinese(page);
@@ -105,10 +106,10 @@ test("an imported class gets what the forecast said", async ({ page, ownDemo }) 
   await expect(page.getByText("3 rows imported")).toBeVisible();
   await ownDemo.api("PUT", "/recipients/002704", { email: null });
 
-  await page.getByRole("link", { name: "Announcements" }).click();
-  await page.getByRole("link", { name: "New announcement" }).click();
-  await page.getByLabel("Scenario").selectOption("Class news");
-  await page.getByLabel("certificate_name").fill("高等数学");
+  await goTo(page, "Announcements");
+  await page.getByRole("link", { name: "Use a ready-made message" }).click();
+  await page.getByLabel("Kind of message").selectOption("Class news");
+  await page.getByLabel("Certificate", { exact: true }).fill("高等数学");
   await page.getByLabel("Find a group").fill("高数");
   await expect(page.getByRole("checkbox")).toHaveCount(1);
   await page.getByRole("checkbox", { name: "高数一班" }).check();
@@ -143,7 +144,7 @@ test("an imported class gets what the forecast said", async ({ page, ownDemo }) 
     missed,
   ]);
   await expectAccessible(page);
-  await page.getByRole("link", { name: "Announcements" }).first().click();
+  await goTo(page, "Announcements");
   await expect(page.getByRole("row", { name: /高等数学/ })).toContainText("Done");
   await expectAccessible(page);
 });

@@ -6,6 +6,7 @@ import { button, card, draft, field, saved, stored, tab } from "../support/edito
 import {
   expect,
   expectAccessible,
+  goTo,
   hydrated,
   inChinese,
   openConsoleAs,
@@ -30,10 +31,11 @@ test("variables and formatting are put in by a click, and the mail follows", asy
   await expect(checks(page)).toContainText("The variable “seats” is not used anywhere.");
 
   await tab(page, "Email").click();
+  await button(page, "Source").click();
   const body = field(page, "Text");
   await body.fill("There are  seats");
   await body.evaluate((area: HTMLTextAreaElement) => area.setSelectionRange(10, 10));
-  await button(page, "seats").click();
+  await button(page, "Seats").click();
   await body.evaluate((area: HTMLTextAreaElement) => area.setSelectionRange(0, 6));
   await button(page, "Bold").click();
   await expect(body).toHaveValue("**There** are {{ seats }} seats");
@@ -127,6 +129,34 @@ test("the preview takes a recipient's locale and zone, and a real event's values
   await expectAccessible(page);
 });
 
+test("a mail goes between the visual editor and its source", async ({ page, demo }) => {
+  await openConsoleAs(page, demo, "operator", await draft(demo, "visual"));
+  await tab(page, "Email").click();
+  const body = field(page, "Text");
+  await expect(body).toHaveText("See you there.");
+  await body.press("Control+a");
+  await page.keyboard.press("Backspace");
+  await page.keyboard.press("Control+b");
+  await page.keyboard.type("2 * 3 for ");
+  await button(page, "Course").click();
+  await expect(page.frameLocator("iframe").locator("strong")).toContainText("2 * 3 for");
+  await expectAccessible(page);
+  await button(page, "Source").click();
+  await expect(body).toHaveValue(/2 \\\* 3 for .*\{\{ course \}\}/);
+  await body.fill("# {{ course }}");
+  await button(page, "Visual").click();
+  await expect(body.getByRole("heading")).toHaveText("Course");
+
+  await button(page, "Source").click();
+  const loop = "{% for n in range(2) %}{{ n }}{% endfor %}";
+  await body.fill(loop);
+  await saved(page);
+  await page.reload();
+  await tab(page, "Email").click();
+  await expect(page.getByText("only the source can show")).toBeVisible();
+  await expect(body).toHaveValue(loop);
+});
+
 test("an SMS is counted in parts, and bound to each vendor's template", async ({ page, demo }) => {
   await openConsoleAs(page, demo, "operator", await draft(demo, "texts"));
   await tab(page, "SMS").click();
@@ -140,7 +170,7 @@ test("an SMS is counted in parts, and bound to each vendor's template", async ({
   await field(page, "Add one of its variables").fill("${lesson}");
   await page.keyboard.press("Enter");
   await expect(page.locator("textarea:focus")).toBeVisible();
-  await button(page, "course").click();
+  await button(page, "Course").click();
   await page.getByLabel("Use a Tencent Cloud template").check();
   await field(page, "Tencent Cloud template id").fill("77");
   await button(page, "Add a parameter").click();
@@ -238,7 +268,7 @@ test("what could not be saved outlives a reload", async ({ page, demo, complaint
   expect(complaints.splice(0).filter((text) => !text.includes("ERR_FAILED"))).toEqual([]);
 
   await field(page, "Text").fill("Typed on the way out");
-  await page.getByRole("link", { name: "Tasks" }).click();
+  await goTo(page, "Tasks");
   const body = async () => (await stored(demo, "outage")).content.en.in_app.body;
   await expect.poll(body).toBe("Typed on the way out");
 });

@@ -2,7 +2,14 @@ import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import type { Belfry } from "../support/belfry";
 import { type MailServer, test } from "../support/stand-ins";
-import { expect, expectAccessible, hydrated, inChinese, openConsoleAs } from "../support/test";
+import {
+  expect,
+  expectAccessible,
+  goTo,
+  hydrated,
+  inChinese,
+  openConsoleAs,
+} from "../support/test";
 
 const PHONE = { width: 390, height: 844 };
 test.use({ viewport: PHONE });
@@ -50,9 +57,9 @@ test("an office asks for consent, and a parent answers for each twin from the ma
   await page.getByRole("button", { name: "Yes, import it" }).click();
   await expect(page.getByText("4 rows imported")).toBeVisible();
 
-  await page.getByRole("link", { name: "Announcements" }).click();
-  await page.getByRole("link", { name: "New announcement" }).click();
-  await page.getByLabel("Scenario").selectOption("Consent");
+  await goTo(page, "Announcements");
+  await page.getByRole("link", { name: "Use a ready-made message" }).click();
+  await page.getByLabel("Kind of message").selectOption("Consent");
   await page.getByLabel("activity").fill("Zoo trip");
   await page.getByLabel("details").fill("We leave at 09:00 on Friday.");
   await page.getByRole("checkbox", { name: "7A" }).check();
@@ -136,7 +143,7 @@ test("an emergency takes three presses, and the drill says what to mend", async 
   await importRoster(page, "id,class\n1,7A\n2,7A");
   await expect(page.getByRole("region", { name: "Members who leave" })).toContainText("Cai Wu");
 
-  await page.getByRole("link", { name: "Drill" }).click();
+  await goTo(page, "Drill");
   await expect(page.getByText("No adult can be reached for 1 of 4 learners.")).toBeVisible();
   await expectToFit(page);
   await page.getByRole("link", { name: "Add a guardian" }).click();

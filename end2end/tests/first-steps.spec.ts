@@ -1,11 +1,11 @@
 import { exec } from "node:child_process";
 import { promisify } from "node:util";
 import { test } from "../support/stand-ins";
-import { expect, expectAccessible, inChinese, openConsoleAs } from "../support/test";
+import { expect, expectAccessible, goTo, inChinese, openConsoleAs } from "../support/test";
 
 test("the list leads from set-up to the first real mail", async ({ page, empty, mailServer }) => {
   const list = page.getByRole("region", { name: "Getting started" });
-  const home = () => page.getByRole("link", { name: "Tasks", exact: true }).click();
+  const home = () => goTo(page, "Home");
   await openConsoleAs(page, empty, "admin", "");
   await expectAccessible(page);
 
@@ -17,6 +17,25 @@ test("the list leads from set-up to the first real mail", async ({ page, empty, 
   await page.locator("[name='settings/from']").fill("no-reply@example.com");
   await page.locator("main [type=submit]").click();
   await expect(page).not.toHaveURL(/new/);
+
+  const pupils = empty.write("pupils.csv", "Student ID,Email,Class\n1,ada@example.com,7A\n");
+  empty.run(["recipients", "import", pupils]);
+  await home();
+  await list.getByRole("link", { name: "Write" }).click();
+  await page.getByRole("checkbox", { name: "7A" }).check();
+  for (const name of ["Subject", "Text", "Your name"])
+    await page.getByRole("textbox", { name, exact: true }).fill("Hello");
+  await page.getByRole("button", { name: "Send…" }).click();
+  await page.getByRole("button", { name: "Send to 1 person" }).click();
+  await mailServer.mailTo("ada@example.com", "Hello");
+
+  await home();
+  await list.locator("a[href$=alerts]").click();
+  await page.getByRole("button", { name: "Add a target" }).click();
+  await page.getByLabel("Name").fill("office");
+  await page.getByLabel("Webhook URL").fill("http://127.0.0.1:1/robot");
+  await page.getByRole("button", { name: "Save target" }).click();
+  await expect(page.getByRole("row", { name: "office" })).toBeVisible();
 
   await home();
   await list.getByRole("link", { name: "Create a key" }).click();
@@ -30,8 +49,8 @@ test("the list leads from set-up to the first real mail", async ({ page, empty, 
   const command = await list.locator("code").innerText();
   await expectAccessible(page);
   await promisify(exec)(command, { env: { PATH: process.env.PATH, BELFRY_KEY: key } });
-  await expect(list.getByText("Done")).toHaveCount(4);
-  expect(mailServer.mails).toBe(1);
+  await expect(list.getByText("Done")).toHaveCount(6);
+  await expect.poll(() => mailServer.mails).toBe(2);
 
   await inChinese(page);
   await expectAccessible(page);

@@ -22,7 +22,7 @@ test("a post from anywhere but our own pages is refused", async ({ page, demo })
   await page.getByRole("button").click();
   await expect(page.getByText("did not come from one of Belfry's own pages")).toBeVisible();
   await page.goto(`${demo.origin}/console`);
-  await expect(page.getByRole("heading", { name: "Tasks" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Home" })).toBeVisible();
 });
 
 test("a learner's session opens nothing in the console", async ({ page, context, demo }) => {

@@ -18,7 +18,7 @@ test("the printed curl line reaches the learner's inbox and the history", async 
   await expect(page.getByRole("listitem").first()).toContainText(/Exam|考试/);
 
   await openConsole(page, demo, `/tasks?event=${id}`);
-  await expect(page.locator("tbody tr")).toContainText(["exam.reminder"]);
+  await expect(page.locator("tbody tr")).toContainText(["Exam reminder"]);
 });
 
 test("filters live in the address", async ({ page, demo }) => {

@@ -1,6 +1,6 @@
 import type { Page } from "@playwright/test";
 import { button, card, field, tab } from "../support/editor";
-import { expect, expectAccessible, openConsoleAs, test } from "../support/test";
+import { expect, expectAccessible, goTo, openConsoleAs, test } from "../support/test";
 
 async function submit(page: Page): Promise<void> {
   await button(page, "Submit for review").click();
@@ -52,7 +52,7 @@ test("words go from an operator, past an approver, to learners, and back", async
   await expect(card(page, "Preview")).toContainText("Middlemarch is overdue");
   await tab(page, "简体中文").click();
   await field(page, "Title").click();
-  await button(page, "book").click();
+  await button(page, "Book").click();
   await page.keyboard.insertText("已逾期");
   await expect(card(page, "Checks")).toContainText("No errors");
   await submit(page);
@@ -73,7 +73,7 @@ test("words go from an operator, past an approver, to learners, and back", async
   await button(page, "New draft").click();
   await field(page, "Title").fill("{{ book }} is late");
   await submit(page);
-  await colleague.getByRole("link", { name: "Reviews" }).click();
+  await goTo(colleague, "Reviews");
   await colleague.getByRole("link", { name: "Overdue book" }).click();
   await expect(card(colleague, "Changes").locator("del")).toHaveText("overdue");
   await expect(card(colleague, "Changes").locator("ins")).toHaveText("late");

@@ -1,5 +1,5 @@
 import { button, card, draft, field, saved, stored } from "../support/editor";
-import { expect, expectAccessible, openConsole, openConsoleAs, test } from "../support/test";
+import { expect, expectAccessible, goTo, openConsole, openConsoleAs, test } from "../support/test";
 
 test("two people's paragraphs are combined, and the side that loses a clash is kept", async ({
   page,
@@ -45,7 +45,7 @@ test("a save that fails on leaving the editor is said", async ({ page, demo, com
   await page.route("**/save-draft", (route) => route.abort());
   page.on("dialog", (leaving) => leaving.accept());
   await field(page, "Text").fill("Typed just before leaving");
-  await page.getByRole("navigation").getByRole("link", { name: "Groups" }).click();
+  await goTo(page, "Groups");
   await expect(page.getByText("Your last changes to left were not saved")).toBeVisible();
   await page.unroute("**/save-draft");
   await page.getByRole("link", { name: /were not saved/ }).click();
@@ -59,7 +59,7 @@ test("a form refuses a stale save, and asks before unsaved changes are left", as
   ownDemo,
 }) => {
   await openConsole(page, ownDemo, "/groups");
-  await page.getByRole("navigation").getByRole("link", { name: "Brand" }).click();
+  await goTo(page, "Brand");
   const name = page.locator("[name=name]");
   await name.fill("Mine");
   await openConsole(colleague, ownDemo, "/brand");
@@ -78,21 +78,20 @@ test("a form refuses a stale save, and asks before unsaved changes are left", as
     questions.push(leaving.message());
     return questions.length < 3 ? leaving.dismiss() : leaving.accept();
   });
-  const groups = page.getByRole("navigation").getByRole("link", { name: "Groups" });
-  await groups.click();
+  await goTo(page, "Groups");
   await page.evaluate(() => history.back());
   await expect.poll(() => questions.length).toBe(2);
   await expect(page).toHaveURL(/brand$/);
   await expect(name).toHaveValue("Mine");
-  await groups.click();
+  await goTo(page, "Groups");
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Groups");
   expect(questions[0]).toContain("not saved");
 });
 
 test("an announcement whose answer is lost is sent once", async ({ page, ownDemo, complaints }) => {
   await openConsoleAs(page, ownDemo, "operator", "/announcements/new");
-  await field(page, "title").fill("Only once");
-  await field(page, "body").fill("Please.");
+  await field(page, "Title").fill("Only once");
+  await field(page, "Text").fill("Please.");
   await page.getByRole("checkbox", { name: "statistics-101" }).check();
   await button(page, "Show the forecast").click();
   await page.route("**/announce", (route) => route.fetch().then(() => route.abort()), { times: 1 });
@@ -100,7 +99,7 @@ test("an announcement whose answer is lost is sent once", async ({ page, ownDemo
   await expect(page.getByRole("alert")).toBeVisible();
   await button(page, "Send to 5 people").click();
   await expect(page.getByText("Finished for 5 of 5.")).toBeVisible();
-  await page.getByRole("navigation").getByRole("link", { name: "Announcements" }).click();
+  await goTo(page, "Announcements");
   await expect(page.getByRole("link", { name: "Only once" })).toHaveCount(1);
   expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
 });
@@ -121,7 +120,7 @@ test("an author withdraws a submission, and reads a rejection in the editor", as
   await demo.api("POST", `${version}/submit`);
   const reviewer = demo.run(["key", "create", "strict reviewer", "--scope", "admin"]);
   await demo.api("POST", `${version}/reject`, { comment: "Say which room." }, reviewer);
-  await page.getByRole("navigation").getByRole("link", { name: "Templates" }).first().click();
+  await goTo(page, "Templates");
   await expect(card(page, "Templates")).toBeVisible();
   await expectAccessible(page);
   await page.getByRole("link", { name: /strict reviewer rejected version 1/ }).click();

@@ -5,6 +5,7 @@ import { type MailServer, test } from "../support/stand-ins";
 import {
   expect,
   expectAccessible,
+  goTo,
   hydrated,
   inChinese,
   openConsole,
@@ -19,7 +20,7 @@ async function lendMail(belfry: Belfry, { port }: MailServer): Promise<void> {
 }
 
 async function invite(page: Page, email: string, role: RegExp, group?: string): Promise<void> {
-  await page.getByRole("link", { name: "Staff" }).first().click();
+  await goTo(page, "Staff");
   await hydrated(page);
   await page.getByRole("button", { name: "Invite somebody" }).click();
   await page.getByLabel("Email").fill(email);
@@ -70,7 +71,7 @@ test("two schools each send under their own name and colours", async ({
 
     await followLink(colleague, await mailServer.mailTo(`head@${key}`));
     await expect(colleague.getByRole("link", { name: "Organisations" })).toHaveCount(0);
-    await colleague.getByRole("link", { name: "Brand", exact: true }).click();
+    await goTo(colleague, "Brand");
     await colleague.locator("[name=colour]").fill(colour);
     await colleague.getByLabel("Replies go to").fill(`office@${key}.example.com`);
     await colleague.getByRole("button", { name: "Save brand" }).click();
@@ -85,10 +86,16 @@ test("two schools each send under their own name and colours", async ({
     await invite(colleague, `teacher@${key}.example.com`, /^Teacher/, "class-1");
 
     await followLink(colleague, await mailServer.mailTo(`teacher@${key}`));
-    await expect(colleague.getByRole("navigation").getByRole("link")).toHaveText(["Announcements"]);
-    await colleague.getByRole("link", { name: "New announcement" }).first().click();
-    await colleague.getByLabel("Scenario").selectOption("Class news");
-    await colleague.getByLabel("certificate_name").fill("Swimming");
+    await expect(colleague.getByRole("navigation").getByRole("link")).toHaveText([
+      "Home",
+      "Write",
+      "Announcements",
+      "Upcoming",
+    ]);
+    await goTo(colleague, "Announcements");
+    await colleague.getByRole("link", { name: "Use a ready-made message" }).first().click();
+    await colleague.getByLabel("Kind of message").selectOption("Class news");
+    await colleague.getByLabel("Certificate", { exact: true }).fill("Swimming");
     await expect(colleague.getByRole("checkbox")).toHaveCount(1);
     await colleague.getByRole("checkbox", { name: "class-1" }).check();
     await colleague.getByRole("button", { name: "Show the forecast" }).click();

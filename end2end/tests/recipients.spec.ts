@@ -3,6 +3,7 @@ import { roster } from "../support/rosters";
 import {
   expect,
   expectAccessible,
+  goTo,
   inChinese,
   openConsole,
   openConsoleAs,
@@ -145,7 +146,7 @@ test("an operator keeps a group, and an event reaches it", async ({ page, demo }
   await page.getByRole("link", { name: "alto" }).click();
   await expect(card(page, "Groups")).toContainText("School choir");
   await expect(button(page, "Edit")).toHaveCount(0);
-  await page.getByRole("navigation").getByRole("link", { name: "Groups" }).click();
+  await goTo(page, "Groups");
   await expect(page.getByRole("row", { name: "School choir choir 2" })).toBeVisible();
   await expectAccessible(page);
   await page.getByRole("link", { name: "School choir" }).click();

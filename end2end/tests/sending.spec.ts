@@ -1,7 +1,14 @@
 import type { Locator, Page } from "@playwright/test";
 import type { Belfry } from "../support/belfry";
 import { test } from "../support/stand-ins";
-import { expect, expectAccessible, inChinese, openConsole, openConsoleAs } from "../support/test";
+import {
+  expect,
+  expectAccessible,
+  goTo,
+  inChinese,
+  openConsole,
+  openConsoleAs,
+} from "../support/test";
 
 function row(page: Page, table: string, name: string): Locator {
   return page.getByRole("region", { name: table }).getByRole("row", { name });
@@ -97,7 +104,7 @@ test("a pause holds messages, is shown on every screen, and is lifted", async ({
     "0",
     "Pause",
   ]);
-  await colleague.getByRole("link", { name: "Tasks" }).click();
+  await goTo(colleague, "Tasks");
   await expect(colleague.getByRole("row", { name: "waiting" })).toContainText("Succeeded");
   await expect(colleague.getByText("Paused:")).toHaveCount(0);
 });

@@ -1,4 +1,4 @@
-import { expect, expectAccessible, hydrated, inChinese, test } from "../support/test";
+import { expect, expectAccessible, goTo, hydrated, inChinese, test } from "../support/test";
 
 test("the printed link sets an install up, once", async ({ page, empty }) => {
   await page.goto(empty.origin);
@@ -21,10 +21,10 @@ test("the printed link sets an install up, once", async ({ page, empty }) => {
 
   await page.getByLabel("Password").fill("long enough to pass");
   await page.getByRole("button", { name: "Finish set-up" }).click();
-  await expect(page.getByText("Nothing has been sent yet")).toBeVisible();
+  await expect(page.getByText("Nothing waits for you")).toBeVisible();
   await expectAccessible(page);
 
-  await page.getByRole("link", { name: "Settings" }).click();
+  await goTo(page, "Settings");
   await expect(page.getByLabel("Let authors approve their own templates")).toBeChecked();
 
   const phone = "138 0013 8000";

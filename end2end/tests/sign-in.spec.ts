@@ -64,7 +64,7 @@ test("what is typed before hydration is kept, and is not submitted", async ({ pa
   expect(page.url()).toBe(`${demo.origin}/console/sign-in`);
 
   await page.keyboard.press("Enter");
-  await expect(page.getByRole("heading", { name: "Tasks" })).toBeVisible();
+  await expect(page.getByRole("heading", { name: "Home" })).toBeVisible();
 });
 
 test("wrong passwords are refused, and then slowed", async ({ page, ownDemo }) => {

@@ -2,6 +2,7 @@ import type { Page } from "@playwright/test";
 import {
   expect,
   expectAccessible,
+  goTo,
   hydrated,
   inChinese,
   openConsole,
@@ -38,7 +39,7 @@ test("somebody is invited, given another role, and deactivated", async ({
   await expectAccessible(colleague);
   await colleague.getByLabel("New password").fill("a password of my own");
   await colleague.getByRole("button", { name: "Save and sign in" }).click();
-  await expect(colleague.getByRole("heading", { name: "Tasks" })).toBeVisible();
+  await expect(colleague.getByRole("heading", { name: "Home" })).toBeVisible();
   await hydrated(colleague);
   await expect(colleague.getByRole("link", { name: "Staff" })).toHaveCount(0);
 
@@ -48,7 +49,7 @@ test("somebody is invited, given another role, and deactivated", async ({
   await page.getByRole("button", { name: "Save roles" }).click();
   await expect(page.getByText("The roles are saved")).toBeVisible();
   await expectAccessible(page);
-  await colleague.getByRole("link", { name: "Brand" }).click();
+  await goTo(colleague, "Brand");
   await colleague.getByRole("button", { name: "Save brand" }).click();
   await expect(colleague.getByRole("alert")).toContainText("Your role does not allow this");
 
@@ -94,7 +95,7 @@ test("a password is changed by its owner, and reset by a link", async ({
   await colleague.getByRole("button", { name: "Save and sign in" }).click();
   await colleague.getByRole("button", { name: "Sign out" }).click();
   await submitSignIn(colleague, email, "my third password");
-  await expect(colleague.getByRole("heading", { name: "Tasks" })).toBeVisible();
+  await expect(colleague.getByRole("heading", { name: "Home" })).toBeVisible();
 });
 
 test("a key is shown once, shows its use, and is revoked", async ({ page, demo }) => {

@@ -2,7 +2,14 @@ import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import type { Belfry } from "../support/belfry";
 import { type MailServer, test } from "../support/stand-ins";
-import { expect, expectAccessible, inChinese, openConsole, openConsoleAs } from "../support/test";
+import {
+  expect,
+  expectAccessible,
+  goTo,
+  inChinese,
+  openConsole,
+  openConsoleAs,
+} from "../support/test";
 
 async function search(page: Page, text: string): Promise<void> {
   await page.getByRole("searchbox").fill(text);
@@ -94,7 +101,7 @@ test("an object's page and the overview lead to their rows, which can be exporte
   await page.getByRole("link", { name: "Export CSV" }).click();
   expect(readFileSync(await (await download).path(), "utf8")).toContain(",award-1,'=1+1,");
 
-  await page.getByRole("link", { name: "Overview" }).click();
+  await goTo(page, "Overview");
   const byTemplate = page.getByRole("region", { name: "By template" });
   const tasks = byTemplate.getByRole("row", { name: "course.published" }).getByRole("link").first();
   await expect(tasks).toHaveText("8");
@@ -138,7 +145,7 @@ test("dead letters are retried by cause, and the call log shows what was posted"
   await expect(page.getByText("There are no dead letters")).toBeVisible();
   await expect.poll(() => mail.mails).toBe(3);
 
-  await page.getByRole("link", { name: "Call log" }).click();
+  await goTo(page, "Call log");
   await page.getByLabel("Route").fill("/api/v1/events");
   await page.keyboard.press("Enter");
   await expect(page.locator("tbody tr")).toHaveCount(1);

@@ -3,6 +3,7 @@ import type { Belfry } from "../support/belfry";
 import {
   expect,
   expectAccessible,
+  goTo,
   hydrated,
   inChinese,
   openConsole,
@@ -63,7 +64,7 @@ test("an approver reads the changes and the replay, and approves", async ({ page
   await openConsoleAs(page, ownDemo, "approver", "/templates");
   await expect(page.getByRole("link", { name: /Version 2\s*In review/ })).toBeVisible();
   await expectAccessible(page);
-  await page.getByRole("link", { name: "Reviews" }).click();
+  await goTo(page, "Reviews");
   await expect(card(page, "Reviews")).toContainText("tests");
   await expectAccessible(page);
   await page.getByRole("link", { name: "Class starts" }).click();
@@ -79,7 +80,7 @@ test("an approver reads the changes and the replay, and approves", async ({ page
 
   await button(page, "Approve").click();
   await expect(page.getByRole("main").locator(".badge")).toHaveText("Live");
-  await page.getByRole("link", { name: "Reviews" }).click();
+  await goTo(page, "Reviews");
   await expect(page.getByRole("heading", { name: "Nothing to review" })).toBeVisible();
   await expectAccessible(page);
 });

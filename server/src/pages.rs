@@ -5,6 +5,7 @@ mod calendar;
 mod console;
 mod course;
 mod downloads;
+mod files;
 mod guard;
 mod inbox;
 mod item_link;

@@ -53,6 +53,11 @@ impl Frame {
         .into_any()
     }
 
+    /// For a control that is no form field. The form can still show an error at it, and move the focus there.
+    pub fn around_group(&self, name: String, label: String, hint: Option<String>, control: AnyView) -> AnyView {
+        view! { <fieldset class="field" name=name tabindex="-1"><legend>{label}</legend>{control}{self.remarks(hint)}</fieldset> }.into_any()
+    }
+
     pub fn around(&self, label: String, hint: Option<String>, control: AnyView) -> AnyView {
         let remarks = self.remarks(hint);
         view! {
@@ -166,4 +171,14 @@ pub fn TextArea(
         />
     };
     frame.around(label, hint, control.into_any())
+}
+
+#[component]
+pub fn FieldGroup(
+    name: &'static str,
+    #[prop(into)] label: String,
+    #[prop(optional, into)] hint: Option<String>,
+    children: Children,
+) -> AnyView {
+    Frame::new(name).around_group(name.to_owned(), label, hint, children())
 }

@@ -89,3 +89,17 @@ pub fn FileButton(
     }
     .into_any()
 }
+
+/// Picks a file, and leaves its upload to `on_pick`.
+#[component]
+pub fn PickButton(
+    #[prop(into)] text: String,
+    #[prop(optional)] accept: &'static str,
+    submission: Submission,
+    on_pick: impl Fn(Picked) + 'static,
+) -> AnyView {
+    let input = NodeRef::<leptos::html::Input>::new();
+    let pick = move |_| input.get_untracked().and_then(|input| Picked::take(&input)).into_iter().for_each(&on_pick);
+    let open = move || _ = input.get_untracked().map(|input| input.click());
+    view! { <input type="file" accept=accept hidden node_ref=input on:change=pick /> <Button text submission on_click=open /> }.into_any()
+}

@@ -11,6 +11,8 @@ impl Icon {
     pub const BUILDING: Self = Self("M3.5 13.5v-11h9v11M2 13.5h12M6 5h1m2 0h1M6 7.7h1m2 0h1M7 13.5v-3h2v3");
     pub const SWITCH: Self = Self("m5 6 3-3 3 3m-6 4 3 3 3-3");
     pub const CALENDAR: Self = Self("M2.5 3.5h11v10h-11zm0 3.2h11M5.5 2v3m5-3v3");
+    pub const HOME: Self = Self("M2.5 7.5 8 2.5l5.5 5v6h-11zm4 6v-4h3v4");
+    pub const PEN: Self = Self("m10.5 2.5 3 3-8 8h-3v-3zM9 4l3 3");
     pub const BACK: Self = Self("M10 3.5 5.5 8l4.5 4.5");
     pub const CLOSE: Self = Self("m4 4 8 8m0-8-8 8");
     pub const COPY: Self = Self("M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1");

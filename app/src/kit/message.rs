@@ -18,6 +18,10 @@ pub fn message_view(message: Message) -> AnyView {
     }
 }
 
+fn with_pictures(html: &str) -> String {
+    domain::message::with_pictures_in(crate::paths::FILES, html)
+}
+
 fn link_line(link: Option<String>) -> AnyView {
     link.map(|link| view! { <p class="message-link">{link}</p> }).into_any()
 }
@@ -28,12 +32,17 @@ fn named_values(values: Vec<(String, String)>) -> AnyView {
 }
 
 fn plain(item: InAppMessage, icon: Icon) -> AnyView {
+    // The server wrote the HTML, and escaped all its text.
+    let body = match item.html {
+        Some(html) => view! { <div class="formatted" inert inner_html=with_pictures(&html) /> }.into_any(),
+        None => view! { <p>{item.body}</p> }.into_any(),
+    };
     view! {
         <div class="message">
             <div class="message-item">
                 {icon.view()} <div>
                     <strong>{item.title}</strong>
-                    <p>{item.body}</p>
+                    {body}
                     {link_line(item.link)}
                 </div>
             </div>
@@ -49,10 +58,12 @@ fn mail(EmailMessage { subject, html, text }: EmailMessage) -> AnyView {
     let tabs = labels!["kit-mail-desktop", "kit-mail-phone", "kit-mail-text"];
     let as_text = move || selected.get() == TEXT;
     // Links target a new window, which the sandbox blocks. Otherwise a click would replace the mail.
-    let html = format!("{html}<base target=_blank>");
+    let sandbox = if html.contains(" src=\"cid:") { "allow-same-origin" } else { "" };
+    let html = format!("{}<base target=_blank>", with_pictures(&html));
     // The closure makes a new frame for each mail: a frame whose content changes adds an entry to the browser's history.
-    // An empty sandbox allows no script, form or navigation.
-    let frame = move || view! { <iframe sandbox="" title=t!("kit-mail-frame") srcdoc=html.clone() hidden=as_text /> };
+    // The sandbox allows no script, form or navigation. A letter's pictures need the session's cookie.
+    let frame =
+        move || view! { <iframe sandbox=sandbox title=t!("kit-mail-frame") srcdoc=html.clone() hidden=as_text /> };
     view! {
         <div class="message-mail">
             <p class="subject">

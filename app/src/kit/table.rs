@@ -28,6 +28,9 @@ pub fn Pager(
     /// The list is not newest first.
     #[prop(optional)]
     in_order: bool,
+    /// How many there are on all pages.
+    #[prop(optional_no_strip)]
+    total: Option<u64>,
 ) -> AnyView {
     let (first, further) =
         if in_order { (t!("kit-first-page"), t!("kit-next-page")) } else { (t!("kit-newest"), t!("kit-older")) };
@@ -38,12 +41,13 @@ pub fn Pager(
     };
     let newest = (!query.get("cursor").is_empty()).then(|| link(first, ""));
     let older = next.map(|cursor| link(further, &cursor));
-    (newest.is_some() || older.is_some())
+    let total =
+        total.map(|total| view! { <span class="muted">{t!("kit-total", total = crate::words::grouped(total))}</span> });
+    (newest.is_some() || older.is_some() || total.is_some())
         .then(|| {
             view! {
                 <nav class="pager" aria-label=t!("kit-pages")>
-                    {newest}
-                    {older}
+                    {total} {newest} {older}
                 </nav>
             }
         })

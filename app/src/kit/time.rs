@@ -11,14 +11,13 @@ const FORMAT: &str = r#"{"dateStyle": "medium", "timeStyle": "medium", "hourCycl
 
 /// Shows the time in UTC, marked as such, until the page has hydrated.
 pub fn local_time(time: Time) -> AnyView {
+    in_format(time, FORMAT)
+}
+
+fn in_format(time: Time, format: &'static str) -> AnyView {
     let hydrated = browser::hydrated();
     let text = move || {
-        if hydrated.get() {
-            let format = JSON::parse(FORMAT).unwrap_or_default();
-            date(time).to_locale_string(language().tag(), &format).into()
-        } else {
-            format!("{} UTC", to_minute(time).replace('T', " "))
-        }
+        if hydrated.get() { worded_time(time, format) } else { format!("{} UTC", to_minute(time).replace('T', " ")) }
     };
     view! {
         <time datetime=time.to_string() title=time.to_string()>
@@ -47,4 +46,16 @@ fn date(time: Time) -> Date {
 /// Formats a time without seconds or zone, such as `2027-01-15T09:00`.
 fn to_minute(time: Time) -> String {
     time.to_string().chars().take(16).collect()
+}
+
+/// For a date that people plan by: with its weekday, and without seconds.
+pub fn planned_time(time: Time) -> AnyView {
+    const FORMAT: &str = r#"{"weekday": "short", "day": "numeric", "month": "short", "year": "numeric",
+        "hour": "2-digit", "minute": "2-digit", "hourCycle": "h23"}"#;
+    in_format(time, FORMAT)
+}
+
+/// `format` has the options of `Intl.DateTimeFormat`. Only for the browser.
+pub fn worded_time(time: Time, format: &str) -> String {
+    date(time).to_locale_string(language().tag(), &JSON::parse(format).unwrap_or_default()).into()
 }

@@ -107,7 +107,7 @@ fn card(item: InboxItem, neighbour: Option<TaskId>, archived: bool, chrome: &Inb
         mark_button(id, mark, &place.clone().with("near", &near))
     };
     let (marks, dir) = (marks.iter().map(button).collect_view(), direction(&item));
-    let files = files(&item.attachments, &format!("{INBOX}/{id}"));
+    let files = files(&item.attachments, item.html.as_deref(), &format!("{INBOX}/{id}"));
     let is_awaited = item.question.as_ref().is_some_and(question::is_awaited);
     let question = item.question.as_ref().map(|asked| question::buttons(asked, id, place, &chrome.zone));
     view! {

@@ -1,4 +1,5 @@
 use domain::TaskId;
+use domain::message::{shows_picture, with_pictures_in};
 use domain::text::is_right_to_left;
 use domain::view::inbox::{InboxChrome, ItemPage};
 use domain::wire::file::File;
@@ -31,7 +32,7 @@ pub fn item(assets: &str, chrome: &InboxChrome, page: Option<ItemPage>, place: &
             if archived { Mark::Unarchive } else { Mark::Archive },
         ];
         let (about, open) = (about(&item, chrome), open_link(&item, "primary"));
-        let files = files(&item.attachments, &format!("{INBOX}/{id}"));
+        let body = body(item.body.clone(), item.html.as_deref(), &item.attachments, &format!("{INBOX}/{id}"), dir);
         let marks = marks.map(|mark| mark_button(id, mark, place));
         let action = place.at(&format!("{INBOX}/{id}/answer"));
         let question = item.question.as_ref().map(|question| super::question::form(question, &action, &chrome.zone));
@@ -40,8 +41,7 @@ pub fn item(assets: &str, chrome: &InboxChrome, page: Option<ItemPage>, place: &
             <article class="card">
                 {about}
                 <h1 dir=dir>{item.title}</h1>
-                <p class="body" dir=dir>{item.body}</p>
-                {files} {open}
+                {body} {open}
                 {question}
                 <div class="actions">{marks}</div>
             </article>
@@ -87,13 +87,29 @@ pub(super) fn mark_button(id: TaskId, mark: Mark, place: &Query) -> AnyView {
     post_button(format!("{kind}-{id}"), place.at(&format!("{INBOX}/{id}/{mark}")), "quiet", text)
 }
 
-/// `path` is that of the message's page.
-pub(super) fn files(files: &[File], path: &str) -> Option<AnyView> {
+/// The words and the files. `path` is that of the message's page.
+pub(super) fn body(text: String, html: Option<&str>, attachments: &[File], path: &str, dir: &'static str) -> AnyView {
+    // The server wrote the HTML, and escaped all its text.
+    let words = match html {
+        Some(html) => {
+            view! { <div class="formatted" dir=dir inner_html=with_pictures_in(&format!("{path}/files"), html) /> }
+                .into_any()
+        }
+        None => view! { <p class="body" dir=dir>{text}</p> }.into_any(),
+    };
+
+    view! { {words} {files(attachments, html, path)} }.into_any()
+}
+
+/// Leaves out the pictures that `html` shows.
+pub(super) fn files(files: &[File], html: Option<&str>, path: &str) -> Option<AnyView> {
+    let files = Vec::from_iter(files.iter().filter(|file| !shows_picture(html.unwrap_or_default(), &file.id)));
     let link = |file: &File| {
         let href = format!("{path}/files/{}", file.id);
         view! { <li><a href=href download=file.name.clone()>{Icon::PAGE.view()}<span>{file.name.clone()}</span><small>{file.size_in_words()}</small></a></li> }
     };
     (!files.is_empty()).then(|| {
-        view! { <ul class="files" aria-label=t!("attachments")>{files.iter().map(link).collect_view()}</ul> }.into_any()
+        view! { <ul class="files" aria-label=t!("attachments")>{files.into_iter().map(link).collect_view()}</ul> }
+            .into_any()
     })
 }

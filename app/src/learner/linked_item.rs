@@ -3,7 +3,7 @@ use domain::view::inbox::LinkedItem;
 use leptos::prelude::*;
 
 use super::frame::{Document, post_button, school};
-use super::item::{files, subject_names};
+use super::item::{body, subject_names};
 use super::question;
 
 /// The page of a message's short link, whose path is `path`. It needs no session.
@@ -28,8 +28,7 @@ pub fn linked_item(assets: &str, item: LinkedItem, path: &str) -> String {
                 <article class="card">
                     <p class="about">{subject_names(&subjects)}</p>
                     <h1 dir=dir>{words.title}</h1>
-                    <p class="body" dir=dir>{words.body}</p>
-                    {files(&attachments, path)} {link.map(|href| view! { <a href=href>{t!("learner-open")}</a> })}
+                    {body(words.body, words.html.as_deref(), &attachments, path, dir)} {link.map(|href| view! { <a href=href>{t!("learner-open")}</a> })}
                     {action}
                 </article>
                 <div class="pager">{sign_in_url.map(|href| view! { <a href=href>{t!("learner-all-messages")}</a> })}</div>

@@ -13,7 +13,10 @@ pub fn document(assets: &str, visit: Visit) -> AnyView {
     let json = serde_json::to_string(&visit).expect("a visit is plain data");
     provide_context(Arc::new(visit));
     leptos_meta::provide_meta_context();
-    let start = format!("import load, {{ hydrate }} from '{assets}/console.js'; load().then(hydrate);");
+    let start = format!(
+        "import load, {{ hydrate }} from '{assets}/console.js'; load().then(hydrate); \
+         self.callEditor = (name, ...all) => import('{assets}/editor.js').then(() => editorCalls[name](...all));"
+    );
     view! {
         <!DOCTYPE html>
         <html lang=language>

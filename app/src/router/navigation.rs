@@ -1,7 +1,8 @@
-use domain::Permission;
-use leptos_router::hooks::use_location;
+use domain::{Permission, Role};
+use leptos_router::hooks::{use_location, use_navigate};
 
 use crate::prelude::*;
+use crate::visit::Visit;
 
 staff_fn! {
     #[at = "approvals-waiting"]
@@ -20,7 +21,7 @@ struct Entry {
 impl Entry {
     fn is_open(&self) -> bool {
         match self.path {
-            ANNOUNCEMENTS => may(self.needs) || may(Permission::Teach),
+            HOME | WRITE | ANNOUNCEMENTS | UPCOMING => may(self.needs) || may(Permission::Teach),
             DRILL => may(self.needs) || may(Permission::WriteRecipients),
             NODES if !organisation().is_default => may(Permission::ManageInstall),
             ORGANISATIONS => may(self.needs) && !organisation().is_alone,
@@ -29,8 +30,9 @@ impl Entry {
     }
 }
 
-/// The first entry that is open to the viewer is their home screen.
-const ENTRIES: &[Entry] = &[
+const WORK: &[Entry] = &[
+    Entry { path: HOME, name: || t!("home"), icon: Icon::HOME, needs: Permission::ReadHistory },
+    Entry { path: WRITE, name: || t!("write"), icon: Icon::PEN, needs: Permission::Announce },
     Entry { path: TASKS, name: || t!("console-tasks"), icon: Icon::HISTORY, needs: Permission::ReadHistory },
     Entry { path: SUPPORT, name: || t!("support"), icon: Icon::SEARCH, needs: Permission::ReadHistory },
     Entry { path: OVERVIEW, name: || t!("overview"), icon: Icon::BARS, needs: Permission::ReadHistory },
@@ -43,10 +45,6 @@ const ENTRIES: &[Entry] = &[
     Entry { path: SCENARIOS, name: || t!("scenarios"), icon: Icon::FORK, needs: Permission::ReadContent },
     Entry { path: RECIPIENTS, name: || t!("recipients"), icon: Icon::PERSON, needs: Permission::ReadRecipients },
     Entry { path: GROUPS, name: || t!("groups"), icon: Icon::GROUP, needs: Permission::ReadRecipients },
-    Entry { path: BRAND, name: || t!("brand"), icon: Icon::DROP, needs: Permission::EditContent },
-];
-
-const OPERATIONS: &[Entry] = &[
     Entry { path: SENDING, name: || t!("sending"), icon: Icon::PULSE, needs: Permission::ReadHistory },
     Entry { path: DEAD_LETTERS, name: || t!("dead-letters"), icon: Icon::TRAY, needs: Permission::ReadHistory },
     Entry { path: CALLS, name: || t!("calls"), icon: Icon::EXCHANGE, needs: Permission::ReadHistory },
@@ -56,6 +54,7 @@ const OPERATIONS: &[Entry] = &[
 ];
 
 const ADMINISTRATION: &[Entry] = &[
+    Entry { path: BRAND, name: || t!("brand"), icon: Icon::DROP, needs: Permission::EditContent },
     Entry { path: ORGANISATIONS, name: || t!("organisations"), icon: Icon::BUILDING, needs: Permission::ManageInstall },
     Entry { path: PROVIDERS, name: || t!("providers"), icon: Icon::PLUG, needs: Permission::ManageProviders },
     Entry { path: CONNECTIONS, name: || t!("connections"), icon: Icon::LINK, needs: Permission::ManageProviders },
@@ -67,39 +66,96 @@ const ADMINISTRATION: &[Entry] = &[
     Entry { path: SETTINGS, name: || t!("settings"), icon: Icon::SLIDERS, needs: Permission::ManageSettings },
 ];
 
+/// With the two folds, that makes eight.
+const SHOWN: usize = 6;
+
+/// What each role opens every day, the most important first.
+fn daily(role: Role) -> &'static [&'static str] {
+    match role {
+        Role::Teacher => &[WRITE, ANNOUNCEMENTS, UPCOMING],
+        Role::Office => &[WRITE, ANNOUNCEMENTS, UPCOMING, RECIPIENTS, GROUPS],
+        Role::Support => &[SUPPORT, RECIPIENTS, TASKS, DEAD_LETTERS, SUPPRESSIONS],
+        Role::Operator => &[WRITE, TEMPLATES, SCENARIOS, ANNOUNCEMENTS, UPCOMING],
+        Role::Approver => &[REVIEWS, TEMPLATES, ANNOUNCEMENTS, UPCOMING],
+        Role::Emergency => &[EMERGENCY, DRILL],
+        Role::Admin => &[WRITE, ANNOUNCEMENTS, UPCOMING, RECIPIENTS, EMERGENCY],
+    }
+}
+
+fn open(entries: &'static [Entry]) -> impl Iterator<Item = &'static Entry> {
+    entries.iter().filter(|entry| entry.is_open())
+}
+
+/// The name and the address of each.
+pub fn screens() -> Vec<(String, String)> {
+    open(WORK).chain(open(ADMINISTRATION)).map(|entry| ((entry.name)(), entry.path.to_owned())).collect()
+}
+
 pub fn navigation() -> AnyView {
-    let group = |heading: String, entries: &'static [Entry]| {
-        entries.iter().any(Entry::is_open).then(|| view! { <p>{heading}</p> {links(entries)} })
+    let roles = Visit::current().viewer.as_ref().map(|viewer| viewer.roles.clone()).unwrap_or_default();
+    // An emergency is always one press away.
+    let rank = |entry: &Entry| match entry.path {
+        HOME | EMERGENCY => Some(0),
+        path => roles
+            .iter()
+            .filter_map(|role| daily(*role).iter().position(|one| *one == path))
+            .min()
+            .map(|place| place + 1),
     };
+    let mut shown = Vec::from_iter(open(WORK).filter(|entry| rank(entry).is_some()));
+    shown.sort_by_key(|entry| rank(entry));
+    shown.truncate(SHOWN);
+    shown.sort_by_key(|entry| entry.path == EMERGENCY);
+    let others = open(WORK).filter(|entry| shown.iter().all(|one| one.path != entry.path)).collect();
     view! {
+        {search_box()}
         <nav aria-label=t!("console-navigation")>
-            {links(ENTRIES)}
-            {group(t!("console-operations"), OPERATIONS)}
-            {group(t!("console-administration"), ADMINISTRATION)}
+            {links(&shown)}
+            {fold(t!("console-operations"), others)}
+            {fold(t!("console-administration"), open(ADMINISTRATION).collect())}
         </nav>
     }
     .into_any()
 }
 
-fn links(entries: &'static [Entry]) -> AnyView {
-    let (here, home) =
-        (use_location().pathname, ENTRIES.iter().find(|entry| entry.is_open()).map_or(HOME, |entry| entry.path));
-    let links = entries.iter().filter(|entry| entry.is_open()).map(|entry| {
-        let current = move || {
-            let here = here.read();
-            let here = if *here == HOME { home } else { &here };
-            let rest = here.strip_prefix(entry.path)?;
-            (rest.is_empty() || rest.starts_with('/')).then_some("page")
-        };
+fn search_box() -> AnyView {
+    let (navigate, input) = (use_navigate(), NodeRef::<leptos::html::Input>::new());
+    let submit = move |event: leptos::ev::SubmitEvent| {
+        event.prevent_default();
+        let text = input.get_untracked().map(|input| input.value()).unwrap_or_default();
+        navigate(&Query::of(&[("q", &text)]).at(SEARCH), Default::default());
+    };
+    view! {
+        <form class="field find" action=SEARCH on:submit=submit>
+            <input name="q" enterkeyhint="search" autocomplete="off" aria-label=t!("search-all") placeholder=t!("search-all") node_ref=input />
+        </form>
+    }
+    .into_any()
+}
+
+fn is_current(entry: &Entry, here: &str) -> bool {
+    here.strip_prefix(entry.path).is_some_and(|rest| rest.is_empty() || (rest.starts_with('/') && entry.path != HOME))
+}
+
+/// It opens by itself on one of its own screens.
+fn fold(name: String, entries: Vec<&'static Entry>) -> Option<AnyView> {
+    let (here, links) = (use_location().pathname, (!entries.is_empty()).then(|| links(&entries))?);
+    let is_open = move || entries.iter().any(|entry| is_current(entry, &here.read()));
+    Some(view! { <details open=is_open><summary>{name}</summary>{links}</details> }.into_any())
+}
+
+fn links(entries: &[&'static Entry]) -> AnyView {
+    let here = use_location().pathname;
+    let link = |&entry: &&'static Entry| {
         view! {
-            <a href=entry.path aria-current=current>
+            <a href=entry.path aria-current=move || is_current(entry, &here.read()).then_some("page")>
                 {entry.icon.view()}
                 {(entry.name)()}
                 {(entry.path == REVIEWS && may(Permission::ApproveVersions)).then(waiting_count)}
             </a>
         }
-    });
-    links.collect_view().into_any()
+    };
+    entries.iter().map(link).collect_view().into_any()
 }
 
 /// Fetched again on each screen. An error is not shown, because the screen has its own.

@@ -7,6 +7,8 @@ mod forecast;
 mod progress;
 mod question;
 mod recipients;
+mod repeats;
+mod write;
 
 pub use compose::compose;
 use domain::message::Message;
@@ -14,14 +16,15 @@ use domain::view::announcement::{Announcement, AnnouncementStatus};
 use domain::wire::Page;
 use domain::{AnnouncementId, Permission};
 pub use progress::progress;
+pub use write::write;
 
 use crate::prelude::*;
-use crate::shared::descriptions::audience_in_words;
+use crate::shared::descriptions::{audience_in_words, scenario_name};
 
 staff_fn! {
     #[at = "announcements"]
-    async fn list_announcements(engine, caller, cursor: Option<AnnouncementId>) -> Page<Announcement> {
-        engine.announcements(caller, cursor).await
+    async fn list_announcements(engine, caller, cursor: Option<AnnouncementId>) -> (Page<Announcement>, u64) {
+        Ok((engine.announcements(caller, cursor).await?, engine.count_announcements(caller).await?))
     }
 }
 
@@ -29,7 +32,7 @@ impl Toned for AnnouncementStatus {
     fn tone(&self) -> Tone {
         match self {
             Self::AwaitsApproval | Self::Paused => Tone::Warning,
-            Self::Scheduled | Self::Sending => Tone::Info,
+            Self::Scheduled | Self::Repeating | Self::Sending => Tone::Info,
             Self::Done => Tone::Good,
             Self::Declined | Self::Cancelled => Tone::Neutral,
         }
@@ -43,8 +46,12 @@ fn may_announce() -> bool {
 
 pub fn list() -> AnyView {
     let query = Query::here();
-    let new = may_announce()
-        .then(|| view! { <LinkButton text=t!("announcement-new") href=NEW_ANNOUNCEMENT look=Look::Primary /> });
+    let new = may_announce().then(|| {
+        view! {
+        <LinkButton text=t!("announcement-new") href=NEW_ANNOUNCEMENT />
+        <LinkButton text=t!("write") href=WRITE look=Look::Primary />
+        }
+    });
     view! {
         <PageHeader title=t!("announcements") about=t!("announcements-about")>
             {new}
@@ -54,7 +61,7 @@ pub fn list() -> AnyView {
     .into_any()
 }
 
-fn table(Page { items, next }: Page<Announcement>) -> AnyView {
+fn table((Page { items, next }, total): (Page<Announcement>, u64)) -> AnyView {
     if items.is_empty() {
         return view! { <EmptyState icon=Icon::HORN title=t!("announcements-none") advice=t!("announcements-none-advice") /> }
             .into_any();
@@ -68,25 +75,23 @@ fn table(Page { items, next }: Page<Announcement>) -> AnyView {
         "announcement-when"
     ];
     view! {
-        <Table label=t!("announcements") columns>
-            {items.into_iter().map(row).collect_view()}
-        </Table>
-        <Pager next />
+        <div class="stacked"><Table label=t!("announcements") columns>{items.into_iter().map(row).collect_view()}</Table></div>
+        <Pager next total=Some(total) />
     }
     .into_any()
 }
 
 fn row(announcement: Announcement) -> AnyView {
     let when = time_of(&announcement);
-    let Announcement { id, title, request, status, author, forecast, .. } = announcement;
+    let Announcement { id, title, request, audience, status, author, forecast, .. } = announcement;
     view! {
         <tr>
-            <td>
+            <td class="prose">
                 <a class="row-link" href=announcement_path(id)>{title}</a>
-                <code class="beneath">{request.scenario.to_string()}</code>
+                <span class="beneath">{request.scenario.as_deref().map(scenario_name)}</span>
             </td>
             <td>{status_badge(status)}</td>
-            <td>{audience_in_words(request.everyone, &request.groups, request.recipients.len())}</td>
+            <td>{audience_in_words(&audience)}</td>
             <td>{forecast.people}</td>
             <td>{author}</td>
             <td class="muted">{when}</td>
@@ -97,7 +102,8 @@ fn row(announcement: Announcement) -> AnyView {
 
 fn time_of(announcement: &Announcement) -> AnyView {
     let sent_at = announcement.event.as_ref().map(|event| event.send_at);
-    local_time(sent_at.or(announcement.request.send_at).unwrap_or(announcement.created_at))
+    let next = announcement.occurrences.first().map(|(_, at)| *at);
+    planned_time(sent_at.or(next).or(announcement.request.send_at).unwrap_or(announcement.created_at))
 }
 
 fn words(messages: Vec<Message>) -> AnyView {

@@ -23,10 +23,7 @@ struct AssignmentFields {
 
 impl AssignmentFields {
     fn new(held: Assignment) -> Self {
-        Self {
-            groups: Ticked(RwSignal::new(held.groups.iter().map(ToString::to_string).collect())),
-            held: StoredValue::new(held),
-        }
+        Self { groups: Ticked::of(&held.groups), held: StoredValue::new(held) }
     }
 
     fn view(self) -> AnyView {

@@ -1,112 +1,69 @@
-//! Deadlines and scheduled events, and when their messages will be sent.
+//! Deadlines and scheduled messages, as a calendar and as a list.
 
-use domain::view::upcoming::ScheduledEvent;
-use domain::wire::Page;
-use domain::wire::deadline::{Deadline, PlannedReminder};
+mod calendar;
+mod deadline;
+mod form;
+mod timetable;
+
+pub use deadline::deadline;
+use domain::view::upcoming::Planned;
+use domain::{Permission, Time};
+pub use timetable::timetable;
 
 use crate::prelude::*;
-use crate::shared::descriptions::audience_in_words;
+use crate::shared::planned::planned_table;
 
-const DEADLINES_AFTER: &str = "deadlines";
-const EVENTS_AFTER: &str = "events";
+const LISTED: u32 = 100;
 
 staff_fn! {
-    #[at = "deadlines"]
-    async fn list_deadlines(engine, caller, cursor: Option<String>) -> Page<Deadline> {
-        engine.deadlines(caller, domain::wire::deadline::DeadlineFilter { cursor, limit: None }.into()).await
+    #[at = "planned"]
+    async fn list_planned(engine, caller, from: Option<Time>, to: Option<Time>, most: u32) -> Vec<Planned> {
+        engine.planned(caller, (from.unwrap_or(engine.now()), to.unwrap_or(Time::NEVER)), most).await
     }
 
-    #[at = "scheduled-events"]
-    async fn list_scheduled_events(engine, caller, cursor: Option<String>) -> Page<ScheduledEvent> {
-        engine.scheduled_events(caller, cursor.as_deref()).await
+    #[at = "still-reminding"]
+    async fn list_still_reminding(engine, caller) -> Vec<Planned> {
+        engine.still_reminding(caller).await
     }
 }
 
 pub fn screen() -> AnyView {
-    let query = Query::here();
-    let cursor = move |name| Some(query.read().get(name).to_owned()).filter(|cursor| !cursor.is_empty());
-    view! {
-        <PageHeader title=t!("upcoming") about=t!("upcoming-about") />
-        <Section title=t!("upcoming-deadlines") about=t!("upcoming-deadlines-about")>
-            {load(move || list_deadlines(cursor(DEADLINES_AFTER)), deadlines)}
-        </Section>
-        <Section title=t!("upcoming-events") about=t!("upcoming-events-about")>
-            {load(move || list_scheduled_events(cursor(EVENTS_AFTER)), events)}
-        </Section>
-    }
-    .into_any()
-}
-
-fn deadlines(Page { items, next }: Page<Deadline>) -> AnyView {
-    if items.is_empty() {
-        return nothing(t!("upcoming-no-deadlines"), t!("upcoming-no-deadlines-advice"));
-    }
-    let columns = labels!["upcoming-deadline", "upcoming-at", "upcoming-reminders", "announcement-audience"];
-    view! {
-        <Table label=t!("upcoming-deadlines") columns>{items.into_iter().map(deadline).collect_view()}</Table>
-        {later(DEADLINES_AFTER, next)}
-    }
-    .into_any()
-}
-
-fn deadline(deadline: Deadline) -> AnyView {
-    let Deadline { biz_type, biz_id, name, scenario, at, reminders, extensions, done, .. } = deadline;
-    let history = Query::default().with("biz_type", &biz_type).with("biz_id", &biz_id).at(TASKS);
-    let none_left =
-        reminders.is_empty().then(|| view! { <span class="muted">{t!("upcoming-no-reminder-left")}</span> });
-    let reminder = |PlannedReminder { before, due_at, .. }| {
-        view! { <p>{local_time(due_at)}<span class="beside">{t!("upcoming-before", before = before)}</span></p> }
-    };
-    let exceptions = (extensions + done > 0).then(|| {
-        view! { <span class="beneath">{t!("upcoming-exceptions", #extensions = extensions, #done = done)}</span> }
+    let (query, open, hydrated) = (Query::here(), RwSignal::new(false), browser::hydrated());
+    let offers = may(Permission::EditDeadlines).then(|| {
+        view! {
+            <LinkButton text=t!("timetable-import") href=TIMETABLE />
+            <Button text=t!("deadline-add") look=Look::Primary on_click=move || open.set(true) />
+        }
     });
+    let passed = |items: Vec<Planned>| {
+        let table = (!items.is_empty()).then(|| planned_table(t!("upcoming-passed"), items));
+        table.map(|table| view! { <Section title=t!("upcoming-passed") about=t!("upcoming-passed-about")>{table}</Section> }).into_any()
+    };
     view! {
-        <tr>
-            <td>
-                <a class="row-link" href=history>{name}</a>
-                <code class="beneath">{format!("{scenario} · {biz_type} {biz_id}")}</code>
-            </td>
-            <td>{local_time(at)}</td>
-            <td>{none_left}{reminders.into_iter().map(reminder).collect_view()}</td>
-            <td>{audience_in_words(deadline.everyone, &deadline.groups, deadline.recipients.len())}{exceptions}</td>
-        </tr>
+        <PageHeader title=t!("upcoming") about=t!("upcoming-about")>{offers}</PageHeader>
+        // Only the browser knows the viewer's time zone, and so on which day a time falls.
+        {rebuild_on(move || hydrated.get(), |hydrated| hydrated.then(calendar::calendar).into_any())}
+        {may(Permission::ReadHistory).then(|| load(list_still_reminding, passed))}
+        {load(move || list_planned(query.read().get("cursor").parse().ok(), None, LISTED + 1), list)}
+        <Dialog open title=t!("deadline-add")>{form::new_deadline()}</Dialog>
     }
     .into_any()
 }
 
-fn events(Page { items, next }: Page<ScheduledEvent>) -> AnyView {
+fn list(mut items: Vec<Planned>) -> AnyView {
     if items.is_empty() {
-        return nothing(t!("upcoming-no-events"), t!("upcoming-no-events-advice"));
+        let advice = if may(Permission::EditDeadlines) {
+            t!("upcoming-none-advice")
+        } else {
+            t!("upcoming-none-advice-teacher")
+        };
+        return view! { <EmptyState icon=Icon::CALENDAR title=t!("upcoming-none") advice /> }.into_any();
     }
-    let columns = labels!["upcoming-event", "upcoming-goes-out", "announcement-audience"];
-    view! {
-        <Table label=t!("upcoming-events") columns>{items.into_iter().map(event).collect_view()}</Table>
-        {later(EVENTS_AFTER, next)}
-    }
-    .into_any()
-}
-
-fn event(event: ScheduledEvent) -> AnyView {
-    let href = event.announcement.map_or_else(|| format!("{}?event={}", TASKS, event.id), announcement_path);
-    let about = event.business_object.map(|(biz_type, biz_id)| format!(" · {biz_type} {biz_id}")).unwrap_or_default();
-    view! {
-        <tr>
-            <td>
-                <a class="row-link" href=href>{event.title}</a>
-                <code class="beneath">{format!("{}{about}", event.scenario)}</code>
-            </td>
-            <td>{local_time(event.send_at)}</td>
-            <td>{audience_in_words(event.everyone, &event.groups, event.named as usize)}</td>
-        </tr>
-    }
-    .into_any()
-}
-
-fn nothing(title: String, advice: String) -> AnyView {
-    view! { <EmptyState icon=Icon::CALENDAR title advice /> }.into_any()
-}
-
-fn later(parameter: &str, next: Option<String>) -> Option<AnyView> {
-    let href = Query::here().get_untracked().with(parameter, &next?).at(UPCOMING);
-    Some(view! { <div class="pager"><LinkButton text=t!("upcoming-later") href /></div> }.into_any())
+    // The next page begins with all that share the time of its first.
+    let next = items.get(LISTED as usize).map(|first| first.at);
+    let next = next.map(|at| if items[0].at < at { Time::from_millis(at.millis() - 1) } else { at });
+    items.retain(|one| next.is_none_or(|next| one.at <= next));
+    let is_whole = next.is_none() && Query::here().read_untracked().get("cursor").is_empty();
+    let (total, next) = (is_whole.then_some(items.len() as u64), next.map(|at| at.to_string()));
+    view! { {planned_table(t!("upcoming"), items)} <Pager next total in_order=true /> }.into_any()
 }

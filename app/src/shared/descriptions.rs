@@ -1,10 +1,14 @@
 //! Short descriptions that several screens show.
 
 use domain::template::Category;
+use domain::view::organisation::Place;
+use domain::view::upcoming::Audience;
 use domain::wire::provider::Rate;
-use domain::{PlatformId, Role, Time};
+use domain::{Code, Role, Time};
+use std::collections::BTreeMap;
 
 use crate::prelude::*;
+use crate::visit::Visit;
 
 pub fn role_names(roles: &[Role]) -> String {
     roles.iter().copied().map(word).collect::<Vec<_>>().join(" · ")
@@ -18,13 +22,29 @@ pub fn rate_in_words(rate: Rate) -> String {
     t!("providers-rate-of", per = rate.per, #limit = rate.limit)
 }
 
-/// `named` is the number of recipients who are listed individually, in addition to the groups.
-pub fn audience_in_words(everyone: bool, groups: &[PlatformId], named: usize) -> String {
-    if everyone {
+pub fn audience_in_words(Audience { everyone, groups, named }: &Audience) -> String {
+    if *everyone {
         return t!("announcement-everyone");
     }
-    let named = (named > 0 || groups.is_empty()).then(|| t!("announcement-named", #count = named));
-    listed(groups.iter().map(PlatformId::to_string).chain(named))
+    let named = (*named > 0 || groups.is_empty()).then(|| t!("announcement-named", #count = *named));
+    listed(groups.iter().cloned().chain(named))
+}
+
+pub fn scenario_name(code: &str) -> String {
+    name_in(|place| &place.scenario_names, code)
+}
+
+pub fn template_name(code: &str) -> String {
+    name_in(|place| &place.template_names, code)
+}
+
+fn name_in(names: fn(&Place) -> &BTreeMap<Code, String>, code: &str) -> String {
+    Visit::current()
+        .viewer
+        .as_ref()
+        .and_then(|viewer| names(&viewer.place).get(code))
+        .map_or(code, String::as_str)
+        .to_owned()
 }
 
 pub fn category_name(category: Category) -> String {

@@ -24,7 +24,7 @@ staff_fn! {
 
 pub fn first_steps() -> AnyView {
     let show = |steps: Option<FirstSteps>| steps.map(list).into_any();
-    // Errors are ignored here, because the task list on the same screen shows its own.
+    // Errors are ignored here, because the home screen shows its own.
     let fetch = || async { Ok(find_first_steps().await.ok().flatten()) };
     may(Permission::ManageSettings).then(|| load(fetch, show)).into_any()
 }
@@ -70,10 +70,11 @@ fn directions(step: FirstStep, curl: &str) -> AnyView {
         FirstStep::Provider => {
             (t!("first-steps-provider"), link(t!("first-steps-add-provider"), &format!("{}/new/smtp", PROVIDERS)))
         }
+        FirstStep::Roster => (t!("first-steps-roster"), link(t!("roster-import"), IMPORT_PAGE)),
         FirstStep::Key => (t!("first-steps-key"), link(t!("first-steps-make-key"), KEYS)),
         FirstStep::Event => (t!("first-steps-event"), command()),
         FirstStep::Sent => {
-            let means = view! { {command()} {link(t!("first-steps-see-sending"), SENDING)} };
+            let means = view! { <div class="row">{link(t!("write"), WRITE)} <LinkButton text=t!("first-steps-see-sending") href=SENDING /></div> };
             (t!("first-steps-sent"), means.into_any())
         }
         FirstStep::Alerts => (t!("first-steps-alerts"), link(t!("first-steps-add-target"), ALERTS)),

@@ -1,7 +1,8 @@
 //! A list to tick from, with a search. What is ticked stays ticked when a search hides it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use domain::PlatformId;
 use domain::wire::Page;
 use domain::wire::group::Group;
 
@@ -15,17 +16,23 @@ staff_fn! {
     }
 }
 
-/// The keys of the ticked items.
+/// The keys of the ticked items, and the names of all that have been shown.
 #[derive(Clone, Copy, Default)]
-pub struct Ticked(pub RwSignal<BTreeSet<String>>);
+pub struct Ticked(pub RwSignal<BTreeSet<String>>, pub RwSignal<BTreeMap<String, String>>);
 
 impl Ticked {
+    pub fn of<'a>(keys: impl IntoIterator<Item = &'a PlatformId>) -> Self {
+        Self(RwSignal::new(keys.into_iter().map(ToString::to_string).collect()), RwSignal::default())
+    }
+
     pub fn keys<T: std::str::FromStr>(self) -> Vec<T> {
         self.0.read_untracked().iter().filter_map(|key| key.parse().ok()).collect()
     }
 
     /// Each choice has a remark. `more` says that the list is not complete.
     pub fn list(self, label: String, choices: Vec<(Choice, String)>, more: Option<String>) -> AnyView {
+        let names = Vec::from_iter(choices.iter().map(|(choice, _)| (choice.value.clone(), choice.label.clone())));
+        Effect::new(move || self.1.write().extend(names.clone()));
         let choice = move |(Choice { value, label }, remark): (Choice, String)| {
             let shown = value.clone();
             let toggle = move |event| {
@@ -51,9 +58,12 @@ impl Ticked {
 
     pub fn summary(self) -> AnyView {
         let chosen = move || {
-            Some(self.0.get())
-                .filter(|keys| !keys.is_empty())
-                .map(|keys| t!("announcement-chosen", groups = listed(keys)))
+            Some(self.0.get()).filter(|keys| !keys.is_empty()).map(|keys| {
+                t!(
+                    "announcement-chosen",
+                    groups = listed(keys.into_iter().map(|key| self.1.read().get(&key).cloned().unwrap_or(key)))
+                )
+            })
         };
         view! { <p class="muted" role="status">{chosen}</p> }.into_any()
     }

@@ -52,7 +52,7 @@ fn row(task: &Task) -> AnyView {
             </td>
             <td>{status_badge(task.status)}</td>
             <td>
-                <code>{task.scenario.to_string()}</code>
+                {super::descriptions::scenario_name(&task.scenario)}
                 {beside(business_key(task))}
             </td>
             <td>

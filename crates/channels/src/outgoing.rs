@@ -57,6 +57,7 @@ pub struct Lookup<'a> {
 
 /// A file that is encoded once, and shared by all the mails that carry it.
 pub struct Attachment {
+    pub(crate) id: String,
     pub(crate) name: String,
     pub(crate) media_type: String,
     /// Lines of base64, each with its line end.
@@ -66,9 +67,9 @@ pub struct Attachment {
 }
 
 impl Attachment {
-    pub fn new(name: String, media_type: String, size: usize) -> Self {
+    pub fn new(id: String, name: String, media_type: String, size: usize) -> Self {
         let encoded = String::with_capacity(size.div_ceil(BYTES_IN_A_LINE) * 78);
-        Self { name, media_type, encoded, rest: Vec::new() }
+        Self { id, name, media_type, encoded, rest: Vec::new() }
     }
 
     /// Takes the file a part at a time, so that it is never in memory twice.

@@ -1,3 +1,5 @@
 //! When reminders are due.
 
 pub mod deadline;
+
+pub mod repeat;

@@ -16,3 +16,6 @@ pub mod scenario;
 pub mod support;
 pub mod template;
 pub mod upcoming;
+
+pub mod home;
+pub mod letter;

@@ -15,6 +15,7 @@ mod sending;
 mod sessions;
 mod staff;
 mod templates;
+mod test_letter;
 mod tokens;
 pub mod transfer;
 mod webhooks;

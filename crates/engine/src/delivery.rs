@@ -14,6 +14,7 @@ pub(crate) mod files;
 mod guardians;
 mod inbox_writer;
 pub(crate) mod item_link;
+pub(crate) mod letter;
 mod one_off;
 mod opened_task;
 pub(crate) mod outbox;

@@ -22,5 +22,5 @@ mod webhooks;
 
 pub(crate) use attachments::AttachmentCache;
 pub use callbacks::VendorRequest;
-pub(crate) use direct::ProviderFilter;
+pub(crate) use direct::{Additions, ProviderFilter};
 pub(crate) use lane::Lane;

@@ -18,3 +18,6 @@ pub(crate) use events::check::check_rendering;
 pub(crate) use events::intake::Intake;
 pub(crate) use events::refusals::causes;
 pub use events::refused_messages::RefusedMessage;
+
+pub(crate) use announcements::messages_for;
+pub(crate) use announcements::preview::Sample;

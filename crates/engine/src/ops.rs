@@ -13,3 +13,5 @@ mod sweeper;
 
 pub(crate) use metrics::Metrics;
 pub(crate) use retention::PruneCursor;
+
+mod home;

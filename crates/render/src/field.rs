@@ -16,6 +16,8 @@ pub enum Role {
     /// An inbox title or a mail subject.
     Title,
     InboxBody,
+    /// The inbox body of a letter, in Markdown.
+    FormattedBody,
     MailBody(MailFormat),
     Link,
     /// The link of a push, which may also open an app.
@@ -35,7 +37,7 @@ pub struct Field {
 
 impl Field {
     pub fn compile(pointer: String, role: Role, source: &str) -> Result<Self, RenderError> {
-        match Script::compile(source, matches!(role, Role::MailBody(_))) {
+        match Script::compile(source, matches!(role, Role::MailBody(_) | Role::FormattedBody)) {
             Ok(script) => Ok(Self { pointer, role, script }),
             Err(Mistake { position, detail }) => Err(RenderError { pointer, position, detail }),
         }
@@ -69,7 +71,7 @@ impl Role {
                 return Err(Phrase::new("render-too-long").count("max", INBOX_BODY_CHARS));
             }
             Self::InboxBody => text::paragraphs(&output).into(),
-            Self::MailBody(_) => output.into(),
+            Self::MailBody(_) | Self::FormattedBody => output.into(),
             Self::Link => text::web_link(&output).unwrap_or_default().into(),
             Self::AppLink => text::app_link(&output).unwrap_or_default().into(),
             Self::Keyword(name) => wechat::fit(name, text::one_line(&output))?,

@@ -6,7 +6,7 @@ mod digest;
 mod frame;
 mod html;
 mod links;
-mod markdown;
+pub(crate) mod markdown;
 mod outlook;
 mod plain;
 mod sanitiser;
@@ -14,6 +14,7 @@ mod styles;
 mod tokens;
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use domain::brand::Brand;
 use domain::message::EmailMessage;
@@ -104,6 +105,9 @@ impl Layout {
             MailFormat::Markdown => markdown::write(body, &self.styles, locale.is_right_to_left())?,
             MailFormat::Html => html::write(body, &self.styles)?,
         };
+        if !input.about.linked_files.is_empty() {
+            parts.html = domain::message::with_pictures_in(&format!("{}/files", input.about.item_url), &parts.html);
+        }
         for (name, url) in input.about.linked_files {
             parts.html += "<p><a href=\"";
             escape(&mut parts.html, url.chars());
@@ -198,4 +202,10 @@ fn escape_lines(html: &mut String, text: impl Iterator<Item = char>) {
 
 fn too_large() -> Phrase {
     Phrase::new("render-mail-too-large")
+}
+
+/// For the inbox, whose pages have styles of their own. Returns the HTML and the plain text.
+pub(crate) fn formatted(markdown: &str) -> Result<(String, String), Phrase> {
+    static PLAIN: LazyLock<Styles> = LazyLock::new(Styles::plain);
+    markdown::write(markdown, &PLAIN, false).map(|Body { html, text, .. }| (html, text::paragraphs(&text)))
 }

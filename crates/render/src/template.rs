@@ -57,7 +57,16 @@ impl Template {
         Self::compile_what_compiles(source).0
     }
 
+    /// For the source of a [`LetterTemplate`](crate::LetterTemplate), whose inbox body is Markdown.
+    pub fn compile_letter(source: TemplateSource) -> Self {
+        Self::compile_as(source, &Role::FormattedBody).0
+    }
+
     pub(crate) fn compile_what_compiles(source: TemplateSource) -> (Self, Vec<Finding>) {
+        Self::compile_as(source, &Role::InboxBody)
+    }
+
+    fn compile_as(source: TemplateSource, inbox_body: &Role) -> (Self, Vec<Finding>) {
         let (mut parts, mut errors) = (Vec::new(), Vec::new());
         let whole = |pointer: &str, detail| RenderError { pointer: pointer.to_owned(), position: None, detail };
         let too_many = |at: &str, max| whole(at, Phrase::new("render-too-many").count("max", max));
@@ -81,6 +90,7 @@ impl Template {
                     continue;
                 }
                 for (path, role, text) in fields {
+                    let role = if role == Role::InboxBody { inbox_body.clone() } else { role };
                     match Field::compile(part.pointer() + &path, role, text) {
                         Ok(field) => part.fields.push(field),
                         Err(error) => errors.push(part.broken.insert(error).clone()),

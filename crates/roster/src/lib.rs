@@ -2,12 +2,14 @@
 //!
 //! Opening reads the whole file once, so a truncated or wrongly encoded file is rejected before any row is used.
 
+mod cells;
 mod entry;
 mod family;
 mod header;
 mod header_names;
 mod id;
 mod ods;
+mod sheets;
 mod survey;
 mod table;
 mod text;
@@ -18,6 +20,7 @@ mod xlsx;
 use std::io::{Read, Seek};
 use std::ops::ControlFlow;
 
+pub use cells::Cells;
 use domain::view::roster::RosterOutline;
 use domain::wire::recipient::RecipientEntry;
 use domain::wire::roster::{RosterField, RosterOptions};
@@ -26,6 +29,7 @@ use entry::EntryReader;
 pub use family::{Family, GuardianCells, is_only_a_relation};
 use header::Header;
 pub use id::read_id;
+pub use sheets::read_sheets;
 use survey::Survey;
 pub use table::Row;
 use table::Table;

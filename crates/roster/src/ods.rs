@@ -9,8 +9,9 @@ use quick_xml::escape::resolve_predefined_entity;
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
+use crate::cells::{Cells, Format, set_cell};
 use crate::table::{COLUMNS, Row, Take};
-use crate::workbook::{SHEETS, set_cell};
+use crate::workbook::SHEETS;
 use crate::{Result, unreadable};
 
 pub const CONTENT: &str = "content.xml";
@@ -43,11 +44,11 @@ impl<R: Read + Seek> Ods<R> {
         Ok(Self { sheets, ..ods })
     }
 
-    pub fn rows(&mut self, sheet: usize, take: Take<'_>) -> Result<()> {
+    pub fn rows(&mut self, sheet: usize, cells: Cells, take: Take<'_>) -> Result<()> {
         let (name, mut reader) = (self.sheets[sheet].clone(), None::<SheetReader>);
         self.read(|event| match (event, &mut reader) {
             (Event::Start(tag), None) if tag.name().0 == "table:table" && attribute(tag, "table:name") == name => {
-                reader = Some(SheetReader::default());
+                reader = Some(SheetReader { cells, ..SheetReader::default() });
                 true
             }
             (_, Some(reader)) => reader.read(event, take),
@@ -72,6 +73,7 @@ impl<R: Read + Seek> Ods<R> {
 
 #[derive(Default)]
 struct SheetReader {
+    cells: Cells,
     row: Row,
     row_repeats: u32,
     rows_above: u32,
@@ -86,6 +88,8 @@ struct Cell {
     repeats: usize,
     number: Option<f64>,
     is_date: bool,
+    /// A date or a time of day, in the order of ISO 8601.
+    iso: String,
     shown: String,
 }
 
@@ -118,6 +122,11 @@ impl SheetReader {
                     repeats: attribute(tag, "table:number-columns-repeated").parse().unwrap_or(1),
                     number: attribute(tag, "office:value").parse().ok(),
                     is_date: attribute(tag, "office:value-type") == "date",
+                    iso: attribute(tag, "office:date-value")
+                        + attribute(tag, "office:time-value")
+                            .replace("PT", "")
+                            .replace(['H', 'M'], ":")
+                            .trim_end_matches('S'),
                     shown: String::new(),
                 };
             }
@@ -148,9 +157,12 @@ impl SheetReader {
     }
 
     fn end_cell(&mut self) {
-        let Cell { repeats, number, is_date, shown } = std::mem::take(&mut self.cell);
+        let Cell { repeats, number, is_date, iso, shown } = std::mem::take(&mut self.cell);
         let digits = if is_digits(shown.trim()) { shown.trim().len() } else { 0 };
+        let format = Format("0".repeat(digits).into());
         let value = match number {
+            _ if self.cells == Cells::WithIsoTimes && !iso.is_empty() => Data::String(iso),
+            _ if self.cells != Cells::Values && !shown.is_empty() => Data::String(shown),
             Some(number) => Data::Float(number),
             None if shown.is_empty() => Data::Empty,
             None if is_date => Data::DateTimeIso(shown),
@@ -158,7 +170,7 @@ impl SheetReader {
         };
         let first = self.column;
         self.column = first.saturating_add(repeats).min(COLUMNS);
-        (first..self.column).for_each(|column| set_cell(&mut self.row, column, &value, digits));
+        (first..self.column).for_each(|column| set_cell(&mut self.row, column, &value, &format, self.cells));
     }
 }
 

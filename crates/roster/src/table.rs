@@ -7,6 +7,7 @@ use domain::text::is_invisible;
 use domain::{Phrase, Problem, limits};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
+use crate::cells::Cells;
 use crate::workbook::Workbook;
 use crate::{Result, refusal, text, unreadable};
 
@@ -100,13 +101,17 @@ impl<R: Read + Seek> Table<R> {
 
     /// Passes each non-empty row to `take`, from the top.
     pub fn rows(&mut self, layout: usize, take: Take<'_>) -> Result<()> {
+        self.rows_as(layout, Cells::Values, take)
+    }
+
+    pub fn rows_as(&mut self, layout: usize, cells: Cells, take: Take<'_>) -> Result<()> {
         let unless_empty = &mut |row: Row| if row.filled().is_empty() { ControlFlow::Continue(()) } else { take(row) };
         match self {
             Self::Text(file, encoding) => {
                 file.rewind().map_err(unreadable)?;
                 text::rows(file, encoding, SEPARATORS[layout], unless_empty)
             }
-            Self::Workbook(workbook) => workbook.rows(layout, unless_empty),
+            Self::Workbook(workbook) => workbook.rows(layout, cells, unless_empty),
         }
     }
 }

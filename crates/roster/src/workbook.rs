@@ -1,14 +1,14 @@
 //! Code shared by XLSX, XLS and ODS.
 
-use std::borrow::Cow;
 use std::io::{BufReader, Read, Seek};
 
-use calamine::{Data, Sheet, SheetType, SheetVisible};
+use calamine::{Sheet, SheetType, SheetVisible};
 use domain::{Phrase, Problem, ProblemCode, limits};
 use zip::ZipArchive;
 
+use crate::cells::Cells;
 use crate::ods::Ods;
-use crate::table::{Row, Take};
+use crate::table::Take;
 use crate::xls::Xls;
 use crate::xlsx::Xlsx;
 use crate::{Result, unreadable};
@@ -17,8 +17,6 @@ use crate::{Result, unreadable};
 const STYLES_BYTES: u64 = 4 * 1024 * 1024;
 /// Later sheets are not read.
 pub const SHEETS: usize = 100;
-/// A spreadsheet keeps 15 digits of a number, and turns the rest into zeros.
-const FIRST_INEXACT: f64 = 1e15;
 
 pub enum Workbook<R> {
     Xlsx(Box<Xlsx<BufReader<R>>>),
@@ -48,11 +46,11 @@ impl<R: Read + Seek> Workbook<R> {
         }
     }
 
-    pub fn rows(&mut self, sheet: usize, take: Take<'_>) -> Result<()> {
+    pub fn rows(&mut self, sheet: usize, cells: Cells, take: Take<'_>) -> Result<()> {
         match self {
-            Self::Xlsx(workbook) => workbook.rows(sheet, take),
-            Self::Xls(workbook) => workbook.rows(sheet, take),
-            Self::Ods(workbook) => workbook.rows(sheet, take),
+            Self::Xlsx(workbook) => workbook.rows(sheet, cells, take),
+            Self::Xls(workbook) => workbook.rows(sheet, cells, take),
+            Self::Ods(workbook) => workbook.rows(sheet, cells, take),
         }
     }
 }
@@ -60,32 +58,6 @@ impl<R: Read + Seek> Workbook<R> {
 pub fn visible_sheets(all: &[Sheet]) -> Vec<String> {
     let shown = all.iter().filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
     shown.take(SHEETS).map(|sheet| sheet.name.clone()).collect()
-}
-
-/// Returns the width of a format such as `000000`, or 0. It restores leading zeros that the number has lost.
-pub fn padded_digits(format: &str) -> usize {
-    if format.len() <= limits::NAME_CHARS && format.bytes().all(|byte| byte == b'0') { format.len() } else { 0 }
-}
-
-/// A number is padded with zeros to `digits`.
-pub fn set_cell(row: &mut Row, column: usize, value: &Data, digits: usize) {
-    let text: Cow<'_, str> = match value {
-        Data::Empty => return,
-        Data::String(text) | Data::DateTimeIso(text) | Data::DurationIso(text) => text.into(),
-        Data::Int(number) => format!("{number:0digits$}").into(),
-        Data::Float(number) if number.abs() >= FIRST_INEXACT => format!("{number:.2E}").replace('E', "E+").into(),
-        Data::Float(number) => format!("{number:0digits$}").into(),
-        Data::Bool(truth) => truth.to_string().into(),
-        Data::DateTime(time) => {
-            let (year, month, day, ..) = time.to_ymd_hms_milli();
-            format!("{year}-{month:02}-{day:02}").into()
-        }
-        Data::Error(error) => error.to_string().into(),
-    };
-    row.set(column, &text);
-    if matches!(value, Data::DateTime(_) | Data::DateTimeIso(_)) {
-        row.dates.push(column);
-    }
 }
 
 /// Checks the declared sizes first, which is cheap. Then unpacks each part to verify its declared size.

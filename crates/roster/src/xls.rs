@@ -1,7 +1,7 @@
 //! XLS, from Excel 97 to 2003. The whole file is loaded into memory.
 //!
 //! calamine returns values without their formats, and allocates each sheet up to its farthest cell. So the
-//! [MS-XLS] records are scanned first, to find leading zeros and to check the size.
+//! [MS-XLS] records are scanned first, to find the formats and to check the size.
 
 use std::collections::HashMap;
 use std::io::{Read, Seek};
@@ -9,8 +9,9 @@ use std::io::{Read, Seek};
 use calamine::Reader;
 use domain::{Phrase, Problem, ProblemCode};
 
+use crate::cells::{Cells, Format, set_cell};
 use crate::table::{Row, Take};
-use crate::workbook::{padded_digits, set_cell, visible_sheets};
+use crate::workbook::visible_sheets;
 use crate::{Result, refusal, unreadable};
 
 /// The total for all sheets, including empty cells between filled cells. Each cell takes 32 bytes.
@@ -31,22 +32,24 @@ const FORMAT: u16 = 0x041e;
 /// A sheet index, a row and a column.
 type Place = (usize, u32, u32);
 
+/// The format of each style, and the style of each number that has a format.
+type Formats = (Vec<Format>, HashMap<Place, usize>);
+
 pub struct Xls<R> {
     file: calamine::Xls<R>,
     pub sheets: Vec<String>,
-    /// The display width of each number that is shown with leading zeros.
-    digits: HashMap<Place, usize>,
+    formats: Formats,
 }
 
 impl<R: Read + Seek> Xls<R> {
     pub fn open(mut file: R) -> Result<Self> {
-        let digits = scan(&records(&mut file)?)?;
+        let formats = scan(&records(&mut file)?)?;
         file.rewind().map_err(unreadable)?;
         let file = calamine::Xls::new(file).map_err(unreadable)?;
-        Ok(Self { sheets: visible_sheets(file.sheets_metadata()), file, digits })
+        Ok(Self { sheets: visible_sheets(file.sheets_metadata()), file, formats })
     }
 
-    pub fn rows(&mut self, sheet: usize, take: Take<'_>) -> Result<()> {
+    pub fn rows(&mut self, sheet: usize, reading: Cells, take: Take<'_>) -> Result<()> {
         let name = &self.sheets[sheet];
         let place = self.file.sheets_metadata().iter().position(|each| each.name == *name).unwrap_or_default();
         let range = self.file.worksheet_range(name).map_err(unreadable)?;
@@ -54,8 +57,8 @@ impl<R: Read + Seek> Xls<R> {
         for (cells, index) in range.rows().zip(top..) {
             let mut row = Row::numbered(index + 1);
             for (value, column) in cells.iter().zip(left..) {
-                let digits = self.digits.get(&(place, index, column)).copied().unwrap_or_default();
-                set_cell(&mut row, column as usize, value, digits);
+                let format = self.formats.1.get(&(place, index, column)).map(|style| &self.formats.0[*style]);
+                set_cell(&mut row, column as usize, value, format.unwrap_or(&Format::default()), reading);
             }
             if take(row).is_break() {
                 break;
@@ -79,10 +82,10 @@ fn records(file: impl Read + Seek) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn scan(records: &[u8]) -> Result<HashMap<Place, usize>> {
+fn scan(records: &[u8]) -> Result<Formats> {
     let word = |bytes: &[u8], at: usize| bytes.get(at..at + 2).map_or(0, |two| u16::from_le_bytes([two[0], two[1]]));
     let (mut formats, mut styles, mut sheet_at) = (HashMap::new(), Vec::new(), HashMap::new());
-    let (mut digits, mut sizes) = (HashMap::new(), HashMap::<usize, (usize, usize)>::new());
+    let (mut styled, mut sizes) = (HashMap::new(), HashMap::<usize, (usize, usize)>::new());
     let (mut offset, mut sheet) = (0, 0);
     while let Some(body) = records.get(offset + 4..offset + 4 + usize::from(word(records, offset + 2))) {
         sheet = sheet_at.get(&offset).copied().unwrap_or(sheet);
@@ -94,18 +97,25 @@ fn scan(records: &[u8]) -> Result<HashMap<Place, usize>> {
             }
             FORMAT => {
                 // The format string uses one or two bytes per character.
-                let text = String::from_utf8_lossy(body.get(5..).unwrap_or_default()).replace('\0', "");
-                formats.insert(word(body, 0), padded_digits(&text));
+                let (bytes, width) = (body.get(5..).unwrap_or_default(), 1 + usize::from(body.get(4) == Some(&1)));
+                let units =
+                    bytes.chunks_exact(width).map(|unit| unit.iter().rfold(0, |high, low| high << 8 | u16::from(*low)));
+                formats.insert(word(body, 0), Format(String::from_utf16_lossy(&Vec::from_iter(units)).into()));
             }
-            XF => styles.push(formats.get(&word(body, 2)).copied().unwrap_or_default()),
+            XF => styles.push(
+                formats.get(&word(body, 2)).cloned().or(Format::built_in(word(body, 2).into())).unwrap_or_default(),
+            ),
             kind @ (NUMBER | RK | MUL_RK | FORMULA | LABEL | LABEL_SST | BOOL_ERR) => {
                 let (row, first) = (usize::from(word(body, 0)), usize::from(word(body, 2)));
                 let cells = if kind == MUL_RK { body.len().saturating_sub(6) / 6 } else { 1 };
                 let (rows, columns) = sizes.entry(sheet).or_default();
                 (*rows, *columns) = ((row + 1).max(*rows), (first + cells).max(*columns));
                 for cell in 0..cells {
-                    if let Some(&width @ 2..) = styles.get(usize::from(word(body, 4 + 6 * cell))) {
-                        digits.insert((sheet, row as u32, (first + cell) as u32), width);
+                    let style = usize::from(word(body, 4 + 6 * cell));
+                    if ![LABEL, LABEL_SST].contains(&kind)
+                        && styles.get(style).is_some_and(|format| format.0 != "General")
+                    {
+                        styled.insert((sheet, row as u32, (first + cell) as u32), style);
                     }
                 }
             }
@@ -119,5 +129,5 @@ fn scan(records: &[u8]) -> Result<HashMap<Place, usize>> {
             Phrase::new("roster-too-many-xls-cells").count("max", MOST_CELLS),
         ));
     }
-    Ok(digits)
+    Ok((styles, styled))
 }

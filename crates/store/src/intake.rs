@@ -8,3 +8,5 @@ pub mod expansions;
 pub mod questions;
 pub mod refusals;
 pub mod refused_messages;
+
+pub mod drafts;

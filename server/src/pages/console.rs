@@ -20,7 +20,7 @@ use serde::Deserialize;
 use tower_sessions::cookie::time::Duration;
 use tracing::Instrument;
 
-use super::{assets, downloads, guard, oidc, rosters, sessions};
+use super::{assets, downloads, files, guard, oidc, rosters, sessions};
 use api::bodies::Budget;
 
 const SESSION_LIFETIME: Period = Period::days(7);
@@ -38,6 +38,7 @@ pub fn router(engine: &Engine) -> Router<Engine> {
         .route(LANGUAGE, post(choose_language))
         .route_layer(axum::middleware::from_fn_with_state(Budget::default(), guard::read_body))
         .merge(downloads::router())
+        .merge(files::router())
         .merge(oidc::router())
         .merge(rosters::router())
         .route_layer(sessions::layer(engine, "belfry_console", HOME, SESSION_LIFETIME))

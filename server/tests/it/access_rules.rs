@@ -49,7 +49,9 @@ fn routes(router: &axum::Router) -> (String, BTreeSet<String>) {
         let handlers = handled.captures_iter(endpoints.get(&found[1]).copied().unwrap_or_default());
         let methods: Vec<String> = handlers.map(|handler| handler[1].to_uppercase()).collect();
         let methods = if methods.is_empty() { vec!["ANY".to_owned()] } else { methods };
-        routes.extend(methods.iter().map(|method| format!("{method} {}", found[2].replace(&hash, "{hash}"))));
+        // One function serves all the files of that folder, so one stands for them.
+        let path = if found[2].contains(&hash) { "/assets/{hash}/console.js" } else { &found[2] };
+        routes.extend(methods.iter().map(|method| format!("{method} {path}")));
     }
     (hash, routes)
 }

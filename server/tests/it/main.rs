@@ -37,6 +37,7 @@ mod invitations;
 mod isolation;
 mod item_links;
 mod keys;
+mod letters;
 mod lookup;
 mod monitoring;
 mod plans;

@@ -19,7 +19,10 @@ const FREE_ROWS: f64 = 1_100.;
 const ROWS_FOR_EACH: f64 = 30.;
 
 /// Parts of the statements that are meant to read much, each with the reason.
-const MEANT_TO_READ_MUCH: [(&str, &str); 11] = [
+const MEANT_TO_READ_MUCH: [(&str, &str); 14] = [
+    ("SELECT count(*) FROM groups WHERE", "it is a list's total"),
+    ("SELECT count(*) FROM recipients WHERE", "it is a list's total"),
+    ("SELECT deadline_id, remind_at FROM deadline_exceptions", "it passes over the extensions of deadlines to come"),
     ("DELETE FROM group_members WHERE group_id = $1", "it removes them all"),
     ("SELECT count(*) FROM group_members", "it counts one group"),
     ("count(*) FILTER (WHERE done)", "it counts one deadline's exceptions"),

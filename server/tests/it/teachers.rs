@@ -53,7 +53,7 @@ async fn a_teacher_writes_only_to_their_groups_and_sees_only_their_own(database:
     for function in ["announcement", "announcement-words", "announcement-recipients"] {
         colleague.call(function, id.clone()).await.expect(404);
     }
-    assert_eq!(colleague.call("announcements", json!({})).await.ok()["items"], json!([]));
+    assert_eq!(colleague.call("announcements", json!({})).await.ok(), json!([{"items": [], "next": null}, 0]));
     let withdrawal = with(id.clone(), json!({"action": {"Cancel": {"event": "1", "withdraw": true}}}));
     colleague.call("act-on-announcement", withdrawal.clone()).await.expect(404);
 

@@ -89,8 +89,6 @@ async fn upcoming_shows_what_it_can_read(database: Database) {
     damage(&belfry, "events", "sealed_variables", "id = 1").await;
     damage(&belfry, "deadlines", "sealed_variables", "biz_id = '1'").await;
     let support = belfry.staff("desk", domain::Role::Support).await;
-    let listed =
-        async |function, field| crate::harness::column(&support.call(function, json!({})).await.ok()["items"], field);
-    assert_eq!(listed("scheduled-events", "title").await, ["certificate.issued", "First aid"]);
-    assert_eq!(listed("deadlines", "biz_id").await, ["2"]);
+    let planned = support.call("planned", json!({"most": 10})).await.ok();
+    assert_eq!(crate::harness::column(&planned, "title"), ["certificate.issued", "First aid", "Algebra"]);
 }

@@ -6,6 +6,7 @@ use domain::wire::Page;
 use domain::wire::group::Group;
 use domain::wire::recipient::Person;
 use domain::{Code, Permission, PlatformId};
+use std::collections::BTreeMap;
 
 use crate::prelude::*;
 use crate::shared::group_choices::{Ticked, group_choice, group_choices, groups_to_choose};
@@ -38,7 +39,6 @@ pub struct Audience {
 
 impl Audience {
     pub fn new(start: &AnnouncementRequest) -> Self {
-        let ticked = |ids: &[PlatformId]| Ticked(RwSignal::new(ids.iter().map(ToString::to_string).collect()));
         let kind = match (start.everyone, start.recipients.is_empty()) {
             (true, _) => EVERYONE,
             (false, true) => GROUPS,
@@ -46,10 +46,16 @@ impl Audience {
         };
         Self {
             kind: RwSignal::new(kind.to_owned()),
-            groups: ticked(&start.groups),
-            people: ticked(&start.recipients),
+            groups: Ticked::of(&start.groups),
+            people: Ticked::of(&start.recipients),
             organisations: Ticked::default(),
         }
+    }
+
+    pub fn with_names(self, names: BTreeMap<String, String>) -> Self {
+        self.groups.1.set(names.clone());
+        self.people.1.set(names);
+        self
     }
 
     /// Fills in the request's audience. Returns the organisations, or `None` for the viewer's own.
@@ -150,6 +156,10 @@ impl Audience {
 
     /// Runs `changed` also for a change that is no input event, such as ticking all.
     pub fn watch(self, changed: impl Fn() + 'static) {
-        Effect::watch(move || self.organisations.0.track(), move |(), _, _| changed(), false);
+        Effect::watch(
+            move || (self.kind.track(), [self.groups, self.people, self.organisations].map(|ticked| ticked.0.track())),
+            move |_, _, _| changed(),
+            false,
+        );
     }
 }

@@ -1,44 +1,42 @@
 //! The form for a new announcement. Sending requires a forecast, and any edit clears the forecast.
 
-use domain::template::{Variable, VariableType, example};
-use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest};
+use domain::template::Variable;
+use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest, Forecast};
 use domain::{AnnouncementId, Code};
 use leptos_router::hooks::use_navigate;
-use serde_json::Value;
 
 use super::audience::Audience;
 use super::forecast::forecast_table;
 use super::progress::find_progress;
 use super::{question, words};
 use crate::prelude::*;
+use crate::shared::variable_fields::{list_announceable, read_variables, scenario_choices, variable_field};
 use domain::scenario::DeliverTo;
 
 const USUAL_SCENARIO: &str = "system.announcement";
 const CONSENT: &str = "school.consent";
 
 staff_fn! {
-    #[at = "announceable"]
-    async fn list_announceable(engine, caller) -> Vec<Announceable> {
-        engine.announceable(caller)
-    }
+
 
     #[at = "rehearse-announcement"]
-    async fn preview_announcement(engine, caller, request: AnnouncementRequest, organisations: Option<Vec<Code>>) -> AnnouncementPreview {
+    pub async fn preview_announcement(engine, caller, request: AnnouncementRequest, organisations: Option<Vec<Code>>) -> AnnouncementPreview {
         engine.preview_announcement(caller, &request, &organisations.unwrap_or_default()).await
     }
 }
 
 staff_action! {
     #[at = "announce"]
-    async fn announce(engine, caller, request: AnnouncementRequest, organisations: Option<Vec<Code>>) -> AnnouncementId {
-        Ok(engine.announce_in(caller, &request, &organisations.unwrap_or_default()).await?[0])
+    pub async fn announce(engine, caller, request: AnnouncementRequest, organisations: Option<Vec<Code>>, draft: Option<Code>) -> AnnouncementId {
+        Ok(engine.announce_in(caller, &request, &organisations.unwrap_or_default(), draft.as_ref()).await?[0])
     }
 }
 
-/// `?again=ID` begins from that announcement, to ask its question again.
+/// `?copy=ID` begins from that announcement, and with `&again=true` it asks its question again.
 pub fn compose() -> AnyView {
     let header = view! { <PageHeader title=t!("announcement-new") back=(ANNOUNCEMENTS, t!("announcements")) /> };
-    let Ok(id) = Query::here().get_untracked().get("again").parse() else {
+    let query = Query::here().get_untracked();
+    let Ok(id) = query.get("copy").parse() else {
         return view! { {header} {form(AnnouncementRequest::default())} }.into_any();
     };
     // Not a `load`, because the form has loads of its own.
@@ -46,12 +44,13 @@ pub fn compose() -> AnyView {
     Effect::new(move || {
         fetching.run(find_progress(id), move |progress| _ = earlier.try_set(Some(progress.announcement.request)))
     });
+    let asks_again = (query.get("again") == "true").then_some(id);
     let show = move |earlier: Option<AnnouncementRequest>| {
-        earlier.map(|earlier| form(AnnouncementRequest { asks_again: Some(id), ..earlier })).into_any()
+        earlier.map(|earlier| form(AnnouncementRequest { asks_again, ..earlier })).into_any()
     };
     view! {
         {header}
-        <Note tone=Tone::Info><p>{t!("question-again-about")}</p></Note>
+        {asks_again.map(|_| view! { <Note tone=Tone::Info><p>{t!("question-again-about")}</p></Note> })}
         {fetching.note()}
         {rebuild_on(move || earlier.get(), show)}
     }
@@ -67,10 +66,10 @@ fn form(start: AnnouncementRequest) -> AnyView {
     ask_before_leaving(move |_| edits.try_get_value() > Some(0));
     let submit = move |fields: Fields| {
         let Some(Announceable { code, variables, .. }) = chosen.get_untracked() else { return };
-        let given = variables.into_iter().map(|variable| (value_of(&variable, &fields), variable.name));
+
         let mut request = AnnouncementRequest {
-            scenario: code,
-            variables: given.filter(|(value, _)| !value.is_null()).map(|(value, name)| (name, value)).collect(),
+            scenario: Some(code),
+            variables: read_variables(&variables, &fields),
             send_at: from_input(&fields.text("send_at")).parse().ok(),
             deliver_to: fields.text("deliver_to").parse().ok(),
             question: question::read(&fields),
@@ -133,10 +132,10 @@ fn message_fields(
     chosen: RwSignal<Option<Announceable>>,
     start: AnnouncementRequest,
 ) -> AnyView {
-    let wanted = if start.asks_again.is_some() { &*start.scenario } else { USUAL_SCENARIO };
+    let wanted = start.scenario.as_deref().unwrap_or(USUAL_SCENARIO);
     let usual = scenarios.iter().find(|scenario| &*scenario.code == wanted).or(scenarios.first());
     let code = RwSignal::new(usual.map(|scenario| scenario.code.to_string()).unwrap_or_default());
-    let choices = scenarios.iter().map(|one| Choice { value: one.code.to_string(), label: one.name.clone() }).collect();
+    let choices = scenario_choices(&scenarios);
     let scenario = Memo::new(move |_| scenarios.iter().find(|one| *one.code == code.get()).cloned());
     Effect::new(move || chosen.set(scenario.get()));
     let fields = move |scenario: Option<Announceable>| {
@@ -144,37 +143,10 @@ fn message_fields(
         scenario.into_iter().flat_map(|scenario| scenario.variables).map(field).collect_view().into_any()
     };
     view! {
-        <Select name="scenario" label=t!("console-scenario") choices value=code on_change=move |value: String| code.set(value) />
+        <Select name="scenario" label=t!("announcement-kind") choices value=code on_change=move |value: String| code.set(value) />
         {rebuild_on(move || scenario.get(), fields)}
     }
     .into_any()
-}
-
-fn variable_field(given: Option<&Value>, Variable { name, r#type, required, example, .. }: Variable) -> AnyView {
-    let (sample, value) =
-        (example::write(r#type, &example), given.map(|given| example::write(r#type, given)).unwrap_or_default());
-    let label = if required { name.clone() } else { t!("announcement-optional", name = name) };
-    let (name, hint) = (format!("variables/{name}"), t!("announcement-example", example = sample));
-    match r#type {
-        VariableType::Boolean => view! { <Checkbox name label checked=value == "true" /> }.into_any(),
-        VariableType::Datetime => view! { <TextField name label kind="datetime-local" value=given.map(|_| to_input(&value)).unwrap_or_default() /> }.into_any(),
-        VariableType::List => view! { <TextArea name label value hint=t!("editor-list-example") /> }.into_any(),
-        VariableType::Object => view! { <TextArea name label value hint=t!("editor-object-example") /> }.into_any(),
-        // Variables declare no length, so a long example is the only sign that the text may need several lines.
-        VariableType::Text if sample.chars().count() > 40 => view! { <TextArea name label value hint /> }.into_any(),
-        VariableType::Text | VariableType::Number | VariableType::Url => {
-            view! { <TextField name label value hint /> }.into_any()
-        }
-    }
-}
-
-fn value_of(variable: &Variable, fields: &Fields) -> Value {
-    let name = format!("variables/{}", variable.name);
-    match variable.r#type {
-        VariableType::Boolean => fields.checked(&name).into(),
-        VariableType::Datetime => example::read(variable.r#type, &from_input(&fields.text(&name))),
-        kind => example::read(kind, fields.text(&name).trim()),
-    }
 }
 
 fn forecast_card(
@@ -182,22 +154,11 @@ fn forecast_card(
     organisations: Option<Vec<Code>>,
     (forecast, messages): AnnouncementPreview,
 ) -> AnyView {
-    let (submission, navigate, toasts) = (Submission::default(), use_navigate(), Toasts::here());
-    let text = match (forecast.approval_above, request.send_at) {
-        (Some(_), _) => t!("announcement-ask-approval"),
-        (None, Some(_)) => t!("announcement-schedule", #count = forecast.people),
-        (None, None) => t!("announcement-send", #count = forecast.people),
-    };
-    let approval = forecast.approval_above.map(|above| {
-        view! { <Note tone=Tone::Info><p>{t!("announcement-needs-approval", #count = above)}</p></Note> }
-    });
+    let (submission, sent) = (Submission::default(), after_sending());
+    let (text, approval) = (send_text(&forecast, &request), approval_note(&forecast));
     let on_click = move || {
-        let navigate = navigate.clone();
-        let several = organisations.as_ref().map(Vec::len);
-        submission.run(announce(request.clone(), organisations.clone()), move |id| {
-            several.inspect(|count| toasts.show(t!("announcement-made-in-several", #count = *count)));
-            navigate(&several.map_or_else(|| announcement_path(id), |_| ORGANISATIONS.to_owned()), Default::default());
-        });
+        let (several, sent) = (organisations.as_ref().map(Vec::len), sent.clone());
+        submission.run(announce(request.clone(), organisations.clone(), None), move |id| sent(id, several));
     };
     view! {
         <Card title=t!("forecast")>
@@ -207,4 +168,28 @@ fn forecast_card(
         {words(messages)}
     }
     .into_any()
+}
+
+pub fn send_text(forecast: &Forecast, request: &AnnouncementRequest) -> String {
+    match forecast.approval_above {
+        Some(_) => t!("announcement-ask-approval"),
+        None if request.send_at.is_some() || request.repeat.is_some() => {
+            t!("announcement-schedule", #count = forecast.people)
+        }
+        None => t!("announcement-send", #count = forecast.people),
+    }
+}
+
+pub fn approval_note(forecast: &Forecast) -> Option<AnyView> {
+    let text = t!("announcement-needs-approval", #count = forecast.approval_above?);
+    Some(view! { <Note tone=Tone::Info><p>{text}</p></Note> }.into_any())
+}
+
+/// Its second argument is the number of organisations, if several were chosen.
+pub fn after_sending() -> impl Fn(AnnouncementId, Option<usize>) + Clone {
+    let (navigate, toasts) = (use_navigate(), Toasts::here());
+    move |id, several| {
+        several.inspect(|count| toasts.show(t!("announcement-made-in-several", #count = *count)));
+        navigate(&several.map_or_else(|| announcement_path(id), |_| ORGANISATIONS.to_owned()), Default::default());
+    }
 }

@@ -1,5 +1,6 @@
 //! The actions on an announcement. The dialog is outside the refreshed content, so a refresh does not close it.
 
+use domain::time::Day;
 use domain::view::announcement::{AnnouncementStatus, Progress};
 use domain::{AnnouncementId, EventId, Permission};
 use serde::{Deserialize, Serialize};
@@ -12,7 +13,13 @@ pub enum Action {
     Decline,
     Pause(EventId),
     Resume(EventId),
-    Cancel { event: EventId, withdraw: bool },
+    Cancel {
+        event: EventId,
+        withdraw: bool,
+    },
+    /// For one that repeats.
+    Skip(Day),
+    Stop,
 }
 
 staff_fn! {
@@ -22,6 +29,8 @@ staff_fn! {
         match action {
             Action::Approve => engine.approve_announcement(caller, id).await,
             Action::Decline => engine.decline_announcement(caller, id).await,
+            Action::Skip(day) => engine.skip_repeat(caller, id, Some(day)).await,
+            Action::Stop => engine.skip_repeat(caller, id, None).await,
             Action::Pause(event) => engine.pause(caller, &Event(event)).await.map(drop),
             Action::Resume(event) => engine.resume(caller, &Event(event)).await,
             Action::Cancel { event, withdraw } => {
@@ -37,6 +46,8 @@ impl Action {
             Self::Approve => t!("announcement-approve"),
             Self::Decline => t!("announcement-decline"),
             Self::Pause(_) => t!("sending-pause"),
+            Self::Skip(_) => t!("repeat-skip"),
+            Self::Stop => t!("repeat-stop"),
             Self::Resume(_) => t!("sending-resume"),
             Self::Cancel { withdraw: false, .. } => t!("announcement-cancel"),
             Self::Cancel { withdraw: true, .. } => t!("announcement-withdraw"),
@@ -50,6 +61,8 @@ impl Action {
             Self::Decline => Some(t!("announcement-decline-consequence")),
             Self::Cancel { withdraw: false, .. } => Some(t!("announcement-cancel-consequence")),
             Self::Cancel { withdraw: true, .. } => Some(t!("announcement-withdraw-consequence")),
+            Self::Skip(day) => Some(t!("repeat-skip-consequence", day = day)),
+            Self::Stop => Some(t!("repeat-stop-consequence")),
             Self::Pause(_) | Self::Resume(_) => None,
         }
     }
@@ -57,8 +70,8 @@ impl Action {
     fn look(self) -> Look {
         match self {
             Self::Approve | Self::Resume(_) => Look::Primary,
-            Self::Pause(_) => Look::Plain,
-            Self::Decline | Self::Cancel { .. } => Look::Danger,
+            Self::Pause(_) | Self::Skip(_) => Look::Plain,
+            Self::Decline | Self::Stop | Self::Cancel { .. } => Look::Danger,
         }
     }
 }
@@ -84,6 +97,7 @@ impl Controls {
         let mut offered = vec![
             (Action::Approve, status == AwaitsApproval && approver && progress.cannot_approve.is_none()),
             (Action::Decline, status == AwaitsApproval && (approver || progress.is_own)),
+            (Action::Stop, status == AnnouncementStatus::Repeating && super::may_announce()),
         ];
         if let Some(event) =
             progress.announcement.event.as_ref().map(|event| event.id).filter(|_| super::may_announce())
@@ -98,14 +112,19 @@ impl Controls {
             ]);
         }
         // Hidden actions keep an empty view, so that a refresh never reuses a button for a different action.
-        let button = move |(action, is_offered): (Action, bool)| {
-            let on_click = move || {
-                self.asked.set_value(action);
-                if action.consequence().is_some() { self.asking.set(true) } else { self.act() }
-            };
-            is_offered.then(|| view! { <Button text=action.text() look=action.look() on_click /> })
+        offered
+            .into_iter()
+            .map(|(action, is_offered)| is_offered.then(|| self.button(action)))
+            .collect_view()
+            .into_any()
+    }
+
+    pub fn button(self, action: Action) -> AnyView {
+        let on_click = move || {
+            self.asked.set_value(action);
+            if action.consequence().is_some() { self.asking.set(true) } else { self.act() }
         };
-        offered.into_iter().map(button).collect_view().into_any()
+        view! { <Button text=action.text() look=action.look() on_click /> }.into_any()
     }
 
     pub fn remark(self, progress: &Progress) -> AnyView {

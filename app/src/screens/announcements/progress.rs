@@ -12,7 +12,7 @@ use super::controls::Controls;
 use super::forecast::{forecast_table, result_table};
 use super::{time_of, words};
 use crate::prelude::*;
-use crate::shared::descriptions::audience_in_words;
+use crate::shared::descriptions::{audience_in_words, scenario_name};
 
 const REFRESH_EVERY: Duration = Duration::from_secs(1);
 
@@ -42,9 +42,9 @@ pub fn progress(id: AnnouncementId) -> AnyView {
         find_progress(id)
     };
     let show = move |progress: Progress| {
-        use AnnouncementStatus::{Cancelled, Declined, Done};
+        use AnnouncementStatus::{Cancelled, Declined, Done, Repeating};
         let waiting = progress.deliveries.iter().any(|count| !count.status.is_final());
-        settled.set_value(matches!(progress.announcement.status, Done | Declined | Cancelled) && !waiting);
+        settled.set_value(matches!(progress.announcement.status, Done | Declined | Cancelled | Repeating) && !waiting);
         if counts.read_untracked().as_ref() != Some(&progress.deliveries) {
             counts.set(Some(progress.deliveries.clone()));
         }
@@ -71,9 +71,24 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
     let (buttons, remark) = (controls.buttons(&progress), controls.remark(&progress));
     let Progress { announcement, deliveries, .. } = progress;
     let (when, forecast) = (time_of(&announcement), forecast_table(&announcement.forecast));
-    let Announcement { id, title, request, status, author, decided_by, event, forecast: expected, .. } = announcement;
+    let Announcement {
+        id,
+        title,
+        request,
+        audience,
+        occurrences,
+        status,
+        author,
+        decided_by,
+        event,
+        forecast: expected,
+        ..
+    } = announcement;
+    let copy = format!("{}?copy={id}", if request.letter.is_some() { WRITE } else { NEW_ANNOUNCEMENT });
+    let repeats = request.repeat.as_ref().map(|repeat| super::repeats::card(id, repeat, occurrences, status, controls));
     let again = (request.question.is_some() && event.is_some() && super::may_announce())
-        .then(|| view! { <LinkButton text=t!("question-again") href=format!("{NEW_ANNOUNCEMENT}?again={id}") /> });
+        .then(|| view! { <LinkButton text=t!("question-again") href=format!("{copy}&again=true") /> });
+    let copy = super::may_announce().then(|| view! { <LinkButton text=t!("write-copy") href=copy /> });
     let readers = request.deliver_to.map(|readers| view! { <Fact label=t!("deliver-to")>{word(readers)}</Fact> });
     let result = event.map(|event| {
         let count = |status| event.tasks.by_status.get(&status).copied().unwrap_or(0);
@@ -100,16 +115,15 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
     } else {
         t!("announcement-approved-by")
     };
-    let (scenario, audience) =
-        (request.scenario.to_string(), audience_in_words(request.everyone, &request.groups, request.recipients.len()));
+    let (scenario, audience) = (request.scenario.as_deref().map(scenario_name), audience_in_words(&audience));
     view! {
-        <PageHeader title back=(ANNOUNCEMENTS, t!("announcements")) badge=status_badge(status)>{again} {buttons}</PageHeader>
+        <PageHeader title back=(ANNOUNCEMENTS, t!("announcements")) badge=status_badge(status)>{copy} {again} {buttons}</PageHeader>
         {remark}
         <div class="columns">
-            <div class="stack">{result}<Card title=t!("forecast")>{forecast}</Card></div>
+            <div class="stack">{repeats}{result}<Card title=t!("forecast")>{forecast}</Card></div>
             <Card title=t!("announcement")>
                 <Facts>
-                    <Fact label=t!("console-scenario")><code>{scenario}</code></Fact>
+                    {scenario.map(|name| view! { <Fact label=t!("announcement-kind")>{name}</Fact> })}
                     <Fact label=t!("announcement-audience")>{audience}</Fact>
                     {readers}
                     <Fact label=t!("announcement-when")>{when}</Fact>

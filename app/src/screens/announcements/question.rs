@@ -19,6 +19,10 @@ pub fn fields(start: Option<EventQuestion>) -> AnyView {
         Some(question) if question.choices.is_empty() => ACKNOWLEDGE.to_owned(),
         Some(question) => if question.choices == yes_or_no().choices { YES_OR_NO } else { OWN }.to_owned(),
     });
+    let closes_at =
+        start.as_ref().and_then(|question| question.closes_at).map(|at| to_input(&at.to_string())).unwrap_or_default();
+    let remind =
+        start.as_ref().and_then(|question| question.remind_before.first()).map(ToString::to_string).unwrap_or_default();
     let own =
         start.filter(|_| kind.get_untracked() == OWN).map(|question| question.choices.join("\n")).unwrap_or_default();
     let choice = |(value, label): (&str, String)| Choice { value: value.to_owned(), label };
@@ -31,7 +35,7 @@ pub fn fields(start: Option<EventQuestion>) -> AnyView {
     let reminders = [
         ("", t!("question-no-reminder")),
         ("2h", t!("question-hours-before", #count = 2)),
-        ("1d", t!("question-days-before", #count = 1)),
+        ("24h", t!("question-days-before", #count = 1)),
         ("3d", t!("question-days-before", #count = 3)),
     ];
     view! {
@@ -40,8 +44,8 @@ pub fn fields(start: Option<EventQuestion>) -> AnyView {
             <TextArea name="question/choices" label=t!("question-choices") hint=t!("question-choices-hint") value=own />
         </div>
         <div class="stack" hidden=move || kind.read().is_empty()>
-            <TextField name="question/closes_at" kind="datetime-local" label=t!("question-closes-at") />
-            <Select name="question/remind_before" label=t!("question-remind") choices=reminders.map(choice).into() />
+            <TextField name="question/closes_at" kind="datetime-local" label=t!("question-closes-at") value=closes_at />
+            <Select name="question/remind_before" label=t!("question-remind") choices=reminders.map(choice).into() value=remind />
         </div>
     }
     .into_any()

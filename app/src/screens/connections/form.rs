@@ -56,8 +56,10 @@ fn form(kind: ConnectorKind, stored: Option<Connector>) -> AnyView {
     let (submission, navigate) = (Submission::default(), use_navigate());
     let settings = stored.as_ref().map(|stored| stored.settings.clone()).unwrap_or_default();
     // A calendar has groups, and a platform has courses.
-    let ticked =
-        Ticked(RwSignal::new(settings.groups.iter().chain(&settings.courses).map(ToString::to_string).collect()));
+    let ticked = Ticked(
+        RwSignal::new(settings.groups.iter().chain(&settings.courses).map(ToString::to_string).collect()),
+        RwSignal::default(),
+    );
     let seen = stored.as_ref().map(|stored| (stored.name.to_string(), stored.updated_at));
     let submit = move |fields: Fields| {
         let (mut request, (name, seen), navigate) =

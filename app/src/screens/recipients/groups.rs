@@ -8,8 +8,9 @@ use crate::prelude::*;
 
 staff_fn! {
     #[at = "groups"]
-    async fn find_groups(engine, caller, query: Query) -> Page<Group> {
-        engine.groups(caller, domain::Loose::from_query(query.0)).await
+    async fn find_groups(engine, caller, query: Query) -> (Page<Group>, Option<u64>) {
+        let total = if query.get("search").is_empty() && caller.require(Permission::ReadRecipients).is_ok() { Some(engine.count_groups(caller).await?) } else { None };
+        Ok((engine.groups(caller, domain::Loose::from_query(query.0)).await?, total))
     }
 }
 
@@ -24,9 +25,9 @@ pub fn groups() -> AnyView {
     let (query, open) = (Query::here(), RwSignal::new(false));
     let create = may(Permission::EditGroups)
         .then(|| view! { <Button text=t!("group-new") look=Look::Primary on_click=move || open.set(true) /> });
-    let show = move |page: Page<Group>| {
+    let show = move |(page, total): (Page<Group>, Option<u64>)| {
         let (title, advice) = match query.get().0.is_empty() {
-            _ if !page.items.is_empty() => return table(page),
+            _ if !page.items.is_empty() => return table(page, total),
             true => (t!("groups-none"), t!("groups-none-advice")),
             false => (t!("groups-no-match"), t!("groups-no-match-advice")),
         };
@@ -42,7 +43,7 @@ pub fn groups() -> AnyView {
     .into_any()
 }
 
-fn table(Page { items, next }: Page<Group>) -> AnyView {
+fn table(Page { items, next }: Page<Group>, total: Option<u64>) -> AnyView {
     let row = |group: Group| {
         view! {
             <tr>
@@ -56,7 +57,7 @@ fn table(Page { items, next }: Page<Group>) -> AnyView {
     let columns = labels!["group", "group-key", "group-members", "keys-created"];
     view! {
         <Table label=t!("groups") columns>{items.into_iter().map(row).collect_view()}</Table>
-        <Pager next />
+        <Pager next total />
     }
     .into_any()
 }

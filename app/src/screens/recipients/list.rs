@@ -8,21 +8,26 @@ use domain::wire::roster::RosterField;
 
 use super::{form, group, is_offered, title};
 use crate::prelude::*;
+use crate::shared::locales::name_view;
 
 staff_fn! {
     #[at = "recipients"]
-    async fn find_recipients(engine, caller, query: Query) -> (Page<Recipient>, Option<Group>) {
+    async fn find_recipients(engine, caller, query: Query) -> (Page<Recipient>, Option<Group>, Option<u64>) {
         let filter = domain::Loose::<domain::wire::recipient::RecipientFilter>::from_query(query.0);
-        let key = filter.value.group.clone();
+        let (key, is_searched) = (filter.value.group.clone(), filter.value.search.is_some());
         let page = engine.recipients(caller, filter).await?;
-        let Some(key) = key else { return Ok((page, None)) };
-        Ok((page, Some(engine.group(caller, &key).await?)))
+        let Some(key) = key else {
+            let total = if is_searched { None } else { Some(engine.count_recipients(caller).await?) };
+            return Ok((page, None, total));
+        };
+        let group = engine.group(caller, &key).await?;
+        Ok((page, Some(group.clone()), (!is_searched).then_some(group.members)))
     }
 }
 
 pub fn list() -> AnyView {
     let query = Query::here();
-    let common = vec![Filter::text("search", t!("recipients-search")), Filter::text("group", t!("group-key"))];
+    let common = vec![Filter::text("search", t!("recipients-search"))];
     let import = move || {
         let href = Query::default().with("group", query.read().get("group")).at(IMPORT_PAGE);
         view! { <LinkButton text=t!("roster-import") href look=Look::Primary /> }
@@ -37,7 +42,7 @@ pub fn list() -> AnyView {
     .into_any()
 }
 
-fn found((Page { items, next }, group): (Page<Recipient>, Option<Group>)) -> AnyView {
+fn found((Page { items, next }, group, total): (Page<Recipient>, Option<Group>, Option<u64>)) -> AnyView {
     let heading = group.as_ref().map(group::heading);
     if items.is_empty() {
         let (title, advice) = match &group {
@@ -65,10 +70,15 @@ fn found((Page { items, next }, group): (Page<Recipient>, Option<Group>)) -> Any
         let removal =
             editable.as_ref().map(|key| view! { <td class="action">{group::remove_button(key, &recipient.id)}</td> });
         let cells = cells(&recipient);
+        let cell = |index: usize| {
+            cells[index]
+                .clone()
+                .map(|text| if fields[index] == RosterField::Locale { name_view(text) } else { text.into_any() })
+        };
         view! {
             <tr>
                 <td><a class="row-link" href=href>{name}</a>{id}</td>
-                {shown.iter().map(|index| view! { <td class="muted">{cells[*index].clone()}</td> }).collect_view()}
+                {shown.iter().map(|index| view! { <td class="muted">{cell(*index)}</td> }).collect_view()}
                 {removal}
             </tr>
         }
@@ -77,7 +87,7 @@ fn found((Page { items, next }, group): (Page<Recipient>, Option<Group>)) -> Any
     view! {
         {heading}
         <Table label=t!("recipients") columns>{rows}</Table>
-        <Pager next />
+        <Pager next total />
     }
     .into_any()
 }

@@ -3,6 +3,7 @@
 use domain::pause::PauseSubject;
 
 use crate::prelude::*;
+use crate::shared::descriptions::template_name;
 
 staff_fn! {
     #[at = "pause"]
@@ -29,9 +30,11 @@ pub fn subject_name(subject: &PauseSubject) -> String {
     match subject {
         PauseSubject::All => t!("sending-subject-all"),
         PauseSubject::Channel(channel) => t!("sending-subject-channel", channel = word(*channel)),
-        PauseSubject::Event(id) => t!("sending-subject-event", id = id),
+        PauseSubject::Event(_) => t!("upcoming-message"),
         PauseSubject::Provider(name) => t!("sending-subject-provider", name = name),
-        PauseSubject::Template(code, channel) => t!("sending-subject-template", code = code, channel = word(*channel)),
+        PauseSubject::Template(code, channel) => {
+            t!("sending-subject-template", code = template_name(code), channel = word(*channel))
+        }
     }
 }
 

@@ -3,7 +3,7 @@ use domain::wire::Page;
 use domain::wire::history::Task;
 
 use crate::prelude::*;
-use crate::shared::first_steps::first_steps;
+
 use crate::shared::tasks::task_table;
 
 staff_fn! {
@@ -15,9 +15,11 @@ staff_fn! {
 
 pub fn list() -> AnyView {
     let (query, loads) = (Query::here(), Loads::here());
+    let scenarios =
+        organisation().scenario_names.into_iter().map(|(code, label)| Choice { value: code.to_string(), label });
     let common = vec![
         Filter::text("recipient", t!("console-recipient-id")),
-        Filter::text("scenario", t!("console-scenario")),
+        Filter::choice("scenario", t!("console-scenario"), scenarios.collect()),
         Filter::choice("status", t!("console-status"), choices(TaskStatus::ALL)),
         Filter::choice("channel", t!("console-channel"), choices(&organisation().channels)),
     ];
@@ -58,7 +60,7 @@ pub fn list() -> AnyView {
             <DownloadButton text=t!("console-export") href=export />
             <Button text=t!("console-refresh") on_click=move || loads.refresh() />
         </PageHeader>
-        {first_steps()}
+
         <Filtered common more typed>
             {load(move || find_tasks(query.get()), show)}
         </Filtered>

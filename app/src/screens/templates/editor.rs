@@ -18,6 +18,7 @@ mod submit;
 pub(super) mod test_send;
 mod toolbar;
 mod variables;
+mod visual;
 mod wechat;
 
 use crate::shared::descriptions::category_choices;

@@ -13,6 +13,9 @@ pub fn place(pointer: &str) -> String {
         ["variables"] => vec![t!("place-variables")],
         ["variables", name] => vec![t!("place-variable", name = name)],
         ["variables", name, fact] => vec![t!("place-variable", name = name), field(fact)],
+        ["variables", name, "labels", locale] => {
+            vec![t!("place-variable", name = name), t!("editor-variable-label", language = locale_name(locale))]
+        }
         ["content", locale] => vec![locale_name(locale)],
         ["content", locale, channel, ref rest @ ..] => {
             let channel = channel.parse::<Channel>().map_or(channel.to_owned(), word);

@@ -15,7 +15,7 @@ pub async fn receive(body: Body) -> Result<File, Problem> {
     receive_within(body, limits::IMPORT_BYTES, Problem::import_too_large()).await
 }
 
-pub(crate) async fn receive_within(body: Body, limit: u64, too_large: Problem) -> Result<File, Problem> {
+pub async fn receive_within(body: Body, limit: u64, too_large: Problem) -> Result<File, Problem> {
     let (declared, mut received, mut chunks) = (body.size_hint().lower(), 0, body.into_data_stream());
     let mut file = tokio::fs::File::from_std(tempfile::tempfile().map_err(write_failed)?);
     while declared.max(received) <= limit {

@@ -108,13 +108,14 @@ async fn a_paused_announcement_waits_and_holds_up_no_other(database: Database) {
     let later = news(json!({"send_at": "2027-01-10T13:00:00Z"}));
     let (paused, other) =
         (engine.announce(&author, &later).await.unwrap(), engine.announce(&author, &later).await.unwrap());
-    let upcoming = engine.scheduled_events(&author, None).await.unwrap().items;
+    let upcoming = engine.planned(&author, (engine.now(), domain::Time::NEVER), 10).await.unwrap();
     assert_eq!(
-        Vec::from_iter(upcoming.iter().map(|event| (event.announcement, &*event.title))),
-        [(Some(paused), "Snow"), (Some(other), "Snow")]
+        Vec::from_iter(upcoming.iter().map(|event| (event.what.clone(), &*event.title))),
+        [paused, other].map(|id| (domain::view::upcoming::PlannedThing::Announcement(id), "Snow"))
     );
 
-    let pause = format!("/pauses/event:{}", upcoming[0].id);
+    let event = engine.announcement_progress(&author, paused).await.unwrap().announcement.event.unwrap().id;
+    let pause = format!("/pauses/event:{event}");
     belfry.put(&pause, json!({})).await.expect(201);
     belfry.after("1h").await;
     let progress = async |id| engine.announcement_progress(&author, id).await.unwrap();

@@ -96,8 +96,7 @@ impl Adapter for Apns {
 
     /// Apple checks the key before the device, so a refusal of only the device is a pass.
     async fn try_check(&self, now: Time) -> Result<(), Reply> {
-        let message =
-            Message::Push(domain::message::InAppMessage { title: String::new(), body: String::new(), link: None });
+        let message = Message::Push(Default::default());
         let (nobody, body) = (format!("apns:{}", "0".repeat(64)), json!({"aps": {"alert": "Test"}}));
         match self.post(&Outgoing::new(&nobody, &message, "test", now), &body).await {
             Err(reply) if reply.scope != Scope::Address => Err(reply),

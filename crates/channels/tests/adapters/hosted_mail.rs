@@ -51,7 +51,7 @@ async fn two_other_parsers_read_the_files_and_the_invitation_of_a_signed_mail() 
     let files =
         files.map(|(name, size)| (name.to_owned(), Vec::from_iter((0..size).map(|index: u32| (index % 251) as u8))));
     let attachments = files.clone().map(|(name, bytes)| {
-        let mut attachment = Attachment::new(name, "application/pdf".into(), bytes.len());
+        let mut attachment = Attachment::new(bytes.len().to_string(), name, "application/pdf".into(), bytes.len());
         bytes.chunks(1_000).for_each(|part| attachment.push(part));
         Arc::new(attachment.finish())
     });

@@ -35,6 +35,7 @@ impl<'a> Case<'a> {
             title: "Exam & test".into(),
             body: "At nine".into(),
             link: Some("https://example.com/exam".into()),
+            html: None,
         };
         let message = match channels::vendor(self.kind).unwrap().kind.channel {
             Some(Channel::Wechat) => wechat_message(),

@@ -17,7 +17,7 @@ use crate::harness::*;
 use crate::suite::Case;
 
 fn words(title: &str, link: &str) -> InAppMessage {
-    InAppMessage { title: title.into(), body: String::new(), link: Some(link.into()) }
+    InAppMessage { title: title.into(), link: Some(link.into()), ..Default::default() }
 }
 
 /// `error_tables.rs` has the codes of these four.

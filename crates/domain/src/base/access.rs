@@ -17,8 +17,8 @@ string_enum! {
 
 string_enum! {
     pub enum Permission {
-        /// Also covers deadlines.
         PostEvents,
+ EditDeadlines,
         CancelEvents,
         Announce,
         /// Announcing to one's own groups, and following what one has sent there.
@@ -63,7 +63,7 @@ impl Permission {
         use Scope::{Read, Send};
         match self {
             Self::PostEvents | Self::IssueInboxTokens | Self::ForwardReports => (&[Send], &[]),
-            Self::CancelEvents | Self::EditGroups => (&[Send], &[Office, Operator]),
+            Self::CancelEvents | Self::EditDeadlines | Self::EditGroups => (&[Send], &[Office, Operator]),
             Self::ReadEvents => (&[Send, Read], &[Office, Support, Operator, Approver]),
             Self::ResendDeliveries => (&[Send], &[Support, Operator]),
             Self::ReadAudit | Self::ManageInstall => (&[], &[]),
@@ -83,7 +83,14 @@ impl Permission {
 
     /// Whether it can make a message leave, which a suspended organisation may not.
     pub fn sends(self) -> bool {
-        matches!(self, Self::PostEvents | Self::ApproveAnnouncements | Self::ResendDeliveries | Self::SendTests)
+        matches!(
+            self,
+            Self::PostEvents
+                | Self::EditDeadlines
+                | Self::ApproveAnnouncements
+                | Self::ResendDeliveries
+                | Self::SendTests
+        )
     }
 
     pub fn granted_to_scopes(self, scopes: &[Scope]) -> bool {
@@ -142,6 +149,8 @@ string_enum! {
         /// Approved by its author, which the self-approval setting allows.
         AnnouncementSelfApproved,
         AnnouncementDeclined,
+ RepeatChanged,
+ DeadlineChanged,
         Cancelled,
         MembersChanged,
         GroupSaved,

@@ -37,3 +37,9 @@ pub const UNPACKED_BYTES: u64 = 200 * 1024 * 1024;
 pub const FILE_BYTES: usize = 20 * 1024 * 1024;
 /// The files of an event, and those of one of its recipients.
 pub const FILES: usize = 10;
+
+/// The words of a letter in all its languages, as JSON.
+pub const LETTER_BYTES: usize = 400 * 1024;
+/// A spreadsheet of fields or dates, which travels in each request with its letter.
+pub const SHEET_ROWS: usize = 5_000;
+pub const SHEET_BYTES: usize = 1024 * 1024;

@@ -230,6 +230,25 @@ impl fmt::Display for TimeOfDay {
     }
 }
 
+/// A date in the calendar, such as `2027-01-15`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Day(pub jiff::civil::Date);
+as_string!(Day, "2027-01-15");
+
+impl FromStr for Day {
+    type Err = Phrase;
+
+    fn from_str(text: &str) -> Result<Self, Phrase> {
+        if let Ok(TimeOrDate::Date(date)) = text.parse() { Ok(Self(date)) } else { Err(Phrase::new("fault-date")) }
+    }
+}
+
+impl fmt::Display for Day {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

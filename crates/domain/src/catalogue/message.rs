@@ -91,11 +91,13 @@ impl InAppMessage {
 }
 
 answer! {
-    /// Plain text.
-    pub struct InAppMessage {
-        pub title: String,
-        pub body: String,
-        pub link: Option<String>,
+    #[derive(Default)]
+pub struct InAppMessage {
+/// Plain text, as `body` is.
+pub title: String, pub body: String, pub link: Option<String>,
+/// The body of a letter, with its formatting. A picture's `src` is `cid:` and its file's id.
+#[serde(default, skip_serializing_if = "Option::is_none")]
+pub html: Option<String>,
     }
 
     pub struct EmailMessage {
@@ -117,4 +119,13 @@ answer! {
         pub aliyun: Option<AliyunBinding>,
         pub tencent: Option<TencentBinding>,
     }
+}
+
+/// Makes the pictures in `html` load from `folder`. Text cannot match, because its quotes are escaped.
+pub fn with_pictures_in(folder: &str, html: &str) -> String {
+    html.replace(" src=\"cid:", &format!(" src=\"{folder}/"))
+}
+
+pub fn shows_picture(html: &str, file: &str) -> bool {
+    html.contains(&format!(" src=\"cid:{file}\""))
 }

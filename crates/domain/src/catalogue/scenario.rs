@@ -115,6 +115,11 @@ impl Scenario {
         }
     }
 
+    /// A letter's author chooses its channels, and the rest of the policy holds.
+    pub fn for_a_letter(&self) -> Self {
+        Self { channels: self.for_an_emergency().channels, expires_with: None, ..self.clone() }
+    }
+
     pub fn step(&self, channel: Channel) -> Option<&ChannelStep> {
         self.channels.iter().find(|step| step.channel == channel)
     }

@@ -41,6 +41,9 @@ request! {
         pub secret: bool = default,
         /// Used as the variable's value in previews and checks.
         pub example: Value = default,
+ /// What forms call it, in each language.
+ #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+ pub labels: BTreeMap<Locale, String> = default,
     }
 
     /// The content for one locale, by channel.
@@ -101,6 +104,20 @@ request! {
     pub struct TencentBinding {
         pub template_id: String,
         pub params: Vec<String> = default,
+    }
+}
+
+impl Variable {
+    /// With no label in any language, `exam_name` becomes "Exam name".
+    pub fn label(&self, wanted: &Locale) -> String {
+        let labels = self.labels.iter().filter(|(_, label)| !label.trim().is_empty());
+        labels.min_by_key(|(locale, _)| locale.distance_from(wanted)).map(|(_, label)| label.clone()).unwrap_or_else(
+            || {
+                let mut words = self.name.replace('_', " ");
+                words.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+                words
+            },
+        )
     }
 }
 

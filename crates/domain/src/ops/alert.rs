@@ -70,6 +70,10 @@ pub enum Cause {
     AnnouncementHeld {
         id: AnnouncementId,
     },
+    /// One time of a repeating announcement was not sent.
+    RepeatSkipped {
+        id: AnnouncementId,
+    },
     SyncFailed {
         connector: Code,
     },
@@ -82,7 +86,7 @@ pub enum Cause {
 }
 
 string_enum! {
-    pub enum AlertKind { DeadLetters, RenderFailed, Unreadable, EventsRefused, TemplatePaused, ProviderDown, QuotaLow, Backlog, NoProvider, NoSender, AnnouncementHeld, Connector }
+    pub enum AlertKind { DeadLetters, RenderFailed, Unreadable, EventsRefused, TemplatePaused, ProviderDown, QuotaLow, Backlog, NoProvider, NoSender, AnnouncementHeld, RepeatSkipped, Connector }
 }
 
 string_enum! {
@@ -105,6 +109,7 @@ impl Cause {
             Self::NoProvider { .. } => AlertKind::NoProvider,
             Self::NoSender => AlertKind::NoSender,
             Self::AnnouncementHeld { .. } => AlertKind::AnnouncementHeld,
+            Self::RepeatSkipped { .. } => AlertKind::RepeatSkipped,
             Self::Backlog { .. } => AlertKind::Backlog,
             Self::SyncFailed { .. } | Self::SyncHeld { .. } | Self::TokenExpires { .. } => AlertKind::Connector,
         }
@@ -121,6 +126,7 @@ impl Cause {
                 | Self::CountryQuota { .. }
                 | Self::BrokerRefusing
                 | Self::AnnouncementHeld { .. }
+                | Self::RepeatSkipped { .. }
         )
     }
 
@@ -143,7 +149,7 @@ impl Cause {
             Self::RenderFailed { channel, template } => failed(template, channel) + "&reason=render_failed",
             Self::Unreadable | Self::EventsRefused { .. } | Self::BrokerRefusing => "/console/alerts".to_owned(),
             Self::NoSender => "/console/nodes".to_owned(),
-            Self::AnnouncementHeld { id } => format!("/console/announcements/{id}"),
+            Self::AnnouncementHeld { id } | Self::RepeatSkipped { id } => format!("/console/announcements/{id}"),
             Self::SyncFailed { connector } | Self::SyncHeld { connector } | Self::TokenExpires { connector } => {
                 format!("/console/connections/{connector}")
             }

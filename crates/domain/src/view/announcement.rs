@@ -1,4 +1,8 @@
+use super::letter::Letter;
+use super::upcoming::Audience;
+use crate::repeat::Repeat;
 use crate::scenario::DeliverTo;
+use crate::time::Day;
 use crate::wire::question::EventQuestion;
 use crate::wire::recipient::Person;
 use std::collections::BTreeMap;
@@ -11,25 +15,29 @@ use crate::template::Variable;
 use crate::wire::event::{ChannelReach, Event};
 use crate::{AnnouncementId, Channel, Code, Object, Phrase, PlatformId, Time};
 
-request! {
-    pub struct AnnouncementRequest {
-        pub scenario: Code,
-        #[cfg_attr(feature = "openapi", schema(value_type = Object))]
-        pub variables: Object = default,
-        pub groups: Vec<PlatformId> = default,
-        /// Single people, besides the groups.
-        pub recipients: Vec<PlatformId> = default,
-        pub everyone: bool = default,
-        pub deliver_to: Option<DeliverTo> = default,
-        pub question: Option<EventQuestion> = default,
-        /// An earlier announcement, whose question this one asks again. That question closes when this is sent.
-        pub asks_again: Option<AnnouncementId> = default,
-        pub send_at: Option<Time> = default,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AnnouncementRequest {
+    /// Exactly one of these two is given.
+    pub scenario: Option<Code>,
+    pub letter: Option<Letter>,
+    pub variables: Object,
+    pub groups: Vec<PlatformId>,
+    /// Single people, besides the groups.
+    pub recipients: Vec<PlatformId>,
+    pub everyone: bool,
+    pub deliver_to: Option<DeliverTo>,
+    pub question: Option<EventQuestion>,
+    /// An earlier announcement, whose question this one asks again. That question closes when this is sent.
+    pub asks_again: Option<AnnouncementId>,
+    pub send_at: Option<Time>,
+    pub repeat: Option<Repeat>,
+    /// A repeating announcement, and its day that this one takes the place of.
+    pub instead_of: Option<(AnnouncementId, Day)>,
 }
 
 string_enum! {
-    pub enum AnnouncementStatus { AwaitsApproval, Declined, Scheduled, Sending, Paused, Done, Cancelled }
+    pub enum AnnouncementStatus { AwaitsApproval, Declined, Scheduled, Repeating, Sending, Paused, Done, Cancelled }
 }
 
 /// A scenario that can be announced: its template is live and has no secret variables.
@@ -52,9 +60,12 @@ pub struct Forecast {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Announcement {
     pub id: AnnouncementId,
-    /// The first of its text variables.
+    /// A letter's subject, or the first of its text variables.
     pub title: String,
     pub request: AnnouncementRequest,
+    pub audience: Audience,
+    /// Of a repeating one: those still to come.
+    pub occurrences: Vec<(Day, Time)>,
     pub status: AnnouncementStatus,
     pub author: String,
     pub decided_by: Option<String>,

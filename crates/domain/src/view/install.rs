@@ -31,7 +31,7 @@ impl Setting {
 
 string_enum! {
     /// In the order in which a new administrator does them.
-    pub enum FirstStep { Provider, Key, Event, Sent, Alerts }
+    pub enum FirstStep { Provider, Roster, Sent, Alerts, Key, Event }
 }
 
 answer! {

@@ -1,6 +1,7 @@
 use crate::category::Categories;
 use crate::wire::organisation::Usage;
 use crate::{Channel, Code, Locale};
+use std::collections::BTreeMap;
 
 answer! {
     /// What the console needs to know of the organisation that it shows.
@@ -16,6 +17,8 @@ answer! {
         /// Empty if it has not chosen.
         pub languages: Vec<Locale>,
         pub categories: Categories,
+ pub scenario_names: BTreeMap<Code, String>,
+ pub template_names: BTreeMap<Code, String>,
     }
 
     /// One line of the list of organisations.

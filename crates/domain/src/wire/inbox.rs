@@ -36,7 +36,10 @@ answer! {
         pub id: TaskId,
         pub title: String,
         pub body: String,
-        pub link: Option<String>,
+        /// The body of a letter, with its formatting. A picture's `src` is `cid:` and the id of one of `attachments`.
+#[serde(default, skip_serializing_if = "Option::is_none")]
+pub html: Option<String>,
+pub link: Option<String>,
         pub category: Category,
         pub created_at: Time,
         pub read_at: Option<Time>,

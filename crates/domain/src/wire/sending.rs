@@ -55,7 +55,10 @@ answer! {
 
     pub struct Pause {
         pub subject: PauseSubject,
-        pub since: Time,
+/// For an event: its subject, or the first of its text variables.
+#[serde(default, skip_serializing_if = "Option::is_none")]
+ pub title: Option<String>,
+ pub since: Time,
         /// A staff member, a key, or `Belfry`.
         pub by: String,
         /// The vendor's error, if Belfry paused a template automatically.

@@ -9,6 +9,7 @@ use store::Reader;
 use store::pauses::PauseRow;
 
 use crate::catalogue::{Catalogue, find_provider};
+use crate::delivery::load_readable_events;
 use crate::delivery::{ProviderHealth, change_health};
 use crate::{Caller, Engine, Purpose, Result, Vault, actor_names, audit, forbidden};
 
@@ -101,10 +102,16 @@ pub(super) async fn describe_pauses(
 ) -> Result<Vec<Pause>> {
     let actors: Vec<Actor> = catalogue.pauses.values().map(|row| row.actor).collect();
     let names = actor_names(vault, db, caller, &actors).await?;
+    let event_of = |subject: &PauseSubject| if let PauseSubject::Event(id) = subject { Some(*id) } else { None };
+    let events =
+        load_readable_events(vault, catalogue, db, catalogue.pauses.keys().filter_map(event_of).collect()).await?;
     let describe = |row: &PauseRow| {
+        let event = event_of(&row.subject).and_then(|id| events.get(&id));
+        let title = event
+            .map(|event| event.template.first_text(&event.given).unwrap_or(&event.template.source().name).to_owned());
         let error: Option<Phrase> = vault.unseal_optional(Purpose::AttemptError, &row.sealed_error)?;
         let error = error.map(|error| i18n::say(caller.language(), &error));
-        Ok(Pause { subject: row.subject.clone(), since: row.since, by: names[&row.actor].clone(), error })
+        Ok(Pause { subject: row.subject.clone(), title, since: row.since, by: names[&row.actor].clone(), error })
     };
     catalogue.pauses.values().map(describe).collect()
 }

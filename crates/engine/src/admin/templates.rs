@@ -8,7 +8,8 @@ mod preview;
 mod replay;
 mod review;
 mod roll_back;
-mod test_send;
+pub(super) mod test_send;
+mod visual;
 
 use domain::template::{Finding, Severity, TemplateSource, VersionStatus};
 use domain::wire::template as wire;

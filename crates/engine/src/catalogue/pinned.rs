@@ -63,6 +63,10 @@ impl Pinned {
         let (owner, code, revision) = (event.scenario_owner, &event.scenario, event.scenario_revision);
         let load = async { Ok(store::scenarios::revision(db, owner, code, revision).await?.policy.0) };
         let scenario = self.scenarios.get_or_load((owner, code.clone(), revision), load).await?;
-        Ok(if event.is_emergency { Arc::new(scenario.for_an_emergency()) } else { scenario })
+        Ok(match event {
+            EventRow { is_emergency: true, .. } => Arc::new(scenario.for_an_emergency()),
+            EventRow { is_letter: true, .. } => Arc::new(scenario.for_a_letter()),
+            _ => scenario,
+        })
     }
 }

@@ -34,6 +34,16 @@ impl Catalogue {
             channels: channels.copied().collect(),
             languages: languages.into_iter().filter(|_| has_chosen).cloned().collect(),
             categories: self.settings.categories.clone(),
+            scenario_names: self
+                .scenarios
+                .iter()
+                .filter_map(|(code, one)| Some((code.clone(), one.value.name.clone()?)))
+                .collect(),
+            template_names: self
+                .templates
+                .iter()
+                .map(|(code, one)| (code.clone(), one.value.source().name.clone()))
+                .collect(),
         }
     }
 

@@ -10,15 +10,10 @@ use crate::catalogue::Organisation;
 use crate::{Purpose, Vault};
 
 /// Returns the name that learners see for a deadline.
-pub(crate) fn deadline_name(
-    organisation: &Organisation,
-    scenario: &Code,
-    biz_id: &PlatformId,
-    given: &Object,
-) -> String {
+pub(crate) fn deadline_name(organisation: &Organisation, scenario: &Code, otherwise: &str, given: &Object) -> String {
     let named = organisation.template_of(scenario).and_then(|template| template.first_text(given));
     let of_the_scenario = || organisation.scenarios.get(scenario)?.value.name.as_deref();
-    named.or_else(of_the_scenario).unwrap_or(biz_id).to_owned()
+    named.or_else(of_the_scenario).unwrap_or(otherwise).to_owned()
 }
 
 /// The variable `url`, if the scenario's template declares it and it is not secret.

@@ -78,6 +78,7 @@ pub(crate) async fn load_events(
         let template =
             catalogue.pinned().template(db, row.template_owner, &row.template, row.current_version()).await?;
         let given = vault.unseal_optional(Purpose::Variables, &row.sealed_variables)?.unwrap_or_default();
+        let template = if row.is_letter { super::letter::template(&given)?.unwrap_or(template) } else { template };
         let (variables, _) = template.variables(&given);
         events.insert(row.id, Arc::new(PinnedEvent { row, scenario, template, variables, given }));
     }
@@ -92,6 +93,7 @@ pub(crate) async fn in_version(
     version: u32,
 ) -> Result<PinnedEvent> {
     let template = catalogue.pinned().template(db, event.row.template_owner, &event.row.template, version).await?;
+    let template = if event.row.is_letter { event.template.clone() } else { template };
     let (variables, _) = template.variables(&event.given);
     let row = EventRow { restored_version: Some(version), ..event.row.clone() };
     Ok(PinnedEvent { row, scenario: event.scenario.clone(), template, variables, given: event.given.clone() })

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use channels::Sender;
 use domain::cap::CapVerdict;
 use domain::decide::{Decision, Facts, Others, decide};
 use domain::history::Reason;
@@ -78,6 +79,11 @@ impl<'a> Situation<'a> {
 
     pub fn with_linked_files(self, linked_files: &'a [(String, String)]) -> Self {
         Self { linked_files, ..self }
+    }
+
+    pub fn sender(&self, provider: &Provider) -> Sender<'a> {
+        let usual = self.organisation.sender_through(provider);
+        self.event.author().map_or(usual, |(name, email)| Sender { name: Some(name), reply_to: Some(email) })
     }
 
     /// The event's files, and then the recipient's own.
@@ -373,7 +379,11 @@ impl<'a> Situation<'a> {
     }
 
     fn newer_binding(&self, channel: Channel) -> Option<&Template> {
-        let live = self.organisation.templates.get(&self.event.row.template).filter(|_| channel.traits().is_bound)?;
+        let live = self
+            .organisation
+            .templates
+            .get(&self.event.row.template)
+            .filter(|_| channel.traits().is_bound && !self.event.row.is_letter)?;
         ((live.owner, live.number) != (self.event.row.template_owner, self.event.row.current_version())
             && live.value.has(channel, self.locale))
         .then_some(&live.value)

@@ -24,12 +24,17 @@ impl AttachmentCache {
 }
 
 impl Engine {
-    pub(super) async fn attachment(&self, file: &File) -> Result<Arc<Attachment>> {
+    pub(crate) async fn attachment(&self, file: &File) -> Result<Arc<Attachment>> {
         let mut kept = self.attachments.0.lock().await;
         let attachment = match kept.iter().position(|(one, _)| one.id == file.id).and_then(|index| kept.remove(index)) {
             Some((_, attachment)) => attachment,
             None => {
-                let mut attachment = Attachment::new(file.name.clone(), file.media_type.clone(), file.size as usize);
+                let mut attachment = Attachment::new(
+                    file.id.to_string(),
+                    file.name.clone(),
+                    file.media_type.clone(),
+                    file.size as usize,
+                );
                 let mut parts = self.download(file.clone()).parts;
                 while let Some(part) = parts.try_next().await? {
                     attachment.push(&part);

@@ -3,7 +3,7 @@
 use domain::provider::Outcome;
 use std::sync::Arc;
 
-use channels::{Outgoing, Reply};
+use channels::{Attachment, Outgoing, Reply, Sender};
 use domain::history::Reason;
 use domain::message::Message;
 use domain::scenario::Priority;
@@ -19,6 +19,13 @@ const TOKEN_EXPIRES_AFTER: Period = Period::minutes(15);
 
 pub(crate) type ProviderFilter = fn(&Provider) -> bool;
 
+/// What a letter's mail has besides its words.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Additions<'a> {
+    pub sender: Option<Sender<'a>>,
+    pub attachments: &'a [Arc<Attachment>],
+}
+
 impl Engine {
     /// Whether the organisation has such a provider for mail.
     pub(crate) fn can_mail(&self, may_send: ProviderFilter) -> bool {
@@ -29,13 +36,23 @@ impl Engine {
         self.send_directly_through(|_| true, address, message).await
     }
 
-    /// Tries the matching providers in order, until one sends the message or returns an error that failover cannot fix.
-    #[crate::boxed]
     pub(crate) async fn send_directly_through(
         &self,
         may_send: ProviderFilter,
         address: &str,
         message: &Message,
+    ) -> Result<(Arc<Provider>, Reply)> {
+        self.send_directly_with(may_send, address, message, Additions::default()).await
+    }
+
+    /// Tries the matching providers in order, until one sends the message or returns an error that failover cannot fix.
+    #[crate::boxed]
+    pub(crate) async fn send_directly_with<'a>(
+        &'a self,
+        may_send: ProviderFilter,
+        address: &str,
+        message: &Message,
+        additions: Additions<'a>,
     ) -> Result<(Arc<Provider>, Reply)> {
         self.require_not_suspended()?;
         let (catalogue, channel) = (self.catalogue(), message.channel());
@@ -53,7 +70,7 @@ impl Engine {
         let mut last =
             Err(Problem::conflict(Phrase::new("problem-no-provider-takes").nest("channel", channel.label())));
         for provider in candidates {
-            match self.send_through(&provider, address, message).await? {
+            match self.send_through(&provider, address, message, additions).await? {
                 Ok(reply) if !reply.is_worth_another_provider() => return Ok((provider, reply)),
                 Ok(reply) => last = Ok((provider, reply)),
                 Err(reason) if last.is_err() => {
@@ -72,6 +89,7 @@ impl Engine {
         provider: &Arc<Provider>,
         address: &str,
         message: &Message,
+        Additions { sender, attachments }: Additions<'_>,
     ) -> Result<std::result::Result<Reply, Reason>> {
         let now = self.now();
         let over_at = now + TOKEN_EXPIRES_AFTER;
@@ -94,7 +112,8 @@ impl Engine {
         let message_id = hex::encode(rand::random::<[u8; 16]>());
         let catalogue = self.catalogue();
         let outgoing = Outgoing {
-            sender: catalogue.sender_through(provider),
+            sender: sender.unwrap_or_else(|| catalogue.sender_through(provider)),
+            attachments,
             ..Outgoing::new(address, message, &message_id, now)
         };
         let reply = provider.adapter.send(&outgoing).await;

@@ -248,7 +248,7 @@ impl SendJob {
             locale: Some(self.situation().locale_on(self.id.channel)),
             is_urgent: self.event.scenario.priority == Priority::Urgent,
             unread: self.extras.unread,
-            sender: self.situation().organisation.sender_through(&self.provider),
+            sender: self.situation().sender(&self.provider),
             expires_at: self.situation().expires_at(),
             ..Outgoing::new(&self.envelope.address, message, message_id, now)
         }

@@ -1,21 +1,27 @@
 //! Events that staff write in the console. An announcement to a large audience needs a second person's approval.
 
 mod audience;
-mod describe;
+pub(super) mod describe;
+mod drafts;
+pub(super) mod letter;
+pub(super) mod preview;
 pub(super) mod recount;
+mod repeats;
 
 use crate::people::Recipient;
 use domain::history::Reason;
 use domain::scenario::DeliverTo;
+use domain::template::Variable;
 use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest, Forecast};
 use domain::{Actor, AnnouncementId, AuditAction, Code, Permission, Phrase, Problem, ProblemCode};
 use store::announcements::AnnouncementRow;
-use store::{Json, Reader};
+use store::files::Holder;
+use store::{Json, Reader, Transaction};
 
 use super::events::accept::store_event;
 use super::events::check::Submission;
 use crate::catalogue::Catalogue;
-use crate::delivery::{PinnedEvent, Situation, Target};
+use crate::delivery::{Personal, PinnedEvent, Situation, Target};
 use crate::{Caller, Engine, Grant, Purpose, Result, Vault, audit};
 
 const APPROVAL_ABOVE: &str = "announcement_approval_above";
@@ -55,46 +61,86 @@ impl Engine {
 
     #[crate::boxed]
     pub async fn announce(&self, caller: &Caller, request: &AnnouncementRequest) -> Result<AnnouncementId> {
-        Ok(self.announce_in(caller, request, &[]).await?[0])
+        Ok(self.announce_in(caller, request, &[], None).await?[0])
     }
 
     /// Makes one announcement in each of the organisations, or in the caller's if none is given. All are made or none.
+    /// `draft` is removed, so another tab cannot send it again.
     #[crate::boxed]
     pub async fn announce_in(
         &self,
         caller: &Caller,
         request: &AnnouncementRequest,
         organisations: &[Code],
+        draft: Option<&Code>,
     ) -> Result<Vec<AnnouncementId>> {
-        let (mut checked, now) = (self.check_in_each(caller, request, organisations).await?, self.now());
+        let mut checked = self.check_in_each(caller, request, organisations).await?;
+        let author = checked[0].1.event.row.caller;
         let ids = transact!(self, |tx| {
             let mut ids = Vec::new();
+            if let Some((series, day)) = request.instead_of {
+                self.change_repeat(tx, series, Some(day)).await?;
+            }
             for (engine, submission, forecast) in &mut checked {
                 tx.switch_to(engine.organisation_id());
-                let mut row = AnnouncementRow {
-                    id: AnnouncementId::default(),
-                    sealed_request: self.vault.seal(Purpose::Variables, request),
-                    forecast: Json(forecast.clone()),
-                    author: submission.event.row.caller,
-                    created_at: now,
-                    decided_by: None,
-                    event: None,
-                    last_group: submission.audience_spec.groups.last().copied().unwrap_or_default(),
-                };
-                if forecast.approval_above.is_none() {
-                    row.event = Some(store_event(&self.vault, &engine.catalogue(), &self.clock, tx, submission).await?);
-                    close_earlier(tx, request, now).await?;
-                } else {
-                    store::approval_notices::add(tx, row.author, now).await?;
-                }
-                let id = store::announcements::add(tx, &row).await?;
-                audit(tx, now, row.author, AuditAction::Announced, id).await?;
+                let id = engine.add_announcement(tx, request, submission, forecast, None).await?;
+                audit(tx, self.now(), author, AuditAction::Announced, id).await?;
                 ids.push(id);
             }
-            Ok(ids)
+            tx.switch_to(self.organisation_id());
+            match draft {
+                Some(draft) if !store::drafts::remove(tx, author, draft).await? => {
+                    Err(Problem::conflict(Phrase::new("problem-draft-gone")))
+                }
+                _ => Ok(ids),
+            }
         })?;
         self.wake.expanders();
         Ok(ids)
+    }
+
+    /// Starts it, unless it needs an approval that it does not have.
+    async fn add_announcement(
+        &self,
+        tx: &mut Transaction,
+        request: &AnnouncementRequest,
+        submission: &mut Submission,
+        forecast: &Forecast,
+        decided_by: Option<Actor>,
+    ) -> Result<AnnouncementId> {
+        let mut row = AnnouncementRow {
+            id: AnnouncementId::default(),
+            sealed_request: self.vault.seal(Purpose::Variables, request),
+            forecast: Json(forecast.clone()),
+            author: submission.event.row.caller,
+            created_at: self.now(),
+            decided_by,
+            event: None,
+            last_group: submission.audience_spec.groups.last().copied().unwrap_or_default(),
+            next_at: None,
+        };
+        if forecast.approval_above.is_none() || decided_by.is_some() {
+            self.start(tx, &mut row, submission).await?;
+        } else {
+            store::approval_notices::add(tx, row.author, self.now()).await?;
+        }
+        let id = store::announcements::add(tx, &row).await?;
+        let held = submission.event.row.attachments().iter().filter(|_| row.event.is_none());
+        store::files::add_uses(tx, &Vec::from_iter(held.map(|file| (Holder::Announcement(id).task(), file)))).await?;
+        Ok(id)
+    }
+
+    /// Stores its event, or gives it its first time if it repeats.
+    async fn start(&self, tx: &mut Transaction, row: &mut AnnouncementRow, submission: &mut Submission) -> Result<()> {
+        let (request, catalogue) = (request_of(&self.vault, row)?, self.catalogue());
+        if let Some(repeat) = &request.repeat {
+            row.next_at = Some(repeats::next_time(repeat, &catalogue, self.now()));
+            return Ok(());
+        }
+        row.event = Some(store_event(&self.vault, &catalogue, &self.clock, tx, submission).await?);
+        close_earlier(tx, &request, self.now()).await?;
+        row.sealed_request = self.vault.seal(Purpose::Variables, &letter::without_rows(request));
+        Ok(())
     }
 
     /// Validates and forecasts the announcement again, then sends it with the template version that is live now.
@@ -109,9 +155,9 @@ impl Engine {
         }
         (row.forecast, row.decided_by) = (Json(self.forecast(&submission).await?), Some(actor));
         transact!(self, |tx| {
-            row.event = Some(store_event(&self.vault, &self.catalogue(), &self.clock, tx, &mut submission).await?);
+            let mut row = row.clone();
+            self.start(tx, &mut row, &mut submission).await?;
             decide(tx, &row).await?;
-            close_earlier(tx, &request_of(&self.vault, &row)?, self.now()).await?;
             audit(tx, self.now(), actor, action, id).await
         })?;
         self.wake.expanders();
@@ -125,7 +171,8 @@ impl Engine {
             self.require(caller, Permission::ApproveAnnouncements).map(|actor| Grant { actor, groups: None });
         let grant = as_approver.or_else(|_| self.require_or_teach(caller, Permission::Announce))?;
         let (actor, row) = (grant.actor, self.find_announcement(&grant, id).await?);
-        let row = AnnouncementRow { decided_by: Some(actor), ..row };
+        let sealed_request = self.vault.seal(Purpose::Variables, &letter::without_rows(request_of(&self.vault, &row)?));
+        let row = AnnouncementRow { decided_by: Some(actor), sealed_request, ..row };
         if actor != row.author {
             self.require(caller, Permission::ApproveAnnouncements)?;
         }
@@ -165,7 +212,7 @@ impl Engine {
 }
 
 /// Closes the question that an announcement asks again. Its answers stay, with the words that they were given to.
-async fn close_earlier(tx: &mut store::Transaction, request: &AnnouncementRequest, now: domain::Time) -> Result<()> {
+async fn close_earlier(tx: &mut Transaction, request: &AnnouncementRequest, now: domain::Time) -> Result<()> {
     let Some(earlier) = request.asks_again else { return Ok(()) };
     match store::announcements::find(tx, earlier).await?.and_then(|earlier| earlier.event) {
         Some(event) => super::questions::close(tx, event, now).await,
@@ -194,12 +241,30 @@ fn messages_of(catalogue: &Catalogue, event: &PinnedEvent) -> Vec<domain::messag
     let mut learner = Recipient::default();
     learner.name = name;
     let subject = (event.row.deliver_to != DeliverTo::Learner).then(|| learner.into());
-    let target = Target { subject, ..Target::default() };
-    let situation = Situation::new(catalogue, event, &target);
+    // A sheet's cells differ for each reader.
+    let named = |variable: &Variable| (variable.name.clone(), "…".into());
+    let given = event
+        .template
+        .source()
+        .variables
+        .iter()
+        .filter(|variable| event.row.is_letter && variable.required)
+        .map(named)
+        .collect();
+    let personal = Some(Personal::new(&event.template, given, Default::default()).0.into());
+    messages_for(catalogue, event, &Target { subject, personal, ..Target::default() })
+}
+
+pub(crate) fn messages_for(
+    catalogue: &Catalogue,
+    event: &PinnedEvent,
+    target: &Target,
+) -> Vec<domain::message::Message> {
+    let situation = Situation::new(catalogue, event, target);
     event.steps().filter_map(|step| Some(situation.render_for_staff(step.channel).ok()?.message)).collect()
 }
 
-fn request_of(vault: &Vault, row: &AnnouncementRow) -> Result<AnnouncementRequest> {
+pub(super) fn request_of(vault: &Vault, row: &AnnouncementRow) -> Result<AnnouncementRequest> {
     vault.unseal(Purpose::Variables, &row.sealed_request)
 }
 
@@ -211,7 +276,9 @@ async fn find(db: &mut Reader, id: AnnouncementId) -> Result<AnnouncementRow> {
     store::announcements::find(db, id).await?.ok_or_else(|| Problem::not_found(Phrase::new("problem-nothing-named")))
 }
 
-async fn decide(tx: &mut store::Transaction, row: &AnnouncementRow) -> Result<()> {
+async fn decide(tx: &mut Transaction, row: &AnnouncementRow) -> Result<()> {
     let decided = store::announcements::decide(tx, row).await?;
-    decided.then_some(()).ok_or_else(|| Problem::conflict(Phrase::new("problem-announcement-decided")))
+    decided.then_some(()).ok_or_else(|| Problem::conflict(Phrase::new("problem-announcement-decided")))?;
+    let holder = row.next_at.is_none().then(|| Holder::Announcement(row.id).task());
+    Ok(store::files::end_uses(tx, holder.as_slice()).await?)
 }

@@ -9,20 +9,22 @@ pub(super) mod exceptions;
 mod new_members;
 mod notices;
 mod own_events;
+mod page;
 mod reminders;
 mod sweeps;
+mod timetable;
 
 use domain::wire::Stored;
 use domain::wire::deadline::{Deadline, DeadlineCancellation, DeadlineRequest};
 use domain::wire::event::{Addressee, EventRequest};
-use domain::{Actor, EventId, Faults, Loose, Period, Permission, Phrase, Problem, Time, limits};
+use domain::{Actor, AuditAction, EventId, Faults, Loose, Period, Permission, Phrase, Problem, Time, limits};
 use store::deadlines::{DeadlineRow, DeadlineRowId, HandIns, NoticeKind};
 use store::history::objects::Object;
 use store::{Json, Transaction};
 
 use self::describe::describe_deadline;
-use crate::people::{Change, RecipientRef, note_changes, upsert_recipients};
-use crate::{Caller, Engine, Purpose, RefusalContext, Result};
+use crate::people::{Change, RecipientRef, name_of, note_changes, upsert_recipients};
+use crate::{Caller, Engine, Purpose, RefusalContext, Result, audit};
 
 impl Engine {
     #[crate::boxed]
@@ -32,13 +34,16 @@ impl Engine {
         object: Object<'a>,
         request: Loose<DeadlineRequest>,
     ) -> Result<Stored<Deadline>> {
-        let actor = self.require(caller, Permission::PostEvents)?;
+        let actor = self.require(caller, Permission::EditDeadlines)?;
         let DeadlineRequest { scenario, recipients, groups, everyone, notify, .. } = &request.value;
         let about = RefusalContext::new(scenario, Some(object), recipients, groups, *everyone);
         let notify = *notify != Some(false);
         let new = self.check_deadline(actor, object, request).await;
         let new = new.inspect_err(|problem| self.note_refusal(about, problem))?;
-        let (row, created) = transact!(self, |tx| self.store_deadline(tx, &new, notify).await)?;
+        let (row, created) = transact!(self, |tx| {
+            self.audit_staff(tx, actor, object).await?;
+            self.store_deadline(tx, &new, notify).await
+        })?;
         self.wake.expanders();
         self.sweep_after(&row).await?;
         Ok(Stored {
@@ -59,10 +64,40 @@ impl Engine {
         let notify = request.checked()?.notify != Some(false);
         let row = transact!(self, |tx| {
             let row = lock_in_force(tx, object).await?;
+            self.audit_staff(tx, actor, object).await?;
             self.store_cancellation(tx, DeadlineRow { caller: actor, ..row }, notify).await
         })?;
         self.wake.expanders();
         self.sweep_after(&row).await
+    }
+
+    /// Changes only the time, so that it undoes no other change.
+    #[crate::boxed]
+    pub async fn move_deadline<'a>(
+        &'a self,
+        caller: &Caller,
+        object: Object<'a>,
+        at: Time,
+        notify: bool,
+    ) -> Result<()> {
+        let caller = self.require(caller, Permission::EditDeadlines)?;
+        let (row, _) = transact!(self, |tx| {
+            let old = lock_in_force(tx, object).await?;
+            let mut variables: domain::Object = self.vault.unseal(Purpose::Variables, &old.sealed_variables)?;
+            variables.insert("at".to_owned(), at.to_string().into());
+            self.audit_staff(tx, caller, object).await?;
+            let sealed_variables = self.vault.seal(Purpose::Variables, &variables);
+            self.store_deadline(tx, &DeadlineRow { at, sealed_variables, caller, ..old }, notify).await
+        })?;
+        self.wake.expanders();
+        self.sweep_after(&row).await
+    }
+
+    async fn audit_staff(&self, tx: &mut Transaction, actor: Actor, object: Object<'_>) -> Result<()> {
+        match actor {
+            Actor::Staff(_) => audit(tx, self.now(), actor, AuditAction::DeadlineChanged, name_of(object)).await,
+            _ => Ok(()),
+        }
     }
 
     /// Returns the stored row, and whether it is new. Call `sweep_after` once the transaction has been committed.

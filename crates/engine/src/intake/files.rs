@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 use std::io::{Read, Seek};
 
+use domain::view::letter::Sheet;
 use domain::wire::event::{Addressee, EventRequest};
 use domain::wire::file::{File, Upload};
 use domain::{FileId, Loose, Period, Permission, Phrase, Problem, check_name, limits};
+use roster::Cells;
 use store::files::FileRow;
 
 use crate::delivery::files;
-use crate::{Caller, Engine, Purpose, Result};
+use crate::{Caller, Download, Engine, Purpose, Result};
 
 const PART_BYTES: usize = 64 * 1024;
 const UNUSED_KEPT_FOR: Period = Period::days(1);
@@ -22,7 +24,9 @@ impl Engine {
         upload: Loose<Upload>,
         receive: impl Future<Output = Result<std::fs::File>> + Send,
     ) -> Result<File> {
-        self.require(caller, Permission::PostEvents)?;
+        self.require(caller, Permission::PostEvents).or_else(|refusal| {
+            self.require_or_teach(caller, Permission::Announce).map(|grant| grant.actor).map_err(|_| refusal)
+        })?;
         let upload = upload.checked()?;
         // Some clients send the whole path. Invisible characters could disguise the ending.
         let name =
@@ -50,6 +54,28 @@ impl Engine {
             Ok(())
         })?;
         files::describe(&self.vault, row)
+    }
+
+    /// For the editor and its preview. Only somebody who has seen a letter knows the id of its picture.
+    #[crate::boxed]
+    pub async fn picture(&self, caller: &Caller, id: &FileId) -> Result<Download> {
+        self.require_or_teach(caller, Permission::ReadHistory)?;
+        let file = files::find(&self.vault, &mut self.store.reader(), [id].into()).await?.remove(id);
+        let picture = file.filter(|file| file.media_type.starts_with("image/"));
+        Ok(self.download(picture.ok_or_else(|| Problem::not_found(Phrase::new("problem-nothing-named")))?))
+    }
+
+    /// Reads a spreadsheet for a letter's fields or for a timetable, and stores nothing.
+    pub async fn read_sheets(
+        &self,
+        caller: &Caller,
+        encoding: Option<String>,
+        is_timetable: bool,
+        receive: impl Future<Output = Result<std::fs::File>> + Send,
+    ) -> Result<Vec<Sheet>> {
+        self.require_or_teach(caller, Permission::Announce)?;
+        let (file, cells) = (receive.await?, if is_timetable { Cells::WithIsoTimes } else { Cells::AsShown });
+        store::off_thread(move || roster::read_sheets(file, encoding.as_deref(), cells)).await
     }
 
     /// Another organisation's file is as unknown as one that does not exist.

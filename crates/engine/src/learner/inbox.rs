@@ -124,12 +124,14 @@ impl Engine {
         let mut files = files::of_tasks(&self.vault, db, &tasks, &events).await?;
         let open = |row: &ItemRow| {
             let &ItemRow { task: id, category, created_at, read_at, arrival, .. } = row;
-            let InAppMessage { title, body, link } = self.vault.unseal(Purpose::InboxContent, &row.sealed_content)?;
+            let InAppMessage { title, body, link, html } =
+                self.vault.unseal(Purpose::InboxContent, &row.sealed_content)?;
             let subjects = subjects.remove(&id).into_iter().flatten().map(|(_, person)| person).collect();
             Ok(InboxItem {
                 id,
                 title,
                 body,
+                html,
                 link,
                 category,
                 created_at,

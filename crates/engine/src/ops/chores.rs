@@ -65,6 +65,7 @@ const CHORES: &[Chore] = chores! {
     remind: BeforeSending, every POLL;
     start_hand_in_checks: BeforeSending, every POLL;
     remind_of_questions: BeforeSending, every WATCH_EVERY;
+    send_repeats: BeforeSending, every WATCH_EVERY;
     expand_urgent_chunk: BeforeSending, every POLL, woken by urgent_expander;
     expand_chunk: BeforeSending, every POLL, woken by expander;
     rescue_lapsed: BeforeSending, every POLL;
@@ -73,6 +74,7 @@ const CHORES: &[Chore] = chores! {
     mail_approvers: AfterSending, every WATCH_EVERY;
     probe_idle_providers: AfterSending, every WATCH_EVERY;
     prune: Last, every PRUNE_EVERY;
+    remove_old_drafts: Last, every PRUNE_EVERY;
     remove_unused_files: Last, every PRUNE_EVERY;
     purge_deleted_organisations: Last, every SAMPLE_EVERY;
     sample_backlogs: Never, every SAMPLE_EVERY;

@@ -20,18 +20,16 @@ use super::run::Run;
 use crate::intake::{ExceptionChange, causes};
 use crate::{Lanes, Purpose, Result};
 
-/// Ids cannot contain control characters, so a key of two ids is unambiguous.
-pub(super) const SEPARATOR: &str = "\u{1f}";
 /// A deadline that passed before this is not added.
 const OLDEST: Period = Period::days(14);
 const PREVIEWED: Period = Period::days(7);
 
 pub(super) fn key_of((biz_type, biz_id): &BusinessKey) -> String {
-    format!("{biz_type}{SEPARATOR}{biz_id}")
+    synced::deadline_key((biz_type, biz_id))
 }
 
 pub(super) fn business_key(key: &str) -> Option<BusinessKey> {
-    key.split_once(SEPARATOR).and_then(|(biz_type, biz_id)| biz_type.parse().ok().zip(biz_id.parse().ok()))
+    key.split_once(synced::SEPARATOR).and_then(|(biz_type, biz_id)| biz_type.parse().ok().zip(biz_id.parse().ok()))
 }
 
 /// Finds the recipient of one of the source's ids.

@@ -10,13 +10,13 @@ use domain::{Phrase, limits};
 use store::guardians;
 use store::synced::{self, Kind, SyncedRow};
 
-use super::deadlines::SEPARATOR;
 use super::people::{Id, People};
 use super::review::{Owned, Review};
 use super::run::Run;
 use crate::Result;
 use crate::delivery::end_links;
 use crate::people::{NewLink, add_links};
+use store::synced::SEPARATOR;
 
 const LINKS_AT_ONCE: usize = 256;
 

@@ -38,7 +38,7 @@ impl Plan {
             let keys = Vec::from_iter(keys.iter().map(String::as_str));
             if let Some(key) = synced::of_others(&mut run.engine.store.reader(), run.id(), kind, &keys).await?.pop() {
                 review.fail(
-                    domain::Phrase::new("sync-key-taken").with("key", key.replace(super::deadlines::SEPARATOR, "/")),
+                    domain::Phrase::new("sync-key-taken").with("key", key.replace(store::synced::SEPARATOR, "/")),
                 );
                 review.is_refused = true;
             }

@@ -12,7 +12,7 @@ const ENTRIES_IN_FULL: usize = 50;
 /// Makes a digest entry from a mail, for a template that has no inbox content.
 pub fn digest_entry(EmailMessage { subject, text, .. }: EmailMessage) -> InAppMessage {
     let body = text.rsplit_once(BEFORE_FOOTER).map_or(text.as_str(), |(body, _)| body).to_owned();
-    InAppMessage { title: subject, body, link: None }
+    InAppMessage { title: subject, body, ..InAppMessage::default() }
 }
 
 impl Layout {
@@ -21,7 +21,7 @@ impl Layout {
         let heading = say(Phrase::new("render-digest"));
         let mut html = format!("{}>{heading}</h1>", self.styles.h1);
         let mut text = heading;
-        for (index, InAppMessage { title, body, link }) in entries.iter().enumerate() {
+        for (index, InAppMessage { title, body, link, .. }) in entries.iter().enumerate() {
             html.extend([self.styles.h3.as_str(), ">"]);
             if let Some(link) = link {
                 html.extend([self.styles.link.as_str(), " href=\""]);

@@ -10,10 +10,10 @@ use crate::text;
 
 /// A link with a longer label is shown as a normal link, not a button.
 const BUTTON_CHARS: usize = 40;
-const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
+pub const OPTIONS: Options = Options::ENABLE_TABLES.union(Options::ENABLE_STRIKETHROUGH);
 
 pub(super) fn write(markdown: &str, styles: &Styles, is_right_to_left: bool) -> Result<Body, Phrase> {
-    let markdown = &allow_emphasis_beside_signs(&links::protect_addresses(markdown));
+    let markdown = &prepared(markdown);
     let events = links::add(Parser::new_ext(markdown, OPTIONS));
     let mut writer = Writer {
         styles,
@@ -32,6 +32,10 @@ pub(super) fn write(markdown: &str, styles: &Styles, is_right_to_left: bool) -> 
         }
     }
     Ok(Body { html: writer.html, text: plain::write(&events), ..Body::default() })
+}
+
+pub fn prepared(markdown: &str) -> String {
+    allow_emphasis_beside_signs(&links::protect_addresses(markdown))
 }
 
 /// CommonMark ignores `**` between punctuation and a letter, which is common in Chinese because it has no spaces.
@@ -94,6 +98,10 @@ impl<'a> Writer<'a> {
                 self.html.push_str(self.closers.pop().unwrap_or_default());
             }
             _ if self.in_image > 0 => self.html.push(' '),
+            Event::Start(Tag::TableCell) => {
+                let closer = self.cell(events.get(index + 1) == Some(&Event::End(TagEnd::TableCell)));
+                self.closers.push(closer);
+            }
             Event::Start(tag) => {
                 let closer = self.start(tag, is_button(events, index));
                 self.closers.push(closer);
@@ -137,7 +145,7 @@ impl<'a> Writer<'a> {
                 (self.in_head, self.column) = (*tag == Tag::TableHead, 0);
                 ("<tr", "</tr>\n")
             }
-            Tag::TableCell => return self.cell(),
+
             Tag::Emphasis => ("<em", "</em>"),
             Tag::Strong => ("<strong", "</strong>"),
             Tag::Strikethrough => ("<s", "</s>"),
@@ -154,7 +162,8 @@ impl<'a> Writer<'a> {
         closer
     }
 
-    fn cell(&mut self) -> &'static str {
+    /// An empty heading would mean nothing to a screen reader.
+    fn cell(&mut self, is_empty: bool) -> &'static str {
         let align = match self.columns.get(self.column) {
             Some(Alignment::Center) => "center",
             Some(Alignment::Right) => "right",
@@ -162,15 +171,17 @@ impl<'a> Writer<'a> {
             _ => "left",
         };
         self.column += 1;
-        let (open, closer) = if self.in_head { (&self.styles.th, "</th>") } else { (&self.styles.td, "</td>") };
+        let (open, closer) =
+            if self.in_head && !is_empty { (&self.styles.th, "</th>") } else { (&self.styles.td, "</td>") };
         self.html.extend([open, " align=\"", align, "\">"]);
         closer
     }
 
-    /// An image without a valid web address is replaced with its alt text.
+    /// An image that is neither on the web nor one of the message's files is replaced with its alt text.
     fn image(&mut self, encoded: &str) -> &'static str {
         self.in_image = 1;
-        let Some(source) = text::web_link(&String::from_iter(encoding::decode(encoded))) else {
+        let address = String::from_iter(encoding::decode(encoded));
+        let Some(source) = text::web_link(&address).or_else(|| text::link(&address, &["cid:"])) else {
             return "";
         };
         self.html.extend([&self.styles.image, " src=\""]);

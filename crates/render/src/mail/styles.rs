@@ -20,6 +20,11 @@ macro_rules! styles {
         }
 
         impl Styles {
+            /// The tags with no styles.
+            pub fn plain() -> Self {
+                Self { $($element: opening_tag(SAMPLE_HTML, stringify!($element)),)* html_defaults: String::new() }
+            }
+
             pub fn new(accent: Colour) -> Self {
                 let page = format!("<style>{}</style>{SAMPLE_HTML}", accent.apply_to(CSS));
                 let page = css_inline::inline(&page).expect("the content's CSS is sound");

@@ -8,18 +8,23 @@ use domain::template::{AliyunBinding, MiniProgramPage, TencentBinding};
 
 use super::{Part, Template};
 use crate::field::{Role, filled};
-use crate::{Input, RenderError, Rendered, text};
+use crate::{Input, RenderError, Rendered, mail, text};
 
 impl Template {
     pub(crate) fn render_part(&self, part: &Part, input: &Input<'_>) -> Result<Rendered, RenderError> {
         let (mut title, mut body, mut link, mut mail) = (String::new(), String::new(), None, None);
         let (mut named, mut numbered, mut shortened) = (BTreeMap::new(), Vec::new(), false);
+        let mut html = None;
         for field in &part.fields {
             let text::Fitted { text, cut_to } = self.fill(part, field, input)?;
             shortened |= cut_to.is_some();
             match &field.role {
                 Role::Title => title = text,
                 Role::InboxBody | Role::SmsText | Role::MiniProgramPage => body = text,
+                Role::FormattedBody => {
+                    let (formatted, plain) = mail::formatted(&text).map_err(|detail| field.error(detail))?;
+                    (html, body) = (Some(formatted), plain);
+                }
                 Role::MailBody(format) => {
                     let subject = std::mem::take(&mut title);
                     let written = input.layout.mail(subject, *format, &text, &part.locale, input);
@@ -68,7 +73,7 @@ impl Template {
                         .map(|tencent| TencentBinding { template_id: tencent.template_id.clone(), params: numbered }),
                 })
             }),
-            other => Message::plain(other, InAppMessage { title, body, link }),
+            other => Message::plain(other, InAppMessage { title, body, link, html }),
         };
         Ok(Rendered { message: message.expect("a part is compiled from its content"), shortened })
     }

@@ -10,7 +10,7 @@ const LINK_BYTES: usize = 300;
 
 pub(super) fn fit(Rendered { message, shortened }: Rendered, channel: Channel, input: &Input<'_>) -> Rendered {
     let (traits, is_inboxes) = (channel.traits(), message.channel() == Channel::InApp);
-    let InAppMessage { title, mut body, mut link } =
+    let InAppMessage { title, mut body, mut link, .. } =
         message.as_plain().expect("its part is a title and a body").clone();
     if traits.is_public && is_inboxes {
         (body, link) = Default::default();
@@ -21,7 +21,8 @@ pub(super) fn fit(Rendered { message, shortened }: Rendered, channel: Channel, i
     };
     let link = link.filter(is_usable).unwrap_or_else(|| input.about.item_url.to_owned());
     let body = text::shorten_by(body, traits.text_bytes.saturating_sub(title.len()), "…", str::len);
-    let words = InAppMessage { title, body: body.text, link: Some(link).filter(|_| channel != Channel::Voice) };
+    let words =
+        InAppMessage { title, body: body.text, link: Some(link).filter(|_| channel != Channel::Voice), html: None };
     Rendered {
         message: Message::plain(channel, words).expect("the channel shares this wording"),
         shortened: shortened || body.cut_to.is_some(),

@@ -2,6 +2,7 @@ mod built_ins;
 mod channels;
 mod checks;
 mod designed_mail;
+mod documents;
 mod harness;
 mod language;
 mod mail;

@@ -230,3 +230,15 @@ fn a_workbook_is_measured_before_it_is_unpacked() {
     assert_eq!(refusal(declaring("xl/styles.xml", 5 << 20), ""), "roster-too-many-styles");
     assert_eq!(refusal(declaring("xl/sharedStrings.xml", 10), ""), "roster-unreadable");
 }
+
+#[test]
+fn a_sheets_cells_read_as_it_shows_them() {
+    let read = |file: &[u8], cells| roster::read_sheets(Cursor::new(file), None, cells).unwrap().remove(0);
+    let marks = include_bytes!("../../../../end2end/rosters/marks.xlsx");
+    let sheet = read(marks, roster::Cells::AsShown);
+    assert_eq!((&*sheet.columns[sheet.id_column], sheet.rows[0].0), ("Student ID", 3));
+    assert_eq!(sheet.rows[0].1, ["Ada", "001", "85.5%", "£1,200.50", "4 March 2027", "85.33333333"]);
+    assert_eq!(read(marks, roster::Cells::WithIsoTimes).rows[0].1[4], "2027-03-04");
+    let typed = read("\u{feff}Name;学号;Fee\r\n\r\nAda;=\"001\";1,5\r\n".as_bytes(), roster::Cells::AsShown);
+    assert_eq!((typed.id_column, &typed.rows[..]), (1, &[(3, ["Ada", "001", "1,5"].map(String::from).into())][..]));
+}

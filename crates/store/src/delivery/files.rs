@@ -1,6 +1,6 @@
 //! Uploaded files, and the events and tasks that use them. A file is removed when nothing uses it.
 
-use domain::{EventId, FileId, TaskId, Time};
+use domain::{AnnouncementId, EventId, FileId, TaskId, Time};
 
 use crate::{Reader, Result, Sealed, Transaction, batch, insert, insert_own, sql};
 
@@ -46,6 +46,24 @@ pub async fn parts(db: &mut Reader, file: &FileId, last: i64) -> Result<Vec<(i64
 /// Stands for the whole event where a task is expected.
 pub fn whole(event: EventId) -> TaskId {
     TaskId::new(event, 0).expect("0 is below the last number")
+}
+
+/// What keeps a file before an event does.
+#[derive(Clone, Copy)]
+pub enum Holder {
+    Draft(i64),
+    /// One that repeats, or waits for approval.
+    Announcement(AnnouncementId),
+}
+
+impl Holder {
+    /// No real task has a negative id.
+    pub fn task(self) -> TaskId {
+        TaskId(match self {
+            Self::Draft(id) => -2 * id,
+            Self::Announcement(id) => 1 - 2 * id.0,
+        })
+    }
 }
 
 /// Waits for a removal that has begun, and then skips that file.

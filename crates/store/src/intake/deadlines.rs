@@ -267,3 +267,15 @@ pub async fn note_read(tx: &mut Transaction, id: DeadlineRowId, at: Time) -> Res
         .await
         .map(drop)
 }
+
+/// The deadlines that have passed, but of which somebody will still be reminded, each with the next such time.
+pub async fn still_reminding(db: &mut Reader, now: Time, limit: u32) -> Result<Vec<(Time, DeadlineRowId)>> {
+    let find = format!(
+        "SELECT min(next), id FROM (
+            SELECT id AS wanted, remind_at AS next FROM deadlines WHERE org_id = $org AND remind_at > at AND remind_at > $1
+            UNION ALL SELECT deadline_id, remind_at FROM deadline_exceptions WHERE remind_at > $1
+         ) pending CROSS JOIN deadlines WHERE id = wanted AND @no_index(org_id) = $org AND @no_index(at) <= $1 AND NOT cancelled
+         GROUP BY id ORDER BY 1 LIMIT {limit}"
+    );
+    db.all(sql(find, values![now])).await
+}

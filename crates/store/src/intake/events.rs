@@ -45,6 +45,8 @@ record! {
         pub attachments: Option<Json<Vec<FileId>>>,
         /// The deadline whose calendar entry it carries, and the entry's sequence number.
         pub calendar: Option<Json<(DeadlineRowId, u32)>>,
+/// Its words are in its variables, and not in its template.
+pub is_letter: bool,
     }
 }
 
@@ -67,7 +69,7 @@ impl EventRow {
 const COLUMNS: &str = "id, scenario, scenario_revision, template, template_version, biz_type, biz_id, occasion, \
     channels, sealed_variables, created_at, send_at, expires_at, occurred_at, reached, duplicates, caller, \
     idempotency_key, request_hash, replaces, deadline_at, cancelled, restored_version, org_id, scenario_org_id, \
-    template_org_id, deliver_to, question, follows, is_emergency, attachments, calendar";
+    template_org_id, deliver_to, question, follows, is_emergency, attachments, calendar, is_letter";
 
 pub async fn draw_ids(tx: &mut Transaction, count: usize) -> Result<Vec<EventId>> {
     Ok(counter::draw(tx, "event_ids", count).await?.into_iter().map(EventId).collect())
@@ -109,6 +111,7 @@ pub async fn add(tx: &mut Transaction, events: &[&EventRow]) -> Result<u64> {
             event.is_emergency,
             event.attachments,
             event.calendar,
+            event.is_letter,
         ]
     });
     tx.run(insert("events", COLUMNS, rows, "ON CONFLICT DO NOTHING")).await
@@ -121,10 +124,12 @@ pub async fn find(db: &mut Reader, ids: &[EventId]) -> Result<Vec<EventRow>> {
     db.all(batch("wanted", ids.iter().map(|id| values![id]), find)).await
 }
 
-/// Newest first, excluding erased events.
+/// Newest first, excluding letters and erased events.
 pub async fn latest_of_template(db: &mut Reader, template: &Code, limit: u32) -> Result<Vec<EventRow>> {
     let latest = format!(
-        "SELECT {COLUMNS} FROM events WHERE template = $1 AND org_id = $org AND sealed_variables IS NOT NULL ORDER BY id DESC LIMIT @any_limit($2)"
+        "SELECT {COLUMNS} FROM events WHERE template = $1 AND org_id = $org AND sealed_variables IS NOT NULL
+             AND NOT is_letter
+         ORDER BY id DESC LIMIT @any_limit($2)"
     );
     db.all(sql(latest, values![template, limit]).in_index_order()).await
 }
@@ -205,7 +210,11 @@ pub async fn following(db: &mut Reader, events: &[EventId]) -> Result<Vec<EventI
     db.all(batch("wanted", events.iter().map(|id| values![id]), find)).await
 }
 
-pub async fn any(db: &mut Reader) -> Result<bool> {
-    let first = format!("SELECT id FROM events WHERE {} ORDER BY org_id, id LIMIT 1", db.leading("org_id", "$org"));
-    Ok(db.optional::<EventId>(sql(first, [])).await?.is_some())
+/// Among the organisation's latest events.
+pub async fn any_by_a_service(db: &mut Reader) -> Result<bool> {
+    let latest = format!(
+        "SELECT caller FROM events WHERE {} ORDER BY org_id DESC, id DESC LIMIT 100",
+        db.leading("org_id", "$org")
+    );
+    Ok(db.all::<Actor>(sql(latest, [])).await?.iter().any(|caller| matches!(caller, Actor::Key(_) | Actor::Broker)))
 }

@@ -75,6 +75,14 @@ pub async fn old_rows(db: &mut Reader, cutoff: Time, limit: u32) -> Result<Vec<E
         ("refusals", "at < $1"),
         ("calls", "at < $1"),
         ("alerts", "ended AND ends_at < $1"),
+        // The others go with their events.
+        (
+            "announcements",
+            &*format!(
+                "created_at < $1 AND event_id IS NULL AND (next_at = {} OR (next_at IS NULL AND decided_by IS NOT NULL))",
+                Time::NEVER.millis()
+            ),
+        ),
     ] {
         let ids = db
             .all(sql(

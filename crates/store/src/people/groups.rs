@@ -170,3 +170,7 @@ pub async fn memberships(db: &mut Reader, recipients: &[RecipientRowId]) -> Resu
     let find = "SELECT recipient_id, group_id FROM batch CROSS JOIN group_members WHERE recipient_id = wanted";
     db.all(batch("wanted", recipients.iter().map(|recipient| values![recipient]), find)).await
 }
+
+pub async fn count(db: &mut Reader) -> Result<u64> {
+    db.one(sql("SELECT count(*) FROM groups WHERE org_id = $org", [])).await
+}

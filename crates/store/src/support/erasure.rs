@@ -117,6 +117,9 @@ async fn forget_files(tx: &mut Transaction, mut tasks: Vec<TaskId>) -> Result<()
     let erased =
         "SELECT @first_task(id) FROM batch CROSS JOIN events WHERE id = @event_of(wanted) AND sealed_variables IS NULL";
     let events: Vec<TaskId> = tx.all(batch("wanted", tasks.iter().map(|task| values![task]), erased)).await?;
+    // An announcement holds the same words.
+    let announcements = "DELETE FROM announcements WHERE event_id IN (SELECT wanted FROM batch)";
+    tx.run(batch("wanted", events.iter().map(|task| values![task.event()]), announcements)).await?;
     tasks.retain(|task| *task != crate::files::whole(task.event()));
     crate::files::end_uses(tx, &[tasks, events].concat()).await
 }

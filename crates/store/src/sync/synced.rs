@@ -136,3 +136,10 @@ pub async fn link_teacher(tx: &mut Transaction, id: i64, staff: domain::StaffId)
     let link = "UPDATE synced SET row_id = $2 WHERE id = $1 AND @no_index(org_id) = $org";
     tx.run(sql(link, values![id, staff])).await.map(drop)
 }
+
+/// Ids cannot contain control characters, so a key of two ids is unambiguous.
+pub const SEPARATOR: &str = "\u{1f}";
+
+pub fn deadline_key((biz_type, biz_id): crate::history::objects::Object<'_>) -> String {
+    format!("{biz_type}{SEPARATOR}{biz_id}")
+}

@@ -1,5 +1,6 @@
 //! Measures the console's preview latency and bundle size.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -33,8 +34,11 @@ pub async fn preview(api: &Api) -> Result<Vec<Figure>> {
 pub async fn bundle(api: &Api) -> Result<Vec<Figure>> {
     let page = api.page(Method::GET, "/console/setup").send().await?.error_for_status()?.text().await?;
     let folder = page.split('\'').find_map(|quoted| quoted.strip_suffix("/console.js"));
-    let path = format!("{}/console_bg.wasm", folder.context("the page loads no bundle")?);
-    let size = async |encoding: &str| {
+    let folder = folder.context("the page loads no bundle")?;
+    let parts: BTreeMap<String, Vec<String>> =
+        api.page(Method::GET, &format!("{folder}/parts.json")).send().await?.json().await?;
+    let size_of = async |file: &str, encoding: &str| {
+        let path = format!("{folder}/{file}.wasm");
         let answer = api.page(Method::GET, &path).header(ACCEPT_ENCODING, encoding).send().await?.error_for_status()?;
         ensure!(
             answer.headers().contains_key(CONTENT_ENCODING),
@@ -42,8 +46,17 @@ pub async fn bundle(api: &Api) -> Result<Vec<Figure>> {
         );
         Ok(answer.bytes().await?.len() as f64 / 1e3)
     };
+    // Any screen may be the first, so this counts the largest part.
+    let size = async |encoding: &str| {
+        let mut largest = 0_f64;
+        for files in parts.values() {
+            let sizes = futures::future::try_join_all(files.iter().map(|file| size_of(file, encoding))).await?;
+            largest = largest.max(sizes.iter().sum());
+        }
+        anyhow::Ok(size_of("console_bg", encoding).await? + largest)
+    };
     Ok(vec![
-        Figure::new("Brotli, kB", size("gzip, deflate, br, zstd").await?).aiming(Target::Under(1_000.)),
+        Figure::new("Brotli, kB", size("gzip, deflate, br, zstd").await?).aiming(Target::Under(805.)),
         Figure::new("gzip, for plain HTTP, kB", size("gzip, deflate").await?),
     ])
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::draft::Draft;
 use super::field::Wording;
+use super::visual::Visual;
 use super::{checks, languages, sms, toolbar, wechat};
 use crate::prelude::*;
 
@@ -142,6 +143,11 @@ fn mail(draft: Draft, at: &str) -> AnyView {
             </button>
         }
     };
+    let visual = Visual::new(draft, body.clone());
+    let is_visual = Memo::new(move |_| !is(MailFormat::Html) && visual.is_shown(draft));
+    let mode = move |shows_source: bool, name: String| {
+        view! { <button type="button" aria-pressed=move || (is_visual.get() != shows_source).to_string() on:click=move |_| draft.shows_source.set(shows_source)>{name}</button> }
+    };
     let tools = view! {
         <div hidden=move || is(MailFormat::Html)>{toolbar::markdown(body.clone())}</div>
         <div class="segments" role="group" aria-label=t!("place-format")>
@@ -151,7 +157,12 @@ fn mail(draft: Draft, at: &str) -> AnyView {
     };
     view! {
         <Wording draft pointer=format!("{at}/subject") label=t!("editor-subject") />
-        <Wording draft pointer=body label=t!("place-body") rows=10 tools=tools.into_any() />
+        <div class="row ending" hidden=move || is(MailFormat::Html)>
+            {move || visual.is_too_intricate().then(|| view! { <span class="muted">{t!("visual-too-intricate")}</span> })}
+            <div class="segments" role="group" aria-label=t!("visual-mode")>{mode(false, t!("visual"))}{mode(true, t!("visual-source"))}</div>
+        </div>
+        <div hidden=move || !is_visual.get()>{visual.view(draft, body.clone())}</div>
+        <div hidden=move || is_visual.get()><Wording draft pointer=body label=t!("place-body") rows=10 tools=tools.into_any() /></div>
     }
     .into_any()
 }

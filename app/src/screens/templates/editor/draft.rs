@@ -23,6 +23,8 @@ pub struct Draft {
     pub channel_tab: RwSignal<usize>,
     /// The pointer of the last focused field.
     pub last_field: StoredValue<String>,
+    /// A mail's body is edited as source, and not visually.
+    pub shows_source: RwSignal<bool>,
     /// Incremented to rebuild the table of variables, after a removal or a merge.
     pub rebuilds: RwSignal<u32>,
     /// The WeChat accounts' templates. Empty until they have been fetched.
@@ -41,6 +43,7 @@ impl Draft {
             channel_tab: RwSignal::new(0),
             last_field: StoredValue::default(),
             rebuilds: RwSignal::new(0),
+            shows_source: RwSignal::new(false),
             wechat_templates: RwSignal::default(),
         };
         draft.open_locale(&draft.text("/default_locale"));

@@ -1,43 +1,15 @@
 //! A tab for each of the draft's locales.
 
-use domain::{Language, Locale, Phrase, Problem};
-use leptos::web_sys::js_sys::JSON;
+use domain::{Locale, Phrase, Problem};
+
 use serde_json::json;
-use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
 use super::draft::Draft;
 use super::{channels, checks};
 use crate::api::Refusal;
 use crate::prelude::*;
-use crate::screens::templates::place::locale_name;
-
-/// Listed by name after Belfry's own two languages. Users can add any other language by its tag.
-const COMMON: &[&str] = &["zh-TW", "ja", "ko", "vi", "th", "id", "ar", "ru", "es", "pt", "fr", "de"];
-
-#[wasm_bindgen(js_namespace = Intl)]
-extern "C" {
-    type DisplayNames;
-
-    #[wasm_bindgen(constructor)]
-    fn new(locale: &str, options: &JsValue) -> DisplayNames;
-
-    #[wasm_bindgen(method, catch)]
-    fn of(this: &DisplayNames, tag: &str) -> Result<String, JsValue>;
-}
-
-/// Returns a language's name. For languages that Belfry is not translated into, the browser provides the name.
-pub fn name(tag: &str) -> String {
-    let own = locale_name(tag);
-    if own != tag {
-        return own;
-    }
-    let options = JSON::parse(r#"{"type": "language"}"#).unwrap_or_default();
-    DisplayNames::new(language().tag(), &options).of(tag).unwrap_or(own)
-}
-
-pub fn choices(tags: &[String]) -> Vec<Choice> {
-    tags.iter().map(|tag| Choice { value: tag.clone(), label: name(tag) }).collect()
-}
+use crate::shared::locales::offered;
+pub use crate::shared::locales::{choices, name};
 
 pub fn tabs(draft: Draft) -> AnyView {
     let open = RwSignal::new(false);
@@ -75,14 +47,7 @@ pub fn tabs(draft: Draft) -> AnyView {
 
 fn adding(draft: Draft, open: RwSignal<bool>) -> AnyView {
     let (submission, present, current) = untrack(|| (Submission::default(), draft.keys("/content"), draft.locale()));
-    let mut absent = Vec::from_iter(organisation().languages.iter().map(Locale::to_string));
-    if absent.is_empty() {
-        absent.extend(
-            Language::ALL.iter().map(|language| language.tag()).chain(COMMON.iter().copied()).map(str::to_owned),
-        );
-    }
-    absent.retain(|tag| !present.contains(tag));
-    let mut offered = choices(&absent);
+    let mut offered = offered(&present);
     offered.push(Choice { value: String::new(), label: t!("editor-another-language") });
     let chosen = RwSignal::new(offered[0].value.clone());
     let tag_field = |other: bool| {

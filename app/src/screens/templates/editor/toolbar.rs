@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::caret::Caret;
 use super::draft::Draft;
 use super::field::icon_button;
+use super::visual;
 use crate::prelude::*;
 
 /// Returns labels and tags that print a variable, or each field of an object. An optional variable gets an `if`.
@@ -27,7 +28,11 @@ pub fn snippets(variable: &Value) -> Vec<(String, String)> {
 }
 
 pub fn insert(draft: Draft, tag: &str) {
-    if let Some(caret) = Caret::last(draft) {
+    let is_visual =
+        document().query_selector(":not([hidden]) > div > fieldset > .visual").is_ok_and(|found| found.is_some());
+    if is_visual && draft.last_field.read_value().is_empty() {
+        visual::insert(tag);
+    } else if let Some(caret) = Caret::last(draft) {
         caret.insert(tag);
     }
 }
@@ -36,6 +41,12 @@ pub fn variables(draft: Draft) -> AnyView {
     let offered = Memo::new(move |_| {
         let declared = draft.get("/variables");
         let mut offered: Vec<_> = declared.as_array().into_iter().flatten().flat_map(snippets).collect();
+        let labels = visual::labels(draft);
+        for (name, _) in &mut offered {
+            if let Some((_, label)) = labels.iter().find(|(known, _)| known == name) {
+                name.clone_from(label);
+            }
+        }
         offered.push((t!("editor-learner-name"), "{{ recipient.name }}".to_owned()));
         offered.push((t!("editor-brand-name"), "{{ brand.name }}".to_owned()));
         offered

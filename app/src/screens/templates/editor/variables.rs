@@ -85,6 +85,18 @@ fn row(draft: Draft, pointer: String) -> AnyView {
         checks::focus(AT.to_owned(), None);
     };
     let name = Bound::new(draft, at("name"));
+    let label = move |locale: String| {
+        let (value, label) = (
+            draft.text(&at(&format!("labels/{locale}"))),
+            t!("editor-variable-label", language = super::languages::name(&locale)),
+        );
+        let on_input = move |text: String| {
+            let mut labels = untrack(|| draft.get(&at("labels")));
+            labels[&locale] = text.into();
+            draft.set(&at("labels"), labels);
+        };
+        view! { <TextField name="label" label value on_input /> }.into_any()
+    };
     view! {
         <tr>
             <td class="field">{name.input(Some(t!("editor-variable-name")))}</td>
@@ -102,7 +114,7 @@ fn row(draft: Draft, pointer: String) -> AnyView {
             </td>
         </tr>
         <tr class="said">
-            <td colspan="6">{name.remarks(None)} {checks::remarks(draft, &at("example"))}</td>
+            <td colspan="6">{rebuild_on(move || draft.locale(), label)} {name.remarks(None)} {checks::remarks(draft, &at("example"))}</td>
         </tr>
     }
     .into_any()

@@ -1,10 +1,8 @@
 //! Builds a mail with `mail-builder`. Content cannot inject a header or end the mail early.
 
-use std::sync::Arc;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use domain::Phrase;
-use domain::message::EmailMessage;
+use domain::message::{EmailMessage, shows_picture};
 
 use email_address::EmailAddress;
 use mail_builder::MessageBuilder;
@@ -31,7 +29,7 @@ pub(super) struct SmtpMail<'a> {
     pub message_id: String,
     /// The text before, between and after the attachments.
     texts: Vec<String>,
-    attachments: &'a [Arc<Attachment>],
+    attachments: Vec<&'a Attachment>,
 }
 
 impl SmtpMail<'_> {
@@ -80,6 +78,8 @@ impl Composer {
             encode_lookalike(&subject).map_or_else(|| Text::new(subject).into(), |raw| Raw::new(raw).into());
         // It stands where each attachment goes. No text can contain it, because it is random.
         let gap = if outgoing.attachments.is_empty() { String::new() } else { hex::encode(rand::random::<[u8; 16]>()) };
+        let (pictures, files): (Vec<_>, Vec<_>) =
+            outgoing.attachments.iter().map(|file| &**file).partition(|file| shows_picture(&mail.html, &file.id));
         let mut message = MessageBuilder::new()
             .header(
                 "From",
@@ -90,7 +90,12 @@ impl Composer {
             .date(outgoing.now.timestamp().as_second())
             .message_id(&*message_id)
             .header("Auto-Submitted", Raw::new("auto-generated"))
-            .body(self.body(outgoing, mail, &gap));
+            .body(with_files(
+                "multipart/mixed",
+                with_files("multipart/related", self.body(outgoing, mail), &pictures, &gap),
+                &files,
+                &gap,
+            ));
         let reply_to = outgoing.sender.reply_to.filter(|to| is_address(to)).map(|to| mailbox("", to));
         if let Some(reply_to) = reply_to.or_else(|| Some(self.reply_to.as_ref()?.header.clone())) {
             message = message.header("Reply-To", reply_to);
@@ -102,7 +107,7 @@ impl Composer {
         }
         let message = message.write_to_string().expect("writing to memory cannot fail");
         let texts = if gap.is_empty() { vec![message] } else { message.split(&gap).map(str::to_owned).collect() };
-        let mut mail = SmtpMail { from: self.sender(), to, message_id, texts, attachments: outgoing.attachments };
+        let mut mail = SmtpMail { from: self.sender(), to, message_id, texts, attachments: [pictures, files].concat() };
         let signature = self.signer.as_ref().map(|signer| signer.sign(mail.pieces(), outgoing.now)).unwrap_or_default();
         // Base64 has no dots, so only the texts need stuffing.
         mail.texts.iter_mut().for_each(|text| *text = text.replace("\n.", "\n.."));
@@ -111,7 +116,7 @@ impl Composer {
         Some(mail)
     }
 
-    fn body<'a>(&self, outgoing: &Outgoing<'a>, mail: &EmailMessage, gap: &'a str) -> MimePart<'a> {
+    fn body<'a>(&self, outgoing: &Outgoing<'a>, mail: &EmailMessage) -> MimePart<'a> {
         let text = |kind, text: &str| MimePart::new(kind, with_plain_line_ends(text));
         let mut alternatives = vec![text("text/plain", &mail.text), text("text/html", &mail.html)];
         alternatives.extend(outgoing.invitation.map(|entry| {
@@ -119,23 +124,23 @@ impl Composer {
                 ContentType::new("text/calendar").attribute("charset", "utf-8").attribute("method", entry.method());
             MimePart::new(kind, entry.invitation(self.sender(), outgoing.address))
         }));
-        let message = MimePart::new("multipart/alternative", alternatives);
-        if outgoing.attachments.is_empty() {
-            return message;
-        }
-        let attach = |file: &'a Arc<Attachment>| {
-            // RFC 2046 allows these no base64.
-            let is_composite = ["message/", "multipart/"].iter().any(|kind| file.media_type.starts_with(kind));
-            let part = MimePart::new(
-                ContentType::new(if is_composite { "application/octet-stream" } else { &file.media_type }),
-                gap.as_bytes(),
-            );
-            part.attachment(&*file.name).transfer_encoding("base64")
-        };
-        MimePart::new(
-            "multipart/mixed",
-            Vec::from_iter([message].into_iter().chain(outgoing.attachments.iter().map(attach))),
-        )
+        MimePart::new("multipart/alternative", alternatives)
+    }
+}
+
+/// A related file is a picture that the HTML shows.
+fn with_files<'a>(kind: &'a str, message: MimePart<'a>, files: &[&'a Attachment], gap: &'a str) -> MimePart<'a> {
+    let attach = |file: &&'a Attachment| {
+        // RFC 2046 allows these no base64.
+        let is_composite = ["message/", "multipart/"].iter().any(|kind| file.media_type.starts_with(kind));
+        let media_type = if is_composite { "application/octet-stream" } else { &file.media_type };
+        let part = MimePart::new(ContentType::new(media_type), gap.as_bytes()).transfer_encoding("base64");
+        if kind == "multipart/related" { part.inline().cid(&*file.id) } else { part.attachment(&*file.name) }
+    };
+    if files.is_empty() {
+        message
+    } else {
+        MimePart::new(kind, Vec::from_iter([message].into_iter().chain(files.iter().map(attach))))
     }
 }
 

@@ -25,8 +25,9 @@ impl Engine {
                     .providers
                     .iter()
                     .any(|provider| !provider.is_sandbox() && provider.adapter.browser_key().is_none()),
+                FirstStep::Roster => self.count_recipients(caller).await? > 0,
                 FirstStep::Key => self.keys(caller).await?.iter().any(|key| !key.revoked),
-                FirstStep::Event => store::events::any(db).await?,
+                FirstStep::Event => store::events::any_by_a_service(db).await?,
                 FirstStep::Sent => store::deliveries::any_really_sent_lately(db).await?,
                 FirstStep::Alerts => !store::alerts::targets::all(db).await?.is_empty(),
             };

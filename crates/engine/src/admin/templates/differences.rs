@@ -22,7 +22,7 @@ pub(super) fn of_source(source: &TemplateSource) -> Fields {
     let by_name = source.variables.iter().map(|variable| {
         let example = (!variable.example.is_null()).then(|| text(&variable.example));
         let (required, secret) = (variable.required.then_some(true), variable.secret.then_some(true));
-        let facts = json!({"type": variable.r#type, "required": required, "secret": secret, "example": example});
+        let facts = json!({"type": variable.r#type, "required": required, "secret": secret, "example": example, "labels": variable.labels});
         (variable.name.clone(), facts)
     });
     json["variables"] = Value::Object(by_name.collect());

@@ -41,18 +41,8 @@ impl Engine {
         let mut message = rendered
             .map_err(|error| Problem::invalid(vec![domain::template::Finding::from(error).into_fault()]))?
             .message;
-        mark(&mut message, &i18n::say(viewer.locale.language(), &Phrase::new("test-mark")));
-
-        let now = self.now();
-        transact!(self, |tx| {
-            let tester = self.vault.hash(Purpose::TestSend, &actor.to_string());
-            let (tests, forgotten_at) = store::access::staff::count_try(tx, &tester, now, Period::hours(1)).await?;
-            if tests > TESTS_AN_HOUR {
-                let detail = Phrase::new("problem-too-many-tests").count("max", TESTS_AN_HOUR);
-                return Err(Problem::new(ProblemCode::TooManyRequests, detail).retry_after(forgotten_at - now));
-            }
-            audit(tx, now, actor, AuditAction::TestSent, format!("{}/{channel}", subject(code, number))).await
-        })?;
+        mark_as_test(&mut message, viewer.locale.language());
+        self.count_test(actor, format!("{}/{channel}", subject(code, number))).await?;
         let (provider, reply) = self.send_directly(&address, &message).await?;
         Ok(TestResult {
             provider: provider.name().clone(),
@@ -61,6 +51,19 @@ impl Engine {
             outcome: reply.outcome,
             error: reply.error.filter(|_| reply.outcome != Outcome::Sent).map(|e| i18n::say(caller.language(), &e)),
             message,
+        })
+    }
+
+    pub(crate) async fn count_test(&self, actor: Actor, subject: String) -> Result<()> {
+        let now = self.now();
+        transact!(self, |tx| {
+            let tester = self.vault.hash(Purpose::TestSend, &actor.to_string());
+            let (tests, forgotten_at) = store::access::staff::count_try(tx, &tester, now, Period::hours(1)).await?;
+            if tests > TESTS_AN_HOUR {
+                let detail = Phrase::new("problem-too-many-tests").count("max", TESTS_AN_HOUR);
+                return Err(Problem::new(ProblemCode::TooManyRequests, detail).retry_after(forgotten_at - now));
+            }
+            audit(tx, now, actor, AuditAction::TestSent, &subject).await
         })
     }
 
@@ -123,7 +126,8 @@ async fn own_address(
 }
 
 /// Marks the message as a test. A vendor's own template has fixed text, so it cannot be marked.
-fn mark(message: &mut Message, mark: &str) {
+pub(crate) fn mark_as_test(message: &mut Message, language: domain::Language) {
+    let mark = i18n::say(language, &Phrase::new("test-mark"));
     let words = match message {
         Message::Sms(sms) => sms.text.as_mut(),
         other => other.title_mut(),

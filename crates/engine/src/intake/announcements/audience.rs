@@ -1,17 +1,19 @@
 //! Checks an announcement and its audience. A teacher is confined to their own groups and their members here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use domain::view::announcement::{AnnouncementRequest, Forecast};
+use domain::view::upcoming::Audience;
 use domain::wire::event::EventRequest;
-use domain::{AnnouncementId, Code, Faults, Loose, Period, Permission, Phrase, Problem};
+use domain::{AnnouncementId, Code, Faults, Loose, Period, Permission, Phrase, PlatformId, Problem};
 use store::announcements::AnnouncementRow;
 use store::expansions::AudienceSpec;
+use store::off_thread;
 use store::recipients::RecipientRowId;
 
 use super::request_of;
 use crate::delivery::Memberships;
-use crate::intake::events::check::{Submission, check_event};
+use crate::intake::events::check::{Submission, Wording, check_worded};
 use crate::{Caller, Engine, Grant, Result};
 
 impl Engine {
@@ -27,7 +29,7 @@ impl Engine {
         if request.send_at.is_some_and(|at| at + Period::minutes(1) <= self.now()) {
             return Err(Problem::invalid_at("/send_at", Phrase::new("fault-in-the-past")));
         }
-        if let Some(earlier) = request.asks_again {
+        for earlier in request.asks_again.into_iter().chain(request.instead_of.map(|(series, _)| series)) {
             self.find_announcement(&grant, earlier).await?;
         }
         let mut ids = BTreeSet::from_iter(organisations.is_empty().then(|| self.organisation_id()));
@@ -60,24 +62,77 @@ impl Engine {
         request: &AnnouncementRequest,
     ) -> Result<Submission> {
         let (catalogue, mut faults) = (self.catalogue(), Faults::default());
-        let audience_spec = self.audience_of(grant, request, &mut faults).await?;
+        let AnnouncementRequest { scenario, variables, send_at, deliver_to, question, .. } = request.clone();
+        // `everyone` only tells the check that there is an audience: `audience_spec` is what the event gets.
+        let mut value = EventRequest {
+            scenario: scenario.unwrap_or_default(),
+            variables,
+            everyone: true,
+            send_at,
+            deliver_to,
+            question,
+            ..Default::default()
+        };
+        if let Some(repeat) = &request.repeat {
+            repeat.check(&catalogue.settings.zone, self.now(), &mut faults);
+            let has_a_sheet = request.letter.as_ref().is_some_and(|letter| letter.sheet.is_some());
+            if has_a_sheet
+                || send_at.is_some()
+                || value.question.as_ref().is_some_and(|question| question.closes_at.is_some())
+            {
+                faults.add("/repeat", Phrase::new("fault-cannot-repeat"));
+            }
+        }
+        let has_rows = request
+            .letter
+            .as_ref()
+            .and_then(|letter| letter.sheet.as_ref())
+            .is_some_and(|sheet| !sheet.rows.is_empty());
+        let audience_spec =
+            if has_rows { AudienceSpec::default() } else { self.audience_of(grant, request, &mut faults).await? };
+        let wording = match &request.letter {
+            Some(letter) => Wording::Letter(self.check_letter(grant, letter, &mut value, &mut faults).await?),
+            None => Wording::Scenario,
+        };
         // Staff can read all of an announcement, so it cannot have secret variables.
-        let template = catalogue.template_of(&request.scenario);
+        let template = catalogue.template_of(&value.scenario).filter(|_| request.letter.is_none());
         if template.is_some_and(|template| template.source().variables.iter().any(|variable| variable.secret)) {
             faults.add("/scenario", Phrase::new("fault-secret-announcement"));
         }
-        let AnnouncementRequest { scenario, variables, send_at, deliver_to, question, .. } = request.clone();
-        if *scenario == *render::EMERGENCY {
-            faults.add("/scenario", Phrase::new("fault-no-scenario").with("code", &scenario));
+        if *value.scenario == *render::EMERGENCY {
+            faults.add("/scenario", Phrase::new("fault-no-scenario").with("code", &value.scenario));
         }
-        // `everyone` only tells the check that there is an audience: `audience_spec` is what the event gets.
-        let value =
-            EventRequest { scenario, variables, everyone: true, send_at, deliver_to, question, ..Default::default() };
-        check_event(&self.vault, &catalogue, &self.clock, grant.actor, Loose { value, faults }, audience_spec, None)
+        let (engine, author) = (self.clone(), grant.actor);
+        off_thread(move || {
+            check_worded(
+                &engine.vault,
+                &catalogue,
+                &engine.clock,
+                author,
+                Loose { value, faults },
+                audience_spec,
+                wording,
+            )
+        })
+        .await
+    }
+
+    pub(crate) async fn describe_audience(&self, request: &AnnouncementRequest) -> Result<Audience> {
+        let groups = store::groups::find(&mut self.store.reader(), &Vec::from_iter(&request.groups)).await?;
+        let name = |key: &PlatformId| {
+            groups
+                .iter()
+                .find(|group| group.key == *key)
+                .and_then(|group| group.name.clone())
+                .unwrap_or_else(|| key.to_string())
+        };
+        let sheet = request.letter.as_ref().and_then(|letter| letter.sheet.as_ref());
+        let named = request.recipients.len() + sheet.map_or(0, |sheet| sheet.rows.len());
+        Ok(Audience { everyone: request.everyone, groups: request.groups.iter().map(name).collect(), named })
     }
 
     /// A group or a person outside the grant gets the same error as one that does not exist.
-    async fn audience_of(
+    pub(super) async fn audience_of(
         &self,
         grant: &Grant<'_>,
         request: &AnnouncementRequest,
@@ -99,10 +154,12 @@ impl Engine {
         let people = store::recipients::find(db, &Vec::from_iter(recipients)).await?;
         let allowed =
             self.among_granted(grant, people.iter().filter(|row| !row.deleted).map(|row| row.id).collect()).await?;
+        let allowed = BTreeSet::from_iter(allowed);
+        let people: HashMap<_, _> =
+            people.iter().filter(|row| allowed.contains(&row.id)).map(|row| (&row.platform_id, row.id)).collect();
         for (index, id) in recipients.iter().enumerate() {
-            let person = people.iter().find(|row| row.platform_id == *id && allowed.contains(&row.id));
-            let person = person.ok_or_else(|| Phrase::new("fault-no-recipient"));
-            spec.listed.extend(faults.check(format!("/recipients/{index}"), person).map(|row| row.id));
+            let person = people.get(id).ok_or_else(|| Phrase::new("fault-no-recipient"));
+            spec.listed.extend(faults.check(format!("/recipients/{index}"), person));
         }
         Ok(spec)
     }
@@ -131,10 +188,13 @@ impl Engine {
     }
 
     /// A teacher sees their own announcements, for as long as one of the groups or people is still theirs.
-    pub(super) async fn may_see(&self, grant: &Grant<'_>, row: &AnnouncementRow) -> Result<bool> {
+    pub(crate) async fn may_see(&self, grant: &Grant<'_>, row: &AnnouncementRow) -> Result<bool> {
         if grant.groups.is_none() || row.author != grant.actor {
             return Ok(grant.groups.is_none());
         }
-        Ok(!self.audience_of(grant, &request_of(&self.vault, row)?, &mut Faults::default()).await?.is_empty())
+        Ok(!self
+            .audience_of(grant, &super::letter::without_rows(request_of(&self.vault, row)?), &mut Faults::default())
+            .await?
+            .is_empty())
     }
 }

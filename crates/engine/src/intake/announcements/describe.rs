@@ -1,15 +1,21 @@
 use domain::history::{EventStatus, Reason};
 use domain::message::Message;
 use domain::pause::PauseSubject;
-use domain::view::announcement::{Announcement, AnnouncementStatus, DeliveryCount, Progress};
-use domain::wire::{Page, page_size};
-use domain::{AnnouncementId, Permission};
+use domain::text::search_key;
+use domain::view::announcement::{Announcement, AnnouncementRequest, AnnouncementStatus, DeliveryCount, Progress};
+use domain::wire::{DEFAULT_PAGE_SIZE, Page, page_size};
+use domain::{AnnouncementId, Permission, Time};
 use store::announcements::AnnouncementRow;
 use store::deliveries::CountRow;
 
 use super::{announcement_approval_by, as_author, messages_of, request_of};
+use crate::catalogue::Catalogue;
+use crate::delivery::calendar::deadline_name;
 use crate::delivery::load_events;
-use crate::{Caller, Engine, Result, actor_names};
+use crate::{Caller, Engine, Grant, Result, actor_names};
+
+/// Titles are encrypted, so a search reads them all.
+const SEARCHED_PAGES: usize = 40;
 
 impl Engine {
     /// Newest first.
@@ -26,6 +32,38 @@ impl Engine {
             }
         }
         Ok(Page { items, next })
+    }
+
+    #[crate::boxed]
+    pub async fn count_announcements(&self, caller: &Caller) -> Result<u64> {
+        let grant = self.require_or_teach(caller, Permission::ReadHistory)?;
+        Ok(store::announcements::count(&mut self.store.reader(), grant.groups.map(|_| grant.actor)).await?)
+    }
+
+    /// Finds a part of a title, among the latest announcements.
+    pub(crate) async fn announcements_called(
+        &self,
+        grant: &Grant<'_>,
+        wanted: &str,
+        most: usize,
+    ) -> Result<Vec<(AnnouncementId, String)>> {
+        let (author, catalogue, mut found, mut cursor) =
+            (grant.groups.map(|_| grant.actor), self.catalogue(), Vec::new(), None);
+        for _ in 0..SEARCHED_PAGES {
+            let rows =
+                store::announcements::before(&mut self.store.reader(), author, cursor, DEFAULT_PAGE_SIZE).await?;
+            for row in &rows {
+                let title = title_of(&catalogue, &request_of(&self.vault, row)?);
+                if found.len() < most && search_key(&title).contains(wanted) && self.may_see(grant, row).await? {
+                    found.push((row.id, title));
+                }
+            }
+            cursor = rows.last().map(|row| row.id);
+            if cursor.is_none() || found.len() == most {
+                break;
+            }
+        }
+        Ok(found)
     }
 
     /// Oldest first.
@@ -79,15 +117,22 @@ impl Engine {
                 .values()
                 .flat_map(|event| messages_of(&self.catalogue(), event))
                 .collect(),
-            None => messages_of(
-                &self.catalogue(),
-                &self.check_announcement(&as_author(&row), &request_of(&self.vault, &row)?).await?.event,
-            ),
+            None => {
+                // One that has ended or was rejected could no longer be sent as it is.
+                let request = AnnouncementRequest { repeat: None, ..request_of(&self.vault, &row)? };
+                match &request.letter {
+                    Some(_) => self.first_messages(&as_author(&row), &request).await?,
+                    None => messages_of(
+                        &self.catalogue(),
+                        &self.check_announcement(&as_author(&row), &request).await?.event,
+                    ),
+                }
+            }
         })
     }
 
     pub(crate) async fn describe_announcement(&self, caller: &Caller, row: &AnnouncementRow) -> Result<Announcement> {
-        let (request, catalogue) = (request_of(&self.vault, row)?, self.catalogue());
+        let (mut request, catalogue) = (request_of(&self.vault, row)?, self.catalogue());
         let actors = Vec::from_iter(row.decided_by.into_iter().chain([row.author]));
         let names = actor_names(&self.vault, &mut self.store.reader(), caller, &actors).await?;
         let event = match row.event {
@@ -95,6 +140,8 @@ impl Engine {
             None => None,
         };
         let status = match &event {
+            None if row.next_at == Some(Time::NEVER) => AnnouncementStatus::Done,
+            None if row.next_at.is_some() => AnnouncementStatus::Repeating,
             None if row.decided_by.is_some() => AnnouncementStatus::Declined,
             None => AnnouncementStatus::AwaitsApproval,
             Some(event) => match event.status {
@@ -105,11 +152,15 @@ impl Engine {
                 EventStatus::InProgress => AnnouncementStatus::Sending,
             },
         };
-        let title =
-            catalogue.template_of(&request.scenario).and_then(|template| template.first_text(&request.variables));
+        let (title, audience, occurrences) =
+            (title_of(&catalogue, &request), self.describe_audience(&request).await?, self.occurrences(row, &request));
+        // The words are fetched apart, and a sheet has learners' own cells.
+        request.letter.iter_mut().for_each(|letter| (letter.words, letter.sheet) = Default::default());
         Ok(Announcement {
             id: row.id,
-            title: title.unwrap_or(&request.scenario).to_owned(),
+            title,
+            audience,
+            occurrences,
             status,
             author: names[&row.author].clone(),
             decided_by: row.decided_by.map(|actor| names[&actor].clone()),
@@ -118,5 +169,17 @@ impl Engine {
             request,
             event,
         })
+    }
+}
+
+pub(crate) fn title_of(catalogue: &Catalogue, request: &AnnouncementRequest) -> String {
+    match (&request.letter, &request.scenario) {
+        (Some(letter), _) => render::letter_title(letter),
+        (None, scenario) => deadline_name(
+            catalogue,
+            &scenario.clone().unwrap_or_default(),
+            scenario.as_deref().unwrap_or_default(),
+            &request.variables,
+        ),
     }
 }

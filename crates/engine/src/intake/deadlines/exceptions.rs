@@ -45,7 +45,7 @@ impl Engine {
         object: Object<'a>,
         bulk: Loose<ExceptionBulk>,
     ) -> Result<Page<Exception>> {
-        self.require(caller, Permission::PostEvents)?;
+        let actor = self.require(caller, Permission::EditDeadlines)?;
         let (Loose { value: ExceptionBulk { recipients: entries }, mut faults }, mut seen) = (bulk, HashSet::new());
         for (index, _) in entries.iter().enumerate().filter(|(_, entry)| !seen.insert(entry.id.clone())) {
             faults.add(format!("/recipients/{index}/id"), Phrase::new("fault-repeated"));
@@ -57,6 +57,7 @@ impl Engine {
             let saved = upsert_recipients(&self.vault, tx, &references, self.now()).await?;
             let (deadline, mut items, mut changes) = (lock_in_force(tx, object).await?, Vec::new(), Vec::new());
             let wanted = Vec::from_iter(entries.iter().map(|entry| (deadline.id, saved.get((own, &entry.id)).id)));
+            self.audit_staff(tx, actor, object).await?;
             let mut stored = HashMap::new();
             stored.extend(exceptions::find(tx, &wanted).await?.into_iter().map(|row| (row.recipient, row)));
             for (ExceptionEntry { id, change }, (_, recipient)) in entries.iter().zip(wanted) {

@@ -15,7 +15,7 @@ use store::expansions::AudienceSpec;
 
 use super::idempotency;
 use crate::catalogue::{Catalogue, Settings};
-use crate::delivery::{Personal, PinnedEvent, Target, resolve_audience};
+use crate::delivery::{Personal, PinnedEvent, Target, letter, resolve_audience};
 use crate::people::{RecipientRef, Saved, normalise};
 use crate::{Clock, Engine, Purpose, Result, Vault};
 
@@ -68,6 +68,30 @@ pub(crate) fn check_event(
     audience_spec: AudienceSpec,
     key: Option<&idempotency::Key>,
 ) -> Result<Submission> {
+    let mut submission = check_worded(vault, catalogue, clock, caller, request, audience_spec, Wording::Scenario)?;
+    submission.event.row.idempotency_key = key.map(|key| key.text.clone());
+    submission.event.row.request_hash = key.map(|key| key.request_hash.clone());
+    Ok(submission)
+}
+
+/// Where an event's words come from.
+pub(crate) enum Wording<'a> {
+    Scenario,
+    /// The template of a deadline's notice.
+    Notice(&'a str),
+    /// The variables of [`letter::variables`].
+    Letter(Object),
+}
+
+pub(crate) fn check_worded(
+    vault: &Vault,
+    catalogue: &Catalogue,
+    clock: &Clock,
+    caller: Actor,
+    request: Loose<EventRequest>,
+    audience_spec: AudienceSpec,
+    wording: Wording<'_>,
+) -> Result<Submission> {
     let Loose { value: mut request, mut faults } = request;
     check_fields(&request, &mut faults);
     let mut addressees = std::mem::take(&mut request.recipients);
@@ -77,12 +101,9 @@ pub(crate) fn check_event(
         }
     }
     let given_expiry = request.expires_at;
-    let Some(mut event) = pin_event(vault, clock, catalogue, caller, request, None, &mut faults) else {
+    let Some(mut event) = pin_event(vault, clock, catalogue, caller, request, wording, &mut faults) else {
         return Err(faults.into());
     };
-
-    event.row.idempotency_key = key.map(|key| key.text.clone());
-    event.row.request_hash = key.map(|key| key.request_hash.clone());
     let own_expiry = event.scenario.expires_after.map(|after| event.row.send_at + after);
     let expiry_with = |variables: &Variables| {
         let by_variable = variables.time(event.scenario.expires_with.as_ref()?)?;
@@ -139,7 +160,15 @@ pub(crate) fn pin_deadline_event(
     notice: Option<&str>,
 ) -> Result<PinnedEvent> {
     let (mut faults, expires_at) = (Faults::default(), request.expires_at);
-    let event = pin_event(vault, clock, catalogue, caller, request, notice, &mut faults);
+    let event = pin_event(
+        vault,
+        clock,
+        catalogue,
+        caller,
+        request,
+        notice.map_or(Wording::Scenario, Wording::Notice),
+        &mut faults,
+    );
     for name in event.iter().flat_map(|event| event.template.missing(&event.variables, None)) {
         faults.add(pointer("/variables", name), Phrase::new("fault-required"));
     }
@@ -154,26 +183,32 @@ fn pin_event(
     clock: &Clock,
     catalogue: &Catalogue,
     caller: Actor,
-    request: EventRequest,
-    notice: Option<&str>,
+    mut request: EventRequest,
+    wording: Wording<'_>,
     faults: &mut Faults,
 ) -> Option<PinnedEvent> {
     let Some(scenario) = catalogue.scenarios.get(&request.scenario) else {
         faults.add("/scenario", Phrase::new("fault-no-scenario").with("code", &request.scenario));
         return None;
     };
-    let wanted = notice.unwrap_or(&scenario.value.template);
+    let wanted = if let Wording::Notice(notice) = wording { notice } else { &*scenario.value.template };
     let Some((code, template)) = catalogue.templates.get_key_value(wanted) else {
         faults.add("/scenario", Phrase::new("fault-template-not-live").with("code", wanted));
         return None;
     };
-    let (variables, found) = template.value.variables(&request.variables);
+    let (is_letter, mut policy, mut words) =
+        (matches!(wording, Wording::Letter(_)), scenario.value.clone(), template.value.clone());
+    if let Wording::Letter(given) = wording {
+        (policy, words) = (Arc::new(policy.for_a_letter()), letter::template(&given).ok()??);
+        request.variables = given;
+    }
+    let (variables, found) = words.variables(&request.variables);
     faults.add_all("/variables", found);
     let (now, deliver_to) = (clock.now(), request.deliver_to.unwrap_or(scenario.value.deliver_to));
-    faults.check("/deliver_to", deliver_to.check(template.value.source()));
+    faults.check("/deliver_to", deliver_to.check(words.source()));
     if let Some(question) = &request.question {
         question.check(request.send_at.unwrap_or(now).max(now), faults);
-        if !template.value.source().channels().iter().any(|one| matches!(one, Channel::InApp | Channel::Email)) {
+        if !words.source().channels().iter().any(|one| matches!(one, Channel::InApp | Channel::Email)) {
             faults.add("/question", Phrase::new("fault-question-needs-words"));
         }
     }
@@ -210,9 +245,10 @@ fn pin_event(
         is_emergency: false,
         attachments: Some(request.attachments).filter(|ids| !ids.is_empty()).map(Json),
         calendar: None,
+        is_letter,
     };
-    let (scenario, template) = (scenario.value.clone(), template.value.clone());
-    let event = PinnedEvent { row, scenario, template, variables, given: request.variables };
+
+    let event = PinnedEvent { row, scenario: policy, template: words, variables, given: request.variables };
     if event.steps().next().is_none() {
         let channels: Vec<&str> = event.scenario.channels.iter().map(|step| step.channel.as_str()).collect();
         faults.add("/channels", Phrase::new("fault-no-channel-left").with("channels", channels.join(", ")));

@@ -69,6 +69,7 @@ fn title(cause: &Cause, occurrences: u64) -> Phrase {
         Cause::RenderFailed { channel, template } => {
             (Phrase::new("alert-render-failed").with("template", template), Some(channel))
         }
+        Cause::RepeatSkipped { .. } => (Phrase::new("alert-repeat-skipped"), None),
         Cause::AnnouncementHeld { .. } => (Phrase::new("alert-announcement-held"), None),
         Cause::SyncFailed { connector } => (Phrase::new("alert-sync-failed").with("connector", connector), None),
         Cause::SyncHeld { connector } => (Phrase::new("alert-sync-held").with("connector", connector), None),

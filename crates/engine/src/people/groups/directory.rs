@@ -56,6 +56,12 @@ impl Engine {
     }
 
     #[crate::boxed]
+    pub async fn count_groups(&self, caller: &Caller) -> Result<u64> {
+        self.require(caller, Permission::ReadRecipients)?;
+        Ok(store::groups::count(&mut self.store.reader()).await?)
+    }
+
+    #[crate::boxed]
     pub async fn group(&self, caller: &Caller, key: &PlatformId) -> Result<Group> {
         self.require(caller, Permission::ReadRecipients)?;
         find(&mut self.store.snapshot().await?, key).await

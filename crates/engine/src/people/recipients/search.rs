@@ -11,6 +11,12 @@ use crate::people::{Recipient, normalise};
 use crate::{Caller, Engine, Result, Vault};
 
 impl Engine {
+    #[crate::boxed]
+    pub async fn count_recipients(&self, caller: &Caller) -> Result<u64> {
+        self.require(caller, Permission::ReadRecipients)?;
+        Ok(store::recipients::search::count(&mut self.store.reader()).await?)
+    }
+
     /// Addresses are masked for every caller.
     #[crate::boxed]
     pub async fn recipients(&self, caller: &Caller, filter: Loose<RecipientFilter>) -> Result<Page<wire::Recipient>> {

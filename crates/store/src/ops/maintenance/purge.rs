@@ -44,6 +44,7 @@ pub async fn remove_recipients(tx: &mut Transaction, ids: &[RecipientRowId]) -> 
 pub async fn remove_some_other_rows(tx: &mut Transaction, limit: u32) -> Result<bool> {
     let child = |(table, key, parent)| (table, "id", format!("{key} IN (SELECT id FROM {parent} WHERE org_id = $org)"));
     let mut tables = CHILDREN.map(child).to_vec();
+    tables.push(("file_uses", "task_id", "file_id IN (SELECT id FROM files WHERE org_id = $org)".to_owned()));
     // Backwards, so that a table comes before those that it references.
     for table in TABLES.iter().rev().filter(|table| !NOT_BY_ORGANISATION.contains(&&*table.name) && table.has("org_id"))
     {

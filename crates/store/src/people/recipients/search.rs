@@ -52,3 +52,7 @@ pub async fn page(
     rows.sort_by_key(|row| std::cmp::Reverse(row.id));
     Ok(rows)
 }
+
+pub async fn count(db: &mut Reader) -> Result<u64> {
+    db.one(crate::sql("SELECT count(*) FROM recipients WHERE org_id = $org AND NOT deleted", [])).await
+}
