@@ -15,7 +15,7 @@ import {
 const FAMILIES =
   "Student ID,Name,Class,Parent name,Parent email\n001,Ada,7A,Ann,ann@example.com\n002,Ben,7A,Bob,bob@example.com\n";
 const PICTURE = readFileSync(roster("../../style/icon.png"));
-const WORD = `<p class=MsoTitle>Trip</p><p class=MsoNormal style='color:red'>Bring <b>boots</b> *now*<o:p></o:p></p>
+const WORD = `<p class=MsoTitle>Trip</p><p class=MsoNormal style='color:red'>Bring <b>boots</b> *now* for 10<sup>3</sup><o:p></o:p></p>
   <p style='mso-list:l0 level1'><span style='mso-list:Ignore'>·<span>&nbsp;</span></span>Lunch</p>
   <p style='mso-list:l0 level1'><span style='mso-list:Ignore'>·</span>Coat</p>
   <table><tr><td colspan=2><p>Bus</p></td><td>Seat</td></tr><tr><td>a</td><td>b</td><td>c</td></tr></table>
@@ -129,7 +129,7 @@ test("a first letter with a picture and a PDF reaches a class's parents", async 
   const mail = await mailServer.mailTo("bob@example.com", "Trip for Ben");
   expect(mail).toMatch(/Reply-To: <head@example.com>/);
   expect(mail).toMatch(
-    /<h1.*>Trip<\/h1>[\s\S]*<strong>boots<\/strong> \*now\*[\s\S]*<li.*>Lunch<\/li>[\s\S]*\{\{ 7 \* 7 \}\}/,
+    /<h1.*>Trip<\/h1>[\s\S]*<strong>boots<\/strong> \*now\* for 10³[\s\S]*<li.*>Lunch<\/li>[\s\S]*\{\{ 7 \* 7 \}\}/,
   );
   expect(mail).not.toMatch(/alert\(|color:red/);
   expect(mailServer.taken.at(-1)).toMatch(/Content-ID: <\w+>[\s\S]*application\/pdf/);
@@ -175,7 +175,16 @@ test("each family gets only its own marks from a workbook", async ({ page, empty
   await send(page);
   expect(await mailServer.mailTo("ann@example.com", "85.5%")).not.toContain("60.0%");
   expect(await mailServer.mailTo("bob@example.com", "60.0%")).not.toContain("85.5%");
+  await mailServer.mailTo("ann@example.com", "Ada");
   expect(mailServer.mails).toBe(2);
+
+  await goTo(page, "Write");
+  await box(page, "Subject").fill("First");
+  await expect(page).toHaveURL(/draft=/);
+  await goTo(page, "Write");
+  await expect(box(page, "Subject")).toHaveText("");
+  await page.goBack();
+  await expect(box(page, "Subject")).toHaveText("First");
 });
 
 test("a weekly notice keeps its time across a clock change", async ({

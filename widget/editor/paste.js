@@ -14,6 +14,7 @@ function cleanPasted(html) {
     level.append(...heading.childNodes);
     heading.replaceWith(level);
   }
+  for (const raised of body.querySelectorAll("sup, sub")) flatten(raised);
   rebuildWordLists(body);
   for (const table of [...body.querySelectorAll("table")].reverse()) {
     // A page may use a table only for its layout.
@@ -27,6 +28,15 @@ function cleanPasted(html) {
   }
   const lostPictures = body.querySelector("img[src^='file:'], img[src^='data:']") !== null;
   return { html: body.innerHTML, lostPictures };
+}
+
+/** Without its place above the line, 10³ would become 103. @param {Element} raised */
+function flatten(raised) {
+  const [forms, sign] = raised.matches("sup") ? ["⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾", "^"] : ["₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎", "_"];
+  const text = raised.textContent?.trim() ?? "";
+  const small = [...text].map((one) => forms["0123456789+-−=()".indexOf(one)]);
+  if (/^(st|nd|rd|th|[®™*]|\[.*\])?$/.test(text)) return;
+  raised.textContent = small.every(Boolean) ? small.join("") : `${sign}(${text})`;
 }
 
 /** Word writes a list as paragraphs, each with its bullet as text. @param {HTMLElement} body */

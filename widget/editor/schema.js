@@ -53,7 +53,7 @@ function fieldLabel(name, { fields, texts }) {
   const [, word, rest] = /^(if|elif|else|endif)\b\s*(.*)/.exec(name) ?? [];
   return word
     ? `${texts[word]} ${fields[rest] ?? rest}`.trim()
-    : (fields[name] ?? name.replace(/^sheet\./, ""));
+    : (fields[name.replace(/\s*\|\s*(date|time|datetime)$/, "")] ?? name.replace(/^sheet\./, ""));
 }
 
 /** @param {Tiptap} tiptap @param {Options} options @returns {Tiptap[]} */

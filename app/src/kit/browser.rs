@@ -77,9 +77,3 @@ pub fn random_key() -> domain::Code {
     let part = || (leptos::web_sys::js_sys::Math::random() * 1e15) as u64;
     format!("k{:x}{:x}", part(), part()).parse().unwrap_or_default()
 }
-
-/// Changes the address without opening another screen, or adding to the history.
-pub fn show_address(address: &str) {
-    let address = super::button::own_address(address);
-    _ = window().history().and_then(|all| all.replace_state_with_url(&all.state()?, "", Some(&address)));
-}

@@ -66,6 +66,12 @@ const ADMINISTRATION: &[Entry] = &[
     Entry { path: SETTINGS, name: || t!("settings"), icon: Icon::SLIDERS, needs: Permission::ManageSettings },
 ];
 
+/// Only the search offers these.
+const UNLISTED: &[Entry] = &[
+    Entry { path: IMPORT_PAGE, name: || t!("roster-import"), icon: Icon::PERSON, needs: Permission::WriteRecipients },
+    Entry { path: TIMETABLE, name: || t!("timetable-import"), icon: Icon::CALENDAR, needs: Permission::EditDeadlines },
+];
+
 /// With the two folds, that makes eight.
 const SHOWN: usize = 6;
 
@@ -88,7 +94,11 @@ fn open(entries: &'static [Entry]) -> impl Iterator<Item = &'static Entry> {
 
 /// The name and the address of each.
 pub fn screens() -> Vec<(String, String)> {
-    open(WORK).chain(open(ADMINISTRATION)).map(|entry| ((entry.name)(), entry.path.to_owned())).collect()
+    open(WORK)
+        .chain(open(ADMINISTRATION))
+        .chain(open(UNLISTED))
+        .map(|entry| ((entry.name)(), entry.path.to_owned()))
+        .collect()
 }
 
 pub fn navigation() -> AnyView {

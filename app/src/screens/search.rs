@@ -16,7 +16,7 @@ staff_fn! {
 pub fn screen(screens: fn() -> Vec<(String, String)>) -> AnyView {
     let query = Query::here();
     let typed = move || query.read().get("q").trim().to_owned();
-    let show = move |SearchResults { people, groups, announcements }| {
+    let show = move |SearchResults { people, groups, announcements, drafts, planned }| {
         let (text, reads) = (typed(), may(Permission::ReadRecipients));
         let matching = |all: Vec<(String, String)>| {
             Vec::from_iter(all.into_iter().filter(|(name, _)| name.to_lowercase().contains(&text.to_lowercase())))
@@ -25,7 +25,8 @@ pub fn screen(screens: fn() -> Vec<(String, String)>) -> AnyView {
         let write_to = |name, key: &str| Query::of(&[(name, key)]).at(WRITE);
         let people = people.into_iter().map(|one| {
             (
-                format!("{} · {}", one.label(), one.id),
+                // A roster makes up its guardians' ids.
+                if one.id.starts_with("guardian-") { one.label() } else { format!("{} · {}", one.label(), one.id) },
                 if reads { recipient_path(&one.id) } else { write_to("person", &one.id) },
             )
         });
@@ -42,6 +43,14 @@ pub fn screen(screens: fn() -> Vec<(String, String)>) -> AnyView {
             (
                 t!("announcements"),
                 announcements.into_iter().map(|(id, title)| (title, announcement_path(id))).collect(),
+            ),
+            (
+                t!("search-drafts"),
+                drafts.into_iter().map(|one| (one.title, Query::of(&[("draft", &one.key)]).at(WRITE))).collect(),
+            ),
+            (
+                t!("upcoming"),
+                planned.into_iter().map(|one| (one.title, crate::shared::planned::planned_path(&one.what))).collect(),
             ),
             (t!("templates"), matching(templates.map(|(code, name)| (name, template_path(&code))).collect())),
             (t!("search-screens"), matching(screens())),

@@ -46,6 +46,6 @@ fn availability(template: &Template) -> AnyView {
 }
 
 fn scenario_links(codes: &[Code]) -> AnyView {
-    let link = |code: &Code| view! { <li><a href=scenario_path(code)>{code.to_string()}</a></li> };
+    let link = |code: &Code| view! { <li><a href=scenario_path(code)>{crate::shared::descriptions::scenario_name(code)}</a></li> };
     view! { <ul class="links">{codes.iter().map(link).collect_view()}</ul> }.into_any()
 }

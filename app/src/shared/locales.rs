@@ -7,7 +7,10 @@ use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 use crate::prelude::*;
 
 /// Listed by name after Belfry's own two languages. Users can add any other language by its tag.
-const COMMON: &[&str] = &["zh-TW", "ja", "ko", "vi", "th", "id", "ar", "ru", "es", "pt", "fr", "de"];
+const COMMON: &[&str] = &[
+    "zh-TW", "ja", "ko", "vi", "th", "id", "ar", "ru", "es", "pt", "fr", "de", "it", "pl", "ro", "uk", "tr", "fa",
+    "ur", "hi", "bn", "pa", "so", "fil",
+];
 
 #[wasm_bindgen(js_namespace = Intl)]
 extern "C" {

@@ -50,6 +50,21 @@ impl LetterTemplate {
         made
     }
 
+    /// For a letter that differs by learner: tells a guardian whom it is about, unless the subject does.
+    pub fn name_the_learner(&mut self) {
+        const ABOUT: &str = "{% if learner.id != recipient.id %} · {{ learner.name or learner.id }}{% endif %}";
+        for content in self.source.content.values_mut() {
+            let subject = content.email.as_mut().map(|email| &mut email.subject);
+            for line in subject
+                .into_iter()
+                .chain(content.sms.as_mut().and_then(|sms| sms.text.as_mut()))
+                .filter(|line| !line.contains("{{ learner.name }}"))
+            {
+                line.insert_str(line.rfind(" {{ item.url }}").unwrap_or(line.len()), ABOUT);
+            }
+        }
+    }
+
     fn content(
         &mut self,
         letter: &Letter,

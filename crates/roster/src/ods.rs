@@ -76,6 +76,7 @@ struct SheetReader {
     cells: Cells,
     row: Row,
     row_repeats: u32,
+    is_row_hidden: bool,
     rows_above: u32,
     column: usize,
     cell: Cell,
@@ -115,6 +116,8 @@ impl SheetReader {
         match tag.name().0 {
             "table:table-row" => {
                 (self.row, self.column) = (Row::default(), 0);
+                self.is_row_hidden = self.cells != Cells::Values
+                    && ["collapse", "filter"].contains(&&*attribute(tag, "table:visibility"));
                 self.row_repeats = attribute(tag, "table:number-rows-repeated").parse().unwrap_or(1);
             }
             "table:table-cell" | "table:covered-table-cell" => {
@@ -148,7 +151,7 @@ impl SheetReader {
                 let first = self.rows_above + 1;
                 self.rows_above = self.rows_above.saturating_add(self.row_repeats).min(ROWS);
                 let mut taken = (first..=self.rows_above).map(|number| take(Row { number, ..self.row.clone() }));
-                return self.row.cells.is_empty() || taken.all(|flow| flow.is_continue());
+                return self.row.cells.is_empty() || self.is_row_hidden || taken.all(|flow| flow.is_continue());
             }
             "table:table" => return false,
             _ => {}
@@ -175,7 +178,7 @@ impl SheetReader {
 }
 
 /// Returns an empty string if the attribute is absent.
-fn attribute(tag: &BytesStart<'_>, name: &str) -> String {
+pub fn attribute(tag: &BytesStart<'_>, name: &str) -> String {
     let value =
         || Some(tag.try_get_attribute(name).ok()??.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned());
     value().unwrap_or_default()

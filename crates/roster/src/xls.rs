@@ -3,7 +3,7 @@
 //! calamine returns values without their formats, and allocates each sheet up to its farthest cell. So the
 //! [MS-XLS] records are scanned first, to find the formats and to check the size.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{Read, Seek};
 
 use calamine::Reader;
@@ -26,8 +26,11 @@ const LABEL_SST: u16 = 0x00fd;
 const NUMBER: u16 = 0x0203;
 const LABEL: u16 = 0x0204;
 const BOOL_ERR: u16 = 0x0205;
+const ROW: u16 = 0x0208;
 const RK: u16 = 0x027e;
 const FORMAT: u16 = 0x041e;
+/// A flag of `ROW`.
+const ZERO_HEIGHT: u16 = 0x20;
 
 /// A sheet index, a row and a column.
 type Place = (usize, u32, u32);
@@ -39,14 +42,15 @@ pub struct Xls<R> {
     file: calamine::Xls<R>,
     pub sheets: Vec<String>,
     formats: Formats,
+    hidden_rows: HashSet<(usize, u32)>,
 }
 
 impl<R: Read + Seek> Xls<R> {
     pub fn open(mut file: R) -> Result<Self> {
-        let formats = scan(&records(&mut file)?)?;
+        let (formats, hidden_rows) = scan(&records(&mut file)?)?;
         file.rewind().map_err(unreadable)?;
         let file = calamine::Xls::new(file).map_err(unreadable)?;
-        Ok(Self { sheets: visible_sheets(file.sheets_metadata()), file, formats })
+        Ok(Self { sheets: visible_sheets(file.sheets_metadata()), file, formats, hidden_rows })
     }
 
     pub fn rows(&mut self, sheet: usize, reading: Cells, take: Take<'_>) -> Result<()> {
@@ -55,6 +59,9 @@ impl<R: Read + Seek> Xls<R> {
         let range = self.file.worksheet_range(name).map_err(unreadable)?;
         let (top, left) = range.start().unwrap_or_default();
         for (cells, index) in range.rows().zip(top..) {
+            if reading != Cells::Values && self.hidden_rows.contains(&(place, index)) {
+                continue;
+            }
             let mut row = Row::numbered(index + 1);
             for (value, column) in cells.iter().zip(left..) {
                 let format = self.formats.1.get(&(place, index, column)).map(|style| &self.formats.0[*style]);
@@ -82,11 +89,12 @@ fn records(file: impl Read + Seek) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn scan(records: &[u8]) -> Result<Formats> {
+/// Also returns the hidden rows.
+fn scan(records: &[u8]) -> Result<(Formats, HashSet<(usize, u32)>)> {
     let word = |bytes: &[u8], at: usize| bytes.get(at..at + 2).map_or(0, |two| u16::from_le_bytes([two[0], two[1]]));
     let (mut formats, mut styles, mut sheet_at) = (HashMap::new(), Vec::new(), HashMap::new());
     let (mut styled, mut sizes) = (HashMap::new(), HashMap::<usize, (usize, usize)>::new());
-    let (mut offset, mut sheet) = (0, 0);
+    let (mut offset, mut sheet, mut hidden_rows) = (0, 0, HashSet::new());
     while let Some(body) = records.get(offset + 4..offset + 4 + usize::from(word(records, offset + 2))) {
         sheet = sheet_at.get(&offset).copied().unwrap_or(sheet);
         match word(records, offset) {
@@ -102,6 +110,7 @@ fn scan(records: &[u8]) -> Result<Formats> {
                     bytes.chunks_exact(width).map(|unit| unit.iter().rfold(0, |high, low| high << 8 | u16::from(*low)));
                 formats.insert(word(body, 0), Format(String::from_utf16_lossy(&Vec::from_iter(units)).into()));
             }
+            ROW if word(body, 12) & ZERO_HEIGHT != 0 => _ = hidden_rows.insert((sheet, word(body, 0).into())),
             XF => styles.push(
                 formats.get(&word(body, 2)).cloned().or(Format::built_in(word(body, 2).into())).unwrap_or_default(),
             ),
@@ -129,5 +138,5 @@ fn scan(records: &[u8]) -> Result<Formats> {
             Phrase::new("roster-too-many-xls-cells").count("max", MOST_CELLS),
         ));
     }
-    Ok((styles, styled))
+    Ok(((styles, styled), hidden_rows))
 }

@@ -1,12 +1,16 @@
 //! XLSX. Sheets are streamed, but the shared strings and styles are loaded into memory.
 
-use std::io::{Read, Seek};
+use std::collections::{HashMap, HashSet};
+use std::io::{BufReader, Read, Seek};
 
 use calamine::Reader;
+use quick_xml::events::Event;
+use zip::ZipArchive;
 
 use crate::cells::{Cells, Format, set_cell};
+use crate::ods::attribute;
 use crate::table::{Row, Take};
-use crate::workbook::visible_sheets;
+use crate::workbook::{SHEETS, visible_sheets};
 use crate::{Result, unreadable};
 
 pub struct Xlsx<R> {
@@ -48,4 +52,34 @@ impl<R: Read + Seek> Xlsx<R> {
         _ = take(row);
         Ok(())
     }
+}
+
+/// Each sheet's hidden rows, which calamine does not report. Empty for any other kind of file.
+pub fn hidden_rows(file: impl Read + Seek) -> HashMap<String, HashSet<u32>> {
+    let Ok(mut archive) = ZipArchive::new(BufReader::new(file)) else { return HashMap::new() };
+    let mut attributes = |part: &str, tag: &str, names: [&str; 2]| {
+        let mut found = Vec::new();
+        let Ok(part) = archive.by_name(part) else { return found };
+        let (mut xml, mut buffer) = (quick_xml::Reader::from_reader(BufReader::new(part)), Vec::new());
+        while let Ok(event) = xml.read_event_into(&mut buffer)
+            && event != Event::Eof
+        {
+            if let Event::Start(start) | Event::Empty(start) = &event
+                && start.name().0.rsplit(':').next() == Some(tag)
+            {
+                found.extend(Some(names.map(|name| attribute(start, name))).filter(|[_, second]| !second.is_empty()));
+            }
+            buffer.clear();
+        }
+        found
+    };
+    let parts = attributes("xl/_rels/workbook.xml.rels", "Relationship", ["Id", "Target"]);
+    let mut hidden = HashMap::new();
+    for [name, id] in attributes("xl/workbook.xml", "sheet", ["name", "r:id"]).into_iter().take(SHEETS) {
+        let Some([_, part]) = parts.iter().find(|[one, _]| *one == id) else { continue };
+        let rows = attributes(&format!("xl/{}", part.trim_start_matches("/xl/")), "row", ["r", "hidden"]);
+        let rows = rows.iter().filter(|[_, hidden]| ["1", "true"].contains(&&**hidden));
+        hidden.insert(name, rows.filter_map(|[number, _]| number.parse().ok()).collect());
+    }
+    hidden
 }

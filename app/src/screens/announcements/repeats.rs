@@ -130,5 +130,5 @@ pub fn card(
         rows(first),
         (!rest.is_empty()).then(|| view! { <details><summary>{t!("upcoming-later")}</summary>{rows(rest)}</details> }),
     );
-    view! { <Card title=t!("repeat-to-come", #count = total)><p>{rule}</p>{first}{rest}</Card> }.into_any()
+    view! { <Card title=t!("repeat-to-come", #count = total)><p>{rule} <span class="muted">{t!("repeat-own-zone")}</span></p>{first}{rest}</Card> }.into_any()
 }

@@ -10,6 +10,8 @@ use domain::view::announcement::{AnnouncementRequest, Forecast};
 use domain::view::letter::{Letter, Opening, Sheet};
 use domain::wire::file::File;
 use domain::{AnnouncementId, Channel, Code};
+use leptos_router::NavigateOptions;
+use leptos_router::hooks::use_navigate;
 use saver::Saver;
 
 use super::audience::Audience;
@@ -31,32 +33,48 @@ type Current = RwSignal<(AnnouncementRequest, Option<Vec<Code>>)>;
 /// `?group=` and `?person=` choose the audience, and `?draft=KEY` opens a draft.
 /// `?copy=ID` copies an announcement: `&day=` one of its days, and `&again=true` its question.
 pub fn write() -> AnyView {
-    let (query, opened, opening) = (Query::here(), RwSignal::new(None), Submission::default());
+    let (query, opened, opening) = (Query::here(), RwSignal::new(None::<(_, _, u32)>), Submission::default());
+    let (saved_as, navigate) = (StoredValue::new(None), use_navigate());
+    let on_stored = Callback::new(move |key: Code| {
+        let address = Query::of(&[("draft", &key)]).at(WRITE);
+        saved_as.set_value(Some(key));
+        navigate(&address, NavigateOptions { replace: true, scroll: false, ..Default::default() });
+    });
     // Not a `load`, because the form has loads of its own.
     Effect::new(move || {
         let query = query.get();
         let (draft, copy) = (query.get("draft").parse().ok(), query.get("copy").parse().ok());
+        if saved_as.write_value().take().is_some_and(|key| Some(key) == draft) {
+            return;
+        }
         opening.run(open_letter(draft.clone(), copy, query.get("day").parse().ok()), move |mut start| {
             start.request.asks_again = start.request.asks_again.or(copy.filter(|_| query.get("again") == "true"));
             start.request.groups.extend(query.get("group").parse());
             start.request.recipients.extend(query.get("person").parse());
-            opened.try_set(Some((start, draft)));
+            // The count tells one empty letter from the one before it.
+            opened.try_update(|opened| {
+                *opened = Some((start, draft, opened.as_ref().map_or(0, |(.., count)| count + 1)))
+            });
         });
     });
-    let show = |opened: Option<(Opening, Option<Code>)>| match opened {
-        Some((start, draft)) => screen(start, draft),
+    let show = move |opened: Option<(Opening, Option<Code>, u32)>| match opened {
+        Some((start, draft, _)) => screen(start, draft, on_stored),
         None => view! { <PageHeader title=t!("write") /> }.into_any(),
     };
     view! { {rebuild_on(move || opened.get(), show)} {opening.note()} }.into_any()
 }
 
-fn screen(Opening { request: start, names, revision, channels, time_zone }: Opening, draft: Option<Code>) -> AnyView {
+fn screen(
+    Opening { request: start, names, revision, channels, time_zone }: Opening,
+    draft: Option<Code>,
+    on_stored: Callback<Code>,
+) -> AnyView {
     let (letter, audience) =
         (RwSignal::new(start.letter.clone().unwrap_or_default()), Audience::new(&start).with_names(names));
     let (current, form, typed): (Current, _, _) =
         (RwSignal::new((start.clone(), None)), NodeRef::new(), Trigger::new());
     let (saver, shown, (asks_again, instead_of)) =
-        (Saver::new(draft, revision, current), RwSignal::new((0, 0)), (start.asks_again, start.instead_of));
+        (Saver::new(draft, revision, current, on_stored), RwSignal::new((0, 0)), (start.asks_again, start.instead_of));
     audience.watch(move || typed.notify());
     let read = move || {
         let (fields, mut letter) = (Fields::held_by(form)?, letter.get_untracked());

@@ -1,4 +1,4 @@
-use crate::shared::descriptions::inherited_badge;
+use crate::shared::descriptions::{inherited_badge, template_name};
 use domain::Permission;
 use domain::scenario::{ChannelStep, When};
 use domain::wire::scenario::ScenarioRevision;
@@ -32,6 +32,7 @@ fn table(scenarios: Vec<ScenarioRevision>) -> AnyView {
         <Table label=t!("scenarios") columns>
             {scenarios.iter().map(row).collect_view()}
         </Table>
+        <Pager next=None total=Some(scenarios.len() as u64) />
     }
     .into_any()
 }
@@ -47,7 +48,7 @@ fn row(revision: &ScenarioRevision) -> AnyView {
                 <code class="beneath">{revision.code.to_string()}</code>
             </td>
             <td>
-                <a href=template_path(&scenario.template)>{scenario.template.to_string()}</a>
+                <a href=template_path(&scenario.template)>{template_name(&scenario.template)}</a>
             </td>
             <td>
                 <div class="row">{scenario.channels.iter().filter(|step| is_in_use(step.channel)).map(chip).collect_view()}</div>

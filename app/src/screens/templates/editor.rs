@@ -98,7 +98,10 @@ fn header(draft: Draft, name: String) -> AnyView {
     let saver = draft.saver();
     let (code, number) = (saver.code.clone(), saver.number);
     let title = if name.trim().is_empty() { code.to_string() } else { name };
-    let (back, about) = ((template_path(&code), code.to_string()), t!("editor-version", number = number));
+    let (back, about) = (
+        (template_path(&code), crate::shared::descriptions::template_name(&code)),
+        t!("editor-version", number = number),
+    );
     let discard = discard(&code, number, move || saver.mark_as_saved());
     view! {
         <PageHeader title back about badge=status_badge(VersionStatus::Draft)>

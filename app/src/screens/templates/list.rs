@@ -34,6 +34,7 @@ fn table(templates: Vec<Template>) -> AnyView {
         <Table label=t!("templates") columns>
             {templates.iter().map(row).collect_view()}
         </Table>
+        <Pager next=None total=Some(templates.len() as u64) />
     }
     .into_any()
 }

@@ -48,8 +48,11 @@ fn page((review, impact): (Review, Option<Impact>)) -> AnyView {
     let (summary, impact, drafting) = (&version.summary, RwSignal::new(impact), Submission::default());
     let (code, number) = (&summary.template, summary.version);
     let title = t!("version-title", name = summary.name, version = number);
-    let (badge, back, offers) =
-        (status_badge(summary.status), (template_path(code), code.to_string()), offers(&version, drafting));
+    let (badge, back, offers) = (
+        status_badge(summary.status),
+        (template_path(code), crate::shared::descriptions::template_name(code)),
+        offers(&version, drafting),
+    );
     let is_live = summary.status == VersionStatus::Live;
     let changes = (!is_live).then(|| changes(live_version, number, source_differences, rendered_differences));
     let replay = live_version.map(|_| impact::card(code, number, impact));

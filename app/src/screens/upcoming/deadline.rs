@@ -141,8 +141,8 @@ impl Actions {
         view! {
             <tr>
                 <td><a href=href>{name}</a></td>
-                <td><div class="row">{at.map(planned_time)}{remark.map(|(tone, text)| view! { <Badge tone text /> })}</div></td>
-                <td class="muted">{none_left}{reminders.into_iter().map(|at| view! { <p>{planned_time(at)}</p> }).collect_view()}</td>
+                <td data-label=t!("upcoming-at")><div class="row">{at.map(planned_time)}{remark.map(|(tone, text)| view! { <Badge tone text /> })}</div></td>
+                <td class="muted" data-label=t!("upcoming-reminders")>{none_left}{reminders.into_iter().map(|at| view! { <p>{planned_time(at)}</p> }).collect_view()}</td>
                 {may_edit.then(|| view! { <td class="action"><div class="row">{buttons}</div></td> })}
             </tr>
         }

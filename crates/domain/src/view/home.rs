@@ -27,4 +27,6 @@ pub struct SearchResults {
     pub people: Vec<Person>,
     pub groups: Vec<Group>,
     pub announcements: Vec<(AnnouncementId, String)>,
+    pub drafts: Vec<DraftSummary>,
+    pub planned: Vec<Planned>,
 }

@@ -235,12 +235,22 @@ fn announcement_approval_by(catalogue: &Catalogue, actor: Actor, row: &Announcem
     }
 }
 
-/// Renders the messages for a reader with no name, in the default locale and time zone.
+/// A reader and a learner whose names say what they stand for.
+fn stand_in(catalogue: &Catalogue, event: &PinnedEvent) -> Target {
+    let named = |name: Phrase, id: &str| {
+        let mut one = Recipient::default();
+        (one.name, one.platform_id) =
+            (Some(i18n::say(catalogue.settings.locale.language(), &name)), id.parse().unwrap_or_default());
+        one.into()
+    };
+    let subject =
+        (event.row.deliver_to != DeliverTo::Learner).then(|| named(Phrase::new("announcement-learner-name"), "1"));
+    let recipient = event.row.is_letter.then(|| named(Phrase::new("announcement-reader-name"), "2"));
+    Target { subject, recipient, ..Target::default() }
+}
+
+/// Renders the messages for nobody in particular, in the default time zone.
 fn messages_of(catalogue: &Catalogue, event: &PinnedEvent) -> Vec<domain::message::Message> {
-    let name = Some(i18n::say(catalogue.settings.locale.language(), &Phrase::new("announcement-learner-name")));
-    let mut learner = Recipient::default();
-    learner.name = name;
-    let subject = (event.row.deliver_to != DeliverTo::Learner).then(|| learner.into());
     // A sheet's cells differ for each reader.
     let named = |variable: &Variable| (variable.name.clone(), "…".into());
     let given = event
@@ -252,7 +262,14 @@ fn messages_of(catalogue: &Catalogue, event: &PinnedEvent) -> Vec<domain::messag
         .map(named)
         .collect();
     let personal = Some(Personal::new(&event.template, given, Default::default()).0.into());
-    messages_for(catalogue, event, &Target { subject, personal, ..Target::default() })
+    let target = Target { personal, ..stand_in(catalogue, event) };
+    let Some(reader) = &target.recipient else { return messages_for(catalogue, event, &target) };
+    let in_language = |locale: &domain::Locale| {
+        let mut reader = Recipient::clone(reader);
+        reader.locale = Some(locale.clone());
+        messages_for(catalogue, event, &Target { recipient: Some(reader.into()), ..target.clone() })
+    };
+    event.template.source().content.keys().flat_map(in_language).collect()
 }
 
 pub(crate) fn messages_for(

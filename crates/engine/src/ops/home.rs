@@ -3,6 +3,7 @@
 use domain::history::TaskStatus;
 use domain::text::search_key;
 use domain::view::home::{Home, SearchResults};
+use domain::view::upcoming::PlannedThing;
 use domain::wire::group::GroupFilter;
 use domain::wire::recipient::{Person, RecipientFilter};
 use domain::{Period, Permission, ProblemCode, Time};
@@ -10,6 +11,7 @@ use domain::{Period, Permission, ProblemCode, Time};
 use crate::{Caller, Engine, Result};
 
 const LISTED: u32 = 10;
+const PLANS_SEARCHED: u32 = 200;
 const TROUBLE_SHOWN_FOR: Period = Period::days(7);
 
 impl Engine {
@@ -89,9 +91,18 @@ impl Engine {
                 );
             }
         }
+        let mut drafts = if_allowed(self.letter_drafts(caller).await)?;
+        drafts.retain(|draft| search_key(&draft.title).contains(&wanted));
+        let mut planned = if_allowed(self.planned(caller, (self.now(), Time::NEVER), PLANS_SEARCHED).await)?;
+        planned.retain(|one| {
+            !matches!(one.what, PlannedThing::Announcement(_)) && search_key(&one.title).contains(&wanted)
+        });
+        planned.truncate(LISTED as usize);
         Ok(SearchResults {
             people,
             groups,
+            drafts,
+            planned,
             announcements: self.announcements_called(&grant, &wanted, LISTED as usize).await?,
         })
     }

@@ -242,3 +242,21 @@ fn a_sheets_cells_read_as_it_shows_them() {
     let typed = read("\u{feff}Name;学号;Fee\r\n\r\nAda;=\"001\";1,5\r\n".as_bytes(), roster::Cells::AsShown);
     assert_eq!((typed.id_column, &typed.rows[..]), (1, &[(3, ["Ada", "001", "1,5"].map(String::from).into())][..]));
 }
+
+#[test]
+fn a_sheets_hidden_rows_are_left_out() {
+    let marks = include_bytes!("../../../../end2end/rosters/marks.xlsx");
+    let (mut marks, mut filtered) =
+        (zip::ZipArchive::new(Cursor::new(marks)).unwrap(), zip::ZipWriter::new(Cursor::new(Vec::new())));
+    for index in 0..marks.len() {
+        let part = marks.by_index(index).unwrap();
+        filtered
+            .start_file(String::from_utf8_lossy(part.name_raw()), zip::write::SimpleFileOptions::default())
+            .unwrap();
+        let xml = std::io::read_to_string(part).unwrap().replace(r#"<row r="3""#, r#"<row hidden="1" r="3""#);
+        std::io::Write::write_all(&mut filtered, xml.as_bytes()).unwrap();
+    }
+    let file = Cursor::new(filtered.finish().unwrap().into_inner());
+    let rows = roster::read_sheets(file, None, roster::Cells::AsShown).unwrap().remove(0).rows;
+    assert_eq!(Vec::from_iter(rows.iter().map(|(_, cells)| &cells[0])), ["Ben"]);
+}

@@ -68,12 +68,18 @@ pub fn cards(current: Current, shown: RwSignal<(usize, usize)>) -> AnyView {
             .then(|| view! { <Tabs label=t!("editor-channels") tabs selected=tab>{content()}</Tabs> })
             .into_any()
     };
+    let language = move || {
+        let (current, index) = (current.read(), shown.get().0);
+        let words = &current.0.letter.as_ref()?.words;
+        words.get(index).filter(|_| words.len() > 1).map(|words| crate::shared::locales::name(words.locale.as_str()))
+    };
     let outlook = move || preview.read().as_ref().map(|preview| (preview.forecast.clone(), preview.faults.clone()));
     view! {
         <Card title=t!("editor-preview") aside>
             {asking.note()}
             {mailing.note()}
             {stepper(preview, shown)}
+            {move || language().map(|language| view! { <p class="muted">{t!("write-shown-in", language = language)}</p> })}
             <div class="stack">{rebuild_on(move || messages.read().iter().map(|message| word(message.channel())).collect(), tabs)}</div>
         </Card>
         <Card title=t!("forecast")>{rebuild_on(outlook, |outlook| outlook.map(forecast).into_any())}</Card>
@@ -106,16 +112,39 @@ fn forecast((forecast, faults): (Option<Forecast>, Vec<Fault>)) -> AnyView {
     if let Some(forecast) = forecast {
         return view! { {warning(&forecast)} {forecast_table(&forecast)} {approval_note(&forecast)} }.into_any();
     }
-    // The other faults are shown at their fields, once Send has been pressed.
+
     let rows = Vec::from_iter(faults.iter().filter(|fault| fault.pointer.starts_with("/sheet/")));
     if rows.is_empty() {
-        return view! { <p class="muted">{t!("write-no-forecast")}</p> }.into_any();
+        let is_basic = |fault: &&Fault| {
+            fault.detail.code == "fault-required"
+                && (fault.pointer.starts_with("/letter/words/0") || fault.pointer == "/letter/from")
+        };
+        let line = |fault: &Fault| view! { <li>{t!("kit-fault", field = part_name(&fault.pointer), fault = say(&fault.detail))}</li> };
+        return match faults.is_empty() || faults.iter().any(|fault| is_basic(&fault)) {
+            true => view! { <p class="muted">{t!("write-no-forecast")}</p> }.into_any(),
+            false => {
+                view! { <p>{t!("write-not-ready")}</p><ul>{faults.iter().map(line).collect_view()}</ul> }.into_any()
+            }
+        };
     }
     let (title, rows) = (
         t!("sheet-faults", #count = rows.len()),
         rows.iter().take(FAULTS_LISTED).map(|fault| view! { <li>{say(&fault.detail)}</li> }).collect_view(),
     );
     view! { <Note tone=Tone::Bad><div><p>{title}</p><ul>{rows}</ul></div></Note> }.into_any()
+}
+
+fn part_name(pointer: &str) -> String {
+    match Vec::from_iter(pointer.split('/').skip(1))[..] {
+        ["letter", "words", _, "subject"] => t!("editor-subject"),
+        ["letter", "words", ..] => t!("place-body"),
+        ["letter", "attachments", ..] => t!("attachments"),
+        ["letter", "from"] => t!("write-from"),
+        ["question", ..] => t!("write-question"),
+        ["repeat" | "send_at", ..] => t!("write-when"),
+        ["sheet"] => t!("sheet"),
+        _ => t!("write-to"),
+    }
 }
 
 pub fn warning(forecast: &Forecast) -> Option<AnyView> {

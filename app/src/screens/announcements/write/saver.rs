@@ -36,14 +36,22 @@ pub struct Saver {
     /// The number of changes so far, and how many of them are saved.
     changes: RwSignal<(u32, u32)>,
     trouble: RwSignal<Option<String>>,
+    /// Called when it is first stored under a key.
+    on_stored: Callback<Code>,
 }
 
 impl Saver {
-    pub fn new(key: Option<Code>, revision: u32, current: Current) -> Self {
+    pub fn new(key: Option<Code>, revision: u32, current: Current, on_stored: Callback<Code>) -> Self {
         let draft = DraftKey { key: key.unwrap_or_else(browser::random_key), tab: browser::random_key(), revision };
         let changes = RwSignal::new((revision, revision));
         ask_before_leaving(move |_| changes.try_get().is_some_and(|(made, saved)| made != saved));
-        Self { draft: StoredValue::new(Arc::new(Mutex::new(draft))), current, changes, trouble: RwSignal::new(None) }
+        Self {
+            draft: StoredValue::new(Arc::new(Mutex::new(draft))),
+            current,
+            changes,
+            trouble: RwSignal::new(None),
+            on_stored,
+        }
     }
 
     pub fn note_change(self) {
@@ -63,7 +71,7 @@ impl Saver {
             Ok(revision) => {
                 self.changes.try_update(|changes| changes.1 = made)?;
                 if std::mem::replace(&mut draft.revision, revision) == 0 {
-                    browser::show_address(&Query::of(&[("draft", &draft.key)]).at(WRITE));
+                    self.on_stored.try_run(draft.key.clone());
                 } else {
                     self.trouble.set(None);
                 }

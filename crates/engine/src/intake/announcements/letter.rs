@@ -48,7 +48,10 @@ impl Engine {
         let (catalogue, db) = (self.catalogue(), &mut self.store.reader());
         request.scenario = render::ANNOUNCEMENT.parse().expect("it is a valid code");
         let announcement = catalogue.template_of(&request.scenario).map(|template| template.source().clone());
-        let made = LetterTemplate::new(letter, &announcement.unwrap_or_default(), faults);
+        let mut made = LetterTemplate::new(letter, &announcement.unwrap_or_default(), faults);
+        if letter.sheet.is_some() || request.question.as_ref().is_some_and(|question| !question.choices.is_empty()) {
+            made.name_the_learner();
+        }
         request.channels = Some([&[Channel::InApp, Channel::Push], &letter.channels[..]].concat());
 
         let ids = BTreeSet::from_iter(letter.attachments.iter().map(|file| &file.id).chain(&made.pictures));

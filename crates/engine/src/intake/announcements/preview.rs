@@ -10,7 +10,7 @@ use domain::wire::recipient::Person;
 use domain::{Code, Faults, Object, Permission, Problem, ProblemCode};
 use store::expansions::AudienceSpec;
 
-use super::messages_for;
+use super::{messages_for, stand_in};
 use crate::delivery::{Chunks, Personal, PinnedEvent, Target, load_targets, preview_guardians};
 
 use crate::intake::events::check::{Wording, check_worded};
@@ -74,7 +74,8 @@ impl Engine {
         let (letter, ignored) = (request.letter.as_ref().ok_or_else(Problem::internal)?, &mut Faults::default());
         let letter = Letter { words: Vec::from_iter(letter.words.get(language).cloned()), ..letter.clone() };
         let deliver_to = request.deliver_to.filter(|to| *to == DeliverTo::Guardians).or(Some(DeliverTo::Learner));
-        let mut value = EventRequest { everyone: true, deliver_to, ..EventRequest::default() };
+        let mut value =
+            EventRequest { everyone: true, deliver_to, question: request.question.clone(), ..EventRequest::default() };
         let (made, given) = self.word_letter(grant.actor, &letter, &mut value, ignored).await?;
 
         // Until there is a learner to show, a field shows its column's heading.
@@ -83,6 +84,7 @@ impl Engine {
             (render::column_variable(*column), format!("[{heading}]").into())
         };
         let mut variables: Object = made.columns.iter().map(heading).collect();
+        value.question = None;
         let given = given.into_iter().chain(variables.clone()).collect();
         let (catalogue, nobody) = (self.catalogue(), AudienceSpec::default());
         let mut event = check_worded(
@@ -122,6 +124,7 @@ impl Engine {
         target = preview_guardians(&self.vault, db, &event, Vec::from_iter(target)).await?.into_iter().next();
         let personal = Some(Personal::new(&event.template, variables, Default::default()).0.into());
         event.row.question = request.question.clone().map(store::Json);
-        Ok(Sample { event, target: Target { personal, ..target.unwrap_or_default() }, learners })
+        let target = Target { personal, ..target.unwrap_or_else(|| stand_in(&catalogue, &event)) };
+        Ok(Sample { event, target, learners })
     }
 }

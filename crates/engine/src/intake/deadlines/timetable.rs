@@ -14,6 +14,20 @@ use crate::intake::announcements::letter::{cell, in_row};
 use crate::{Caller, Engine, Purpose, Result};
 
 const BIZ_TYPE: &str = "timetable";
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
 
 impl Engine {
     /// Stores every row or none, and only if `is_confirmed`.
@@ -126,11 +140,19 @@ fn first_fault(problem: Problem) -> Phrase {
     }
 }
 
-/// A date must begin with its year, since `03/04/2027` is two different days. A range of times gives its start.
+/// A date must begin with its year or name its month, since `03/04/2027` is two different days. A range of times gives its start.
 fn read_time(date: &str, time: &str, zone: &jiff::tz::TimeZone) -> std::result::Result<Time, Phrase> {
     let text = clean(&format!("{date} {time}")).to_lowercase();
     let unclear = || Phrase::new("timetable-bad-time").with("value", text.trim());
-    let numbers = Vec::from_iter(text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()));
+    let mut numbers = Vec::from_iter(text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()));
+    let is_named = |month: &usize| {
+        text.split(|c: char| !c.is_alphabetic()).any(|word| word.len() > 2 && MONTHS[month - 1].starts_with(word))
+    };
+    let named = (1..=12).find(is_named).map(|month| month.to_string());
+    if let (Some(month), [first, second, ..]) = (&named, &numbers[..]) {
+        let (year, day) = if first.len() == 4 { (*first, *second) } else { (*second, *first) };
+        numbers.splice(..2, [year, month, day]);
+    }
     let [year, month, day, clock @ ..] = &numbers[..] else { return Err(unclear()) };
     let date =
         || Date::new(year.parse().ok().filter(|year| *year > 1999)?, month.parse().ok()?, day.parse().ok()?).ok();
@@ -162,6 +184,9 @@ mod tests {
             ("2027年1月15日", "下午2：30", "01-15T14:30"),
             ("2027-01-15", "2 PM", "01-15T14:00"),
             ("2027-01-15", "", "01-15T23:59"),
+            ("Friday, 15 Jan 2027", "9:00", "01-15T09:00"),
+            ("March 4th, 2027", "", "03-04T23:59"),
+            ("15 Jan", "09:00", ""),
             ("03/04/2027", "09:00", ""),
             ("2027-01-15", "11:00-1:00 pm", ""),
             ("2027-01-15", "morning", ""),
