@@ -6,7 +6,7 @@ BASELINE := crates/trials/baseline
 NEXTEST = cargo nextest run --locked --workspace --test-threads $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 export PATH := $(PATH):$(CURDIR)/target/tools/bin
 
-.PHONY: run dist quick test test-build lint lint-other test-rust test-browser bench chaos chaos-mutants release build-tools test-tools system-tools
+.PHONY: run dist quick test test-build lint lint-other test-model test-rust test-browser bench chaos chaos-mutants release build-tools test-tools system-tools
 
 # Builds Belfry and serves the demo.
 run: build-tools
@@ -26,7 +26,7 @@ quick:
 test: export RUSTC_WORKSPACE_WRAPPER := $(CURDIR)/scripts/compile-with-clippy
 test: build-tools
 	$(MAKE) -j2 test-tools test-build
-	$(MAKE) lint-other test-rust test-browser
+	$(MAKE) lint-other test-model test-rust test-browser
 
 test-build:
 	MAKEFLAGS= cargo test --locked --workspace --no-run
@@ -43,6 +43,9 @@ lint-other: test-tools
 	javac -Xlint:all -Werror -d target/java docs/examples/*.java
 	npm --prefix end2end run lint
 
+test-model: test-tools
+	scripts/check-model
+
 # On SQLite, and on a PostgreSQL that the tests start for themselves.
 test-rust: test-tools
 	$(NEXTEST)
@@ -51,7 +54,7 @@ test-rust: test-tools
 test-browser: test-tools
 	cargo build --locked --workspace --bins
 	npm --prefix end2end test
-	THROUGH=nginx npm --prefix end2end test -- bell.spec oidc.spec
+	THROUGH=nginx npm --prefix end2end test -- --grep "two tabs and a bell|claim gives roles"
 
 # ARGS chooses workloads and databases: make bench ARGS="events --database postgres"
 bench: release $(BASELINE)/$(INSTALLED)

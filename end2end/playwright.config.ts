@@ -16,10 +16,10 @@ export default defineConfig({
   workers: 2,
   // A debug bundle is slow to load on a busy machine.
   timeout: 120_000,
-  expect: { timeout: Number(process.env.ET ?? 20_000) },
+  expect: { timeout: 20_000 },
   reporter: "list",
   use: {
-    actionTimeout: Number(process.env.ET ?? 30_000),
+    actionTimeout: 30_000,
     locale: "en-GB",
     timezoneId: "Asia/Shanghai",
     screenshot: "only-on-failure",

@@ -2,12 +2,13 @@
 
 use domain::limits::SHORTEST_RETENTION;
 use std::net::IpAddr;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use clap::{Args, ValueEnum};
 use domain::{Language, Locale, Period, Phrase, Secret};
-use engine::{Config, Engine, Location, Overrides, SecretKey, StartError};
+use engine::{Config, Engine, Location, Overrides, RequestRates, SecretKey, StartError};
 use ipnet::IpNet;
 use jiff::tz::TimeZone;
 use tracing::level_filters::LevelFilter;
@@ -64,6 +65,14 @@ pub struct Settings {
     /// How long a node that stops responding keeps the deliveries that it has claimed
     #[arg(long, global = true, env = "BELFRY_LEASE", default_value = "30s", value_parser = lease, value_name = "DURATION")]
     lease: Period,
+
+    /// How many requests a second each API key may make to this node
+    #[arg(long, global = true, env = "BELFRY_KEY_RATE", default_value_t = RequestRates::default().key, value_name = "NUMBER")]
+    key_rate: NonZeroU32,
+
+    /// How many requests a second all of an organisation's keys may make to this node
+    #[arg(long, global = true, env = "BELFRY_ORGANISATION_RATE", default_value_t = RequestRates::default().organisation, value_name = "NUMBER")]
+    organisation_rate: NonZeroU32,
 
     /// Lets authors approve their own versions [default: as chosen at set-up, or false]
     #[arg(long, global = true, env = "BELFRY_SELF_APPROVAL", value_name = "BOOL")]
@@ -176,6 +185,7 @@ impl Settings {
                 retention: self.retention,
             },
             most_streams: 0,
+            rates: RequestRates { key: self.key_rate, organisation: self.organisation_rate },
             webhook_networks: self.webhook_networks.clone(),
             clock: None,
         }

@@ -32,7 +32,9 @@ function cleanPasted(html) {
 
 /** Without its place above the line, 10³ would become 103. @param {Element} raised */
 function flatten(raised) {
-  const [forms, sign] = raised.matches("sup") ? ["⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾", "^"] : ["₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎", "_"];
+  const [forms, sign] = raised.matches("sup")
+    ? ["⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾", "^"]
+    : ["₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎", "_"];
   const text = raised.textContent?.trim() ?? "";
   const small = [...text].map((one) => forms["0123456789+-−=()".indexOf(one)]);
   if (/^(st|nd|rd|th|[®™*]|\[.*\])?$/.test(text)) return;

@@ -2,7 +2,7 @@
 
 mod second_factor;
 
-use domain::Secret;
+use domain::{Secret, Time};
 
 use crate::prelude::*;
 use crate::shared::descriptions::role_names;
@@ -13,6 +13,16 @@ staff_fn! {
     #[at = "change-password"]
     async fn change_password(engine, caller, current: Secret, password: Secret) -> () {
         engine.change_own_password(caller, &current, &password).await
+    }
+
+    #[at = "other-sessions"]
+    async fn other_sessions(engine, caller) -> Vec<Time> {
+        engine.other_sessions(caller).await
+    }
+
+    #[at = "end-other-sessions"]
+    async fn end_other_sessions(engine, caller) -> () {
+        engine.end_other_sessions(caller).await
     }
 }
 
@@ -29,7 +39,23 @@ pub fn screen() -> AnyView {
             </Facts>
             {second_factor}
             {password}
+            <Card title=t!("account-sessions")>{load(other_sessions, sessions)}</Card>
         </div>
+    }
+    .into_any()
+}
+
+fn sessions(used_at: Vec<Time>) -> AnyView {
+    if used_at.is_empty() {
+        return view! { <p class="muted">{t!("account-no-other-session")}</p> }.into_any();
+    }
+    let (submission, loads) = (Submission::default(), Loads::here());
+    let end = move || submission.run(end_other_sessions(), move |()| loads.refresh());
+    let row = |at| view! { <li>{t!("account-session-used")} {planned_time(at)}</li> };
+    view! {
+        <ul class="people">{used_at.into_iter().map(row).collect_view()}</ul>
+        <div class="row"><Button text=t!("account-end-sessions") submission on_click=end /></div>
+        {submission.note()}
     }
     .into_any()
 }

@@ -8,5 +8,6 @@ pub(crate) mod extract;
 pub(crate) mod guard;
 mod proxy;
 pub(crate) mod request_id;
+pub mod tls;
 pub mod unread_events;
 pub mod upload;

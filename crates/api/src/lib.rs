@@ -7,7 +7,7 @@ mod routes;
 
 use axum::Router;
 use engine::Engine;
-pub use http::{bodies, connections, unread_events, upload};
+pub use http::{bodies, connections, tls, unread_events, upload};
 pub use routes::connectors::to_the_end;
 pub use routes::files::download;
 pub use routes::history::{csv, recipient_data};

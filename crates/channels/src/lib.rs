@@ -32,6 +32,7 @@ pub use robot::Robot;
 pub use setting::web_address;
 pub use status::{Bounce, CarrierOutcome, Found, MailboxReading, Receipt, StatusReply};
 pub use vendors::{
-    SANDBOX, VENDORS, WechatBinder, WechatKeyword, WechatTemplate, read_bounces, read_forwarded_wechat_event, vendor,
+    SANDBOX, VENDORS, WechatBinder, WechatKeyword, WechatTemplate, classify_smtp_replies, read_bounces,
+    read_forwarded_wechat_event, vendor,
 };
 pub use webhook::WebhookEndpoint;

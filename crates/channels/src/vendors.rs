@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 
 use domain::Phrase;
 pub use sandbox::SANDBOX;
-pub use smtp::read_bounces;
+pub use smtp::{classify_smtp_replies, read_bounces};
 pub use wechat::{WechatBinder, WechatKeyword, WechatTemplate, read_forwarded_wechat_event};
 
 use crate::Vendor;

@@ -63,7 +63,9 @@ use url::Url;
 
 pub use admin::{Credential, ProviderClaims, ProviderRole, SessionOwner, transfer};
 use base::*;
-pub use base::{Caller, Exchange, SecretKey, TimeSource, phone_region, time_zone, time_zones, unknown_credential};
+pub use base::{
+    Caller, Exchange, RequestRates, SecretKey, TimeSource, phone_region, time_zone, time_zones, unknown_credential,
+};
 use catalogue::CatalogueCache;
 pub use catalogue::Overrides;
 pub use delivery::files::Download;
@@ -94,6 +96,7 @@ pub struct Config {
     pub overrides: Overrides,
     /// How many inbox streams may be open on this node.
     pub most_streams: usize,
+    pub rates: RequestRates,
     /// The private networks that webhooks may be sent to, and the providers that an organisation adds itself.
     pub webhook_networks: Vec<ipnet::IpNet>,
     /// `None` uses the database's time.
@@ -140,6 +143,7 @@ pub struct Parts {
     log_is_clean: AtomicBool,
     wake: Wakers,
     streams: Streams,
+    requests: Requests,
     attachments: AttachmentCache,
     /// The syncs and the checks for hand-ins that this node is running.
     syncs: tokio_util::task::TaskTracker,
@@ -177,6 +181,7 @@ impl Engine {
             log_is_clean,
             wake,
             streams,
+            requests: Requests::default(),
             attachments: AttachmentCache::default(),
             syncs,
             checks,

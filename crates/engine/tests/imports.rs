@@ -94,6 +94,16 @@ fn each_room_of_the_engine_uses_only_those_before_it() {
 }
 
 #[test]
+fn every_file_with_unit_tests_is_included() {
+    for (module, _) in sources("src").iter().filter(|(_, text)| text.contains("#[cfg(test)]")) {
+        assert!(
+            include_str!("units.rs").contains(&format!("src/{}.rs", module.join("/"))),
+            "add {module:?} to units.rs"
+        );
+    }
+}
+
+#[test]
 fn the_console_has_no_circle() {
     assert_eq!(console_faults(&sources("../../app/src")), [""; 0]);
 }

@@ -5,6 +5,7 @@ mod connectors;
 mod console;
 mod emergency;
 mod flood;
+mod floor;
 mod growth;
 mod history;
 mod inbox;
@@ -84,6 +85,11 @@ impl Bench {
                             1,
                             Figure::new("times the baseline", run[0].value / baseline).aiming(row.margin(database)),
                         );
+                    }
+                }
+                if let Some(row) = workload.row() {
+                    for run in &mut runs {
+                        run.push(floor::measure(row, database).await?);
                     }
                 }
                 report::print(&name(workload), &runs);

@@ -1,4 +1,5 @@
 use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -24,6 +25,12 @@ pub struct Serve {
     /// The address and port to listen on
     #[arg(long, env = "BELFRY_LISTEN", default_value = "127.0.0.1:3000", value_name = "ADDRESS")]
     listen: String,
+    /// Serves HTTPS with this PEM file: the certificate, followed by its chain
+    #[arg(long, env = "BELFRY_TLS_CERTIFICATE", requires = "tls_key", value_name = "FILE")]
+    tls_certificate: Option<PathBuf>,
+    /// The PEM file with the certificate's private key
+    #[arg(long, env = "BELFRY_TLS_KEY", requires = "tls_certificate", value_name = "FILE")]
+    tls_key: Option<PathBuf>,
     /// Fills an empty install with sample learners and history. No real messages are sent
     #[arg(long)]
     demo: bool,
@@ -43,13 +50,23 @@ pub struct Serve {
 impl Serve {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         let (database, broker) = (settings.database()?, self.broker.broker()?);
+        let tls = self
+            .tls_certificate
+            .zip(self.tls_key)
+            .map(|(certificate, key)| api::tls::acceptor(certificate, key))
+            .transpose()?;
         let _claim = crate::sole_server::claim_to_serve(&database)?;
         let listener = connections::listen(&self.listen).await;
         let listener =
             listener.with_context(|| format!("cannot listen on {} (choose another with --listen)", self.listen))?;
         let address = listener.local_addr()?;
+        let own_url = url_of(address, tls.is_some())?;
         let most_connections = connections::allowed(self.max_connections);
-        let public_url = settings.public_url.clone().map_or_else(|| url_of(address), Ok)?;
+        let public_url = settings.public_url.clone().unwrap_or_else(|| own_url.clone());
+        anyhow::ensure!(
+            tls.is_none() || public_url.scheme() == "https",
+            "with a certificate, the public URL must begin with https://"
+        );
         let (engine, config) = settings.open_at(database, public_url, most_connections * 3 / 4).await?;
         let demo = if self.demo { Some(demo::prepare(&engine, config).await?) } else { None };
 
@@ -62,7 +79,7 @@ impl Serve {
                 println!("Set up: {}", engine.link(&format!("/console/setup?token={token}")));
             }
         } else {
-            println!("Worker: {}readyz", url_of(address)?);
+            println!("Worker: {own_url}readyz");
         }
         demo.iter().for_each(|directions| println!("{directions}"));
 
@@ -74,7 +91,7 @@ impl Serve {
             routes = routes.layer(axum::Extension(Arc::new(provider)));
         }
         let proxies = settings.trusted_proxies.clone();
-        let serving = tokio::spawn(connections::serve(listener, routes, proxies, most_connections, stop.clone()));
+        let serving = tokio::spawn(connections::serve(listener, routes, proxies, tls, most_connections, stop.clone()));
         let consuming = async {
             if let Some(broker) = broker.filter(|_| self.role.takes_requests()) {
                 broker.consume(&engine, &stop).await;
@@ -98,11 +115,11 @@ impl Serve {
     }
 }
 
-fn url_of(mut address: SocketAddr) -> anyhow::Result<Url> {
+fn url_of(mut address: SocketAddr, has_tls: bool) -> anyhow::Result<Url> {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
-    Ok(Url::parse(&format!("http://{address}"))?)
+    Ok(Url::parse(&format!("{}://{address}", if has_tls { "https" } else { "http" }))?)
 }
 
 fn stop_on_signal() -> anyhow::Result<CancellationToken> {

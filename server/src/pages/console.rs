@@ -46,9 +46,15 @@ pub fn router(engine: &Engine) -> Router<Engine> {
 
 /// Spawns the call, so that it finishes even if the connection is lost, and a retry gets the stored response.
 async fn call(visitor: Visitor, request: Request) -> Response {
+    let uri = request.uri().clone();
     let answer =
         async { leptos_axum::handle_server_fns_with_context(move || visitor.provide(), request).await.into_response() };
-    tokio::spawn(answer.in_current_span()).await.unwrap_or_else(|_| super::json_error(Problem::internal()))
+    let response =
+        tokio::spawn(answer.in_current_span()).await.unwrap_or_else(|_| super::json_error(Problem::internal()));
+    if response.status() == StatusCode::FORBIDDEN {
+        tracing::info!(function = uri.path(), "a call from the console was forbidden");
+    }
+    response
 }
 
 async fn page(visitor: Visitor, provider: oidc::Provider, request: Request) -> Response {

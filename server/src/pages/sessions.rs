@@ -20,10 +20,12 @@ pub fn layer(
     lifetime: Period,
 ) -> SessionManagerLayer<Store> {
     let max_age = Duration::milliseconds(lifetime.millis());
+    let is_secure = engine.public_url().scheme() == "https";
     SessionManagerLayer::new(Store { engine: engine.clone(), lifetime })
-        .with_name(cookie)
+        // A browser takes a cookie with this prefix only over HTTPS.
+        .with_name(if is_secure { format!("__Secure-{cookie}") } else { cookie.to_owned() })
         .with_path(path)
-        .with_secure(engine.public_url().scheme() == "https")
+        .with_secure(is_secure)
         // With `Strict`, the browser would omit the cookie when the user follows a link from a mail or another site.
         .with_same_site(SameSite::Lax)
         .with_expiry(Expiry::OnInactivity(max_age))

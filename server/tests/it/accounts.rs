@@ -15,6 +15,7 @@ testkit::on_both_databases!(
     a_forgotten_password_is_reset_only_through_the_installs_provider,
     a_required_second_factor_comes_first_and_each_code_works_once,
     the_identity_provider_gives_roles_in_organisations,
+    a_session_ends_when_it_is_idle_or_its_owner_ends_it,
 );
 
 const CHOSEN: &str = "a password of my own";
@@ -151,4 +152,26 @@ async fn the_identity_provider_gives_roles_in_organisations(database: Database) 
         ["north", "south"]
     );
     assert_eq!(sign_in(&[("default", Role::Admin)]).await, ["default"]);
+}
+
+async fn a_session_ends_when_it_is_idle_or_its_owner_ends_it(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let (office, mut home, mut phone) = (belfry.staff("li", Role::Office).await, belfry.browser(), belfry.browser());
+    for browser in [&mut home, &mut phone] {
+        browser.sign_in("li", PASSWORD).await.ok();
+        assert!(browser.is_signed_in().await);
+    }
+    for _ in 0..2 {
+        belfry.clock.advance("2d");
+        assert!(office.is_signed_in().await && phone.is_signed_in().await);
+    }
+    assert!(!home.is_signed_in().await);
+    assert_eq!(office.call("other-sessions", json!({})).await.ok(), json!([belfry.clock.now()]));
+    office.call("end-other-sessions", json!({})).await.ok();
+    assert!(office.is_signed_in().await && !phone.is_signed_in().await);
+
+    for password in ["QwertyUiop", "1234567890", "Belfry-2027!"] {
+        let refusal = office.call("change-password", json!({"current": PASSWORD, "password": password})).await;
+        assert!(refusal.expect(422).to_string().contains("fault-password-common"), "{password}");
+    }
 }

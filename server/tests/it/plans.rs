@@ -26,7 +26,7 @@ const MEANT_TO_READ_MUCH: [(&str, &str); 14] = [
     ("DELETE FROM group_members WHERE group_id = $1", "it removes them all"),
     ("SELECT count(*) FROM group_members", "it counts one group"),
     ("count(*) FILTER (WHERE done)", "it counts one deadline's exceptions"),
-    ("AND lease_token IS NULL AND gate IS NULL AND due_at > now GROUP BY", "it counts the queue"),
+    ("SELECT lane, (SELECT count(*) FROM queue", "it counts the queue"),
     ("SELECT gate, count(*) FROM queue", "it counts the queue"),
     ("WHERE biz_id = $1 AND org_id = $2 LIMIT 2000", "it has a limit of its own"),
     ("ORDER BY org_id, id LIMIT 1 OFFSET 20000", "it has a limit of its own"),
@@ -198,4 +198,32 @@ fn rows_used(plan: &Value) -> f64 {
     let source =
         steps(plan).iter().find(|step| plan["Node Type"] == "ModifyTable" && step["Parent Relationship"] == "Outer");
     given(plan).max(total(source.unwrap_or(plan), "Actual Rows"))
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn an_event_is_committed_in_three_statements() {
+    let cluster = Postgres::start(false);
+    let database = Database::on(&cluster).await;
+    database.execute("ALTER ROLE belfry SET log_statement = 'all'").await;
+    let belfry = Belfry::start(database).await;
+    let event = |number: u32| {
+        with(
+            certificate(json!([1])),
+            json!({"channels": ["in_app"], "biz_type": "a", "biz_id": number, "idempotency_key": number.to_string()}),
+        )
+    };
+    let statements = || {
+        let log = std::fs::read_to_string(cluster.folder().join("log")).unwrap();
+        let all = log
+            .lines()
+            .filter(|line| line.contains("LOG:  execute") || line.ends_with("BEGIN") || line.ends_with("COMMIT"));
+        Vec::from_iter(all.map(str::to_owned))
+    };
+    belfry.accept(event(1)).await;
+    let before = statements().len();
+    let id = belfry.accept(event(2)).await;
+    // One more reads the catalogue's revision, before the key is checked.
+    assert_eq!(statements().len() - before, 1 + 3, "{:#?}", &statements()[before..]);
+    assert_eq!(belfry.accept(event(2)).await, id);
+    assert_eq!(belfry.database.count("inbox_items").await, 2);
 }

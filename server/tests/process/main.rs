@@ -7,6 +7,7 @@ mod command_line;
 mod crashes;
 mod doctor;
 mod fixtures;
+mod https;
 mod integrators;
 mod logs;
 mod mail;

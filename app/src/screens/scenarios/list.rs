@@ -26,13 +26,14 @@ pub fn list() -> AnyView {
 
 /// Never empty: the built-in scenarios are always there.
 fn table(scenarios: Vec<ScenarioRevision>) -> AnyView {
+    let total = Some(scenarios.len() as u64);
     let columns =
         labels!["console-scenario", "console-template", "scenario-channels", "console-priority", "scenario-changed"];
     view! {
         <Table label=t!("scenarios") columns>
             {scenarios.iter().map(row).collect_view()}
         </Table>
-        <Pager next=None total=Some(scenarios.len() as u64) />
+        <Pager next=None total />
     }
     .into_any()
 }

@@ -28,13 +28,14 @@ pub fn list() -> AnyView {
 
 /// Never empty: the built-in templates are always there.
 fn table(templates: Vec<Template>) -> AnyView {
+    let total = Some(templates.len() as u64);
     let columns =
         labels!["console-template", "place-category", "console-status", "templates-under-way", "template-used-by"];
     view! {
         <Table label=t!("templates") columns>
             {templates.iter().map(row).collect_view()}
         </Table>
-        <Pager next=None total=Some(templates.len() as u64) />
+        <Pager next=None total />
     }
     .into_any()
 }

@@ -10,18 +10,21 @@ use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::extract::{ConnectInfo, Request};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::HeaderValue;
+use axum::http::header::{CONTENT_TYPE, STRICT_TRANSPORT_SECURITY};
 use axum::serve::Listener;
 use futures::TryFutureExt;
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use ipnet::IpNet;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio_util::sync::CancellationToken;
 use tower::ServiceExt;
 
 use super::proxy;
+use super::tls::TlsAcceptor;
 
 /// The timeout for request headers, and so also between requests. Longer than proxies keep an idle connection.
 const HEAD_WITHIN: Duration = Duration::from_secs(75);
@@ -68,6 +71,7 @@ impl Activity {
 struct Site {
     routes: Router,
     proxies: Vec<IpNet>,
+    tls: Option<TlsAcceptor>,
 }
 
 type Open = HashMap<Id, (AbortHandle, Arc<Activity>)>;
@@ -79,11 +83,12 @@ pub async fn serve(
     mut listener: TcpListener,
     routes: Router,
     proxies: Vec<IpNet>,
+    tls: Option<TlsAcceptor>,
     most: usize,
     stop: CancellationToken,
 ) {
     // Builds the handlers now, and not for each request.
-    let site = Arc::new(Site { routes: routes.with_state(()), proxies });
+    let site = Arc::new(Site { routes: routes.with_state(()), proxies, tls });
     let (start, mut tasks, mut open) = (Instant::now(), JoinSet::new(), Open::new());
     loop {
         tokio::select! {
@@ -98,7 +103,7 @@ pub async fn serve(
                 }
                 let activity = Arc::new(Activity { start, latest: AtomicU64::default() });
                 activity.touch();
-                let task = tasks.spawn(answer_requests(stream, peer, site.clone(), activity.clone(), stop.child_token()));
+                let task = tasks.spawn(connect(stream, peer, site.clone(), activity.clone(), stop.child_token()));
                 open.insert(task.id(), (task, activity));
             }
         }
@@ -116,7 +121,7 @@ fn make_room(open: &mut Open) {
     ages.iter().filter_map(|(_, id)| open.remove(id)).for_each(|(task, _)| task.abort());
 }
 
-async fn answer_requests(
+async fn connect(
     socket: TcpStream,
     peer: SocketAddr,
     site: Arc<Site>,
@@ -124,14 +129,35 @@ async fn answer_requests(
     stop: CancellationToken,
 ) {
     socket.set_nodelay(true).ok();
+    let Some(tls) = &site.tls else { return answer_requests(socket, peer, site, activity, stop).await };
+    // Boxed, so that a plain connection does not carry the memory of a TLS one.
+    let handshake = Box::pin(tokio::time::timeout(HEAD_WITHIN, tls.accept(socket)));
+    if let Some(Ok(Ok(socket))) = stop.run_until_cancelled(handshake).await {
+        answer_requests(Box::new(socket), peer, site, activity, stop).await;
+    }
+}
+
+async fn answer_requests(
+    socket: impl AsyncRead + AsyncWrite + Unpin,
+    peer: SocketAddr,
+    site: Arc<Site>,
+    activity: Arc<Activity>,
+    stop: CancellationToken,
+) {
     let service = hyper::service::service_fn(|mut request: Request<Incoming>| {
         activity.touch();
         let client = proxy::client(peer.ip(), request.headers(), &site.proxies);
         request.extensions_mut().insert(ConnectInfo(SocketAddr::new(client, peer.port())));
-        site.routes.clone().oneshot(request).inspect_ok(|response| {
+        site.routes.clone().oneshot(request).map_ok(|mut response| {
+            if site.tls.is_some() {
+                response
+                    .headers_mut()
+                    .insert(STRICT_TRANSPORT_SECURITY, HeaderValue::from_static("max-age=31536000; includeSubDomains"));
+            }
             if response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "text/event-stream") {
                 activity.latest.store(STREAMING, Ordering::Relaxed);
             }
+            response
         })
     });
     let mut http = hyper::server::conn::http1::Builder::new();

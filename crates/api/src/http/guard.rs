@@ -51,8 +51,12 @@ pub async fn authenticate(engine: &Engine, mut request: Request, next: Next) -> 
             if let Some(details) = request.extensions().get::<Arc<CallDetails>>() {
                 details.caller.get_or_init(|| caller.clone());
             }
+            let counted = engine.count_request(&caller);
             request.extensions_mut().insert(caller);
-            next.run(request).await
+            match counted {
+                Ok(()) => next.run(request).await,
+                Err(problem) => Refusal(problem).into_response(),
+            }
         }
         Err(problem) => Refusal(problem).into_response(),
     };

@@ -13,6 +13,7 @@ testkit::on_both_databases!(
     each_vendor_is_asked_in_its_own_way,
     an_empty_answer_is_asked_again_for_two_minutes_and_then_the_next_vendor_sends,
     a_scenario_that_holds_never_resends,
+    a_cancellation_counts_a_message_that_waits_to_be_sent_again,
     an_earlier_message_to_the_same_number_proves_nothing,
     a_dead_nodes_send_is_asked_after_too,
     wechat_gets_one_id_on_every_try_and_drops_the_repeat,
@@ -118,4 +119,14 @@ async fn wechat_gets_one_id_on_every_try_and_drops_the_repeat(database: Database
     belfry.after("70s").await;
     assert_eq!(belfry.outcomes(&event, "wechat").await, ["unknown", "sent"]);
     assert_eq!((server.tries(), server.count()), (2, 1));
+}
+
+async fn a_cancellation_counts_a_message_that_waits_to_be_sent_again(database: Database) {
+    let belfry = Belfry::with_notice(database).await;
+    let mail = belfry.mail_server("main", json!({})).await;
+    mail.drop_after_taking(1);
+    let event = belfry.accept(notice("email", json!([reachable(1)]))).await;
+    belfry.drain().await;
+    assert_eq!(belfry.outcomes(&event, "email").await, ["unknown"]);
+    assert_eq!(belfry.post(&format!("/events/{event}/cancel"), json!({})).await.ok()["already_sent"], 1);
 }

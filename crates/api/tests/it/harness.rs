@@ -129,12 +129,13 @@ impl Belfry {
             lease: "30s".parse().unwrap(),
             overrides,
             most_streams: 100,
+            rates: Default::default(),
             webhook_networks: vec!["127.0.0.1/32".parse().unwrap()],
             clock: Some(Arc::new(move || reading.now())),
         };
         let engine = Engine::open(config.clone()).await.unwrap();
         let routes = crate::router(engine.clone());
-        tokio::spawn(api::connections::serve(listener, routes, Vec::new(), MOST_CONNECTIONS, Default::default()));
+        tokio::spawn(api::connections::serve(listener, routes, Vec::new(), None, MOST_CONNECTIONS, Default::default()));
 
         let key = engine.create_key(&engine.command_line(), "tests", &[Scope::Admin], None).await.unwrap();
         let admin =

@@ -31,6 +31,7 @@ use login::{Credential, Login};
 use mailbox::Mailbox;
 pub use report::read_bounces;
 use response::Response;
+pub use response::classify_smtp_replies;
 use server::Server;
 use settings::Settings;
 use sns::Topic;

@@ -11,6 +11,10 @@ use super::staff::roles_in_force;
 use crate::catalogue::no_organisation;
 use crate::{Caller, Engine, Identity, Result, unauthorized};
 
+/// Long enough for a weekend.
+const LONGEST_IDLE: Period = Period::days(3);
+const NOTE_USE_EVERY: Period = Period::minutes(5);
+
 /// The staff member who signed in, or the recipient who opened an inbox link.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SessionOwner {
@@ -76,9 +80,39 @@ impl Engine {
         transact!(self, |tx| Ok(store::access::sessions::end(tx, &digest(id)).await?))
     }
 
+    /// When each of the caller's other sessions was last used.
+    #[crate::boxed]
+    pub async fn other_sessions(&self, caller: &Caller) -> Result<Vec<Time>> {
+        let (db, now) = (&mut self.store.reader(), self.now());
+        Ok(store::access::sessions::others_of(
+            db,
+            caller.staff()?,
+            caller.session().unwrap_or_default(),
+            (now - LONGEST_IDLE, now),
+        )
+        .await?)
+    }
+
+    #[crate::boxed]
+    pub async fn end_other_sessions(&self, caller: &Caller) -> Result<()> {
+        let id = caller.staff()?;
+        transact!(self, |tx| Ok(store::access::sessions::end_all_of(tx, id, caller.session()).await?))
+    }
+
+    /// Returns false for a staff session that has not been used for too long.
+    async fn keep_alive(&self, session: &Hash) -> Result<bool> {
+        let (used_at, now) = (store::access::sessions::used_at(&mut self.store.reader(), session).await?, self.now());
+        let is_alive = used_at.is_none_or(|at| now - at < LONGEST_IDLE);
+        if is_alive && used_at.is_none_or(|at| now - at >= NOTE_USE_EVERY) {
+            // The store has logged any error. Reads may still work while writes fail.
+            _ = transact!(self, |tx| Ok(store::access::sessions::note_use(tx, session, now).await?));
+        }
+        Ok(is_alive)
+    }
+
     pub(super) async fn session_caller(&self, id: &str, named: Option<&str>) -> Result<Caller> {
         let caller = match self.load_session(id).await? {
-            Some((SessionOwner { staff: Some(staff), by_provider, .. }, _)) => {
+            Some((SessionOwner { staff: Some(staff), by_provider, .. }, _)) if self.keep_alive(&digest(id)).await? => {
                 self.staff_caller(staff, id, by_provider, named).await?
             }
             Some((SessionOwner { recipient: Some(recipient), address, .. }, until)) => {

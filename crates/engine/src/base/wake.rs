@@ -36,6 +36,7 @@ impl std::ops::BitOrAssign for Lanes {
 impl Wakers {
     pub fn expanders(&self) {
         self.urgent_expander.notify_one();
+
         self.expander.notify_one();
     }
 

@@ -38,11 +38,6 @@ impl<'a> Audience<'a> {
         Self { alone: targets.len() == 1 && others.is_empty(), ..Self::new(event, targets) }
     }
 
-    /// Its tasks are numbered after those that the event already has.
-    pub fn next_chunk(event: &'a PinnedEvent, targets: Vec<Target>) -> Self {
-        Self { first_number: event.row.reached + 1, ..Self::new(event, targets) }
-    }
-
     /// Queues `others` for the expander, which will skip this audience's own targets.
     pub async fn expand_later(
         &self,
@@ -52,11 +47,9 @@ impl<'a> Audience<'a> {
         due_at: Time,
     ) -> Result<()> {
         let expansion = ExpansionRow {
-            event: self.event.row.id,
-            audience_spec: Json(others.clone()),
             passed_over: Json(self.targets.iter().filter_map(|target| Some(target.learner()?.id)).collect()),
             deadline: deadline.map(Json),
-            last_recipient: RecipientRowId::default(),
+            ..ExpansionRow::new(self.event.row.id, others.clone())
         };
         Ok(store::expansions::add(
             tx,
@@ -83,7 +76,8 @@ impl<'a> Chunks<'a> {
 
     pub async fn next(&mut self, vault: &Vault, db: &mut Reader) -> Result<Option<Vec<Target>>> {
         let Some(after) = self.after else { return Ok(None) };
-        let (targets, next) = next_targets(vault, db, self.audience_spec, after, self.skipped).await?;
+        let (targets, next) =
+            next_targets(vault, db, self.audience_spec, (after, RecipientRowId::LAST), self.skipped).await?;
         self.after = next;
         Ok(Some(targets))
     }
@@ -111,13 +105,14 @@ pub(crate) async fn next_targets(
     vault: &Vault,
     db: &mut Reader,
     audience_spec: &AudienceSpec,
-    after: RecipientRowId,
+    (after, up_to): (RecipientRowId, RecipientRowId),
     passed_over: &BTreeSet<RecipientRowId>,
 ) -> Result<(Vec<Target>, Option<RecipientRowId>)> {
     let mut ids = match audience_spec.everyone {
         true => store::recipients::after(db, after, RECIPIENTS_IN_A_CHUNK as u32).await?,
         false => next_members(db, audience_spec, after).await?,
     };
+    ids.retain(|id| *id <= up_to);
     let next = ids.last().copied().filter(|_| ids.len() == RECIPIENTS_IN_A_CHUNK);
     ids.retain(|id| !passed_over.contains(id));
     let mut targets = load_targets(vault, db, &ids).await?;
@@ -219,12 +214,15 @@ async fn next_members(
     let heads: BTreeSet<_> = heads.into_iter().filter_map(|(first, group)| Some((first?, group))).collect();
     let listed = audience_spec.listed.range((Bound::Excluded(after), Bound::Unbounded)).copied();
     let mut ids: BTreeSet<RecipientRowId> = listed.chain(heads.iter().map(|(first, _)| *first)).collect();
-    for (first, group) in heads {
+    let mut heads = heads.into_iter();
+    // Each round reads more groups, within a closer bound.
+    for round in 0.. {
         let bound = ids.iter().nth(RECIPIENTS_IN_A_CHUNK - 1).copied().unwrap_or(RecipientRowId::LAST);
-        if first >= bound {
+        let some = Vec::from_iter(heads.by_ref().take(4usize.pow(round)).filter(|(first, _)| *first < bound));
+        if some.is_empty() {
             break;
         }
-        ids.extend(store::groups::members(db, group, (first, bound), RECIPIENTS_IN_A_CHUNK as u32).await?);
+        ids.extend(store::groups::members_of_each(db, &some, bound, RECIPIENTS_IN_A_CHUNK).await?);
     }
     Ok(ids.into_iter().take(RECIPIENTS_IN_A_CHUNK).collect())
 }

@@ -159,7 +159,8 @@ async fn add_tasks(
     offered.sort_by_key(|task| &task.row.unique_key);
     loop {
         let rows: Vec<&TaskRow> = offered.iter().map(|task| &task.row).collect();
-        if store::tasks::add(tx, &rows).await? == rows.len() as u64 {
+        if store::tasks::add(tx, &rows, !audiences.iter().any(|one| one.event.row.replaces)).await? == rows.len() as u64
+        {
             return Ok(duplicates);
         }
         let keys: Vec<&str> = rows.iter().filter_map(|row| row.unique_key.as_deref()).collect();

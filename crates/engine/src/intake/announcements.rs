@@ -266,7 +266,7 @@ fn messages_of(catalogue: &Catalogue, event: &PinnedEvent) -> Vec<domain::messag
     let Some(reader) = &target.recipient else { return messages_for(catalogue, event, &target) };
     let in_language = |locale: &domain::Locale| {
         let mut reader = Recipient::clone(reader);
-        reader.locale = Some(locale.clone());
+        reader.preferences.locale = Some(locale.clone());
         messages_for(catalogue, event, &Target { recipient: Some(reader.into()), ..target.clone() })
     };
     event.template.source().content.keys().flat_map(in_language).collect()

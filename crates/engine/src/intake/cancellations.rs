@@ -96,7 +96,7 @@ impl Engine {
             for mut expansion in store::expansions::lock_of_business_object(tx, object).await? {
                 if store::events::find(tx, &[expansion.event]).await?.iter().any(|event| in_scope(&event.scenario)) {
                     expansion.passed_over.0.extend(recipients.range(expansion.last_recipient..));
-                    store::expansions::pass_over(tx, expansion.event, &expansion.passed_over.0).await?;
+                    store::expansions::pass_over(tx, &expansion).await?;
                 }
             }
             Ok(())

@@ -13,6 +13,7 @@ mod page;
 mod reminders;
 mod sweeps;
 mod timetable;
+mod typed_times;
 
 use domain::wire::Stored;
 use domain::wire::deadline::{Deadline, DeadlineCancellation, DeadlineRequest};

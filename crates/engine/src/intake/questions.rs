@@ -159,17 +159,8 @@ pub(super) async fn follow(
     };
     store::events::add(tx, &[&row]).await?;
     files::keep_for(tx, &[&row]).await?;
-    let (audience_spec, rank) = (
-        Json(AudienceSpec { listed, ..AudienceSpec::default() }),
-        catalogue.pinned().scenario(tx, &row).await?.priority.rank(),
-    );
-    let expansion = ExpansionRow {
-        event: id,
-        audience_spec,
-        passed_over: Json::default(),
-        deadline: None,
-        last_recipient: RecipientRowId::default(),
-    };
+    let rank = catalogue.pinned().scenario(tx, &row).await?.priority.rank();
+    let expansion = ExpansionRow::new(id, AudienceSpec { listed, ..AudienceSpec::default() });
     Ok(store::expansions::add(tx, row.organisation, &expansion, rank, now).await?)
 }
 

@@ -4,11 +4,12 @@
 
 use std::time::Duration;
 
+use domain::backoff::rest_after;
 use domain::{Channel, OrganisationId};
 use futures::future::BoxFuture;
 use tokio::sync::Notify;
 
-use crate::{BACKOFF_AFTER_FAILURE, Engine, POLL, RETRY_AFTER, Result, Wakers, is_permanent_error};
+use crate::{Engine, POLL, Result, Wakers, is_permanent_error};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -68,6 +69,7 @@ const CHORES: &[Chore] = chores! {
     send_repeats: BeforeSending, every WATCH_EVERY;
     expand_urgent_chunk: BeforeSending, every POLL, woken by urgent_expander;
     expand_chunk: BeforeSending, every POLL, woken by expander;
+    expand_another_chunk: Never, every POLL, woken by expander;
     rescue_lapsed: BeforeSending, every POLL;
     apply_receipts: AfterSending, every POLL, woken by receipts;
     read_mailboxes: AfterSending, every WATCH_EVERY;
@@ -168,20 +170,5 @@ where
             Some(()) = futures::future::OptionFuture::from(waker.map(Notify::notified)) => {}
             () = stop.cancelled() => {}
         }
-    }
-}
-
-/// The pause doubles with each consecutive non-transient failure.
-fn rest_after(failures: u32) -> Duration {
-    BACKOFF_AFTER_FAILURE.saturating_mul(2u32.saturating_pow(failures.saturating_sub(1))).min(RETRY_AFTER.duration())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_chore_that_keeps_failing_rests_longer_up_to_a_minute() {
-        assert_eq!([0, 1, 2, 3, 7, 1_000].map(|failures| rest_after(failures).as_secs()), [1, 1, 2, 4, 60, 60]);
     }
 }

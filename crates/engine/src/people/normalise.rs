@@ -123,15 +123,24 @@ pub(crate) fn address_forms(text: &str, region: Option<country::Id>) -> BTreeSet
         forms.insert(format!("+{significant}"));
         // Someone who phones support often omits their country code, and it may not be the default one.
         if !inner.contains('+') {
-            forms.extend(calling_codes().map(|country| format!("+{country}{significant}")));
+            forms.extend(calling_codes(significant.len()).map(|country| format!("+{country}{significant}")));
         }
     }
     forms
 }
 
-/// Every stored phone number begins with one of these codes.
-fn calling_codes() -> impl Iterator<Item = u16> {
-    (1..1_000).filter(|code: &u16| phonenumber::metadata::DATABASE.by_code(code).is_some())
+/// The codes under which a person may have a number of this length.
+fn calling_codes(length: usize) -> impl Iterator<Item = u16> {
+    let fits = move |country: &&phonenumber::Metadata| {
+        let kinds = country.descriptors();
+        [kinds.mobile(), kinds.fixed_line(), kinds.voip(), kinds.toll_free(), kinds.personal_number(), kinds.uan()]
+            .into_iter()
+            .flatten()
+            .any(|kind| kind.possible_length().contains(&(length as u16)))
+    };
+    (1..1_000).filter(move |code: &u16| {
+        phonenumber::metadata::DATABASE.by_code(code).is_some_and(|countries| countries.iter().any(fits))
+    })
 }
 
 #[cfg(test)]
@@ -161,7 +170,8 @@ mod tests {
     fn a_bare_number_is_tried_only_with_calling_codes_that_exist() {
         let forms = address_forms("07400 123456", None);
         let is_tried = |code: u16| forms.contains(&format!("+{code}7400123456"));
-        assert_eq!([1, 44, 86, 800, 852, 998].map(is_tried), [true; 6]);
+        assert_eq!([1, 44, 86, 91].map(is_tried), [true; 4]);
+        assert_eq!([33, 998].map(is_tried), [false; 2]);
         assert_eq!([2, 10, 28, 440, 999].map(is_tried), [false; 5]);
     }
 

@@ -83,3 +83,4 @@ fault-p256-key = must be a P-256 private key in PKCS#8 PEM
 fault-push-service = { $host } is not a known push service. An administrator can add it to the provider
 fault-push-subscription = the keys of this push subscription are not valid
 fault-one-oauth = cannot be used together with a Microsoft app
+fault-password-common = is too easy to guess. Try several words that do not belong together

@@ -99,3 +99,5 @@ problem-sync-stopped = The sync stopped, because the connector was changed or an
 problem-callback-unproven = The vendor could not be reached to check this request. Send it again later.
 problem-not-correctable = Change this channel's address on the recipient's page, and then resend.
 problem-address-corrected = Staff or the recipient have changed this address, and their change stays.
+problem-key-rate = This key or token may make {$rate} requests a second. Wait, and then repeat the request.
+problem-organisation-rate = This organisation's keys may make {$rate} requests a second in all. Wait, and then repeat the request.

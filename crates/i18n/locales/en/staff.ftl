@@ -147,3 +147,7 @@ approval-mail-subject = { $count ->
     *[other] { $organisation }: { $count } items wait for your approval
     }
 approval-mail-body = Open this link to review what is waiting: { $url }
+account-sessions = Other browsers
+account-no-other-session = You are not signed in anywhere else.
+account-session-used = Last used
+account-end-sessions = Sign out everywhere else

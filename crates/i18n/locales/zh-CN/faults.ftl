@@ -83,3 +83,4 @@ fault-p256-key = 必须是 PKCS#8 PEM 格式的 P-256 私钥
 fault-push-service = { $host } 不是已知的推送服务。管理员可以在服务商设置中添加
 fault-push-subscription = 该推送订阅的密钥无效
 fault-one-oauth = 不能与 Microsoft 应用同时使用
+fault-password-common = 太容易被猜到，请试试几个互不相关的词

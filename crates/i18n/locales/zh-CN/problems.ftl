@@ -93,3 +93,5 @@ problem-sync-stopped = 同步已停止，因为连接被修改，或已由其他
 problem-callback-unproven = 无法连接服务商以验证该请求，请稍后重发。
 problem-not-correctable = 请先在接收人页面修改该渠道的地址，再重新发送。
 problem-address-corrected = 该地址已由工作人员或接收人修改，以其修改为准。
+problem-key-rate = 此密钥或令牌每秒最多可发出 {$rate} 个请求。请稍候再重试。
+problem-organisation-rate = 此机构的所有密钥每秒合计最多可发出 {$rate} 个请求。请稍候再重试。

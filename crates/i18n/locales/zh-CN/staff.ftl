@@ -144,3 +144,7 @@ keys-for-all-hint = 每次调用通过请求头 Belfry-Organisation 指定机构
 staff-role-emergency = 无需审批即可向所有人发送紧急通知，并查看确认情况。
 approval-mail-subject = { $organisation }：有 { $count } 项内容等待你审批
 approval-mail-body = 请打开以下链接查看待审批的内容：{ $url }
+account-sessions = 其他浏览器
+account-no-other-session = 您没有在其他地方登录。
+account-session-used = 最近使用
+account-end-sessions = 退出其他所有登录

@@ -112,8 +112,7 @@ fn a_source_opens_visually_only_if_nothing_would_be_lost() {
 
 #[test]
 fn every_built_in_mail_opens_visually_and_reads_the_same_afterwards() {
-    // The emergency has a condition around a paragraph.
-    for built_in in render::built_in().into_iter().filter(|one| *one.code != *render::EMERGENCY) {
+    for built_in in render::built_in() {
         for email in built_in.template.content.values().filter_map(|content| content.email.as_ref()) {
             let again = to_source(&from_source(&email.body).unwrap_or_else(|| panic!("{}", email.body)));
             assert_eq!(from_source(&again), from_source(&email.body));

@@ -5,7 +5,9 @@ use crate::{Result, Transaction};
 pub(crate) async fn draw(tx: &mut Transaction, sequence: &'static str, count: usize) -> Result<Vec<i64>> {
     let count = count as i64;
     if tx.is_postgres() {
-        return tx.all(sql(format!("SELECT nextval('{sequence}') FROM generate_series(1, $1)"), values![count])).await;
+        return tx
+            .all(sql(format!("SELECT nextval('{sequence}') FROM generate_series(1, $1)"), values![count]).independent())
+            .await;
     }
     let raise = "UPDATE counters SET value = value + $2 WHERE name = $1 RETURNING value";
     let last: i64 = tx.one(sql(raise, values![sequence, count])).await?;

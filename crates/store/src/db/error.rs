@@ -20,13 +20,17 @@ pub enum Error {
     Damaged(String),
     #[error("a statement that always gives a row gave none")]
     NoRow,
+    #[error("an earlier statement of the transaction failed")]
+    Aborted,
+    #[error("a key that was expected to be new is in use")]
+    Conflict,
     /// A timeout.
     #[error("the database did not answer in time")]
     Silence,
 }
 
 impl Error {
-    /// Whether the problem is a deadlock, in which case the transaction can be run again.
+    /// Whether the problem is a deadlock or a conflict, in which case the transaction can be run again.
     pub fn lost_deadlock(problem: &Problem) -> bool {
         problem.detail == deadlock()
     }
@@ -52,8 +56,9 @@ impl From<Error> for Problem {
                 },
                 _ => false,
             },
+            Error::Conflict => return unavailable(deadlock()),
             Error::Silence => true,
-            Error::Unreadable(_) | Error::Damaged(_) | Error::NoRow => false,
+            Error::Unreadable(_) | Error::Damaged(_) | Error::NoRow | Error::Aborted => false,
         };
         tracing::error!(%error, "the database could not do what was asked");
         if is_outage { unavailable(Phrase::new("problem-database-away")) } else { Problem::internal() }

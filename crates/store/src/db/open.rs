@@ -11,6 +11,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection as _, PgPool, SqlSafeStr};
 
+use crate::sql::postgres::{LastConflict, Writer};
 use crate::sql::{Connection, Owner, with_call_timeout};
 use crate::sqlite::{self, Pool};
 use crate::{Reader, Result, Transaction};
@@ -92,7 +93,7 @@ pub struct Store(Pools, Owner);
 #[derive(Clone)]
 enum Pools {
     Sqlite { writer: Pool, readers: Pool },
-    Postgres { writers: PgPool, readers: PgPool },
+    Postgres { writers: PgPool, readers: PgPool, last_conflict: LastConflict },
 }
 
 impl Store {
@@ -135,6 +136,11 @@ impl Store {
         self.1.organisation
     }
 
+    /// Whether transactions run side by side.
+    pub fn has_several_writers(&self) -> bool {
+        matches!(self.0, Pools::Postgres { .. })
+    }
+
     /// Each statement sees what is committed when it starts.
     pub fn reader(&self) -> Reader {
         Reader(
@@ -154,7 +160,7 @@ impl Store {
                 Pools::Sqlite { readers, .. } => Connection::Sqlite(readers.begin("BEGIN").await?),
                 Pools::Postgres { readers, .. } => {
                     let begin = readers.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-                    Connection::Postgres(with_call_timeout(begin).await?)
+                    Connection::PostgresSnapshot(with_call_timeout(begin).await?)
                 }
             },
             self.1,
@@ -166,7 +172,9 @@ impl Store {
     pub async fn begin(&self) -> Result<Transaction> {
         let connection = match &self.0 {
             Pools::Sqlite { writer, .. } => Connection::Sqlite(writer.begin("BEGIN IMMEDIATE").await?),
-            Pools::Postgres { writers, .. } => Connection::Postgres(with_call_timeout(writers.begin()).await?),
+            Pools::Postgres { writers, last_conflict, .. } => {
+                Connection::Postgres(Writer::new(writers.clone(), last_conflict.clone()))
+            }
         };
         Ok(Transaction(Reader(connection, self.1), Vec::new()))
     }
@@ -195,7 +203,7 @@ impl Store {
                 // The last connection to close writes the log back into the database file.
                 writer.close().await;
             }
-            Pools::Postgres { writers, readers } => {
+            Pools::Postgres { writers, readers, .. } => {
                 readers.close().await;
                 writers.close().await;
             }
@@ -256,5 +264,9 @@ async fn open_postgres(options: PgConnectOptions) -> std::result::Result<Pools, 
             })
             .connect_lazy_with(options.clone())
     };
-    Ok(Pools::Postgres { writers: pool(POSTGRES_WRITER_SETTINGS), readers: pool(POSTGRES_READER_SETTINGS) })
+    Ok(Pools::Postgres {
+        writers: pool(POSTGRES_WRITER_SETTINGS),
+        readers: pool(POSTGRES_READER_SETTINGS),
+        last_conflict: LastConflict::default(),
+    })
 }

@@ -6,6 +6,7 @@ mod row;
 mod value;
 mod conditions;
 mod helpers;
+pub(crate) mod postgres;
 mod statement;
 
 use domain::OrganisationId;
@@ -35,7 +36,8 @@ pub(crate) enum Connection {
     SqlitePool(Pool),
     Sqlite(PooledConnection),
     PostgresPool(PgPool),
-    Postgres(sqlx::Transaction<'static, Postgres>),
+    PostgresSnapshot(sqlx::Transaction<'static, Postgres>),
+    Postgres(postgres::Writer),
 }
 
 pub struct Reader(pub(crate) Connection, pub(crate) Owner);
@@ -71,7 +73,7 @@ impl Reader {
     }
 
     pub(crate) fn is_postgres(&self) -> bool {
-        matches!(self.0, Connection::PostgresPool(_) | Connection::Postgres(_))
+        !matches!(self.0, Connection::SqlitePool(_) | Connection::Sqlite(_))
     }
 
     /// `column = value`, for a statement that orders by `column` and then by the rest of its index. With a plain `=`,
@@ -98,30 +100,44 @@ impl Reader {
             return Ok(Rows::Postgres(Vec::new()));
         }
         let statement = statement.of(self.organisation());
-        let fetch = match &mut self.0 {
-            Connection::SqlitePool(pool) => return rows_of_sqlite(&pool.lend().await?, statement).await,
-            Connection::Sqlite(lent) => return rows_of_sqlite(lent, statement).await,
+        match &mut self.0 {
+            Connection::SqlitePool(pool) => rows_of_sqlite(&pool.lend().await?, statement).await,
+            Connection::Sqlite(lent) => rows_of_sqlite(lent, statement).await,
             Connection::PostgresPool(pool) if statement.is_in_index_order => {
-                return unsorted(with_call_timeout(pool.begin()).await?, statement).await;
+                unsorted(with_call_timeout(pool.begin()).await?, statement).await
             }
-            Connection::Postgres(outer) if statement.is_in_index_order => {
-                return unsorted(with_call_timeout(sqlx::Connection::begin(&mut **outer)).await?, statement).await;
+            Connection::PostgresPool(pool) => rows_of_postgres(&*pool, statement).await,
+            Connection::PostgresSnapshot(transaction) => rows_within(transaction, statement).await,
+            Connection::Postgres(writer) => {
+                let rows = match &mut writer.begun {
+                    None if statement.is_independent => rows_of_postgres(&writer.pool, statement).await,
+                    Some(transaction) if statement.is_independent => rows_within(transaction, statement).await,
+                    _ => rows_within(writer.up_to_date().await?, statement).await,
+                };
+                writer.has_failed |= rows.is_err();
+                rows
             }
-            Connection::PostgresPool(pool) => sqlx::Executor::fetch_all(&*pool, statement.for_postgres()),
-            Connection::Postgres(transaction) => {
-                sqlx::Executor::fetch_all(&mut **transaction, statement.for_postgres())
-            }
-        };
-        Ok(Rows::Postgres(with_call_timeout(fetch).await?))
+        }
+    }
+}
+
+async fn rows_of_postgres(db: impl sqlx::PgExecutor<'_>, statement: Statement) -> Result<Rows> {
+    with_call_timeout(db.fetch_all(statement.for_postgres())).await.map(Rows::Postgres)
+}
+
+async fn rows_within(transaction: &mut sqlx::PgConnection, statement: Statement) -> Result<Rows> {
+    match statement.is_in_index_order {
+        true => unsorted(with_call_timeout(sqlx::Connection::begin(transaction)).await?, statement).await,
+        false => rows_of_postgres(transaction, statement).await,
     }
 }
 
 /// Runs with sorting disabled. Rolling back `scope`, a transaction or a savepoint, restores the setting.
 async fn unsorted(mut scope: sqlx::Transaction<'_, Postgres>, statement: Statement) -> Result<Rows> {
     with_call_timeout(sqlx::Executor::execute(&mut *scope, "SET LOCAL enable_sort = off")).await?;
-    let rows = with_call_timeout(sqlx::Executor::fetch_all(&mut *scope, statement.for_postgres())).await?;
+    let rows = rows_of_postgres(&mut *scope, statement).await?;
     with_call_timeout(scope.rollback()).await?;
-    Ok(Rows::Postgres(rows))
+    Ok(rows)
 }
 
 async fn rows_of_sqlite(lent: &PooledConnection, statement: Statement) -> Result<Rows> {
@@ -158,11 +174,43 @@ impl Transaction {
                 })
                 .await
             }
-            Connection::Postgres(transaction) => {
-                Ok(with_call_timeout(statement.for_postgres().execute(&mut **transaction)).await?.rows_affected())
+            Connection::Postgres(writer) => {
+                let done = with_call_timeout(statement.for_postgres().execute(&mut **writer.up_to_date().await?)).await;
+                writer.has_failed |= done.is_err();
+                Ok(done?.rows_affected())
             }
-            Connection::SqlitePool(_) | Connection::PostgresPool(_) => unreachable!("a pool is only lent for reading"),
+            _ => unreachable!("it is only lent for reading"),
         }
+    }
+
+    /// Runs a batch that changes `table`, and reads no other that may be deferred. On PostgreSQL it waits for the next
+    /// statement or the commit, which then returns any error.
+    #[crate::boxed]
+    pub(crate) async fn defer(&mut self, table: &'static str, statement: Statement) -> Result<()> {
+        let organisation = self.organisation();
+        match &mut self.0.0 {
+            Connection::Postgres(writer) if !statement.is_an_empty_batch() => {
+                writer.defer(table, statement.of(organisation)).await
+            }
+            _ => self.run(statement).await.map(drop),
+        }
+    }
+
+    /// Inserts rows that are nearly always new, and returns how many were. `unless_taken` is an `ON CONFLICT` clause.
+    pub(crate) async fn insert_new<const N: usize>(
+        &mut self,
+        table: &'static str,
+        columns: &'static str,
+        rows: Vec<[Value; N]>,
+        unless_taken: &'static str,
+    ) -> Result<u64> {
+        if let Connection::Postgres(writer) = &mut self.0.0
+            && writer.expect_new_keys()
+        {
+            let count = rows.len() as u64;
+            return self.defer(table, insert(table, columns, rows, "")).await.map(|()| count);
+        }
+        self.run(insert(table, columns, rows, unless_taken)).await
     }
 
     /// A locking clause for PostgreSQL. SQLite needs none, because its single writer locks the whole database.
@@ -182,10 +230,8 @@ impl Transaction {
             Connection::Sqlite(lent) => {
                 _ = lent.call(|connection| connection.prepare_cached("COMMIT")?.raw_execute()).await?
             }
-            Connection::Postgres(transaction) => with_call_timeout(transaction.commit()).await?,
-            Connection::SqlitePool(_) | Connection::PostgresPool(_) => {
-                unreachable!("a pool is only lent for reading")
-            }
+            Connection::Postgres(writer) => writer.commit().await?,
+            _ => unreachable!("it is only lent for reading"),
         }
         Ok(self.1)
     }

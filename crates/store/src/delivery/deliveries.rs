@@ -48,7 +48,7 @@ pub async fn add(tx: &mut Transaction, deliveries: &[DeliveryRow]) -> Result<()>
         let DeliveryRow { id, status, reason, shortened, sealed_envelope, address_hash, updated_at } = row;
         values![id.task, id.channel, status, reason, shortened, sealed_envelope, address_hash, updated_at]
     });
-    tx.run(insert("deliveries", COLUMNS, rows, "")).await.map(drop)
+    tx.defer("deliveries", insert("deliveries", COLUMNS, rows, "")).await
 }
 
 pub async fn of_tasks(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<DeliveryRow>> {
@@ -68,7 +68,7 @@ pub async fn change(tx: &mut Transaction, changes: &[DeliveryState], now: Time) 
         UPDATE deliveries SET status = b.status, reason = b.reason, shortened = deliveries.shortened OR b.shortened,
             updated_at = b.at
         FROM batch b WHERE deliveries.task_id = b.task_id AND deliveries.channel = b.channel";
-    tx.run(batch("task_id, channel, status, reason, shortened, at", rows, change)).await.map(drop)
+    tx.defer("deliveries", batch("task_id, channel, status, reason, shortened, at", rows, change)).await
 }
 
 /// Records that a delivery's address or name has changed since it was created.
@@ -77,7 +77,7 @@ pub async fn readdress(tx: &mut Transaction, envelopes: &[(DeliveryId, Sealed, H
     let readdress = "
         UPDATE deliveries SET sealed_envelope = b.envelope, address_hash = b.hash
         FROM batch b WHERE deliveries.task_id = b.task_id AND deliveries.channel = b.channel";
-    tx.run(batch("task_id, channel, envelope, hash", rows, readdress)).await.map(drop)
+    tx.defer("deliveries", batch("task_id, channel, envelope, hash", rows, readdress)).await
 }
 
 pub async fn add_attempts(tx: &mut Transaction, attempts: &[AttemptRow]) -> Result<()> {
@@ -96,7 +96,7 @@ pub async fn add_attempts(tx: &mut Transaction, attempts: &[AttemptRow]) -> Resu
             attempt.sealed_address,
         ]
     });
-    tx.run(insert("attempts", ATTEMPT_COLUMNS, rows, "")).await.map(drop)
+    tx.defer("attempts", insert("attempts", ATTEMPT_COLUMNS, rows, "")).await
 }
 
 /// A delivery's attempts come oldest first.

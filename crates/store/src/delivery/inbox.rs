@@ -40,23 +40,37 @@ pub async fn add(tx: &mut Transaction, items: &[NewItem], now: Time) -> Result<(
         }
     }
     let rows = wordings.iter().map(|((event, wording), content)| values![event, wording, content]);
-    tx.run(insert("inbox_wordings", "event_id, wording, sealed_content", rows, "ON CONFLICT DO NOTHING")).await?;
+    tx.defer(
+        "inbox_wordings",
+        insert("inbox_wordings", "event_id, wording, sealed_content", rows, "ON CONFLICT DO NOTHING"),
+    )
+    .await?;
 
     let raise = "ON CONFLICT (recipient_id) DO UPDATE SET
         unread = inboxes.unread + excluded.unread, version = inboxes.version + 1";
-    tx.run(insert("inboxes", "recipient_id, unread", counts.iter().map(|(id, count)| values![id, count]), raise))
-        .await?;
+    tx.defer(
+        "inboxes",
+        insert("inboxes", "recipient_id, unread", counts.iter().map(|(id, count)| values![id, count]), raise),
+    )
+    .await?;
 
-    let arrival = counter::draw(tx, "inbox_arrivals", 1).await?[0];
+    // The number is drawn once the inboxes are locked, so that it follows the order of their commits.
+    let arrival = if tx.is_postgres() {
+        "(SELECT nextval('inbox_arrivals') FROM (SELECT count(*) FROM changed_inboxes) locked)"
+    } else {
+        counter::draw(tx, "inbox_arrivals", 1).await?;
+        "(SELECT value FROM counters WHERE name = 'inbox_arrivals')"
+    };
     let rows = items.iter().map(|item| {
         let (own, wording) = match &item.content {
             Content::Own(content) => (Some(content), None),
             Content::Shared(shared) => (None, Some(&shared.0)),
         };
-        values![item.task, item.recipient, arrival, item.category, own, wording, now]
+        values![item.task, item.recipient, item.category, own, wording, now]
     });
-    let columns = "task_id, recipient_id, arrival, category, sealed_content, wording, created_at";
-    tx.run(insert("inbox_items", columns, rows, "")).await.map(drop)
+    let columns = "task_id, recipient_id, category, sealed_content, wording, created_at";
+    let add = format!("INSERT INTO inbox_items ({columns}, arrival) SELECT *, {arrival} FROM batch");
+    tx.defer("inbox_items", batch(columns, rows, add)).await
 }
 
 /// Removes the tasks' items from their inboxes, and records the reason on their deliveries.

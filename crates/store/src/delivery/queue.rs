@@ -100,7 +100,7 @@ pub async fn add(tx: &mut Transaction, entries: &[Entry]) -> Result<()> {
     let rows = entries
         .iter()
         .map(|entry| values![entry.id.task, entry.id.channel, entry.rank, entry.due_at, entry.organisation]);
-    tx.run(insert("queue", "task_id, channel, rank, due_at, org_id", rows, "")).await.map(drop)
+    tx.defer("queue", insert("queue", "task_id, channel, rank, due_at, org_id", rows, "")).await
 }
 
 /// Queues deliveries that had ended, continuing from their last attempt number.
@@ -233,9 +233,8 @@ pub async fn lease(tx: &mut Transaction, rows: &[QueueRow], until: Time) -> Resu
             lease_provider = b.provider,
             lease_org_id = $org, lease_until = b.until, progress = b.progress
         FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
-    tx.run(batch("task_id, channel, tried, ready_at, at, token, provider, until, progress", rows, lease))
+    tx.defer("queue", batch("task_id, channel, tried, ready_at, at, token, provider, until, progress", rows, lease))
         .await
-        .map(drop)
 }
 
 /// Returns locked rows to the queue, without a lease.
@@ -250,7 +249,7 @@ pub async fn put_back(tx: &mut Transaction, rows: &[QueueRow]) -> Result<()> {
             leased_at = NULL, lease_token = NULL, lease_until = NULL, lease_provider = NULL
         FROM batch b WHERE queue.task_id = b.task_id AND queue.channel = b.channel";
     let columns = "task_id, channel, due_at, attempts, retries, tried, refused_by, ready_at, gate, doubt, progress";
-    tx.run(batch(columns, rows, put_back)).await.map(drop)
+    tx.defer("queue", batch(columns, rows, put_back)).await
 }
 
 pub async fn mark_cancelled(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()> {
@@ -278,7 +277,7 @@ pub async fn count_due(db: &mut Reader, channel: Channel, now: Time) -> Result<u
 
 pub async fn remove(tx: &mut Transaction, ids: &[DeliveryId]) -> Result<()> {
     let remove = "DELETE FROM queue WHERE (task_id, channel) IN (SELECT task, lane FROM batch)";
-    tx.run(batch("task, lane", ids.iter().map(|id| values![id.task, id.channel]), remove)).await.map(drop)
+    tx.defer("queue", batch("task, lane", ids.iter().map(|id| values![id.task, id.channel]), remove)).await
 }
 
 /// How many of an event's tasks have a delivery in flight.

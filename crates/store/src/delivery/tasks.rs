@@ -30,7 +30,7 @@ pub(crate) const COLUMNS: &str =
     "id, recipient_id, status, unique_key, held_until, expires_at, sealed_personal, subject_id, combined_into";
 
 /// Skips a task whose unique key is already used. Returns the number of tasks added.
-pub async fn add(tx: &mut Transaction, tasks: &[&TaskRow]) -> Result<u64> {
+pub async fn add(tx: &mut Transaction, tasks: &[&TaskRow], expects_new_keys: bool) -> Result<u64> {
     let rows = tasks.iter().map(|task| {
         values![
             task.id,
@@ -44,7 +44,11 @@ pub async fn add(tx: &mut Transaction, tasks: &[&TaskRow]) -> Result<u64> {
             task.combined_into
         ]
     });
-    tx.run(insert("tasks", COLUMNS, rows, "ON CONFLICT (unique_key) WHERE unique_key IS NOT NULL DO NOTHING")).await
+    let unless_taken = "ON CONFLICT (unique_key) WHERE unique_key IS NOT NULL DO NOTHING";
+    match expects_new_keys {
+        true => tx.insert_new("tasks", COLUMNS, rows.collect(), unless_taken).await,
+        false => tx.run(insert("tasks", COLUMNS, rows, unless_taken)).await,
+    }
 }
 
 pub async fn find(db: &mut Reader, ids: &[TaskId]) -> Result<Vec<TaskRow>> {
@@ -56,6 +60,29 @@ pub async fn find(db: &mut Reader, ids: &[TaskId]) -> Result<Vec<TaskRow>> {
 pub async fn within(db: &mut Reader, ranges: &[(TaskId, TaskId)]) -> Result<Vec<TaskId>> {
     let find = "SELECT id FROM batch CROSS JOIN tasks WHERE id BETWEEN low AND high";
     db.all(batch("low, high", ranges.iter().map(|(low, high)| values![low, high]), find)).await
+}
+
+/// The first tasks after `after`, up to and including `last`.
+pub async fn page(
+    db: &mut Reader,
+    (after, last): (TaskId, TaskId),
+    with_succeeded: bool,
+    limit: usize,
+) -> Result<Vec<TaskId>> {
+    let first = |condition: &str, order: &str| {
+        format!(
+            "SELECT id FROM (SELECT id FROM tasks WHERE {condition} AND id > $1 AND id <= $2 ORDER BY {order} LIMIT {limit}) first"
+        )
+    };
+    let of_status = |status: &TaskStatus| {
+        first(&format!("{} AND status <> 'succeeded'", db.leading("status", &format!("'{status}'"))), "status, id")
+    };
+    let others = TaskStatus::ALL.iter().filter(|status| **status != TaskStatus::Succeeded).map(of_status);
+    let find = if with_succeeded { first("TRUE", "id") } else { Vec::from_iter(others).join(" UNION ALL ") };
+    let mut ids: Vec<TaskId> = db.all(sql(find, values![after, last]).in_index_order()).await?;
+    ids.sort();
+    ids.truncate(limit);
+    Ok(ids)
 }
 
 /// Returns the given keys that are in use, each with its task.
@@ -75,7 +102,7 @@ pub async fn lock(tx: &mut Transaction, ids: &[TaskId]) -> Result<()> {
 
 pub async fn set_statuses(tx: &mut Transaction, statuses: &[(TaskId, TaskStatus)]) -> Result<()> {
     let set = "UPDATE tasks SET status = b.status FROM batch b WHERE tasks.id = b.id AND tasks.status <> b.status";
-    tx.run(batch("id, status", statuses.iter().map(|(id, status)| values![id, status]), set)).await.map(drop)
+    tx.defer("tasks", batch("id, status", statuses.iter().map(|(id, status)| values![id, status]), set)).await
 }
 
 pub async fn pending_for(db: &mut Reader, recipient: RecipientRowId) -> Result<Vec<TaskId>> {

@@ -89,6 +89,7 @@ pub async fn possibly_sent(db: &mut Reader, tasks: &[TaskId]) -> Result<Vec<Task
     let find = "
         SELECT wanted FROM batch
         WHERE EXISTS (SELECT 1 FROM deliveries WHERE task_id = wanted AND status IN ('sent', 'delivered', 'unknown'))
+            OR EXISTS (SELECT 1 FROM attempts WHERE task_id = wanted AND outcome = 'unknown')
             OR EXISTS (SELECT 1 FROM queue WHERE task_id = wanted AND (lease_token IS NOT NULL OR doubt IS NOT NULL))";
     db.all(batch("wanted", tasks.iter().map(|task| values![task]), find)).await
 }

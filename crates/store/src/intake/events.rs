@@ -3,7 +3,7 @@ use domain::wire::question::EventQuestion;
 use domain::{Actor, Channel, Code, EventId, FileId, OrganisationId, PlatformId, Time};
 
 use crate::deadlines::DeadlineRowId;
-use crate::{Hash, Json, Reader, Result, Sealed, Transaction, batch, counter, insert, sql};
+use crate::{Hash, Json, Reader, Result, Sealed, Transaction, batch, counter, sql};
 
 record! {
     pub struct EventRow {
@@ -45,8 +45,8 @@ record! {
         pub attachments: Option<Json<Vec<FileId>>>,
         /// The deadline whose calendar entry it carries, and the entry's sequence number.
         pub calendar: Option<Json<(DeadlineRowId, u32)>>,
-/// Its words are in its variables, and not in its template.
-pub is_letter: bool,
+        /// Its words are in its variables, and not in its template.
+        pub is_letter: bool,
     }
 }
 
@@ -114,7 +114,7 @@ pub async fn add(tx: &mut Transaction, events: &[&EventRow]) -> Result<u64> {
             event.is_letter,
         ]
     });
-    tx.run(insert("events", COLUMNS, rows, "ON CONFLICT DO NOTHING")).await
+    tx.insert_new("events", COLUMNS, rows.collect(), "ON CONFLICT DO NOTHING").await
 }
 
 /// Finds only in the organisations that the handle spans. This is what keeps tasks and deliveries to their owner.
@@ -178,8 +178,9 @@ pub async fn free_idempotency_keys(tx: &mut Transaction, ids: &[EventId]) -> Res
 
 /// Adds to an event's counts of recipients reached, and of the duplicates among them.
 pub async fn count(tx: &mut Transaction, id: EventId, reached: u32, duplicates: u32) -> Result<()> {
-    let count = "UPDATE events SET reached = reached + $2, duplicates = duplicates + $3 WHERE id = $1";
-    tx.run(sql(count, values![id, reached, duplicates])).await.map(drop)
+    let count =
+        "UPDATE events SET reached = reached + more, duplicates = duplicates + again FROM batch WHERE id = wanted";
+    tx.defer("events", batch("wanted, more, again", [values![id, reached, duplicates]], count)).await
 }
 
 /// Deletes an event that this transaction added and then rejected.

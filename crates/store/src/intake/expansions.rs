@@ -28,6 +28,7 @@ impl AudienceSpec {
 }
 
 record! {
+    /// An event's whole audience, or one part of it.
     pub struct ExpansionRow {
         pub event: EventId,
         pub audience_spec: Json<AudienceSpec>,
@@ -35,10 +36,32 @@ record! {
         pub passed_over: Json<BTreeSet<RecipientRowId>>,
         pub deadline: Option<Json<(DeadlineRowId, NoticeKind)>>,
         pub last_recipient: RecipientRowId,
+        pub up_to: RecipientRowId,
+        /// Set for a part. Otherwise the event's count of recipients is its last task's number.
+        pub last_number: Option<u32>,
     }
 }
 
-const COLUMNS: &str = "event_id, crowd, passed_over, deadline, last_recipient_id";
+impl ExpansionRow {
+    pub fn new(event: EventId, audience_spec: AudienceSpec) -> Self {
+        let (passed_over, deadline, last_recipient, last_number) = Default::default();
+        Self {
+            event,
+            audience_spec: Json(audience_spec),
+            passed_over,
+            deadline,
+            last_recipient,
+            up_to: RecipientRowId::LAST,
+            last_number,
+        }
+    }
+
+    pub fn has_yet_to_reach(&self, recipient: RecipientRowId) -> bool {
+        self.last_recipient < recipient && recipient <= self.up_to
+    }
+}
+
+const COLUMNS: &str = "event_id, crowd, passed_over, deadline, last_recipient_id, up_to, last_number";
 
 pub async fn add(
     tx: &mut Transaction,
@@ -47,7 +70,7 @@ pub async fn add(
     rank: u8,
     due_at: Time,
 ) -> Result<()> {
-    let ExpansionRow { event, audience_spec, passed_over, deadline, last_recipient } = expansion;
+    let ExpansionRow { event, audience_spec, passed_over, deadline, last_recipient, .. } = expansion;
     let deadline_id = deadline.as_ref().map(|Json((id, _))| *id);
     let row =
         values![event, audience_spec, passed_over, deadline, last_recipient, rank, due_at, deadline_id, organisation];
@@ -73,12 +96,15 @@ pub async fn lock_of_business_object(
          ORDER BY event_id {}",
         tx.locking("FOR UPDATE OF expansions")
     );
-    tx.all(sql(find, values![biz_type, biz_id])).await
+    let lock = || sql(find.clone(), values![biz_type, biz_id]);
+    let locked = tx.all(lock()).await?;
+    // The chunk that it waited for may have divided the audience.
+    if locked.iter().any(|row: &ExpansionRow| row.last_number.is_some()) { tx.all(lock()).await } else { Ok(locked) }
 }
 
-pub async fn pass_over(tx: &mut Transaction, event: EventId, recipients: &BTreeSet<RecipientRowId>) -> Result<()> {
-    let set = "UPDATE expansions SET passed_over = $2 WHERE event_id = $1";
-    tx.run(sql(set, values![event, Json(recipients)])).await.map(drop)
+pub async fn pass_over(tx: &mut Transaction, row: &ExpansionRow) -> Result<()> {
+    let set = "UPDATE expansions SET passed_over = $3 WHERE event_id = $1 AND up_to = $2";
+    tx.run(sql(set, values![row.event, row.up_to, row.passed_over])).await.map(drop)
 }
 
 fn ranks(is_urgent: bool) -> &'static str {
@@ -98,10 +124,10 @@ pub async fn due(db: &mut Reader, is_urgent: bool, now: Time) -> Result<Vec<(u32
     Ok(all.into_iter().filter_map(|(rank, organisation)| Some((rank?, organisation))).collect())
 }
 
-/// Locks the most urgent due expansion. Skips rows that another transaction has locked.
-pub async fn lock_next(tx: &mut Transaction, is_urgent: bool, now: Time) -> Result<Option<EventId>> {
+/// Locks the most urgent due expansion, and returns its event and its `up_to`. Skips rows that another transaction has locked.
+pub async fn lock_next(tx: &mut Transaction, is_urgent: bool, now: Time) -> Result<Option<(EventId, RecipientRowId)>> {
     let next = format!(
-        "SELECT event_id FROM expansions WHERE org_id = $org AND {} AND due_at <= $1
+        "SELECT event_id, up_to FROM expansions WHERE org_id = $org AND {} AND due_at <= $1
          ORDER BY rank, due_at, event_id LIMIT 1 {}",
         ranks(is_urgent),
         tx.locking("FOR UPDATE SKIP LOCKED")
@@ -113,15 +139,52 @@ pub async fn postpone(tx: &mut Transaction, event: EventId, until: Time) -> Resu
     tx.run(sql("UPDATE expansions SET due_at = $2 WHERE event_id = $1", values![event, until])).await.map(drop)
 }
 
-pub async fn advance(tx: &mut Transaction, event: EventId, last_recipient: RecipientRowId) -> Result<()> {
-    let advance = "UPDATE expansions SET last_recipient_id = $2 WHERE event_id = $1";
-    tx.run(sql(advance, values![event, last_recipient])).await.map(drop)
+pub async fn advance(tx: &mut Transaction, row: &ExpansionRow) -> Result<()> {
+    let advance = "UPDATE expansions SET last_recipient_id = who, last_number = number FROM batch WHERE event_id = event AND up_to = bound";
+    let row = values![row.event, row.up_to, row.last_recipient, row.last_number];
+    tx.defer("expansions", batch("event, bound, who, number", [row], advance)).await
+}
+
+/// Copies an event's only row for each of these parts.
+pub async fn add_parts(tx: &mut Transaction, parts: &[ExpansionRow]) -> Result<()> {
+    const COPIED: &str = "event_id, crowd, passed_over, rank, due_at, org_id";
+    let add = format!(
+        "INSERT INTO expansions ({COPIED}, up_to, last_recipient_id, last_number)
+         SELECT {COPIED}, bound, who, number FROM batch CROSS JOIN expansions WHERE event_id = event"
+    );
+    let rows = parts.iter().map(|row| values![row.event, row.up_to, row.last_recipient, row.last_number]);
+    tx.run(batch("event, bound, who, number", rows, add)).await.map(drop)
+}
+
+pub async fn finish_part(tx: &mut Transaction, row: &ExpansionRow) -> Result<()> {
+    let finish = "DELETE FROM expansions WHERE (event_id, up_to) IN (SELECT event, bound FROM batch)";
+    tx.defer("expansions", batch("event, bound", [values![row.event, row.up_to]], finish)).await
+}
+
+/// The highest id in an audience of groups or of everyone.
+pub async fn last_member(db: &mut Reader, audience_spec: &AudienceSpec) -> Result<RecipientRowId> {
+    let find = match audience_spec.everyone {
+        true => sql("SELECT max(id) FROM recipients WHERE org_id = $org AND NOT deleted", []),
+        false => {
+            let find = "SELECT (SELECT max(recipient_id) FROM group_members WHERE group_id = wanted) FROM batch";
+            batch("wanted", audience_spec.groups.iter().map(|group| values![group]), find)
+        }
+    };
+    Ok(db.all::<Option<RecipientRowId>>(find).await?.into_iter().flatten().max().unwrap_or_default())
 }
 
 /// Returns the events whose expansion was unfinished.
 pub async fn finish(tx: &mut Transaction, events: &[EventId]) -> Result<Vec<EventId>> {
     let finish = "DELETE FROM expansions WHERE event_id IN (SELECT wanted FROM batch) RETURNING event_id";
-    tx.all(batch("wanted", events.iter().map(|event| values![event]), finish)).await
+    let delete = || batch("wanted", events.iter().map(|event| values![event]), finish);
+    let mut finished: Vec<EventId> = tx.all(delete()).await?;
+    if tx.is_postgres() && !finished.is_empty() {
+        // The chunk that it waited for may have divided the audience.
+        tx.all::<EventId>(delete()).await?;
+    }
+    finished.sort();
+    finished.dedup();
+    Ok(finished)
 }
 
 pub async fn is_unfinished(db: &mut Reader, event: EventId) -> Result<bool> {

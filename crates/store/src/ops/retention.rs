@@ -11,7 +11,7 @@ pub async fn old_events(db: &mut Reader, cutoff: Time, last: EventId, limit: u32
     let find = format!(
         "SELECT id FROM events WHERE {} AND id > $3 AND @no_index(created_at) < $1 AND @no_index(send_at) < $1
          AND id <= (SELECT id FROM events WHERE created_at < $1 ORDER BY created_at DESC, id DESC LIMIT 1)
-         AND (SELECT 1 FROM expansions WHERE event_id = events.id) IS NULL
+         AND (SELECT 1 FROM expansions WHERE event_id = events.id LIMIT 1) IS NULL
          AND (SELECT 1 FROM queue WHERE task_id BETWEEN @first_task(events.id) AND @last_task(events.id) LIMIT 1) IS NULL
          ORDER BY org_id, id LIMIT @any_limit($2)",
         db.leading("org_id", "$org")

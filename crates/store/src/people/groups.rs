@@ -154,6 +154,19 @@ pub async fn members(
     db.all(sql(find, values![group, last, bound, limit])).await
 }
 
+/// Up to `limit` members of each group, after the one that is given with it, and up to and including `bound`.
+pub async fn members_of_each(
+    db: &mut Reader,
+    groups: &[(RecipientRowId, GroupRowId)],
+    bound: RecipientRowId,
+    limit: usize,
+) -> Result<Vec<RecipientRowId>> {
+    const AFTER: &str = "group_members WHERE group_id = wanted AND recipient_id > last AND recipient_id <=";
+    let last_one = format!("SELECT recipient_id FROM {AFTER} bound ORDER BY recipient_id LIMIT 1 OFFSET {}", limit - 1);
+    let find = format!("SELECT recipient_id FROM batch CROSS JOIN {AFTER} coalesce(({last_one}), bound)");
+    db.all(batch("wanted, last, bound", groups.iter().map(|(last, group)| values![group, last, bound]), find)).await
+}
+
 /// Each group's first member after `last`.
 pub async fn next_members(
     db: &mut Reader,

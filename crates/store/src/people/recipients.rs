@@ -82,7 +82,7 @@ async fn read(db: &mut Reader, wanted: Wanted<'_>) -> Result<Vec<RecipientRow>> 
     );
     let find = wanted.select(&columns, "LEFT JOIN addresses a ON a.recipient_id = r.id", "");
     let (mut rows, mut places) = (Vec::<RecipientRow>::new(), HashMap::new());
-    for row in db.all::<RecipientRow>(find.by_key()).await? {
+    for row in db.all::<RecipientRow>(find.by_key().independent()).await? {
         let place = *places.entry(row.id).or_insert(rows.len());
         match rows.get_mut(place) {
             None => rows.push(row),

@@ -25,6 +25,8 @@ impl Site {
     pub async fn start(binary: &Path, database: Database) -> Result<Self> {
         let (cluster, postgres_url) = Postgres::if_wanted(database == Database::Postgres, true).await;
         let install = Install::new(binary, postgres_url.as_deref())?.with("BELFRY_SELF_APPROVAL", "true");
+        // Requests are still counted, but the limits are out of reach.
+        let install = install.with("BELFRY_KEY_RATE", "1000000").with("BELFRY_ORGANISATION_RATE", "1000000");
         let node = install.serve().await?;
         Ok(Self { node, install, postgres_url, _cluster: cluster, binary: binary.to_owned(), database })
     }

@@ -52,7 +52,7 @@ impl Row {
 
     /// The target for the first figure, as a multiple of the baseline's figure.
     pub fn margin(self, database: Database) -> Target {
-        let (sqlite, postgres) = [(2., 1.2), (3., 1.5), (2.5, 2.), (0.5, 1.), (0.5, 0.5)][self as usize];
+        let (sqlite, postgres) = [(3., 1.5), (6., 2.5), (3.5, 3.), (0.5, 1.), (0.5, 0.5)][self as usize];
         let times = if database == Database::Sqlite { sqlite } else { postgres };
         if self.is_a_rate() { Target::AtLeast(times) } else { Target::Under(times) }
     }

@@ -73,3 +73,18 @@ impl Response {
         (is_hex && id.split('-').map(str::len).eq([16, 8, 4, 4, 4, 12, 6])).then(|| id.to_owned())
     }
 }
+
+/// For fuzzing: reads and classifies every reply in these bytes.
+#[doc(hidden)]
+pub fn classify_smtp_replies(mut bytes: &[u8]) {
+    use super::failure::Stage;
+    while let Some(Ok(reply)) = futures::FutureExt::now_or_never(Response::read(&mut bytes)) {
+        let words = reply.text();
+        for stage in [Stage::Greeting, Stage::Login, Stage::Sender, Stage::Recipient, Stage::Message] {
+            super::codes::classify(stage, reply.code, &words, ("office@example.com", "li@example.com"));
+            super::codes::is_about_size(stage, reply.code, &words);
+        }
+        crate::reply::Redactor::new(["secret"]).clean(&words);
+        _ = (reply.offers_login("PLAIN"), reply.new_message_id());
+    }
+}

@@ -6,16 +6,21 @@ use argon2::password_hash::{PasswordHasher, PasswordVerifier};
 use domain::{Phrase, Secret, limits};
 use tokio::sync::Semaphore;
 
+/// Digits and signs around one of these do not make a password.
+const OBVIOUS_WORDS: [&str; 8] =
+    ["belfry", "password", "admin", "administrator", "school", "teacher", "office", "support"];
 /// Each hash uses 19 MB and a whole core.
 static AT_ONCE: Semaphore = Semaphore::const_new(2);
 
 pub(super) fn check(password: &Secret) -> Result<(), Phrase> {
     let (min, max) = limits::PASSWORD_CHARS.into_inner();
-    if limits::PASSWORD_CHARS.contains(&password.expose().chars().count()) {
-        Ok(())
-    } else {
-        Err(Phrase::new("fault-password-length").count("min", min).count("max", max))
+    if !limits::PASSWORD_CHARS.contains(&password.expose().chars().count()) {
+        return Err(Phrase::new("fault-password-length").count("min", min).count("max", max));
     }
+    let lower = password.expose().to_lowercase();
+    let letters = lower.replace(|c: char| !c.is_alphabetic(), "");
+    let is_common = [password.expose(), &lower].into_iter().any(passwords::analyzer::is_common_password);
+    if is_common || OBVIOUS_WORDS.contains(&&*letters) { Err(Phrase::new("fault-password-common")) } else { Ok(()) }
 }
 
 pub(super) async fn hash(password: &Secret) -> String {

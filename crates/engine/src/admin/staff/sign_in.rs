@@ -24,11 +24,17 @@ impl Engine {
     #[crate::boxed]
     pub async fn sign_in(&self, email: &str, form: &SignIn, client: IpAddr) -> Result<SessionOwner> {
         let email = normalise::email(email).unwrap_or_default();
-        let account = self.check_password(&email, &form.password, client).await?;
-        if roles_in_force(&mut self.store.reader(), account.id).await?.is_empty() {
-            return Err(wrong_password());
-        }
-        self.check_second_factor(&account, &form.code).await?;
+        let checked = async {
+            let account = self.check_password(&email, &form.password, client).await?;
+            if roles_in_force(&mut self.store.reader(), account.id).await?.is_empty() {
+                return Err(wrong_password());
+            }
+            self.check_second_factor(&account, &form.code).await.map(|()| account)
+        };
+        let account = checked.await.inspect_err(|problem| {
+            let cause = &problem.faults.first().map_or(&problem.detail, |fault| &fault.detail).code;
+            tracing::info!(account = domain::mask::email(&email), %client, %cause, "a sign-in was refused");
+        })?;
         transact!(self, |tx| complete_sign_in(&self.vault, tx, account.id, &email, client, self.now()).await)
     }
 

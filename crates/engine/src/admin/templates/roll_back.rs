@@ -69,7 +69,8 @@ async fn find_waiting(
         let fits = |(id, _): &&(EventId, u64)| events.get(id).is_some_and(|event| can_switch_to(&template, event));
         let (ids, messages): (Vec<EventId>, Vec<u64>) = chunk.iter().filter(fits).copied().unzip();
         waiting.messages += messages.iter().sum::<u64>();
-        waiting.broadcasts += store::expansions::of_events(db, &ids).await?.len() as u64;
+        let parts = store::expansions::of_events(db, &ids).await?;
+        waiting.broadcasts += std::collections::BTreeSet::from_iter(parts.iter().map(|part| part.event)).len() as u64;
         waiting.unfit_events += (chunk.len() - ids.len()) as u64;
         fitting.extend(ids);
     }

@@ -7,6 +7,7 @@ use domain::history::{Reason, TaskStatus};
 use domain::wire::event::Cancelled;
 use domain::{EventId, TaskId};
 use store::Transaction;
+use store::events::EventRow;
 
 use crate::delivery::cancel_unsent;
 use crate::people::RECIPIENTS_IN_A_CHUNK;
@@ -37,18 +38,33 @@ impl<'a> Sweep<'a> {
         for events in events.chunks(RECIPIENTS_IN_A_CHUNK) {
             let (mut ranges, mut size) = (Vec::new(), 0);
             for event in store::events::find(db, events).await? {
-                for first in (1..=event.reached).step_by(RECIPIENTS_IN_A_CHUNK) {
-                    let last = event.reached.min(first + RECIPIENTS_IN_A_CHUNK as u32 - 1);
-                    ranges.extend(TaskId::new(event.id, first).zip(TaskId::new(event.id, last)));
-                    size += (last - first + 1) as usize;
-                    if size >= RECIPIENTS_IN_A_CHUNK {
-                        self.tasks(&store::tasks::within(db, &ranges).await?).await?;
-                        (ranges, size) = Default::default();
-                    }
+                if event.reached as usize >= RECIPIENTS_IN_A_CHUNK {
+                    self.large_event(&event).await?;
+                    continue;
+                }
+                ranges.push(event.id.tasks().into_inner());
+                size += event.reached as usize;
+                if size >= RECIPIENTS_IN_A_CHUNK {
+                    self.tasks(&store::tasks::within(db, &ranges).await?).await?;
+                    (ranges, size) = Default::default();
                 }
             }
             self.tasks(&store::tasks::within(db, &ranges).await?).await?;
         }
+        Ok(())
+    }
+
+    /// A task that has succeeded is read only to withdraw its inbox item.
+    async fn large_event(&mut self, event: &EventRow) -> Result<()> {
+        let (db, mut unread) = (&mut self.engine.store.reader(), u64::from(event.reached - event.duplicates));
+        let (mut after, last) = event.id.tasks().into_inner();
+        loop {
+            let tasks = store::tasks::page(db, (after, last), self.withdraws, RECIPIENTS_IN_A_CHUNK).await?;
+            let Some(&latest) = tasks.last() else { break };
+            self.tasks(&tasks).await?;
+            (after, unread) = (latest, unread.saturating_sub(tasks.len() as u64));
+        }
+        self.counts.already_sent += if self.withdraws { 0 } else { unread };
         Ok(())
     }
 

@@ -21,8 +21,14 @@ impl Engine {
         self.require(caller, Permission::ReadRecipients)?;
         let (db, now) = (&mut self.store.snapshot().await?, self.now());
         let row = in_force(store::deadlines::find(db, object).await?, object)?;
-        let (targets, next) =
-            next_targets(&self.vault, db, &row.audience_spec.0, RecipientRowId(cursor), &Default::default()).await?;
+        let (targets, next) = next_targets(
+            &self.vault,
+            db,
+            &row.audience_spec.0,
+            (RecipientRowId(cursor), RecipientRowId::LAST),
+            &Default::default(),
+        )
+        .await?;
         let learners = Vec::from_iter(targets.iter().filter_map(|target| target.recipient.as_ref()));
         let own = exceptions::find(db, &Vec::from_iter(learners.iter().map(|one| (row.id, one.id)))).await?;
         let mut items = Vec::from_iter(learners.into_iter().map(|learner| {

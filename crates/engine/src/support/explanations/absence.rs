@@ -257,7 +257,7 @@ impl<'a> Circumstances<'a> {
         let comes = |one: &&ExpansionRow| {
             // The audience of a deadline's event comes from the deadline, so `next_reminder` handles it.
             one.deadline.is_none()
-                && one.last_recipient < id
+                && one.has_yet_to_reach(id)
                 && !one.passed_over.0.contains(&id)
                 && self.is_in(&one.audience_spec.0, self.wording.now)
         };
@@ -278,7 +278,7 @@ impl<'a> Circumstances<'a> {
         let (now, id) = (self.wording.now, self.recipient?.id);
         let (current, next) = deadline.schedule().current_and_next(own.effective(deadline, deadline.at)?, now);
         let being_made = [deadline.remind_at, own.remind_at].into_iter().flatten().any(|at| at <= now)
-            || self.known.expansions.iter().any(|one| one.deadline.is_some() && one.last_recipient < id);
+            || self.known.expansions.iter().any(|one| one.deadline.is_some() && one.has_yet_to_reach(id));
         current.filter(|_| being_made).map(|_| now).or(next)
     }
 

@@ -59,3 +59,22 @@ pub async fn end_expired(tx: &mut Transaction, now: Time, limit: u32) -> Result<
     let end = "DELETE FROM sessions WHERE id_hash IN (SELECT id_hash FROM sessions WHERE expires_at <= $1 LIMIT $2)";
     tx.run(sql(end, values![now, limit])).await
 }
+
+/// `None` for one that has not been used since the sign-in, or since version 0.1.
+pub async fn used_at(db: &mut Reader, id_hash: &[u8]) -> Result<Option<Time>> {
+    Ok(db
+        .optional::<Option<Time>>(sql("SELECT used_at FROM sessions WHERE id_hash = $1", values![id_hash]).by_key())
+        .await?
+        .flatten())
+}
+
+pub async fn note_use(tx: &mut Transaction, id_hash: &[u8], now: Time) -> Result<()> {
+    tx.run(sql("UPDATE sessions SET used_at = $2 WHERE id_hash = $1", values![id_hash, now])).await.map(drop)
+}
+
+/// When each of the other sessions that was used after `since` was last used, the latest first.
+pub async fn others_of(db: &mut Reader, staff: StaffId, own: &[u8], (since, now): (Time, Time)) -> Result<Vec<Time>> {
+    let find = "SELECT used_at FROM sessions WHERE staff_id = $1 AND id_hash <> $2 AND used_at > $3 AND @no_index(expires_at) > $4
+        ORDER BY used_at DESC";
+    db.all(sql(find, values![staff, own, since, now])).await
+}

@@ -23,6 +23,7 @@ pub(crate) struct Statement {
     organisation: Option<OrganisationId>,
     pub(super) is_key_lookup: bool,
     pub(super) is_in_index_order: bool,
+    pub(super) is_independent: bool,
 }
 
 struct Batch {
@@ -39,6 +40,7 @@ pub(crate) fn sql(text: impl Into<Cow<'static, str>>, values: impl Into<Vec<Valu
         organisation: None,
         is_key_lookup: false,
         is_in_index_order: false,
+        is_independent: false,
     }
 }
 
@@ -110,6 +112,11 @@ impl Statement {
         Self { is_in_index_order: true, ..self }
     }
 
+    /// Marks a read that takes no lock, and reads no table whose writes are deferred. It may go before those writes.
+    pub(crate) fn independent(self) -> Self {
+        Self { is_independent: true, ..self }
+    }
+
     pub(super) fn is_an_empty_batch(&self) -> bool {
         self.batch.is_some() && self.values.is_empty()
     }
@@ -156,9 +163,14 @@ impl Statement {
         })
     }
 
-    /// PostgreSQL takes rows as one array per column.
     pub(super) fn for_postgres(self) -> Query<'static, Postgres, PgArguments> {
         let mut arguments = PgArguments::default();
+        sqlx::query_with(AssertSqlSafe(self.bind(&mut arguments)), arguments)
+    }
+
+    /// Adds its values, and returns its text. PostgreSQL takes rows as one array per column. Only a batch may follow others.
+    pub(super) fn bind(self, arguments: &mut PgArguments) -> String {
+        let before = arguments.len();
         let Some(Batch { columns, width }) = self.batch else {
             for value in self.values {
                 match value {
@@ -169,7 +181,7 @@ impl Statement {
                 }
                 .expect("plain values always encode");
             }
-            return sqlx::query_with(AssertSqlSafe(self.text.into_owned()), arguments);
+            return self.text.into_owned();
         };
         for column in 0..width {
             let cells = self.values.iter().skip(column).step_by(width);
@@ -186,13 +198,13 @@ impl Statement {
                 Value::Bytes(_) => array!(Value::Bytes),
             }
         }
-        let arrays: Vec<String> = (1..=width).map(|number| format!("${number}")).collect();
+        let arrays: Vec<String> = (1..=width).map(|number| format!("${}", before + number)).collect();
         let table = format!("SELECT * FROM unnest({})", arrays.join(", "));
         let mut text = format!("WITH batch ({columns}) AS ({table}) {}", self.text);
         if let Some(organisation) = self.organisation {
             arguments.add(organisation.0).expect("plain values always encode");
-            text = text.replace("$org", &format!("${}", width + 1));
+            text = text.replace("$org", &format!("${}", arguments.len()));
         }
-        sqlx::query_with(AssertSqlSafe(text), arguments)
+        text
     }
 }

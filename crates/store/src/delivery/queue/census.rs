@@ -7,12 +7,18 @@ use crate::{Reader, Result, batch, sql};
 
 /// Per channel: how many deliveries are due later, and how many of them are retries. Omits channels with none.
 pub async fn later(db: &mut Reader, now: Time) -> Result<Vec<(Channel, (u64, u64))>> {
-    let count = "
-        SELECT channel, count(*), count(*) FILTER (WHERE attempts > 0 AND
-            (SELECT reason = 'retry' FROM deliveries d WHERE d.task_id = queue.task_id AND d.channel = queue.channel))
-        FROM batch CROSS JOIN queue
-        WHERE channel = lane AND org_id = $org AND lease_token IS NULL AND gate IS NULL AND due_at > now GROUP BY channel";
-    db.all(batch("lane, now", Channel::ALL.iter().map(|channel| values![channel, now]), count)).await
+    const LATER: &str = "FROM queue WHERE channel = lane AND org_id = $org AND lease_token IS NULL";
+    // The first count reads only an index. The others read only the rows that they count.
+    let count = format!(
+        "SELECT lane, (SELECT count(*) {LATER} AND {EVERY_RANK} AND due_at > now)
+            - (SELECT count(*) FROM queue WHERE channel = lane AND org_id = $org AND gate IS NOT NULL AND @no_index(due_at) > now),
+            (SELECT count(*) {LATER} AND attempts > 0 AND gate IS NULL AND due_at > now
+                AND (SELECT reason = 'retry' FROM deliveries d WHERE d.task_id = queue.task_id AND d.channel = queue.channel))
+         FROM batch"
+    );
+    let counts: Vec<(Channel, (u64, u64))> =
+        db.all(batch("lane, now", Channel::ALL.iter().map(|channel| values![channel, now]), count)).await?;
+    Ok(counts.into_iter().filter(|(_, (later, _))| *later > 0).collect())
 }
 
 /// When the longest-waiting delivery became due. A delivery at a gate counts from its event's `send_at`.

@@ -21,6 +21,8 @@ const BY_RECIPIENT: &str = "tasks_by_recipient";
 const SHARED_INDEXES: [&str; 3] = ["events_by_scenario", "events_by_version", "events_by_business_type"];
 /// Reading this many of an organisation's own events is quicker than finding them among the others'.
 const FEW_EVENTS: u32 = 20_000;
+/// Looking for unsuccessful tasks in this many events takes a few milliseconds.
+const EVENTS_TO_VISIT: u32 = 1_000;
 
 /// Filter values that the engine must first convert to their stored form.
 #[derive(Default)]
@@ -45,7 +47,8 @@ pub async fn search(db: &mut Reader, filter: &TaskFilter, resolved: &Resolved, l
     for template in templates {
         let filter = &TaskFilter { template, ..filter.clone() };
         let search = Search { filter, resolved, postgres: db.is_postgres(), conditions: Conditions::default() };
-        let statement = search.statement(db, bounds, is_small, limit);
+        let has_few_events = search.asks_for_unsuccessful() && has_few_events(db, filter).await?;
+        let statement = search.statement(db, bounds, (is_small, has_few_events), limit);
         found.extend(db.all::<TaskId>(statement).await?);
     }
     found.sort_by(|one, other| other.cmp(one));
@@ -78,6 +81,23 @@ async fn is_small_among_others(db: &mut Reader) -> Result<bool> {
         db.leading("org_id", "$org")
     );
     db.one(sql(find, []).in_index_order()).await
+}
+
+/// Whether few events have the filter's scenario, template or business type: the first of these that it gives.
+async fn has_few_events(db: &mut Reader, filter: &TaskFilter) -> Result<bool> {
+    let given = [
+        ("scenario", filter.scenario.as_deref()),
+        ("template", filter.template.as_deref()),
+        ("biz_type", filter.biz_type.as_deref()),
+    ];
+    let Some((column, value)) = given.into_iter().find_map(|(column, value)| Some((column, value?))) else {
+        return Ok(false);
+    };
+    let find = format!(
+        "SELECT (SELECT 1 FROM events WHERE {} ORDER BY {column} LIMIT 1 OFFSET {EVENTS_TO_VISIT}) IS NULL",
+        db.leading(column, "$1")
+    );
+    db.one(sql(find, values![value]).in_index_order()).await
 }
 
 /// The first event and the last task that can match.
@@ -126,11 +146,20 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn statement(mut self, db: &Reader, (first, last): (EventId, TaskId), is_small: bool, limit: u32) -> Statement {
+    fn statement(
+        mut self,
+        db: &Reader,
+        (first, last): (EventId, TaskId),
+        (is_small, has_few_events): (bool, bool),
+        limit: u32,
+    ) -> Statement {
         let named = self.named(db);
         let is_narrow = named.is_some();
-        let through_events =
-            if is_narrow { None } else { self.events(is_small).or_else(|| self.own_events(db.organisation())) };
+        let through_events = if is_narrow {
+            None
+        } else {
+            self.events(is_small, has_few_events).or_else(|| self.own_events(db.organisation()))
+        };
         let walk = named.or_else(|| self.narrowest()).unwrap_or_else(|| Walk::by_key("tasks", "TRUE"));
         let task = if walk.table == "tasks" { "x.id" } else { "x.task_id" };
         let of_event = self.of_event();
@@ -239,7 +268,7 @@ impl Search<'_> {
         Some(Walk { index, ..Walk::by_key("tasks", conditions.take()?) })
     }
 
-    fn events(&mut self, is_small: bool) -> Option<Walk> {
+    fn events(&mut self, is_small: bool, has_few_events: bool) -> Option<Walk> {
         let filter = self.filter;
         if let Some(key) = &filter.idempotency_key {
             return Some(self.by_index(("events", "events_by_idempotency_key", "idempotency_key"), key, ""));
@@ -259,9 +288,9 @@ impl Search<'_> {
             (("events", "events_by_template", "template"), filter.template.as_deref()),
             (("events", "events_by_business_type", "biz_type"), filter.biz_type.as_deref()),
         ];
-        // Unsuccessful tasks are rarer than any scenario's tasks, so their index is the better choice.
+        // Unsuccessful tasks are usually rarer than many events, but a million may be scheduled.
         let (index, value) = wide.into_iter().find_map(|(index, value)| Some((index, value?)))?;
-        (!self.asks_for_unsuccessful()).then(|| self.by_index(index, value, ""))
+        (has_few_events || !self.asks_for_unsuccessful()).then(|| self.by_index(index, value, ""))
     }
 
     /// The indexes of tasks and deliveries mix all organisations, so only the default one, which is alone in most

@@ -19,7 +19,8 @@ async fn timed(what: &str, ask: impl AsyncFn() -> Result<()>) -> Result<Figure> 
         ask().await.with_context(|| what.to_owned())?;
         times.push(began.elapsed());
     }
-    Ok(Figure::percentile(&format!("{what}, ms"), 50, &mut times).aiming(Target::Under(100.)))
+    Ok(Figure::percentile(&format!("{what}, ms"), 50, &mut times)
+        .aiming(Target::Under(if ["explanation", "overview"].contains(&what) { 100. } else { 25. })))
 }
 
 fn message_id(filled: &Filled) -> Result<&str> {

@@ -1,0 +1,1 @@
+<xml><FromUserName><![CDATA[oLearner]]></FromUserName><CreateTime>1800000000</CreateTime><MsgType>event</MsgType><Event>TEMPLATESENDJOBFINISH</Event><EventKey>qrscene_a</EventKey><MsgID>1</MsgID><Status>failed:user block</Status></xml>
