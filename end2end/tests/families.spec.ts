@@ -123,7 +123,7 @@ test("an office asks for consent, and a parent answers for each twin from the ma
   await parent.getByRole("button", { name: "Yes" }).click();
   await expect(parent.getByText("Your answer: Yes")).toBeVisible();
   await expect(list("Yes")).toContainText("Bob Li");
-  await parent.getByRole("button", { name: "Sign out" }).click();
+  await parent.getByRole("button", { name: "Sign out", exact: true }).click();
   await expect(parent.getByRole("link", { name: "Sign in with a code" })).toBeVisible();
 });
 

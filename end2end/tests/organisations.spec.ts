@@ -36,7 +36,7 @@ async function followLink(page: Page, mail: string): Promise<void> {
   await hydrated(page);
   await page.getByLabel("New password").fill(PASSWORD);
   await page.getByRole("button", { name: "Save and sign in" }).click();
-  await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
+  await expect(page.getByRole("button", { name: "Sign out", exact: true })).toBeVisible();
   await hydrated(page);
 }
 
@@ -165,5 +165,5 @@ test("a forgotten password is replaced by mail, and a second factor is added", a
   await submitSignIn(page, email, PASSWORD);
   await page.getByLabel("Code").fill(codeFor(secret, 1));
   await page.keyboard.press("Enter");
-  await expect(page.getByRole("button", { name: "Sign out" })).toBeVisible();
+  await expect(page.getByRole("button", { name: "Sign out", exact: true })).toBeVisible();
 });

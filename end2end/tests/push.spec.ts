@@ -77,7 +77,7 @@ test("a learner turns push on, the service worker shows a message, and signing o
   await expect(page.getByRole("article")).toContainText("Optics");
 
   await page.goto(`${demo.origin}/inbox`);
-  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.getByRole("button", { name: "Sign out", exact: true }).click();
   await demo.remind({ id: "9527" }, "Algebra");
   expect(pushes).toHaveLength(1);
 });

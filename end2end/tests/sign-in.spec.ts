@@ -22,7 +22,7 @@ test("signing in returns to the wanted page, and signing out ends the session", 
 
   const cookies = await context.cookies();
   expect(cookies).toMatchObject([{ path: "/console", httpOnly: true, sameSite: "Lax" }]);
-  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.getByRole("button", { name: "Sign out", exact: true }).click();
   await expect(page).toHaveURL(`${demo.origin}/console/sign-in`);
 
   await context.addCookies(cookies);

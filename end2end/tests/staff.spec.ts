@@ -93,7 +93,7 @@ test("a password is changed by its owner, and reset by a link", async ({
   await colleague.goto(await shownOnce(page, "Link"));
   await colleague.getByLabel("New password").fill("my third password");
   await colleague.getByRole("button", { name: "Save and sign in" }).click();
-  await colleague.getByRole("button", { name: "Sign out" }).click();
+  await colleague.getByRole("button", { name: "Sign out", exact: true }).click();
   await submitSignIn(colleague, email, "my third password");
   await expect(colleague.getByRole("heading", { name: "Home" })).toBeVisible();
 });
