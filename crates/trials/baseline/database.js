@@ -6,9 +6,17 @@ import pg from "pg";
 
 /** @param {number} max */
 export function connect(max) {
-  // Plans that are cached while the tables are empty would go on scanning them. What is
-  // turned off makes some plans look dear enough to compile, which takes half a second each time.
-  const options = "-c enable_seqscan=off -c enable_bitmapscan=off -c jit=off";
+  // Plans that are cached while the tables are empty would go on scanning them, also in joins.
+  // What is turned off makes some plans look dear enough to compile, which takes half a second.
+  const options = [
+    "enable_seqscan",
+    "enable_bitmapscan",
+    "enable_hashjoin",
+    "enable_mergejoin",
+    "jit",
+  ]
+    .map((name) => `-c ${name}=off`)
+    .join(" ");
   return new pg.Pool({ connectionString: process.env.DATABASE_URL, max, options })
     .on("error", console.error)
     .on("connect", (client) => client.on("error", console.error));
