@@ -4,7 +4,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { expect } from "@playwright/test";
-import { freePort, Nginx } from "./nginx";
+import { Nginx } from "./nginx";
+import { freePort } from "./port";
 
 const TARGET: string = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, "../../target");
 const BINARY: string = process.env.BELFRY_BINARY ?? join(TARGET, "debug/belfry");

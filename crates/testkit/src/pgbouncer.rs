@@ -6,8 +6,9 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
+use crate::port::free_port;
 use crate::postgres::NOBODY;
-use crate::supervisor::{Supervisor, free_port};
+use crate::supervisor::Supervisor;
 
 const SCRIPT: &str = r#"
     read -r order

@@ -1,6 +1,6 @@
-//! A port on 127.0.0.1 on which a stand-in can stop and resume listening.
+//! Ports on 127.0.0.1, on which a server can stop and resume listening.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 
@@ -35,12 +35,24 @@ struct Counts {
 /// Counts a connection as closed when dropped, even if its task is aborted.
 struct Open(watch::Sender<Counts>);
 
+/// A port that stays free until its server binds it, and again while that server is down.
+///
+/// It is below the range from which the system gives ports to other sockets. Tests that run at the same time take the
+/// UDP port of the same number first, and keep it until they exit.
+pub(crate) fn free_port() -> u16 {
+    let claim = |port: u16| {
+        let claim = UdpSocket::bind((Ipv4Addr::LOCALHOST, port)).ok()?;
+        TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok().map(|_| std::mem::forget(claim))
+    };
+    (20_000..32_000).find(|port| claim(*port).is_some()).expect("a port is free")
+}
+
 impl Port {
     pub fn open<F>(serve: impl Fn(TcpStream) -> F + Send + Sync + 'static) -> Self
     where
         F: Future + Send + 'static,
     {
-        let socket = bind((Ipv4Addr::LOCALHOST, 0).into());
+        let socket = bind((Ipv4Addr::LOCALHOST, free_port()).into());
         let port = Self {
             address: socket.local_addr().expect("it is bound"),
             serve: Arc::new(move |stream| {

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
-use crate::supervisor::{Supervisor, free_port};
+use crate::port::free_port;
+use crate::supervisor::Supervisor;
 
 /// PostgreSQL will not run as root.
 pub(crate) const NOBODY: u32 = 65_534;

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::supervisor::{Supervisor, free_port};
+use crate::port::free_port;
+use crate::supervisor::Supervisor;
 
 /// Run directly, because Debian's wrapper script requires root and switches to another user.
 const DEBIAN_SERVER: &str = "/usr/lib/rabbitmq/bin/rabbitmq-server";

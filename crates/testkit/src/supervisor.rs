@@ -34,7 +34,3 @@ impl Drop for Supervisor {
         self.0.wait().ok();
     }
 }
-
-pub(crate) fn free_port() -> u16 {
-    std::net::TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).expect("a free port").port()
-}
