@@ -64,6 +64,35 @@ async fn each_example_posts_one_event_through_a_lost_answer_and_a_refusal() -> R
     Ok(())
 }
 
+/// The commands are the manual's. Each client's types are checked too, since a wrong schema may still run.
+#[tokio::test]
+async fn generated_clients_post_an_event_and_read_its_result() -> Result<()> {
+    const PYTHON: &str = r#"cp "$CLIENTS/client.py" .
+        openapi-python-client generate --url "$BELFRY_URL/api/openapi.json" --meta none --output-path belfry_client >log 2>&1
+        ! grep 'Unable to' log >&2 || exit
+        mypy --strict --follow-imports silent client.py >&2
+        python client.py"#;
+    const TYPESCRIPT: &str = r#"cp "$CLIENTS/client.ts" "$CLIENTS/package.json" . && ln -s "$CLIENTS/node_modules" .
+        npx --no openapi-typescript -- "$BELFRY_URL/api/openapi.json" -o belfry.d.ts >&2
+        npx --no tsc -- --strict --module nodenext --target es2022 --skipLibCheck client.ts >&2
+        node client.js"#;
+    let database = Database::sqlite().await;
+    let install = install_on(&database)?;
+    let (node, key) = (install.serve().await?, install.create_key("send")?);
+    let tools = testkit::python::interpreter().with_file_name("");
+    for script in [PYTHON, TYPESCRIPT] {
+        let (folder, mut command) = (tempfile::tempdir()?, Command::new("sh"));
+        command
+            .args(["-ec", script])
+            .current_dir(&folder)
+            .env("PATH", format!("{}:{}", tools.display(), std::env::var("PATH")?));
+        command.env("CLIENTS", concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/testkit/clients"));
+        assert_eq!(succeed(command.env("BELFRY_URL", &node.api("").origin).env("BELFRY_KEY", &key)).await?, "done 1\n");
+    }
+    assert_eq!(database.count("inbox_items").await, 2);
+    Ok(())
+}
+
 /// Schemathesis makes hosts up, and none must be connected to. So the node sends nothing, and the operations that store a
 /// host come last, in a document that has no other.
 async fn schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(database: Database) -> Result<()> {
