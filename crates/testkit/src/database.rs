@@ -87,6 +87,19 @@ impl Database {
         self.texts(statement).await;
     }
 
+    /// Whether a transaction is waiting: in `pg_sleep`, or with SQLite's write lock for a fifth of a second.
+    pub async fn is_held_in_a_write(&self) -> bool {
+        if self.postgres_url.is_some() {
+            return self.count("pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'").await
+                > 0;
+        }
+        let file = SqliteConnectOptions::new()
+            .filename(self.sqlite_file())
+            .busy_timeout(std::time::Duration::from_millis(200));
+        let mut connection = SqliteConnection::connect_with(&file).await.expect("a connection");
+        sqlx::raw_sql("BEGIN IMMEDIATE; ROLLBACK").execute(&mut connection).await.is_err()
+    }
+
     /// Returns an SQL literal for these bytes.
     pub fn bytes(&self, hexadecimal: &str) -> String {
         if self.postgres_url.is_some() { format!(r"'\x{hexadecimal}'::bytea") } else { format!("x'{hexadecimal}'") }

@@ -40,6 +40,11 @@ impl Api {
         self.http.request(method, format!("{}{path}", self.origin))
     }
 
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.page(method, &format!("/api/v1{path}")).bearer_auth(&self.bearer);
+        self.organisation.iter().fold(request, |request, key| request.header("belfry-organisation", key))
+    }
+
     pub async fn get(&self, path: &str) -> Result<Value> {
         self.call(Method::GET, path, None).await
     }
@@ -57,9 +62,7 @@ impl Api {
     }
 
     async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value> {
-        let request = self.page(method.clone(), &format!("/api/v1{path}")).bearer_auth(&self.bearer);
-        let request = self.organisation.iter().fold(request, |request, key| request.header("belfry-organisation", key));
-        let response = body.into_iter().fold(request, RequestBuilder::json).send().await?;
+        let response = body.into_iter().fold(self.request(method.clone(), path), RequestBuilder::json).send().await?;
         let (status, text) = (response.status(), response.text().await?);
         ensure!(status.is_success(), "{method} {path} answered {status}: {text}");
         Ok(if text.is_empty() { Value::Null } else { serde_json::from_str(&text)? })
@@ -154,16 +157,12 @@ impl Api {
         Ok(Self { bearer: issued["token"].as_str().context("a token is text")?.into(), ..self.clone() })
     }
 
-    /// Returns a learner's unread items, and checks that the unread count matches.
+    /// Returns a learner's items, and checks that the unread count matches.
     pub async fn inbox(&self, learner: impl std::fmt::Display) -> Result<Vec<Value>> {
         let as_learner = self.as_learner(&learner).await?;
-        let (unread, badge) =
-            (as_learner.list("/inbox?unread=true").await?, as_learner.get("/inbox/unread-count").await?);
-        ensure!(
-            badge["count"] == unread.len(),
-            "learner {learner} has {} unread items and the badge {badge}",
-            unread.len()
-        );
-        Ok(unread)
+        let (all, badge) = (as_learner.list("/inbox?").await?, as_learner.get("/inbox/unread-count").await?);
+        let unread = all.iter().filter(|item| item["read_at"].is_null()).count();
+        ensure!(badge["count"] == unread, "learner {learner} has {unread} unread items and the badge {badge}");
+        Ok(all)
     }
 }

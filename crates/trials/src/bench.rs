@@ -11,6 +11,7 @@ mod history;
 mod inbox;
 mod load;
 mod organisations;
+mod overload;
 mod reach;
 mod reminders;
 mod report;
@@ -41,7 +42,7 @@ const ONE_INBOX_IN: usize = 199;
 
 #[derive(Args)]
 pub struct Bench {
-    /// [default: all but the soak]
+    /// [default: all but the soak and the overload]
     workloads: Vec<Workload>,
     /// How often to run each workload. Those that take many minutes run once
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
@@ -49,7 +50,7 @@ pub struct Bench {
     /// How many tasks a full history holds
     #[arg(long, default_value_t = 5_000_000, value_parser = clap::value_parser!(u32).range(1_000..))]
     tasks: u32,
-    /// How long the soak lasts
+    /// How long the soak and the overload last
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u16).range(2..))]
     minutes: u16,
     /// Leaves out the Node baseline, and the comparison with it
@@ -62,7 +63,11 @@ impl Bench {
         ensure_a_disk(&std::env::temp_dir())?;
         let mut workloads = self.workloads.clone();
         if workloads.is_empty() {
-            workloads.extend(Workload::value_variants().iter().filter(|workload| **workload != Workload::Soak));
+            workloads.extend(
+                Workload::value_variants()
+                    .iter()
+                    .filter(|workload| !matches!(workload, Workload::Soak | Workload::Overload)),
+            );
         }
         let mut to_beat = HashMap::new();
         for row in workloads.iter().filter_map(|workload| workload.row()).filter(|_| !self.alone) {

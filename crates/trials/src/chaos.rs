@@ -6,7 +6,9 @@
 mod checker;
 mod cluster;
 mod evidence;
+mod families;
 mod faults;
+mod syncs;
 mod traffic;
 mod vendors;
 
@@ -20,7 +22,8 @@ use domain::{Period, Time};
 pub use evidence::{Arrival, Evidence};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
-use tokio::sync::oneshot;
+pub use syncs::Syncs;
+use tokio::sync::watch;
 pub use traffic::Post;
 use vendors::Vendors;
 
@@ -29,6 +32,23 @@ const LEARNERS: usize = 600;
 const LEASE: Period = Period::seconds(3);
 /// Shorter than the lease, so that a send outlasts its lease only on a frozen node.
 const VENDOR_TIMEOUT: Period = Period::seconds(2);
+
+/// The organisations. Both have learners with the same ids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum School {
+    #[default]
+    Default,
+    /// Its events go to guardians, with a file and a question.
+    North,
+}
+
+impl School {
+    const ALL: [Self; 2] = [Self::Default, Self::North];
+
+    fn key(self) -> &'static str {
+        ["default", "north"][self as usize]
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Plan {
@@ -47,14 +67,16 @@ pub async fn run(binary: &Path, plan: Plan) -> Result<Evidence> {
     let mut random = StdRng::seed_from_u64(plan.seed);
     let (mut cluster, vendors) = (Cluster::start(binary, plan.on_postgres).await?, Vendors::start().await);
     vendors.configure(&cluster.front.node(0)).await?;
+    let file = families::set_up(&cluster.front.node(0), &vendors).await?;
 
-    let (stop, stopped) = oneshot::channel();
-    let traffic = tokio::spawn(traffic::run(cluster.front.clone(), plan, StdRng::from_rng(&mut random), stopped));
+    let (stop, stopped) = watch::channel(());
+    let traffic = traffic::run(cluster.front.clone(), plan, file, StdRng::from_rng(&mut random), stopped.clone());
+    let (traffic, syncs) = (tokio::spawn(traffic), tokio::spawn(syncs::run(cluster.front.clone(), stopped)));
     let failure_log = faults::inject(&mut cluster, &vendors, plan, &mut random).await?;
     drop(stop);
-    let posts = traffic.await?;
+    let (posts, syncs) = (traffic.await?, syncs.await??);
 
-    let evidence = evidence::gather(&cluster.front.node(0), &vendors, posts, failure_log).await?;
+    let evidence = evidence::gather(&cluster.front.node(0), &vendors, posts, syncs, failure_log).await?;
     cluster.stop().await?;
     Ok(evidence)
 }

@@ -101,7 +101,7 @@ pub async fn read(install: &Install, key: &str) -> Result<Readings> {
     let verdict = api.get("/explain?recipient=4&biz_type=award&biz_id=8").await?["verdict"].take();
     readings.insert("verdict on the refused event".to_owned(), verdict);
     readings.insert("inboxes".to_owned(), inboxes(&api, items(&readings["/recipients?"])).await?);
-    let csv = api.page(Method::GET, "/api/v1/tasks.csv").bearer_auth(key).send().await?.error_for_status()?;
+    let csv = api.request(Method::GET, "/tasks.csv").send().await?.error_for_status()?;
     readings.insert("lines of CSV".to_owned(), csv.text().await?.lines().count().into());
     node.stop().await?;
     // Links contain the port, which differs on each run.

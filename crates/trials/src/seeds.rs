@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use trials::chaos::{self, Findings, Plan};
+use trials::chaos::{self, Findings, Plan, Syncs};
 
 use crate::{Database, name};
 
@@ -57,7 +57,8 @@ impl Seeds {
         let evidence = testkit::database::run(chaos::run(binary, plan));
         let evidence = evidence.inspect_err(|error| println!("{title} broke off: {error:#}")).ok()?;
         let outcome = (evidence.failure_log.faults.len(), chaos::check(&evidence));
-        let mut report = format!("{title}: {}", sum_up(&[&outcome]));
+        let Syncs { done, interrupted } = &evidence.syncs;
+        let mut report = format!("{title}: {}, {} syncs done, {interrupted} not", sum_up(&[&outcome]), done.len());
         let breaches = &outcome.1.breaches;
         if !breaches.is_empty() {
             report += &format!("\n  {} breaches after {:?}", breaches.len(), evidence.failure_log.faults);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use domain::history::DeliveryStatus;
 use domain::wire::history::{Attempt, Delivery};
 use domain::{Channel, Period};
-use trials::chaos::{self, Arrival, Evidence, Plan, Post, Rule, check};
+use trials::chaos::{self, Arrival, Evidence, Plan, Post, Rule, School, check};
 
 use crate::BINARY;
 
@@ -26,11 +26,11 @@ async fn hold(on_postgres: bool, rounds: usize) -> Result<()> {
     assert!(findings.acknowledged > evidence.posts.len() / 2, "{findings:?}");
 
     type Doctor = fn(&mut Evidence);
-    let doctored: [(Rule, Doctor); 9] = [
+    let doctored: [(Rule, Doctor); 14] = [
         (Rule::Answers, |evidence| evidence.posts[0].wrong_answers.push("500".into())),
         (Rule::NothingLost, |evidence| {
             let event = evidence.posts.iter().find_map(|post| post.accepted.clone()).unwrap();
-            evidence.tasks.retain(|task| task.event.to_string() != event);
+            evidence.tasks.retain(|(_, task)| task.event.to_string() != event);
         }),
         (Rule::Ends, |evidence| clean_mail(evidence).0.status = DeliveryStatus::Queued),
         (Rule::Once, |evidence| repeat(evidence, Channel::InApp, 1)),
@@ -51,6 +51,11 @@ async fn hold(on_postgres: bool, rounds: usize) -> Result<()> {
             let (post, before) = post_of_a_clean_mail(evidence);
             post.cancelled = Some((before, 0));
         }),
+        (Rule::Isolation, |evidence| evidence.arrivals[0].school = School::North),
+        (Rule::Isolation, |evidence| evidence.tasks[0].0 = School::North),
+        (Rule::Files, |evidence| evidence.arrivals.iter_mut().for_each(|arrival| arrival.has_file = false)),
+        (Rule::Questions, |evidence| evidence.answers.clear()),
+        (Rule::Syncs, |evidence| evidence.syncs.done[0].1 -= 1),
         (Rule::Rate, |evidence| repeat(evidence, Channel::Wechat, 20)),
     ];
     for (rule, doctor) in doctored {
@@ -68,7 +73,7 @@ fn repeat(evidence: &mut Evidence, channel: Channel, times: usize) {
 
 /// One that went at the first try, with its number and its learner.
 fn clean_mail(evidence: &mut Evidence) -> (&mut Delivery, (usize, usize)) {
-    let mut mails = evidence.tasks.iter_mut().filter_map(|task| {
+    let mut mails = evidence.tasks.iter_mut().filter_map(|(_, task)| {
         let key = (task.biz_id.as_ref()?.parse().ok()?, task.recipient.as_ref()?.parse().ok()?);
         Some((task.deliveries.iter_mut().find(|delivery| delivery.channel == Channel::Email)?, key))
     });

@@ -16,18 +16,52 @@ const WORDED: [&str; 4] = [" error", " detail", " changes text", "/alerts? title
 
 testkit::on_both_databases!(empty:
     the_database_of_0_1_0_opens_whole,
+    the_database_of_0_1_0_opens_whole_after_a_kill_in_each_migration,
     the_keys_and_links_of_0_1_0_work_beside_a_new_organisation,
     the_addresses_of_0_1_0_move_whole_though_the_move_is_killed
 );
 
 async fn the_database_of_0_1_0_opens_whole(database: Database) -> Result<()> {
-    opens_whole(database, "0.1.0").await
+    opens_whole(&database, release::load(&database, "0.1.0")?).await
 }
 
-async fn opens_whole(database: Database, version: &str) -> Result<()> {
-    let kept = release::load(&database, version)?;
+/// A trigger stops each migration in turn at its last statement, which records it.
+async fn the_database_of_0_1_0_opens_whole_after_a_kill_in_each_migration(database: Database) -> Result<()> {
+    let (kept, on_postgres) = (release::load(&database, "0.1.0")?, database.postgres_url().is_some());
+    let install = install_on(&database)?.with("BELFRY_SECRET_KEY", kept["secret_key"].as_str().unwrap());
+    let (applied, all) =
+        (database.count("_sqlx_migrations").await, std::fs::read_dir("../migrations/sqlite")?.count() as u64);
+    let is_held = "EXISTS (SELECT 1 FROM held WHERE version = NEW.version)";
+    let trigger = "CREATE TRIGGER hold BEFORE INSERT ON _sqlx_migrations FOR EACH ROW";
+    database.execute("CREATE TABLE held AS SELECT 0 AS version").await;
+    if on_postgres {
+        let wait = format!("BEGIN WHILE {is_held} LOOP PERFORM pg_sleep(0.02); END LOOP; RETURN NEW; END");
+        database.execute(&format!("CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS '{wait}'")).await;
+        database.execute(&format!("{trigger} EXECUTE FUNCTION hold()")).await;
+    } else {
+        let tables = ["_sqlx_migrations"; 16].join(" CROSS JOIN ");
+        database.execute(&format!("{trigger} WHEN {is_held} BEGIN SELECT count(*) FROM {tables}; END")).await;
+    }
+    for version in applied + 1..=all {
+        database.execute(&format!("UPDATE held SET version = {version}")).await;
+        let mut node = install.spawn(&["serve", "--role", "web"])?;
+        until("the migration to be in progress", async || {
+            Ok((database.count("_sqlx_migrations").await == version - 1 && database.is_held_in_a_write().await)
+                .then_some(()))
+        })
+        .await?;
+        node.kill()?;
+        node.wait()?;
+        assert_eq!(database.count("_sqlx_migrations").await, version - 1);
+    }
+    database.execute("UPDATE held SET version = 0").await;
+    assert!(all > applied);
+    opens_whole(&database, kept).await
+}
+
+async fn opens_whole(database: &Database, kept: Value) -> Result<()> {
     let (key, secret_key) = (kept["api_key"].as_str().unwrap(), kept["secret_key"].as_str().unwrap());
-    let install = school::settled(install_on(&database)?).with("BELFRY_SECRET_KEY", secret_key);
+    let install = school::settled(install_on(database)?).with("BELFRY_SECRET_KEY", secret_key);
     // So that a reading that depends on the day fails on the day that its fixture is made.
     let install = clock_set_back(-A_YEAR)?.iter().fold(install, |install, (name, value)| install.with(name, value));
     assert_holds(&json!(school::read(&install, key).await?), &kept["readings"]);

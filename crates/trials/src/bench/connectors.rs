@@ -35,8 +35,7 @@ pub async fn oneroster(node: &Node, api: &Api) -> Result<Vec<Figure>> {
     let zip = oneroster::export("bulk", &[("users", &users), ("classes", &classes), ("enrollments", &enrolments)]);
     api.put("/connectors/records", &json!({"kind": "oneroster"})).await?;
     let upload = async |zip: Vec<u8>| {
-        let (request, began) =
-            (api.page(Method::POST, "/api/v1/connectors/records/upload").bearer_auth(&api.bearer), Instant::now());
+        let (request, began) = (api.request(Method::POST, "/connectors/records/upload"), Instant::now());
         anyhow::Ok((request.body(zip).send().await?.json::<Value>().await?, began.elapsed().as_secs_f64()))
     };
     let (first, took) = upload(zip.clone()).await?;

@@ -28,7 +28,7 @@ fn roster() -> String {
 
 pub async fn during_a_bulk_send(site: &Site, api: &Api) -> Result<Vec<Figure>> {
     let began = Instant::now();
-    let import = api.page(Method::POST, "/api/v1/recipients/import").bearer_auth(&api.bearer).body(roster());
+    let import = api.request(Method::POST, "/recipients/import").body(roster());
     let imported: serde_json::Value = import.send().await?.json().await?;
     let import_took = began.elapsed();
     ensure!(imported["guardians_created"] == GUARDIANS, "the roster was read wrongly: {imported}");

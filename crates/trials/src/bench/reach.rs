@@ -43,8 +43,7 @@ pub async fn attachment(api: &Api) -> Result<Vec<Figure>> {
     let sink = MailServer::start_counting().await;
     api.send_mail_to(sink.settings(), 8).await?;
     api.add_learners(READERS).await?;
-    let upload =
-        api.page(Method::POST, "/api/v1/files?name=handbook.pdf").bearer_auth(&api.bearer).body(vec![7; FILE_BYTES]);
+    let upload = api.request(Method::POST, "/files?name=handbook.pdf").body(vec![7; FILE_BYTES]);
     let file: Value = upload.send().await?.error_for_status()?.json().await?;
     let (mut event, began) = (certificate(&["email"]), Instant::now());
     event["attachments"] = json!([file["id"]]);

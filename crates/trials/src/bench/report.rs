@@ -64,6 +64,15 @@ pub fn median(runs: &[Vec<Figure>], index: usize) -> f64 {
     values[last / 2].midpoint(values[last.div_ceil(2)])
 }
 
+/// Each sample has the same figures. Gives each one's median in the first quarter of the samples, and in the last.
+pub fn first_and_last_quarter(samples: &[Vec<Figure>]) -> impl Iterator<Item = Figure> {
+    let quarter = samples.len().div_ceil(4);
+    let ends = [("first", &samples[..quarter]), ("last", &samples[samples.len() - quarter..])];
+    samples[0].iter().enumerate().flat_map(move |(index, figure)| {
+        ends.map(|(which, part)| Figure::new(&format!("{}, {which} quarter", figure.what), median(part, index)))
+    })
+}
+
 fn sorted(runs: &[Vec<Figure>], index: usize) -> Vec<f64> {
     let mut values: Vec<f64> = runs.iter().map(|run| run[index].value).collect();
     values.sort_by(f64::total_cmp);

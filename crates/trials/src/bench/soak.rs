@@ -10,7 +10,7 @@ use trials::Api;
 
 use super::Site;
 use super::load::Load;
-use super::report::{Figure, median};
+use super::report::{Figure, first_and_last_quarter};
 use super::table::urgent;
 
 const LEARNERS: usize = 10_000;
@@ -43,12 +43,7 @@ pub async fn for_minutes(site: &Site, api: &Api, minutes: usize) -> Result<Vec<F
     api.idle().await?;
     ensure!(sink.count() == mails, "{mails} mails were due, and the sink took {}", sink.count());
 
-    let quarter = minutes.div_ceil(4);
-    let ends = [("first", &samples[..quarter]), ("last", &samples[minutes - quarter..])];
-    let compared = samples[0].iter().enumerate().flat_map(|(index, figure)| {
-        ends.map(|(which, part)| Figure::new(&format!("{}, {which} quarter", figure.what), median(part, index)))
-    });
-    Ok(compared.chain([Figure::new("mails", mails as f64)]).collect())
+    Ok(first_and_last_quarter(&samples).chain([Figure::new("mails", mails as f64)]).collect())
 }
 
 /// Scrapes `/metrics` for a minute, as Prometheus would, and returns the last queue depth.

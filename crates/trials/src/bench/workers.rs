@@ -1,14 +1,16 @@
-//! Measures whether more nodes send more mail when vendor latency is the bottleneck.
+//! Measures whether more nodes send more mail when vendor latency is the bottleneck, and share a broadcast.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
+use sqlx::{Connection, PgConnection};
 use testkit::smtp::MailServer;
-use trials::Api;
+use trials::{Api, Node, until};
 
-use super::Site;
 use super::report::{Figure, Target};
+use super::table::Table;
+use super::{LEARNERS, Site};
 
 /// Large enough that about a second of start-up and shutdown does not affect the result.
 const MAILS: usize = 6_000;
@@ -33,4 +35,37 @@ pub async fn one_then_three(site: &Site, api: &Api) -> Result<Vec<Figure>> {
     let three = send("three workers").await?;
     let ratio = Figure::new("times as many", three.value / one.value).aiming(Target::AtLeast(2.7));
     Ok(vec![one, three, ratio])
+}
+
+/// One of three nodes is killed when a third of the million have their item.
+pub async fn share_a_broadcast(site: &Site, api: &Api) -> Result<Vec<Figure>> {
+    const AUDIENCE: usize = 10 * LEARNERS;
+    let table = Table::on_belfry(api).await?;
+    api.add_learners(AUDIENCE).await?;
+    let worker = || site.install.serve_with(&["--role", "worker"]);
+    let (mut killed, other) = tokio::try_join!(worker(), worker())?;
+    let (began, event) = (Instant::now(), table.greet_everyone().await?);
+    let made = async || anyhow::Ok(api.get(&format!("/events/{event}")).await?["tasks"]["total"].as_u64());
+    until("a third of the tasks", async || Ok(made().await?.filter(|made| *made > AUDIENCE as u64 / 3))).await?;
+    let by_the_killed = tasks_made_by(&killed, api).await?;
+    killed.kill()?;
+    api.succeeded(&event, AUDIENCE).await?;
+    let rate = Figure::rate("recipients a second", AUDIENCE, began.elapsed());
+
+    let mut database = PgConnection::connect(site.postgres_url.as_deref().context("it needs PostgreSQL")?).await?;
+    let count = "SELECT count(*), count(DISTINCT recipient_id) FROM inbox_items WHERE task_id >> 24 = $1";
+    let counts: (i64, i64) = sqlx::query_as(count).bind(event.parse::<i64>()?).fetch_one(&mut database).await?;
+    ensure!(counts == (AUDIENCE as i64, AUDIENCE as i64), "the items and their learners are {counts:?}");
+    Ok(vec![
+        rate,
+        Figure::new("tasks made by the node that was killed", by_the_killed).aiming(Target::AtLeast(1.)),
+        Figure::new("by the other worker", tasks_made_by(&other, api).await?).aiming(Target::AtLeast(1.)),
+    ])
+}
+
+async fn tasks_made_by(node: &Node, api: &Api) -> Result<f64> {
+    let metrics =
+        node.api("").page(reqwest::Method::GET, "/metrics").bearer_auth(&api.bearer).send().await?.text().await?;
+    let counts = metrics.lines().filter(|line| line.starts_with("belfry_tasks_created_total"));
+    Ok(counts.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum())
 }

@@ -37,6 +37,8 @@ pub enum Workload {
     Attachment,
     /// One worker, then three, against a vendor that takes 100 ms
     Workers,
+    /// Three nodes share a broadcast to a million, and one is killed
+    SharedBroadcast,
     /// An exam's reminders to 100,000 learners, due at one instant
     Reminders,
     /// A CSV roster of 100,000 rows
@@ -71,6 +73,8 @@ pub enum Workload {
     History,
     /// Steady mixed traffic, comparing its end with its beginning
     Soak,
+    /// Ten times what it can take, with urgent events among them
+    Overload,
 }
 
 impl Workload {
@@ -88,6 +92,7 @@ impl Workload {
             Self::Push => reach::web_push(api).await,
             Self::Attachment => reach::attachment(api).await,
             Self::Workers => workers::one_then_three(site, api).await,
+            Self::SharedBroadcast => workers::share_a_broadcast(site, api).await,
             Self::Reminders => reminders::of_one_exam(api).await,
             Self::Roster => roster::csv(&site.node, api, LEARNERS).await,
             Self::RosterXlsx => roster::xlsx(&site.node, api, LEARNERS).await,
@@ -104,6 +109,7 @@ impl Workload {
             Self::GrowthScheduled => growth::of_the_queue(site, api).await,
             Self::GrowthHistory => growth::of_the_history(site, api, bench.tasks as usize).await,
             Self::History => history::at_size(site, api, bench.tasks as usize).await,
+            Self::Overload => super::overload::for_minutes(site, api, bench.minutes.into()).await,
             Self::Soak => soak::for_minutes(site, api, bench.minutes.into()).await,
         }
     }
@@ -115,7 +121,7 @@ impl Workload {
 
     pub fn runs_on(self, database: Database) -> bool {
         match self {
-            Self::Workers => database == Database::Postgres,
+            Self::Workers | Self::SharedBroadcast => database == Database::Postgres,
             // It moves the node's clock, which a node on PostgreSQL does not use.
             Self::Moodle => database == Database::Sqlite,
             _ => true,
@@ -128,6 +134,7 @@ impl Workload {
             self,
             Self::Organisations
                 | Self::Fairness
+                | Self::SharedBroadcast
                 | Self::Moodle
                 | RosterMillion
                 | BroadcastMillion
@@ -135,6 +142,7 @@ impl Workload {
                 | GrowthHistory
                 | History
                 | Soak
+                | Self::Overload
                 | Upgrade
         )
     }
@@ -143,7 +151,7 @@ impl Workload {
         Target::Under(match self {
             Self::Streams => 300.,
             Self::Attachment => 150.,
-            Self::Flood | Self::Organisations | Self::Oneroster | Self::Moodle => 200.,
+            Self::Flood | Self::Overload | Self::Organisations | Self::Oneroster | Self::Moodle => 200.,
             _ => 100.,
         })
     }

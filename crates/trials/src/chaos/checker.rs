@@ -8,7 +8,7 @@ use domain::wire::history::{Attempt, Delivery, Task};
 use domain::{Channel, Period, PlatformId, Time};
 
 use super::vendors::RATES;
-use super::{Arrival, Evidence, LEASE, Post, VENDOR_TIMEOUT};
+use super::{Arrival, Evidence, LEASE, Post, School, VENDOR_TIMEOUT};
 
 /// The rate limit's one second, minus the error from rounding each clock to milliseconds.
 const WINDOW: Period = Period::from_millis(997);
@@ -28,6 +28,14 @@ pub enum Rule {
     Expiry,
     Cancellation,
     Rate,
+    /// A task is listed by its own organisation, and a message reaches only that one's vendors and inboxes.
+    Isolation,
+    /// A mail and an inbox item have their event's file, and no other has one.
+    Files,
+    /// An acknowledged answer is stored once.
+    Questions,
+    /// A sync that is done has stored its whole file.
+    Syncs,
 }
 
 #[derive(Debug)]
@@ -59,11 +67,19 @@ pub fn check(evidence: &Evidence) -> Findings {
     let mut findings = Findings::default();
     let number = |id: &Option<PlatformId>| id.as_ref().and_then(|id| id.parse().ok()).unwrap_or_default();
     let mut tasks = HashMap::<(usize, usize), Vec<&Task>>::new();
-    for task in &evidence.tasks {
+
+    let schools: HashMap<usize, School> = evidence.posts.iter().map(|post| (post.number, post.school)).collect();
+    for (school, task) in &evidence.tasks {
+        findings.require(Rule::Isolation, schools.get(&number(&task.biz_id)) == Some(school), || {
+            format!("{school:?} lists {task:?}")
+        });
         tasks.entry((number(&task.biz_id), number(&task.recipient))).or_default().push(task);
     }
     let mut arrivals = HashMap::<(usize, usize, Channel), Vec<Time>>::new();
-    for Arrival { number, learner, channel, at } in &evidence.arrivals {
+    for arrival @ Arrival { school, number, learner, channel, at, has_file } in &evidence.arrivals {
+        findings.require(Rule::Isolation, schools.get(number) == Some(school), || format!("{arrival:?}"));
+        let needs_file = *school == School::North && matches!(channel, Channel::InApp | Channel::Email);
+        findings.require(Rule::Files, *has_file == needs_file, || format!("{arrival:?}"));
         arrivals.entry((*number, *learner, *channel)).or_default().push(*at);
     }
 
@@ -71,6 +87,11 @@ pub fn check(evidence: &Evidence) -> Findings {
     for post in &evidence.posts {
         findings.require(Rule::Answers, post.wrong_answers.is_empty(), || post.wrong_answers.join("; "));
         findings.acknowledged += usize::from(post.accepted.is_some());
+        let stored = evidence.answers.get(&post.number).copied().unwrap_or_default();
+        let allowed = usize::from(post.answered == Some(true))..=usize::from(post.answered.is_some());
+        findings.require(Rule::Questions, allowed.contains(&stored), || {
+            format!("{stored} answers are stored for {post:?}")
+        });
         for &learner in &post.learners {
             let made = tasks.remove(&(post.number, learner)).unwrap_or_default();
             let is_kept = match (&post.accepted, &made[..]) {
@@ -96,6 +117,9 @@ pub fn check(evidence: &Evidence) -> Findings {
     findings.require(Rule::Once, tasks.is_empty(), || format!("nobody asked for the tasks {:?}", tasks.keys()));
     findings.require(Rule::Once, arrivals.is_empty(), || format!("the history knows nothing of {arrivals:?}"));
 
+    for (people, members) in &evidence.syncs.done {
+        findings.require(Rule::Syncs, people == members, || format!("{members} of {people} people were stored"));
+    }
     for (channel, limit) in RATES {
         let mut times = bound.remove(&channel).unwrap_or_default();
         times.sort();

@@ -74,24 +74,39 @@ pub async fn inject(cluster: &mut Cluster, vendors: &Vendors, plan: Plan, random
 
 impl VendorFault {
     /// The second mail provider keeps working. Stalls begin after acceptance, so arrival times stay accurate.
-    async fn begin(self, Vendors { mail: [mail, _], wechat, sms }: &Vendors) {
+    async fn begin(self, Vendors { mail: [mail, _], wechat, sms, north_mail, push, gateway }: &Vendors) {
         match self {
             Self::Stall => {
                 mail.stall_at(Stage::Message);
                 wechat.stall(Stall::AfterTaking);
                 sms.stall(Stall::AfterTaking);
+                push.stall(Stall::AfterTaking);
+                gateway.stall(Stall::AfterTaking);
             }
             Self::Drop => {
                 mail.drop_after_taking(4);
                 wechat.drop_after_taking(4);
                 sms.drop_after_taking(2);
+                north_mail.drop_after_taking(2);
+                push.drop_after_taking(2);
+                gateway.drop_after_taking(2);
             }
             Self::Throttle => {
                 mail.reply_at(Stage::MailFrom, "451 4.7.0 Too many messages, slow down");
                 wechat.throttle();
                 sms.throttle();
+                gateway.throttle();
             }
-            Self::Down => _ = tokio::join!(mail.go_down(), wechat.go_down(), sms.go_down()),
+            Self::Down => {
+                _ = tokio::join!(
+                    mail.go_down(),
+                    wechat.go_down(),
+                    sms.go_down(),
+                    north_mail.go_down(),
+                    push.go_down(),
+                    gateway.go_down()
+                )
+            }
         }
     }
 }

@@ -8,13 +8,13 @@ use rand::rngs::StdRng;
 use reqwest::header::RETRY_AFTER;
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use super::cluster::Front;
-use super::{LEARNERS, Plan, now, pause};
+use super::{LEARNERS, Plan, School, families, now, pause};
 
-const ANSWER_WITHIN: Duration = Duration::from_secs(5);
+pub const ANSWER_WITHIN: Duration = Duration::from_secs(5);
 const MOST_TRIES: usize = 60;
 const EVENTS_TO_A_BROADCAST: usize = 400;
 
@@ -22,6 +22,8 @@ const EVENTS_TO_A_BROADCAST: usize = 400;
 #[derive(Clone, Debug, Default)]
 pub struct Post {
     pub number: usize,
+    pub school: School,
+    /// The recipients. In the second organisation they are guardians.
     pub learners: Vec<usize>,
     pub channels: Vec<Channel>,
     pub expires_at: Option<Time>,
@@ -30,17 +32,25 @@ pub struct Post {
     pub cancelling: bool,
     /// When the cancellation was acknowledged, and the `already_sent` count in its response.
     pub cancelled: Option<(Time, usize)>,
+    /// Whether the guardian's answer was acknowledged, if they tried to give one.
+    pub answered: Option<bool>,
     /// Error responses that are wrong even during a failure.
     pub wrong_answers: Vec<String>,
 }
 
 /// Posts until the sender of `stop` is dropped, and then waits for the calls in progress.
-pub async fn run(front: Front, plan: Plan, mut random: StdRng, mut stop: oneshot::Receiver<()>) -> Vec<Post> {
+pub async fn run(
+    front: Front,
+    plan: Plan,
+    file: String,
+    mut random: StdRng,
+    mut stop: watch::Receiver<()>,
+) -> Vec<Post> {
     let (mut ticks, mut calls) = (tokio::time::interval(Duration::from_secs(1) / plan.events_a_second), JoinSet::new());
     for number in 1.. {
         tokio::select! {
-            _ = ticks.tick() => calls.spawn(Caller::draw(number, plan, &mut random).post(front.clone())),
-            _ = &mut stop => break,
+            _ = ticks.tick() => calls.spawn(Caller::draw(number, plan, &file, &mut random).post(front.clone())),
+            _ = stop.changed() => break,
         };
     }
     calls.join_all().await
@@ -55,8 +65,8 @@ struct Caller {
 }
 
 impl Caller {
-    fn draw(number: usize, plan: Plan, random: &mut StdRng) -> Self {
-        use Channel::{Email, InApp, Sms, Wechat};
+    fn draw(number: usize, plan: Plan, file: &str, random: &mut StdRng) -> Self {
+        use Channel::{Email, InApp, Push, Sms, Wechat, Whatsapp};
         let mut soon = |millis| now() + Period::from_millis(random.random_range(millis));
         let (expiry, send_at) = (soon(500..2_500), soon(0..1_500));
         let mut learners = vec![random.random_range(1..=LEARNERS)];
@@ -76,12 +86,19 @@ impl Caller {
                 post.cancelling = true;
                 (vec![Email], json!({"scenario": "normal", "send_at": send_at}))
             }
+            50..65 => {
+                let learner = random.random_range(1..=families::LEARNERS);
+                (post.school, learners) = (School::North, vec![families::guardian_of(learner)]);
+                let event = json!({"scenario": "normal", "recipients": [learner], "deliver_to": "guardians",
+                    "attachments": [file], "question": {"choices": ["yes", "no"]}});
+                (vec![InApp, Email, Push, Whatsapp], event)
+            }
             _ => {
                 learners = rand::seq::index::sample(random, LEARNERS, 1 + number % 3).iter().map(|at| at + 1).collect();
                 (vec![InApp, Email], json!({"scenario": "normal"}))
             }
         };
-        if event["everyone"].is_null() {
+        if event["everyone"].is_null() && event["recipients"].is_null() {
             event["recipients"] = json!(learners);
         }
         (event["biz_type"], event["biz_id"]) = (json!("number"), json!(number));
@@ -99,21 +116,32 @@ impl Caller {
     async fn post(mut self, front: Front) -> Post {
         let event = self.event.take();
         self.post.accepted =
-            self.call(&front, "/events", &event).await.and_then(|answer| Some(answer["id"].as_str()?.into()));
+            self.call(&front, None, "/events", &event).await.and_then(|answer| Some(answer["id"].as_str()?.into()));
         if let Some(id) = self.post.accepted.clone().filter(|_| self.post.cancelling) {
             pause(self.cancel_after_millis).await;
-            let answer = self.call(&front, &format!("/events/{id}/cancel"), &json!({})).await;
+            let answer = self.call(&front, None, &format!("/events/{id}/cancel"), &json!({})).await;
             self.post.cancelled = answer.and_then(|answer| Some((now(), answer["already_sent"].as_u64()? as usize)));
+        }
+        if let Some(id) = self.post.accepted.clone().filter(|_| self.post.school == School::North) {
+            self.answer(&front, &id).await;
         }
         self.post
     }
 
-    /// Tries one node after another.
-    async fn call(&mut self, front: &Front, path: &str, body: &Value) -> Option<Value> {
+    async fn answer(&mut self, front: &Front, event: &str) -> Option<()> {
+        let issued =
+            self.call(front, None, &format!("/recipients/{}/token", self.post.learners[0]), &json!({})).await?;
+        let (path, choice) = (format!("/inbox/{event}-1/answer"), json!({"choice": "yes"}));
+        self.post.answered = Some(self.call(front, issued["token"].as_str(), &path, &choice).await.is_some());
+        Some(())
+    }
+
+    /// Tries one node after another. Without a recipient's `token` it uses the API key.
+    async fn call(&mut self, front: &Front, token: Option<&str>, path: &str, body: &Value) -> Option<Value> {
         for turn in 0..self.tries {
-            let api = front.node(self.post.number + turn);
-            let request = api.page(Method::POST, &format!("/api/v1{path}")).bearer_auth(&api.bearer).json(body);
-            if let Ok(answer) = request.timeout(ANSWER_WITHIN).send().await {
+            let mut api = front.node(self.post.number + turn).in_organisation(self.post.school.key());
+            api.bearer = token.map_or(api.bearer, str::to_owned);
+            if let Ok(answer) = api.request(Method::POST, path).json(body).timeout(ANSWER_WITHIN).send().await {
                 let (status, says_when) = (answer.status(), answer.headers().contains_key(RETRY_AFTER));
                 match answer.json::<Value>().await {
                     Ok(body) if status.is_success() => return Some(body),

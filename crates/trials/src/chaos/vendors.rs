@@ -2,14 +2,16 @@
 
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use domain::{Channel, Period};
 use serde_json::{Value, json};
+use testkit::gateway::GatewayServer;
+use testkit::push::PushServer;
 use testkit::smtp::MailServer;
 use testkit::twilio::TwilioServer;
 use testkit::wechat::WechatServer;
 
-use super::{Arrival, LEARNERS, VENDOR_TIMEOUT, now};
+use super::{Arrival, LEARNERS, School, VENDOR_TIMEOUT, families, now};
 use crate::{Api, email_of};
 
 /// Messages per second. Low enough that the traffic reaches these limits after each failure.
@@ -22,12 +24,23 @@ pub struct Vendors {
     pub mail: [MailServer; 2],
     pub wechat: WechatServer,
     pub sms: TwilioServer,
+    /// These three are the second organisation's own.
+    pub north_mail: MailServer,
+    pub push: PushServer,
+    pub gateway: GatewayServer,
 }
 
 impl Vendors {
     pub async fn start() -> Self {
         let mail = [MailServer::start().await, MailServer::start().await];
-        Self { mail, wechat: WechatServer::start().await, sms: TwilioServer::start().await }
+        Self {
+            mail,
+            wechat: WechatServer::start().await,
+            sms: TwilioServer::start().await,
+            north_mail: MailServer::start().await,
+            push: PushServer::start("fcm").await,
+            gateway: GatewayServer::start().await,
+        }
     }
 
     pub async fn configure(&self, api: &Api) -> Result<()> {
@@ -69,7 +82,7 @@ impl Vendors {
     }
 
     pub fn clear_failures(&self) {
-        for server in &self.mail {
+        for server in self.mail.iter().chain([&self.north_mail]) {
             server.clear_failures();
             server.come_up();
         }
@@ -77,26 +90,54 @@ impl Vendors {
         self.wechat.come_up();
         self.sms.clear_failures();
         self.sms.come_up();
+        self.push.clear_failures();
+        self.push.come_up();
+        self.gateway.clear_failures();
+        self.gateway.come_up();
     }
 
     pub fn arrivals(&self) -> Result<Vec<Arrival>> {
         let (instant, time) = (Instant::now(), now());
-        let arrival = |channel, address: &str, number: Option<&str>, at: Instant| {
+        let arrival = |school, channel, address: &str, words: Option<&str>, at: Instant| {
             let digits: String = address.chars().filter(char::is_ascii_digit).collect();
-            Ok(Arrival {
-                number: number.context("a message has no words")?.parse()?,
+            anyhow::Ok(Arrival {
+                school,
+                number: words.context("a message has no words")?.parse()?,
                 learner: digits[digits.len().saturating_sub(4)..].parse()?,
                 channel,
                 at: time - Period::from_millis((instant - at).as_millis() as i64),
+                has_file: false,
             })
         };
-        let mails = self.mail.iter().flat_map(MailServer::received);
-        let mails = mails.map(|mail| arrival(Channel::Email, &mail.to, Some(&mail.subject()), mail.at));
-        let cards = self.wechat.received().into_iter();
-        let cards =
-            cards.map(|one| arrival(Channel::Wechat, &one.to, one.fields["data"]["thing1"]["value"].as_str(), one.at));
-        let texts = self.sms.received().into_iter();
-        let texts = texts.map(|one| arrival(Channel::Sms, &one.to, one.fields["Body"].as_str(), one.at));
-        mails.chain(cards).chain(texts).collect()
+        let mut arrivals = Vec::new();
+        for (school, server) in
+            self.mail.iter().map(|server| (School::Default, server)).chain([(School::North, &self.north_mail)])
+        {
+            for mail in server.received() {
+                ensure!(mail.to.starts_with("north") == (school == School::North), "{school:?} mailed {}", mail.to);
+                let has_file = mail.attachments().iter().any(|(_, content)| content == families::FILE);
+                arrivals.push(Arrival {
+                    has_file,
+                    ..arrival(school, Channel::Email, &mail.to, Some(&mail.subject()), mail.at)?
+                });
+            }
+        }
+        for (school, channel, received, words) in [
+            (School::Default, Channel::Wechat, self.wechat.received(), "/data/thing1/value"),
+            (School::Default, Channel::Sms, self.sms.received(), "/Body"),
+            (School::North, Channel::Push, self.push.received(), "/message/notification/title"),
+            (School::North, Channel::Whatsapp, self.gateway.received(), "/content/title"),
+        ] {
+            for one in received {
+                arrivals.push(arrival(
+                    school,
+                    channel,
+                    &one.to,
+                    one.fields.pointer(words).and_then(Value::as_str),
+                    one.at,
+                )?);
+            }
+        }
+        Ok(arrivals)
     }
 }

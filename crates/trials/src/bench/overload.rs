@@ -1,0 +1,58 @@
+//! Offers ten times what the server can take, minute after minute. Memory must stay bounded, and urgent events get in.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use trials::Api;
+
+use super::load::Load;
+use super::report::{Figure, Target};
+use super::table::{single, urgent};
+use super::{LEARNERS, Site};
+
+const CONNECTIONS: usize = 500;
+const EVENTS_IN_A_BATCH: usize = 500;
+const MINUTE: Duration = Duration::from_secs(60);
+const TIMES_CAPACITY: f64 = 10.;
+
+/// Capacity is what it takes from callers that wait their turn. The flood's callers never do.
+pub async fn for_minutes(site: &Site, api: &Api, minutes: usize) -> Result<Vec<Figure>> {
+    api.add_learners(LEARNERS).await?;
+    let events: Vec<String> = (1..=EVENTS_IN_A_BATCH).map(|learner| single("BATCH", 0, learner)).collect();
+    let batch = format!(r#"{{"events":[{}]}}"#, events.join(","));
+    let batch = |minute: usize, number: usize| batch.replace("BATCH", &format!("batch-{minute:04}-{number:06}"));
+    let calm = Load { api, path: "/api/v1/events/batch", connections: 4, lasting: MINUTE / 6, rest: Duration::ZERO };
+    let mut taken = calm.post(|number| batch(0, number)).await?.len();
+    let capacity = taken as f64 / calm.lasting.as_secs_f64();
+    // A fifth more, because a connection also waits for its response.
+    let rest = Duration::from_secs_f64(CONNECTIONS as f64 / (1.2 * TIMES_CAPACITY * capacity));
+    let flood = Load { connections: CONNECTIONS, lasting: MINUTE, rest, ..calm };
+    let trickle = Load { path: "/api/v1/events", connections: 1, rest: Duration::from_millis(100), ..flood };
+
+    let (mut samples, mut offered, mut all_urgent) = (Vec::new(), 0, Vec::new());
+    for minute in 1..=minutes {
+        let (flood, mut times) = tokio::try_join!(
+            flood.offer(|number| batch(minute, number)),
+            trickle.post(|number| urgent(&format!("exam-{minute:04}"), number, LEARNERS)),
+        )?;
+        (taken, offered) = (taken + flood.times.len(), offered + flood.times.len() + flood.refused);
+        samples.push(vec![
+            Figure::new("memory, MB", site.node.memory().context("only Linux tells memory")? as f64 / 1e6),
+            Figure::rate("events taken a second", flood.times.len() * EVENTS_IN_A_BATCH, MINUTE),
+            Figure::percentile("urgent answer, median ms", 50, &mut times),
+        ]);
+        all_urgent.extend(times);
+    }
+    for (learner, due) in [(EVENTS_IN_A_BATCH, taken), (LEARNERS, all_urgent.len())] {
+        let held = api.as_learner(learner).await?.get("/inbox/unread-count").await?["count"].take();
+        ensure!(held == due, "learner {learner} was sent {due} items, and has {held}");
+    }
+    let times_capacity = offered as f64 / (MINUTE.as_secs_f64() * minutes as f64) / capacity;
+    let overall = [
+        Figure::new("capacity, events a second", capacity * EVENTS_IN_A_BATCH as f64),
+        Figure::new("times as many were offered", times_capacity).aiming(Target::AtLeast(TIMES_CAPACITY)),
+        Figure::new("urgent events, all taken", all_urgent.len() as f64),
+        Figure::percentile("urgent answer, p99 ms", 99, &mut all_urgent),
+    ];
+    Ok(overall.into_iter().chain(super::report::first_and_last_quarter(&samples)).collect())
+}
