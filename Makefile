@@ -6,7 +6,7 @@ BASELINE := crates/trials/baseline
 NEXTEST = cargo nextest run --locked --workspace --test-threads $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 export PATH := $(PATH):$(CURDIR)/target/tools/bin
 
-.PHONY: run dist quick test test-build lint lint-other test-model test-rust test-browser bench chaos chaos-mutants release build-tools test-tools system-tools
+.PHONY: run dist quick test test-build lint lint-other test-model test-rust test-browser bench chaos chaos-mutants advisories release build-tools test-tools system-tools
 
 # Builds Belfry and serves the demo.
 run: build-tools
@@ -37,7 +37,7 @@ lint: lint-other
 
 lint-other: test-tools
 	cargo fmt --all --check
-	cargo deny --locked --log-level error check licenses bans
+	cargo deny --locked --log-level error check licenses bans sources
 	scripts/lint-python
 	shellcheck $$(grep -l '^#!/bin/sh' .ci/* scripts/* docs/examples/*)
 	javac -Xlint:all -Werror -d target/java docs/examples/*.java
@@ -67,13 +67,17 @@ chaos: release system-tools
 chaos-mutants: build-tools system-tools
 	scripts/chaos-mutants
 
+# It fetches the RustSec database, so it is not part of `make test`.
+advisories: system-tools
+	cargo deny --locked check advisories
+
 release: build-tools
 	cargo build --locked --release -p belfry -p trials
 
 build-tools:
 	@scripts/install-tools build
 
-test-tools: build-tools end2end/$(INSTALLED) $(BASELINE)/$(INSTALLED)
+test-tools: build-tools end2end/$(INSTALLED) $(BASELINE)/$(INSTALLED) crates/testkit/clients/$(INSTALLED)
 	@scripts/python-tools
 
 %/$(INSTALLED): %/package-lock.json | system-tools

@@ -52,6 +52,9 @@ document.addEventListener("submit", (event) => {
 const tabs = new BroadcastChannel("belfry-inbox");
 tabs.onmessage = ({ data }) => data === whose || lock();
 tabs.postMessage(whose);
+document.addEventListener("submit", ({ submitter }) => {
+  if (submitter?.id.startsWith("sign-out")) tabs.postMessage("");
+});
 
 followInbox(
   (route, signal) => fetch(`/inbox/${route}?whose=${whose}`, { signal }),

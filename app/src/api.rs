@@ -2,6 +2,7 @@
 
 mod client;
 pub mod repeats;
+pub mod totals;
 #[cfg(feature = "ssr")]
 mod visitor;
 

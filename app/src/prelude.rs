@@ -2,6 +2,7 @@
 
 pub use leptos::prelude::*;
 
+pub use crate::api::totals::*;
 // `Submission` is named explicitly, because Leptos exports that name too.
 pub use crate::kit::{Submission, *};
 pub use crate::paths::*;

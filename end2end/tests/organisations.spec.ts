@@ -152,6 +152,8 @@ test("a forgotten password is replaced by mail, and a second factor is added", a
 
   await page.getByRole("link", { name: email }).click();
   await page.getByRole("button", { name: "Add a second factor" }).click();
+  await page.getByRole("dialog").getByLabel("Current password").fill(PASSWORD);
+  await page.keyboard.press("Enter");
   const secret = await page.getByRole("main").locator("code").innerText();
   await expectAccessible(page);
   await page.getByLabel("Code", { exact: true }).fill(codeFor(secret, 0));

@@ -114,3 +114,12 @@ test("the chosen language outranks the browser's, and keeps the page", async ({ 
   await expect(page.getByRole("heading", { name: "登录" })).toBeVisible();
   await expectAccessible(page);
 });
+
+test("signing out empties the other tabs", async ({ page, context, demo }) => {
+  await openConsoleAs(page, demo, "office", "/recipients");
+  const other = await context.newPage();
+  await other.goto(page.url());
+  await hydrated(other);
+  await page.getByRole("button", { name: "Sign out", exact: true }).click();
+  await expect(other).toHaveURL(/sign-in/);
+});

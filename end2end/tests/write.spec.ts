@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import type { Belfry } from "../support/belfry";
+import { activate, enter, tabTo, typeInto } from "../support/keyboard";
 import { roster } from "../support/rosters";
 import { type MailServer, test } from "../support/stand-ins";
 import {
@@ -27,7 +28,7 @@ const file = (name: string, content: string | Buffer) => ({
   buffer: Buffer.from(content),
 });
 const press = (page: Page, name: string | RegExp) =>
-  page.getByRole("button", { name, exact: true }).last().press("Enter");
+  activate(page.getByRole("button", { name, exact: true }).last());
 const box = (page: Page, name: string) => page.getByRole("textbox", { name, exact: true });
 
 async function choose(
@@ -46,17 +47,16 @@ async function school(belfry: Belfry, { port }: MailServer): Promise<void> {
 }
 
 async function begin(page: Page, subject: string): Promise<void> {
-  await page.getByRole("radio", { name: /^Guardians|^Their guardians/ }).press("Space");
-  await box(page, "Your name").fill("The office");
-  await box(page, "Subject").pressSequentially(subject);
+  await activate(page.getByRole("radio", { name: /^Guardians|^Their guardians/ }));
+  await enter(box(page, "Your name"), "The office");
+  await typeInto(box(page, "Subject"), subject);
 }
 
 async function send(page: Page): Promise<void> {
   await press(page, "Send…");
-  await page
-    .getByRole("dialog")
-    .getByRole("button", { name: /^(Send to|Schedule for) 2 people/ })
-    .press("Enter");
+  await activate(
+    page.getByRole("dialog").getByRole("button", { name: /^(Send to|Schedule for) 2 people/ }),
+  );
   await expect(page).toHaveURL(/announcements\/\d/);
 }
 
@@ -67,33 +67,34 @@ test("a first letter with a picture and a PDF reaches a class's parents", async 
 }) => {
   await page.goto(empty.printed("Set up:"));
   await hydrated(page);
-  await page.getByLabel("School or organisation").fill("Riverside");
-  await page.getByLabel("Email").fill("head@example.com");
-  await page.getByLabel("Password").fill("long enough to pass");
+  await enter(page.getByLabel("School or organisation"), "Riverside");
+  await enter(page.getByLabel("Email"), "head@example.com");
+  await enter(page.getByLabel("Password"), "long enough to pass");
   await press(page, "Finish set-up");
   await expect(page.getByRole("heading", { name: "Home" })).toBeVisible();
   await hydrated(page);
   await expect(page.locator(".side nav :is(a, summary):visible")).toHaveCount(8);
-  await page.getByRole("link", { name: "Add an email provider" }).click();
-  await page.getByLabel("Name", { exact: true }).fill("main");
-  await page.locator("[name='settings/host']").fill("127.0.0.1");
-  await page.locator("[name='settings/port']").fill(`${mailServer.port}`);
+  await activate(page.getByRole("link", { name: "Add an email provider" }));
+  await enter(page.getByLabel("Name", { exact: true }), "main");
+  await enter(page.locator("[name='settings/host']"), "127.0.0.1");
+  await enter(page.locator("[name='settings/port']"), `${mailServer.port}`);
   await page.locator("[name='settings/tls']").selectOption("none");
-  await page.locator("[name='settings/from']").fill("office@example.com");
+  await enter(page.locator("[name='settings/from']"), "office@example.com");
   await press(page, "Save provider");
   await expect(page).not.toHaveURL(/new/);
   await goTo(page, "Home");
-  await page.getByRole("link", { name: "Import a roster" }).click();
+  await activate(page.getByRole("link", { name: "Import a roster" }));
   await page.getByLabel("Roster", { exact: true }).setInputFiles(file("families.csv", FAMILIES));
   await press(page, "Import 2 rows");
   await press(page, "Yes, import it");
   await expect(page.getByText("2 rows imported")).toBeVisible();
 
   await goTo(page, "Write");
-  await page.getByRole("checkbox", { name: "7A" }).press("Space");
+  await activate(page.getByRole("checkbox", { name: "7A" }));
   await begin(page, "Trip for ");
   await press(page, "Learner's name");
-  await box(page, "Text").focus();
+  await tabTo(box(page, "Text"));
+  await page.keyboard.press("End");
   await box(page, "Text").evaluate((body, html) => {
     const clipboardData = new DataTransfer();
     clipboardData.setData("text/html", html);
@@ -105,12 +106,12 @@ test("a first letter with a picture and a PDF reaches a class's parents", async 
   await expect(box(page, "Text")).toContainText("for 10³");
   await press(page, "Picture");
   await page.getByRole("dialog").getByLabel("File").setInputFiles(file("bus.png", PICTURE));
-  await page.getByLabel("Description").fill("The bus");
+  await enter(page.getByLabel("Description"), "The bus");
   await page.keyboard.press("Enter");
   await expect(box(page, "Text").getByRole("img", { name: "The bus" })).toBeVisible();
   await press(page, "Add a button");
-  await page.getByRole("dialog").getByLabel("Text").fill("Pay now");
-  await page.getByRole("dialog").getByLabel("Address").fill("example.com/pay");
+  await enter(page.getByRole("dialog").getByLabel("Text"), "Pay now");
+  await enter(page.getByRole("dialog").getByLabel("Address"), "example.com/pay");
   await page.keyboard.press("Enter");
   await choose(page, "Attach a file", file("同意书.pdf", "%PDF-1.7"));
   await expect(page.getByText("同意书.pdf")).toBeVisible();
@@ -118,9 +119,9 @@ test("a first letter with a picture and a PDF reaches a class's parents", async 
 
   await page.reload();
   await expect(page.getByText("The audience is 2 people.")).toBeVisible();
-  await page.getByRole("checkbox", { name: "Email" }).press("Space");
+  await activate(page.getByRole("checkbox", { name: "Email" }));
   await expect(page.getByText("Nothing would leave the inbox")).toBeVisible();
-  await page.getByRole("checkbox", { name: "Email" }).press("Space");
+  await activate(page.getByRole("checkbox", { name: "Email" }));
   await expect(page.getByText("Nothing would leave the inbox")).toBeHidden();
   await expectAccessible(page);
   await press(page, "Send to me");
@@ -136,7 +137,7 @@ test("a first letter with a picture and a PDF reaches a class's parents", async 
   expect(mailServer.taken.at(-1)).toMatch(/Content-ID: <\w+>[\s\S]*application\/pdf/);
 
   await page.setViewportSize({ width: 360, height: 720 });
-  await page.getByRole("link", { name: "Copy" }).click();
+  await activate(page.getByRole("link", { name: "Copy" }));
   await expect(box(page, "Text").getByRole("row").first().getByRole("cell")).toHaveText([
     "Bus",
     "",
@@ -147,9 +148,15 @@ test("a first letter with a picture and a PDF reaches a class's parents", async 
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
   await expectAccessible(page);
 
+  for (const list of ["scenarios", "templates"]) {
+    await page.goto(`${empty.origin}/console/${list}`);
+    await expect(page.locator(".row-link").first()).toBeVisible();
+    await expect(page.locator(".row-link").filter({ hasText: /[a-z]/i })).toHaveText([]);
+  }
+
   const { items } = await empty.api<{ items: { recipient: string }[] }>("GET", "/tasks");
   await page.goto(await empty.inboxLink(items[0].recipient));
-  await page.getByRole("link", { name: /^Trip for/ }).click();
+  await activate(page.getByRole("link", { name: /^Trip for/ }));
   await expect(page.getByRole("img", { name: "The bus" })).not.toHaveJSProperty("naturalWidth", 0);
   await expect(page.locator(".files li")).toHaveText([/同意书.pdf/]);
   await expectAccessible(page);
@@ -165,7 +172,7 @@ test("each family gets only its own marks from a workbook", async ({ page, empty
     /Row 4: no learner has the id 404/,
   ]);
   await choose(page, "Choose a spreadsheet", roster("marks.xlsx"));
-  await box(page, "Text").pressSequentially("Result: ");
+  await typeInto(box(page, "Text"), "Result: ");
   await press(page, "Mark");
   await press(page, "Fee");
   const preview = page.getByRole("region", { name: "Preview" });
@@ -180,7 +187,7 @@ test("each family gets only its own marks from a workbook", async ({ page, empty
   expect(mailServer.mails).toBe(2);
 
   await goTo(page, "Write");
-  await box(page, "Subject").fill("First");
+  await enter(box(page, "Subject"), "First");
   await expect(page).toHaveURL(/draft=/);
   await goTo(page, "Write");
   await expect(box(page, "Subject")).toHaveText("");
@@ -195,24 +202,25 @@ test("a weekly notice keeps its time across a clock change", async ({
 }) => {
   await school(empty, mailServer);
   await openConsoleAs(page, empty, "admin", "/settings");
-  await page.getByLabel("Time zone").fill("Europe/London");
+  await enter(page.getByLabel("Time zone"), "Europe/London");
   await page.keyboard.press("Enter");
   await expect(page.getByText("The settings are saved")).toBeVisible();
   await goTo(page, "Write");
-  await page.getByRole("checkbox", { name: "7A" }).press("Space");
+  await activate(page.getByRole("checkbox", { name: "7A" }));
   await begin(page, "Swimming");
-  await box(page, "Text").pressSequentially("Bring a towel.");
-  await page.getByRole("radio", { name: "Every week" }).press("Space");
-  await page.getByRole("checkbox", { name: "Monday" }).press("Space");
+  await typeInto(box(page, "Text"), "Bring a towel.");
+  await activate(page.getByRole("radio", { name: "Every week" }));
+  await activate(page.getByRole("checkbox", { name: "Monday" }));
   for (const [label, value] of [
     ["First day", "2099-03-20"],
     ["Last day", "2099-04-14"],
     ["At", "08:00"],
     ["Not on", "2099-04-06"],
   ]) {
-    await page.getByLabel(label, { exact: true }).first().fill(value);
+    await enter(page.getByLabel(label, { exact: true }).first(), value);
   }
   await send(page);
+  const repeat = page.url();
   // This browser is in Shanghai.
   await expect(page.getByRole("region", { name: /^Still to go out/ }).locator("time")).toHaveText([
     /23.*16:00/,
@@ -220,9 +228,13 @@ test("a weekly notice keeps its time across a clock change", async ({
     /13.*15:00/,
   ]);
   await expectAccessible(page);
-  await page.getByRole("link", { name: "Change" }).nth(1).press("Enter");
-  await box(page, "Text").pressSequentially("Gala! ");
+  await activate(page.getByRole("link", { name: "Change" }).nth(1));
+  await typeInto(box(page, "Text"), "Gala! ");
   await send(page);
+  await page.goto(repeat);
+  await expect(
+    page.getByRole("region", { name: "Changed and skipped days" }).getByRole("listitem"),
+  ).toHaveText(["2099-03-30: changed", "2099-04-06: skipped"]);
   await goTo(page, "Home");
   await expect(page.getByRole("row", { name: /Swimming/ })).toHaveCount(3);
   await expectAccessible(page);
@@ -242,7 +254,7 @@ test("an exam timetable is imported, with one move and one extension", async ({
 }) => {
   await school(empty, mailServer);
   await openConsoleAs(page, empty, "office", "/upcoming");
-  await page.getByRole("link", { name: "Import a timetable" }).press("Enter");
+  await activate(page.getByRole("link", { name: "Import a timetable" }));
   const timetable = (date: string) =>
     file(
       "exams.csv",
@@ -258,18 +270,17 @@ test("an exam timetable is imported, with one move and one extension", async ({
   await expectAccessible(page);
   await press(page, "Import 2 deadlines");
 
-  await page.getByRole("table").getByRole("link", { name: "Optics" }).press("Enter");
+  await activate(page.getByRole("table").getByRole("link", { name: "Optics" }));
   const setTime = async (time: string) => {
-    await page.getByRole("dialog").locator("[name=at]").fill(time);
+    await enter(page.getByRole("dialog").locator("[name=at]"), time);
     await press(page, "Save the time");
   };
   await press(page, "Move");
   await setTime("2099-01-20T10:00");
   await expect(page.getByRole("row", { name: "Ada" })).toContainText(/20.*10:00.*19.*10:00/);
-  await page
-    .getByRole("row", { name: "Ben" })
-    .getByRole("button", { name: "Give an extension" })
-    .press("Enter");
+  await activate(
+    page.getByRole("row", { name: "Ben" }).getByRole("button", { name: "Give an extension" }),
+  );
   await setTime("2099-01-19T10:00");
   await expect(page.getByText("Must be later than the deadline")).toBeVisible();
   await setTime("2099-01-27T10:00");
@@ -278,11 +289,12 @@ test("an exam timetable is imported, with one move and one extension", async ({
 
   await goTo(page, "Upcoming");
   await press(page, "Add a deadline");
-  await box(page, "Exam").fill("Spelling");
-  await page
-    .getByLabel("Due")
-    .fill(`${new Date(Date.now() + 8 * 3_600_000).toISOString().slice(0, 10)}T23:59`);
-  await page.getByRole("checkbox", { name: "7A" }).press("Space");
+  await enter(box(page, "Exam"), "Spelling");
+  await enter(
+    page.getByLabel("Due"),
+    `${new Date(Date.now() + 8 * 3_600_000).toISOString().slice(0, 10)}T23:59`,
+  );
+  await activate(page.getByRole("checkbox", { name: "7A" }));
   await expectAccessible(page);
   await press(page, "Add a deadline");
   await expect(page.getByRole("heading", { name: "Spelling" })).toBeVisible();
@@ -296,7 +308,7 @@ test("an exam timetable is imported, with one move and one extension", async ({
   await expect(page.getByRole("region", { name: /^Passed/ }).getByRole("link")).toHaveText([
     "Optics",
   ]);
-  await page.getByLabel("Find anything").fill("ad");
+  await enter(page.getByLabel("Find anything"), "ad");
   await page.keyboard.press("Enter");
   await expect(
     page.getByRole("main").getByRole("link", { name: /^(Ada|Dead letters)/ }),

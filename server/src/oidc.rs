@@ -119,6 +119,7 @@ impl Oidc {
         let OidcSettings { oidc_client_id, oidc_audiences, oidc_roles_claim: roles_claim, oidc_roles, .. } =
             &self.settings;
         let mut claims = Claims::of(&token)?;
+        claims.check_not_before(jiff::Timestamp::now())?;
         claims.check_audiences(oidc_client_id.as_deref().unwrap_or_default(), oidc_audiences)?;
 
         // Some providers put only the subject in the ID token, and return the other claims from the UserInfo endpoint.

@@ -1,8 +1,26 @@
 // The visual editor. The console imports it on the screens that have one.
 
 const loaded = loadTiptap(new URL(".", import.meta.url).href);
-/** The one that was focused last comes last. @type {Tiptap[]} */
+/** @type {Tiptap[]} */
 let editors = [];
+/** The editor that had the focus last, and the one that had it before the latest key. @type {Tiptap[]} */
+let [current, earlier] = [];
+let lastTab = 0;
+
+// An editor that Tab only passes through, on the way to a field's button, must not get the field.
+document.addEventListener(
+  "keydown",
+  ({ key, shiftKey }) => {
+    if (key === "Shift") return;
+    const tab = key === "Tab" ? (shiftKey ? -1 : 1) : 0;
+    if (tab && tab === lastTab) current = earlier;
+    [earlier, lastTab] = [current, tab];
+  },
+  true,
+);
+document.addEventListener("pointerdown", () => {
+  lastTab = 0;
+});
 
 /** @param {HTMLElement} element @param {string} json @param {(document: string) => void} changed */
 async function mount(element, json, changed) {
@@ -60,18 +78,20 @@ async function mount(element, json, changed) {
     },
     onUpdate: () => changed(JSON.stringify(editor.getJSON())),
     onFocus: () => {
-      editors = [...editors.filter((other) => other !== editor), editor];
+      current = editor;
     },
   });
   element.replaceChildren(...(isLine ? [] : [makeToolbar(editor, options)]), text, news);
   for (const gone of editors.filter((other) => !other.view.dom.isConnected)) gone.destroy();
   editors = editors.filter((other) => !other.isDestroyed);
   isLine ? editors.unshift(editor) : editors.push(editor);
+  if (!isLine) current = editor;
 }
 
 /** Inserts nodes where the cursor was last. @param {unknown} _ @param {string} json */
 function insert(_, json) {
-  const editor = editors.filter((one) => one.view.dom.offsetParent).at(-1);
+  const shown = editors.filter((one) => one.view.dom.offsetParent);
+  const editor = shown.includes(current) ? current : shown.at(-1);
   editor?.commands.insertContent(JSON.parse(json));
   editor?.view.focus();
 }

@@ -49,18 +49,22 @@ impl Visitor {
 
     /// The engine for the caller's organisation, and the caller.
     pub async fn signed_in(&self) -> Result<(Engine, Caller), Problem> {
-        self.caller().await.map(|caller| (self.engine.of(&caller), caller))
+        self.admit(self.caller().await?)
     }
 
     /// Like [`Self::signed_in`], for a page in a platform's frame. That may have no cookies, so it sends a token.
     pub async fn bearing(&self, token: &str) -> Result<(Engine, Caller), Problem> {
-        let caller = self.engine.authenticate(Credential::Bearer(token), None, self.wanted_language).await?;
+        self.admit(self.engine.authenticate(Credential::Bearer(token), None, self.wanted_language).await?)
+    }
 
+    fn admit(&self, caller: Caller) -> Result<(Engine, Caller), Problem> {
+        self.engine.count_request(&caller)?;
         Ok((self.engine.of(&caller), caller))
     }
 
     /// Signs the visitor in under a new session id, which prevents session fixation.
     pub async fn start_session(&self, owner: SessionOwner) -> Result<(), Problem> {
+        owner.log_sign_in(self.address);
         // The session store only returns the engine's errors, and the engine has already logged them.
         self.session.cycle_id().await.map_err(|_| Problem::internal())?;
         self.session.insert(SESSION_OWNER, owner).await.map_err(|_| Problem::internal())

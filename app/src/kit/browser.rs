@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::web_sys::js_sys::{Array, Intl, Object, Reflect};
+use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
 #[derive(Clone, Copy)]
 struct Hydrated(ReadSignal<bool>);
@@ -76,4 +77,31 @@ pub fn remember_organisation(key: String) {
 pub fn random_key() -> domain::Code {
     let part = || (leptos::web_sys::js_sys::Math::random() * 1e15) as u64;
     format!("k{:x}{:x}", part(), part()).parse().unwrap_or_default()
+}
+
+const SIGNED_OUT: &str = "belfry-signed-out";
+
+// These functions throw if storage is disabled.
+#[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(catch, js_namespace = localStorage, js_name = setItem)]
+    fn tell_other_tabs(key: &str, value: &str) -> Result<(), JsValue>;
+    #[wasm_bindgen(catch, js_namespace = sessionStorage, js_name = clear)]
+    fn forget_drafts() -> Result<(), JsValue>;
+}
+
+/// Call it when the user signs out, so that no tab keeps anything of theirs.
+pub fn announce_sign_out() {
+    _ = (forget_drafts(), tell_other_tabs(SIGNED_OUT, &random_key()));
+}
+
+pub fn follow_sign_out() {
+    let leave = |event: leptos::ev::Event| {
+        if Reflect::get(&event, &"key".into()).is_ok_and(|key| key == SIGNED_OUT) {
+            _ = (forget_drafts(), document().body().map(|body| body.set_hidden(true)));
+            // By then the other tab has ended the session.
+            set_timeout(|| open(HOME), Duration::from_secs(1));
+        }
+    };
+    Effect::new(move || _ = window_event_listener_untyped("storage", leave));
 }

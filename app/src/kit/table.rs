@@ -2,6 +2,8 @@ use leptos::prelude::*;
 use leptos_router::hooks::use_location;
 
 use super::{LinkButton, Query};
+use crate::api::totals::Total;
+use crate::words::grouped;
 
 /// The children are `<tr>` rows. A link with the class `row-link` makes its whole row clickable.
 #[component]
@@ -29,8 +31,8 @@ pub fn Pager(
     #[prop(optional)]
     in_order: bool,
     /// How many there are on all pages.
-    #[prop(optional_no_strip)]
-    total: Option<u64>,
+    #[prop(into)]
+    total: Total,
 ) -> AnyView {
     let (first, further) =
         if in_order { (t!("kit-first-page"), t!("kit-next-page")) } else { (t!("kit-newest"), t!("kit-older")) };
@@ -41,15 +43,16 @@ pub fn Pager(
     };
     let newest = (!query.get("cursor").is_empty()).then(|| link(first, ""));
     let older = next.map(|cursor| link(further, &cursor));
-    let total =
-        total.map(|total| view! { <span class="muted">{t!("kit-total", total = crate::words::grouped(total))}</span> });
-    (newest.is_some() || older.is_some() || total.is_some())
-        .then(|| {
-            view! {
-                <nav class="pager" aria-label=t!("kit-pages")>
-                    {total} {newest} {older}
-                </nav>
-            }
-        })
-        .into_any()
+    let total = match total {
+        Total::Exactly(count) => t!("kit-total", total = grouped(count)),
+        Total::Above(count) => t!("kit-total-above", total = grouped(count)),
+    };
+    view! {
+        <nav class="pager" aria-label=t!("kit-pages")>
+            <span class="muted">{total}</span>
+            {newest}
+            {older}
+        </nav>
+    }
+    .into_any()
 }

@@ -97,7 +97,9 @@ fn session_buttons(others: &[Person]) -> AnyView {
         post_button(format!("switch-{index}"), action, "", t!("learner-switch", name = other.label()))
     };
     let sign_out = post_button("sign-out".to_owned(), SIGN_OUT.to_owned(), "", t!("console-sign-out"));
-    view! { <footer class="session">{others.iter().enumerate().map(switch).collect_view()} {sign_out}</footer> }
+    let action = Query::of(&[("everywhere", "true")]).at(SIGN_OUT);
+    let everywhere = post_button("sign-out-everywhere".to_owned(), action, "", t!("learner-sign-out-everywhere"));
+    view! { <footer class="session">{others.iter().enumerate().map(switch).collect_view()} {sign_out} {everywhere}</footer> }
         .into_any()
 }
 

@@ -16,6 +16,7 @@ pub fn around(viewer: Viewer, screen: AnyView) -> AnyView {
         .suspended
         .then(|| view! { <Note tone=Tone::Warning><p>{t!("organisation-is-suspended")}</p></Note> });
     let switcher = switcher(&viewer);
+    browser::follow_sign_out();
     view! {
         <div class="frame">
             <a class="button skip" href="#screen" rel="external">
@@ -32,7 +33,7 @@ pub fn around(viewer: Viewer, screen: AnyView) -> AnyView {
                 {switcher}
                 {navigation()}
                 <div class="account">
-                    {language_switch()} <form class="viewer" method="post" action=SIGN_OUT>
+                    {language_switch()} <form class="viewer" method="post" action=SIGN_OUT on:submit=|_| browser::announce_sign_out()>
                         <a href=ACCOUNT title=t!("account")>
                             <span>{viewer.email}</span>
                             <span class="muted">{role_names(&viewer.roles)}</span>

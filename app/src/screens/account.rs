@@ -72,13 +72,7 @@ fn password_form(email: String) -> AnyView {
         <Card title=t!("account-change-password")>
             <Form submission on_submit=submit form>
                 {username(email)}
-                <TextField
-                    name="current"
-                    label=t!("account-current-password")
-                    kind="password"
-                    autocomplete="current-password"
-                    required=true
-                />
+                {current_password_field()}
                 {new_password(t!("account-new-password"))}
                 <p class="muted">{t!("account-password-about")}</p>
                 <SubmitButton text=t!("account-change-password") />
@@ -86,4 +80,8 @@ fn password_form(email: String) -> AnyView {
         </Card>
     }
     .into_any()
+}
+
+fn current_password_field() -> AnyView {
+    view! { <TextField name="current" label=t!("account-current-password") kind="password" autocomplete="current-password" required=true /> }.into_any()
 }

@@ -5,15 +5,14 @@ mod targets;
 
 use domain::Permission;
 use domain::alert::AlertKind;
-use domain::wire::Page;
 use domain::wire::alert::Alert;
 
 use crate::prelude::*;
 
 staff_fn! {
     #[at = "alerts"]
-    async fn find_alerts(engine, caller, query: Query) -> Page<Alert> {
-        engine.alerts(caller, domain::Loose::from_query(query.0)).await
+    async fn find_alerts(engine, caller, query: Query) -> Counted<Alert> {
+        counted(query, |query| engine.alerts(caller, domain::Loose::from_query(query.0))).await
     }
 }
 
@@ -31,7 +30,7 @@ pub fn screen() -> AnyView {
     .into_any()
 }
 
-fn table(Page { items, next }: Page<Alert>) -> AnyView {
+fn table(Counted { items, next, total }: Counted<Alert>) -> AnyView {
     if items.is_empty() {
         return view! { <EmptyState icon=Icon::WARNING title=t!("alerts-none") advice=t!("alerts-none-advice") /> }
             .into_any();
@@ -41,7 +40,7 @@ fn table(Page { items, next }: Page<Alert>) -> AnyView {
         <Table label=t!("alerts-history") columns>
             {items.into_iter().map(row).collect_view()}
         </Table>
-        <Pager next />
+        <Pager next total />
     }
     .into_any()
 }

@@ -34,7 +34,7 @@ impl Toned for AnnouncementStatus {
             Self::AwaitsApproval | Self::Paused => Tone::Warning,
             Self::Scheduled | Self::Repeating | Self::Sending => Tone::Info,
             Self::Done => Tone::Good,
-            Self::Declined | Self::Cancelled => Tone::Neutral,
+            Self::Declined | Self::Stopped | Self::Cancelled => Tone::Neutral,
         }
     }
 }
@@ -76,7 +76,7 @@ fn table((Page { items, next }, total): (Page<Announcement>, u64)) -> AnyView {
     ];
     view! {
         <div class="stacked"><Table label=t!("announcements") columns>{items.into_iter().map(row).collect_view()}</Table></div>
-        <Pager next total=Some(total) />
+        <Pager next total />
     }
     .into_any()
 }

@@ -1,15 +1,14 @@
 //! Who changed or revealed what, and when.
 
 use domain::view::logs::AuditEntry;
-use domain::wire::Page;
 use domain::{AuditAction, DeliveryId};
 
 use crate::prelude::*;
 
 staff_fn! {
     #[at = "audit"]
-    async fn list_audit(engine, caller, query: Query) -> Page<AuditEntry> {
-        engine.audit_log(caller, domain::Loose::from_query(query.0)).await
+    async fn list_audit(engine, caller, query: Query) -> Counted<AuditEntry> {
+        counted(query, |query| engine.audit_log(caller, domain::Loose::from_query(query.0))).await
     }
 }
 
@@ -30,7 +29,7 @@ pub fn screen() -> AnyView {
     .into_any()
 }
 
-fn table(Page { items, next }: Page<AuditEntry>) -> AnyView {
+fn table(Counted { items, next, total }: Counted<AuditEntry>) -> AnyView {
     if items.is_empty() {
         return view! { <EmptyState icon=Icon::EYE title=t!("audit-none") advice=t!("console-no-match-advice") /> }
             .into_any();
@@ -40,7 +39,7 @@ fn table(Page { items, next }: Page<AuditEntry>) -> AnyView {
         <Table label=t!("audit") columns>
             {items.into_iter().map(row).collect_view()}
         </Table>
-        <Pager next />
+        <Pager next total />
     }
     .into_any()
 }

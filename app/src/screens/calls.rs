@@ -1,14 +1,13 @@
 //! The log of API calls from services.
 
 use domain::view::logs::{Call, CallResult};
-use domain::wire::Page;
 
 use crate::prelude::*;
 
 staff_fn! {
     #[at = "calls"]
-    async fn list_calls(engine, caller, query: Query) -> Page<Call> {
-        engine.calls(caller, domain::Loose::from_query(query.0)).await
+    async fn list_calls(engine, caller, query: Query) -> Counted<Call> {
+        counted(query, |query| engine.calls(caller, domain::Loose::from_query(query.0))).await
     }
 }
 
@@ -31,7 +30,7 @@ pub fn screen() -> AnyView {
     .into_any()
 }
 
-fn table(Page { items, next }: Page<Call>) -> AnyView {
+fn table(Counted { items, next, total }: Counted<Call>) -> AnyView {
     if items.is_empty() {
         return view! { <EmptyState icon=Icon::EXCHANGE title=t!("calls-none") advice=t!("calls-none-advice") /> }
             .into_any();
@@ -41,7 +40,7 @@ fn table(Page { items, next }: Page<Call>) -> AnyView {
         <Table label=t!("calls") columns>
             {items.into_iter().map(row).collect_view()}
         </Table>
-        <Pager next />
+        <Pager next total />
     }
     .into_any()
 }

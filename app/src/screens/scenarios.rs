@@ -15,6 +15,8 @@ use domain::wire::scenario::ScenarioRevision;
 pub use list::list;
 pub use scenario::{new_scenario, scenario};
 
+use crate::shared::descriptions::shown_name;
+
 fn title(revision: &ScenarioRevision) -> String {
-    revision.scenario.name.clone().unwrap_or_else(|| revision.code.to_string())
+    shown_name(&revision.code, revision.scenario.name.as_deref().unwrap_or(&revision.code))
 }

@@ -4,6 +4,7 @@ use domain::Permission;
 use domain::view::home::SearchResults;
 
 use crate::prelude::*;
+use crate::shared::descriptions::shown_name;
 
 staff_fn! {
     #[at = "search"]
@@ -23,10 +24,11 @@ pub fn screen(screens: fn() -> Vec<(String, String)>) -> AnyView {
         };
         // A teacher has no page for a person or a group, and can only write to them.
         let write_to = |name, key: &str| Query::of(&[(name, key)]).at(WRITE);
-        let people = people.into_iter().map(|one| {
+        // An id is shown only to tell people of one name apart.
+        let is_shared = |name: &str| people.iter().filter(|one| one.label() == name).count() > 1;
+        let people = people.iter().map(|one| {
             (
-                // A roster makes up its guardians' ids.
-                if one.id.starts_with("guardian-") { one.label() } else { format!("{} · {}", one.label(), one.id) },
+                if is_shared(&one.label()) { format!("{} · {}", one.label(), one.id) } else { one.label() },
                 if reads { recipient_path(&one.id) } else { write_to("person", &one.id) },
             )
         });
@@ -52,7 +54,10 @@ pub fn screen(screens: fn() -> Vec<(String, String)>) -> AnyView {
                 t!("upcoming"),
                 planned.into_iter().map(|one| (one.title, crate::shared::planned::planned_path(&one.what))).collect(),
             ),
-            (t!("templates"), matching(templates.map(|(code, name)| (name, template_path(&code))).collect())),
+            (
+                t!("templates"),
+                matching(templates.map(|(code, name)| (shown_name(&code, &name), template_path(&code))).collect()),
+            ),
             (t!("search-screens"), matching(screens())),
         ];
         let card = |(title, links): (String, Vec<(String, String)>)| {

@@ -1,6 +1,5 @@
 //! The email addresses to which Belfry no longer sends.
 
-use domain::wire::Page;
 use domain::wire::suppression::Suppression;
 use domain::{Permission, SuppressionId};
 
@@ -8,8 +7,8 @@ use crate::prelude::*;
 
 staff_fn! {
     #[at = "suppressions"]
-    async fn find_suppressions(engine, caller, query: Query) -> Page<Suppression> {
-        engine.suppressions(caller, domain::Loose::from_query(query.0)).await
+    async fn find_suppressions(engine, caller, query: Query) -> Counted<Suppression> {
+        counted(query, |query| engine.suppressions(caller, domain::Loose::from_query(query.0))).await
     }
 
     #[at = "lift-suppression"]
@@ -20,7 +19,7 @@ staff_fn! {
 
 pub fn screen() -> AnyView {
     let query = Query::here();
-    let show = move |page: Page<Suppression>| {
+    let show = move |page: Counted<Suppression>| {
         if page.items.is_empty() { nothing(query.read().get("email").is_empty()) } else { table(page) }
     };
     view! {
@@ -40,13 +39,13 @@ fn nothing(unfiltered: bool) -> AnyView {
     view! { <EmptyState icon title advice /> }.into_any()
 }
 
-fn table(Page { items, next }: Page<Suppression>) -> AnyView {
+fn table(Counted { items, next, total }: Counted<Suppression>) -> AnyView {
     let columns = labels!["console-email", "suppressions-cause", "console-details", "sending-since", "keys-actions"];
     view! {
         <Table label=t!("suppressions") columns>
             {items.into_iter().map(row).collect_view()}
         </Table>
-        <Pager next />
+        <Pager next total />
     }
     .into_any()
 }

@@ -13,12 +13,27 @@ pub use timetable::timetable;
 use crate::prelude::*;
 use crate::shared::planned::planned_table;
 
+#[cfg(feature = "ssr")]
 const LISTED: u32 = 100;
 
 staff_fn! {
     #[at = "planned"]
     async fn list_planned(engine, caller, from: Option<Time>, to: Option<Time>, most: u32) -> Vec<Planned> {
         engine.planned(caller, (from.unwrap_or(engine.now()), to.unwrap_or(Time::NEVER)), most).await
+    }
+
+    #[at = "planned-page"]
+    async fn find_planned_page(engine, caller, query: Query) -> Counted<Planned> {
+        counted(query, |query| async move {
+            let from = query.get("cursor").parse().unwrap_or(engine.now());
+            let mut items = engine.planned(caller, (from, Time::NEVER), LISTED + 1).await?;
+            // The next page begins with all that share the time of its first.
+            let next = items.get(LISTED as usize).map(|first| first.at);
+            let next = next.map(|at| if items[0].at < at { Time::from_millis(at.millis() - 1) } else { at });
+            items.retain(|one| next.is_none_or(|next| one.at <= next));
+            Ok(domain::wire::Page { items, next: next.map(|at| at.to_string()) })
+        })
+        .await
     }
 
     #[at = "still-reminding"]
@@ -44,13 +59,13 @@ pub fn screen() -> AnyView {
         // Only the browser knows the viewer's time zone, and so on which day a time falls.
         {rebuild_on(move || hydrated.get(), |hydrated| hydrated.then(calendar::calendar).into_any())}
         {may(Permission::ReadHistory).then(|| load(list_still_reminding, passed))}
-        {load(move || list_planned(query.read().get("cursor").parse().ok(), None, LISTED + 1), list)}
+        {load(move || find_planned_page(query.get()), list)}
         <Dialog open title=t!("deadline-add")>{form::new_deadline()}</Dialog>
     }
     .into_any()
 }
 
-fn list(mut items: Vec<Planned>) -> AnyView {
+fn list(Counted { items, next, total }: Counted<Planned>) -> AnyView {
     if items.is_empty() {
         let advice = if may(Permission::EditDeadlines) {
             t!("upcoming-none-advice")
@@ -59,11 +74,5 @@ fn list(mut items: Vec<Planned>) -> AnyView {
         };
         return view! { <EmptyState icon=Icon::CALENDAR title=t!("upcoming-none") advice /> }.into_any();
     }
-    // The next page begins with all that share the time of its first.
-    let next = items.get(LISTED as usize).map(|first| first.at);
-    let next = next.map(|at| if items[0].at < at { Time::from_millis(at.millis() - 1) } else { at });
-    items.retain(|one| next.is_none_or(|next| one.at <= next));
-    let is_whole = next.is_none() && Query::here().read_untracked().get("cursor").is_empty();
-    let (total, next) = (is_whole.then_some(items.len() as u64), next.map(|at| at.to_string()));
     view! { {planned_table(t!("upcoming"), items)} <Pager next total in_order=true /> }.into_any()
 }

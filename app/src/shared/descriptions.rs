@@ -4,7 +4,7 @@ use domain::template::Category;
 use domain::view::organisation::Place;
 use domain::view::upcoming::Audience;
 use domain::wire::provider::Rate;
-use domain::{Code, Role, Time};
+use domain::{Code, Language, Phrase, Role, Time};
 use std::collections::BTreeMap;
 
 use crate::prelude::*;
@@ -39,12 +39,15 @@ pub fn template_name(code: &str) -> String {
 }
 
 fn name_in(names: fn(&Place) -> &BTreeMap<Code, String>, code: &str) -> String {
-    Visit::current()
-        .viewer
-        .as_ref()
-        .and_then(|viewer| names(&viewer.place).get(code))
-        .map_or(code, String::as_str)
-        .to_owned()
+    let visit = Visit::current();
+    let stored = visit.viewer.as_ref().and_then(|viewer| names(&viewer.place).get(code));
+    stored.map_or_else(|| code.to_owned(), |name| shown_name(code, name))
+}
+
+/// A built-in scenario's or template's name is translated, until somebody changes it.
+pub fn shown_name(code: &str, name: &str) -> String {
+    let built_in = Phrase::new("built-in-name").with("code", code.replace('.', "-"));
+    if name != code && i18n::say(Language::English, &built_in) == name { say(&built_in) } else { name.to_owned() }
 }
 
 pub fn category_name(category: Category) -> String {

@@ -6,6 +6,7 @@ use domain::view::announcement::Announceable;
 use serde_json::Value;
 
 use crate::prelude::*;
+use crate::shared::descriptions::shown_name;
 
 staff_fn! {
     #[at = "announceable"]
@@ -15,7 +16,10 @@ staff_fn! {
 }
 
 pub fn scenario_choices(scenarios: &[Announceable]) -> Vec<Choice> {
-    scenarios.iter().map(|one| Choice { value: one.code.to_string(), label: one.name.clone() }).collect()
+    scenarios
+        .iter()
+        .map(|one| Choice { value: one.code.to_string(), label: shown_name(&one.code, &one.name) })
+        .collect()
 }
 
 pub fn read_variables(variables: &[Variable], fields: &Fields) -> Object {

@@ -1,15 +1,20 @@
 //! The OpenAPI document, made from the handlers, and the page that shows it.
 
 mod examples;
+mod schemas;
 
 use axum::Router;
+use axum::http::header::CONTENT_SECURITY_POLICY;
+use axum::http::{HeaderValue, StatusCode};
 use domain::wire::error::ProblemDetails;
+use tower_http::set_header::SetResponseHeaderLayer;
 use utoipa::OpenApi as _;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
-use utoipa::openapi::{ContentBuilder, OpenApi, Ref, ResponseBuilder};
+use utoipa::openapi::{ContentBuilder, OpenApi, Ref, RefOr, ResponseBuilder};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 const DOCUMENT: &str = "/api/openapi.json";
+const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'";
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -37,9 +42,24 @@ pub fn router(paths: OpenApi) -> Router {
         .build();
     for path in document.paths.paths.values_mut() {
         for operation in [&mut path.get, &mut path.put, &mut path.post, &mut path.delete].into_iter().flatten() {
+            // OpenAPI 3.1 requires a description.
+            for (status, response) in &mut operation.responses.responses {
+                if let RefOr::T(response) = response
+                    && response.description.is_empty()
+                {
+                    let reason = status.parse::<StatusCode>().ok().and_then(|status| status.canonical_reason());
+                    response.description = reason.unwrap_or_default().to_owned();
+                }
+            }
             operation.responses.responses.insert("default".to_owned(), refusal.clone().into());
         }
     }
+    let mut document = serde_json::json!(document);
+    schemas::simplify(&mut document);
     // By default, Swagger UI sends the document to a validator on the internet.
-    SwaggerUi::new("/api/docs").url(DOCUMENT, document).config(Config::from(DOCUMENT).validator_url("none")).into()
+    let page = SwaggerUi::new("/api/docs")
+        .external_url_unchecked(DOCUMENT, document)
+        .config(Config::from(DOCUMENT).validator_url("none"));
+    Router::from(page)
+        .layer(SetResponseHeaderLayer::overriding(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY)))
 }

@@ -17,6 +17,6 @@ use tower_http::catch_panic::CatchPanicLayer;
 /// The API with `pages` beside it. Serve it with [`connections::serve`].
 pub fn router(engine: Engine, pages: Router) -> Router {
     let routes = routes::router(engine.clone()).merge(health::router(engine)).merge(pages);
-    routes.layer(CatchPanicLayer::new()).layer(axum::middleware::from_fn(http::request_id::tag))
+    routes.layer(CatchPanicLayer::new()).layer(axum::middleware::from_fn(http::every_request::handle))
 }
 pub use routes::families::answers_csv;

@@ -26,7 +26,6 @@ mod webhooks;
 
 use axum::Router;
 use axum::extract::{MatchedPath, Request, State};
-use axum::http::{HeaderName, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use axum::routing::any;
@@ -42,13 +41,6 @@ use crate::http::{call_log, cross_origin, guard};
 pub(crate) type Answer<T> = Result<T, Refusal>;
 
 pub(crate) const PREFIX: &str = "/api/v1";
-
-/// A response holds personal data, and is never a page.
-const HEADERS: [(HeaderName, &str); 3] = [
-    (header::CACHE_CONTROL, "no-store"),
-    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; frame-ancestors 'none'"),
-    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-];
 
 pub fn router(engine: Engine) -> Router {
     let resources = OpenApiRouter::new()
@@ -93,11 +85,7 @@ async fn guard_and_log(
     request.extensions_mut().insert(budget);
     let guarded = |request| guard::authenticate(&engine, request, next);
     let noted = |request| call_log::note(&engine, route, request, guarded);
-    let mut response = cross_origin::admit(&engine, request, noted).await;
-    for (name, value) in HEADERS {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
-    }
-    response
+    cross_origin::admit(&engine, request, noted).await
 }
 
 async fn no_route() -> Refusal {

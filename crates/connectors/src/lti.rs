@@ -148,6 +148,7 @@ impl Source {
             ),
             ("exp", time("exp").is_some_and(|at| at > now - SKEW)),
             ("iat", time("iat").is_some_and(|at| at < now + SKEW)),
+            ("nbf", time("nbf").is_none_or(|at| at < now + SKEW)),
             ("nonce", claims["nonce"] == nonce),
             (
                 "deployment_id",

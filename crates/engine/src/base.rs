@@ -10,6 +10,7 @@ mod journal;
 pub(crate) mod paging;
 mod rates;
 mod regions;
+pub(crate) mod spreadsheets;
 pub(crate) mod vault;
 mod wake;
 

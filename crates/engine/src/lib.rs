@@ -19,7 +19,7 @@ macro_rules! transact {
                 Ok(value)
             }
             .await;
-            if runs == 5 || !result.as_ref().is_err_and(store::Error::lost_deadlock) {
+            if runs == 5 || !result.as_ref().is_err_and(store::Error::is_contention) {
                 break result;
             }
         }

@@ -24,10 +24,14 @@ pub fn column_variable(column: usize) -> String {
     format!("column_{column}")
 }
 
-/// The first subject, with each field as an ellipsis.
+/// The subject in each language, with each field as an ellipsis.
+pub fn letter_titles(letter: &Letter) -> impl Iterator<Item = String> {
+    let subjects = letter.words.iter().map(|words| Node::read(&words.subject).unwrap_or_default());
+    subjects.map(|subject| crate::text::shorten(subject.words(&|_| "…".to_owned()), 200).text)
+}
+
 pub fn letter_title(letter: &Letter) -> String {
-    let subject = letter.words.first().and_then(|words| Node::read(&words.subject)).unwrap_or_default();
-    crate::text::shorten(subject.words(&|_| "…".to_owned()), 200).text
+    letter_titles(letter).next().unwrap_or_default()
 }
 
 impl LetterTemplate {

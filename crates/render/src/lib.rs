@@ -23,7 +23,7 @@ pub use check::check;
 use domain::message::Message;
 use domain::template::{Finding, Severity};
 use domain::{Locale, Phrase};
-pub use letter::{ANNOUNCEMENT, LetterTemplate, column_variable, letter_title};
+pub use letter::{ANNOUNCEMENT, LetterTemplate, column_variable, letter_title, letter_titles};
 pub use mail::{Layout, digest_entry, page_theme, text_as_html};
 pub use sms::{SmsEncoding, SmsParts, sms_parts};
 pub use template::Template;

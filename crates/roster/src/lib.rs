@@ -47,7 +47,7 @@ pub struct Roster<R> {
 
 impl<R: Read + Seek> Roster<R> {
     pub fn open(file: R, options: &RosterOptions) -> Result<Self> {
-        let mut table = Table::open(file, options.encoding.as_deref())?;
+        let mut table = Table::open(file, options.encoding.as_deref(), Cells::Values)?;
         let sheets = table.sheets();
         let mut found: Vec<(usize, Header)> = table
             .layouts(options.sheet.as_deref())?

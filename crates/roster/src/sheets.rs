@@ -16,12 +16,8 @@ use crate::{Result, empty, refusal};
 const ROWS_ABOVE: usize = 10;
 
 /// Returns each visible sheet that has rows below its headings. Rows that a filter hides are left out.
-pub fn read_sheets(mut file: impl Read + Seek, encoding: Option<&str>, cells: Cells) -> Result<Vec<Sheet>> {
-    // This checks the size, before anything else is unpacked.
-    Table::open(&mut file, encoding)?;
-    let hidden = crate::xlsx::hidden_rows(&mut file);
-    file.rewind().map_err(crate::unreadable)?;
-    let mut table = Table::open(file, encoding)?;
+pub fn read_sheets(file: impl Read + Seek, encoding: Option<&str>, cells: Cells) -> Result<Vec<Sheet>> {
+    let mut table = Table::open(file, encoding, cells)?;
     let (names, mut layouts, mut bytes) = (table.sheets(), Vec::from_iter(table.layouts(None)?), 0);
     if names.is_empty() {
         layouts.sort_by_cached_key(|layout| std::cmp::Reverse(width(&mut table, *layout)));
@@ -32,9 +28,6 @@ pub fn read_sheets(mut file: impl Read + Seek, encoding: Option<&str>, cells: Ce
         let mut rows = Vec::new();
         let is_over = |rows: &[Row], bytes| rows.len() > limits::SHEET_ROWS + ROWS_ABOVE || bytes > limits::SHEET_BYTES;
         table.rows_as(layout, cells, &mut |row| {
-            if names.get(layout).and_then(|name| hidden.get(name)).is_some_and(|hidden| hidden.contains(&row.number)) {
-                return ControlFlow::Continue(());
-            }
             bytes += row.cells.iter().map(|cell| cell.len() + 3).sum::<usize>();
             rows.push(row);
             if is_over(&rows, bytes) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }

@@ -60,7 +60,8 @@ pub enum Table<R> {
 }
 
 impl<R: Read + Seek> Table<R> {
-    pub fn open(mut file: R, encoding: Option<&str>) -> Result<Self> {
+    /// `cells` is how [`Self::rows_as`] will read it.
+    pub fn open(mut file: R, encoding: Option<&str>, cells: Cells) -> Result<Self> {
         let unknown = || refusal("/encoding", Phrase::new("roster-unknown-encoding"));
         let encoding = encoding.map_or(Some(UTF_8), |label| Encoding::for_label_no_replacement(label.as_bytes()));
         let encoding = encoding.ok_or_else(unknown)?;
@@ -72,7 +73,7 @@ impl<R: Read + Seek> Table<R> {
         let (marked, mark_bytes) = Encoding::for_bom(&signature).unzip();
         let start = signature[mark_bytes.unwrap_or_default()..].trim_ascii_start().to_ascii_lowercase();
         if signature.starts_with(b"PK\x03\x04") {
-            Ok(Self::Workbook(Box::new(Workbook::open_zipped(file)?)))
+            Ok(Self::Workbook(Box::new(Workbook::open_zipped(file, cells)?)))
         } else if signature.starts_with(b"\xd0\xcf\x11\xe0") {
             Ok(Self::Workbook(Box::new(Workbook::open_xls(file)?)))
         } else if MARKUP.iter().any(|tag| start.starts_with(tag.as_bytes())) {

@@ -15,6 +15,8 @@ use crate::{Result, unreadable};
 
 /// Parsed styles use up to a hundred times their file size in memory.
 const STYLES_BYTES: u64 = 4 * 1024 * 1024;
+/// A workbook has a few for each sheet and picture.
+const MOST_PARTS: usize = 10_000;
 /// Later sheets are not read.
 pub const SHEETS: usize = 100;
 
@@ -25,12 +27,12 @@ pub enum Workbook<R> {
 }
 
 impl<R: Read + Seek> Workbook<R> {
-    pub fn open_zipped(file: R) -> Result<Self> {
+    pub fn open_zipped(file: R, cells: Cells) -> Result<Self> {
         let mut file = BufReader::new(file);
         check_unpacked_size(&mut file)?;
         let is_ods = ZipArchive::new(&mut file).map_err(unreadable)?.index_for_name(crate::ods::CONTENT).is_some();
         file.rewind().map_err(unreadable)?;
-        Ok(if is_ods { Self::Ods(Ods::open(file)?) } else { Self::Xlsx(Box::new(Xlsx::open(file)?)) })
+        Ok(if is_ods { Self::Ods(Ods::open(file)?) } else { Self::Xlsx(Box::new(Xlsx::open(file, cells)?)) })
     }
 
     pub fn open_xls(file: R) -> Result<Self> {
@@ -64,6 +66,9 @@ pub fn visible_sheets(all: &[Sheet]) -> Vec<String> {
 fn check_unpacked_size(file: impl Read + Seek) -> Result<()> {
     let mut archive = ZipArchive::new(file).map_err(unreadable)?;
     let refuse = |detail| Err(Problem::new(ProblemCode::TooLarge, detail));
+    if archive.len() > MOST_PARTS {
+        return refuse(Phrase::new("roster-too-many-parts").count("max", MOST_PARTS));
+    }
     let mut total: u64 = 0;
     for index in 0..archive.len() {
         let part = archive.by_index_raw(index).map_err(unreadable)?;

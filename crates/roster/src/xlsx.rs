@@ -16,12 +16,15 @@ use crate::{Result, unreadable};
 pub struct Xlsx<R> {
     file: calamine::Xlsx<R>,
     pub sheets: Vec<String>,
+    hidden_rows: HashMap<String, HashSet<u32>>,
 }
 
 impl<R: Read + Seek> Xlsx<R> {
-    pub fn open(file: R) -> Result<Self> {
+    pub fn open(mut file: R, reading: Cells) -> Result<Self> {
+        let hidden_rows = if reading == Cells::Values { HashMap::new() } else { hidden_rows(&mut file) };
+        file.rewind().map_err(unreadable)?;
         let file = calamine::Xlsx::new(file).map_err(unreadable)?;
-        Ok(Self { sheets: visible_sheets(file.sheets_metadata()), file })
+        Ok(Self { sheets: visible_sheets(file.sheets_metadata()), file, hidden_rows })
     }
 
     pub fn rows(&mut self, sheet: usize, reading: Cells, take: Take<'_>) -> Result<()> {
@@ -33,10 +36,13 @@ impl<R: Read + Seek> Xlsx<R> {
             cells.styles().iter().map(|style| style.number_format.as_ref().map(format).unwrap_or_default()),
         );
         let general = Format::default();
-        let mut row = Row::default();
+        let (mut row, hidden) = (Row::default(), self.hidden_rows.get(&self.sheets[sheet]));
         while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(unreadable)? {
             let (index, column) = cell.get_position();
             let number = index.saturating_add(1);
+            if reading != Cells::Values && hidden.is_some_and(|hidden| hidden.contains(&number)) {
+                continue;
+            }
             if number != row.number && take(std::mem::replace(&mut row, Row::numbered(number))).is_break() {
                 return Ok(());
             }
@@ -54,8 +60,8 @@ impl<R: Read + Seek> Xlsx<R> {
     }
 }
 
-/// Each sheet's hidden rows, which calamine does not report. Empty for any other kind of file.
-pub fn hidden_rows(file: impl Read + Seek) -> HashMap<String, HashSet<u32>> {
+/// Each sheet's hidden rows, which calamine does not report.
+fn hidden_rows(file: impl Read + Seek) -> HashMap<String, HashSet<u32>> {
     let Ok(mut archive) = ZipArchive::new(BufReader::new(file)) else { return HashMap::new() };
     let mut attributes = |part: &str, tag: &str, names: [&str; 2]| {
         let mut found = Vec::new();

@@ -40,6 +40,12 @@ impl Claims {
         }
     }
 
+    /// The library checks `exp`, but not this. The provider's clock may be a minute ahead.
+    pub fn check_not_before(&self, now: jiff::Timestamp) -> anyhow::Result<()> {
+        let is_early = self.0.get("nbf").and_then(Value::as_i64).is_some_and(|from| from > now.as_second() + 60);
+        if is_early { bail!("the ID token is not valid yet") } else { Ok(()) }
+    }
+
     pub fn email(&self) -> Option<&str> {
         self.0.get("email")?.as_str()
     }

@@ -46,15 +46,9 @@ pub fn router(engine: &Engine) -> Router<Engine> {
 
 /// Spawns the call, so that it finishes even if the connection is lost, and a retry gets the stored response.
 async fn call(visitor: Visitor, request: Request) -> Response {
-    let uri = request.uri().clone();
     let answer =
         async { leptos_axum::handle_server_fns_with_context(move || visitor.provide(), request).await.into_response() };
-    let response =
-        tokio::spawn(answer.in_current_span()).await.unwrap_or_else(|_| super::json_error(Problem::internal()));
-    if response.status() == StatusCode::FORBIDDEN {
-        tracing::info!(function = uri.path(), "a call from the console was forbidden");
-    }
-    response
+    tokio::spawn(answer.in_current_span()).await.unwrap_or_else(|_| super::json_error(Problem::internal()))
 }
 
 async fn page(visitor: Visitor, provider: oidc::Provider, request: Request) -> Response {
@@ -141,11 +135,7 @@ struct LanguageChoice {
 }
 
 async fn choose_language(State(engine): State<Engine>, Form(choice): Form<LanguageChoice>) -> impl IntoResponse {
-    let chosen = cookie(&engine, (LANGUAGE_COOKIE, choice.language.tag()), Duration::days(365));
+    let chosen =
+        sessions::cookie(&engine, HOME, (LANGUAGE_COOKIE, choice.language.tag()), Duration::days(365)).to_string();
     ([(header::SET_COOKIE, chosen)], Redirect::to(return_path(&choice.back)))
-}
-
-/// Builds a cookie that is sent only to the console's paths.
-pub(super) fn cookie(engine: &Engine, name_and_value: (&str, &str), lifetime: Duration) -> String {
-    sessions::cookie(engine, HOME, name_and_value, lifetime).to_string()
 }

@@ -5,7 +5,7 @@ use app::paths::{
     ANSWERS_EXPORT, ORGANISATION, ORGANISATION_EXPORT, Query, RECIPIENT_EXPORT, TASKS_EXPORT, USAGE_EXPORT,
 };
 use axum::Router;
-use axum::http::{Uri, header};
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use domain::{Loose, Permission, Phrase, Problem};
@@ -16,7 +16,12 @@ pub fn router() -> Router<Engine> {
     paths.into_iter().fold(Router::new(), |router, path| router.route(path, get(download)))
 }
 
-async fn download(visitor: Visitor, uri: Uri) -> Response {
+async fn download(visitor: Visitor, headers: HeaderMap, uri: Uri) -> Response {
+    // An export is audited, so another site's link must not start one in the user's name.
+    if headers.get("sec-fetch-site").is_some_and(|site| site == "cross-site" || site == "same-site") {
+        return (StatusCode::FORBIDDEN, i18n::say(visitor.language, &Phrase::new("console-cross-site")))
+            .into_response();
+    }
     let refusal =
         |problem: Problem| (status_of(&problem), i18n::say(visitor.language, &problem.detail)).into_response();
     file(&visitor, &uri).await.unwrap_or_else(refusal)

@@ -16,14 +16,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; connect-src 'self';
 
 const NO_FRAMING: &str = "frame-ancestors 'none'";
 
-const HEADERS: [(HeaderName, &str); 5] = [
-    (header::CONTENT_SECURITY_POLICY, POLICY),
-    (header::CACHE_CONTROL, "no-store"),
-    // With `no-referrer`, browsers would send `Origin: null` for our own forms.
-    (header::REFERRER_POLICY, "same-origin"),
-    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-    (header::X_FRAME_OPTIONS, "DENY"),
-];
+const HEADERS: [(HeaderName, &str); 2] = [(header::CONTENT_SECURITY_POLICY, POLICY), (header::X_FRAME_OPTIONS, "DENY")];
 
 /// Allows inline styles, because the iframe of a mail preview inherits this policy and mail uses them.
 pub fn console_policy(nonce: &str) -> String {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use app::api::{Visitor, cookie_of};
-use app::paths::{OIDC, Query, SIGN_IN, return_path};
+use app::paths::{HOME, OIDC, Query, SIGN_IN, return_path};
 use axum::extract::RawQuery;
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Redirect, Response};
@@ -14,7 +14,7 @@ use domain::view::access::SignInRefusal;
 use engine::Engine;
 use tower_sessions::cookie::time::Duration;
 
-use super::console::cookie;
+use super::sessions;
 use crate::oidc::{Oidc, PendingSignIn};
 
 pub const CALLBACK: &str = "/console/oidc/callback";
@@ -33,7 +33,7 @@ async fn leave(visitor: Visitor, provider: Provider, RawQuery(query): RawQuery) 
         let (url, pending) = provider.context("none is set")?.begin(engine.link(CALLBACK)).await?;
         let kept =
             Query::of(&[("errand", &serde_json::to_string(&pending)?), ("back", return_path(query.get("back")))]);
-        let kept = cookie(engine, (COOKIE, kept.at("").trim_start_matches('?')), TIME_TO_SIGN_IN);
+        let kept = cookie(engine, kept.at("").trim_start_matches('?'), TIME_TO_SIGN_IN);
         Ok(([(header::SET_COOKIE, kept)], Redirect::to(url.as_str())).into_response())
     };
     begin.await.unwrap_or_else(|error| refused(failed(&error), query.get("back")).into_response())
@@ -41,7 +41,7 @@ async fn leave(visitor: Visitor, provider: Provider, RawQuery(query): RawQuery) 
 
 async fn come_back(visitor: Visitor, provider: Provider, headers: HeaderMap, RawQuery(query): RawQuery) -> Response {
     let (engine, answer) = (&visitor.engine, Query::parse(&query.unwrap_or_default()));
-    let kept = Query::parse(&cookie_of(&headers, COOKIE).unwrap_or_default());
+    let kept = Query::parse(&cookie_of(&headers, &sessions::credential(engine, COOKIE, HOME).0).unwrap_or_default());
     let finish = async {
         let pending: PendingSignIn =
             serde_json::from_str(kept.get("errand")).ok().context("the browser has no sign-in in progress")?;
@@ -50,14 +50,17 @@ async fn come_back(visitor: Visitor, provider: Provider, headers: HeaderMap, Raw
         let claims = provider.finish(engine.link(CALLBACK), pending, answer.get("state"), code).await?;
         Ok(match engine.sign_in_with_provider(&claims).await? {
             Ok(owner) => Ok(visitor.start_session(owner).await?),
-            Err(refusal) => Err(refusal),
+            Err(refusal) => {
+                tracing::info!(method = "identity provider", client = %visitor.address, cause = ?refusal, "a sign-in was refused");
+                Err(refusal)
+            }
         })
     };
     let onward = match finish.await.unwrap_or_else(|error| Err(failed(&error))) {
         Ok(()) => Redirect::to(return_path(kept.get("back"))),
         Err(refusal) => refused(refusal, kept.get("back")),
     };
-    ([(header::SET_COOKIE, cookie(engine, (COOKIE, ""), Duration::ZERO))], onward).into_response()
+    ([(header::SET_COOKIE, cookie(engine, "", Duration::ZERO))], onward).into_response()
 }
 
 fn failed(error: &anyhow::Error) -> SignInRefusal {
@@ -67,4 +70,9 @@ fn failed(error: &anyhow::Error) -> SignInRefusal {
 
 fn refused(refusal: SignInRefusal, back: &str) -> Redirect {
     Redirect::to(&Query::default().with("refused", refusal.as_str()).with("back", back).at(SIGN_IN))
+}
+
+fn cookie(engine: &Engine, value: &str, lifetime: Duration) -> String {
+    let (name, path) = sessions::credential(engine, COOKIE, HOME);
+    sessions::cookie(engine, path, (&name, value), lifetime).to_string()
 }

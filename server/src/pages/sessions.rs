@@ -11,7 +11,7 @@ use tower_sessions::session::{Id, Record};
 use tower_sessions::session_store::{Error, Result};
 use tower_sessions::{Expiry, SessionManagerLayer, SessionStore};
 
-/// The cookie is sent only to pages under `path`. A session expires `lifetime` after it began, unless its owner
+/// A session expires `lifetime` after it began, unless its owner
 /// asked to be remembered.
 pub fn layer(
     engine: &Engine,
@@ -20,15 +20,24 @@ pub fn layer(
     lifetime: Period,
 ) -> SessionManagerLayer<Store> {
     let max_age = Duration::milliseconds(lifetime.millis());
-    let is_secure = engine.public_url().scheme() == "https";
+    let (name, path) = credential(engine, cookie, path);
     SessionManagerLayer::new(Store { engine: engine.clone(), lifetime })
-        // A browser takes a cookie with this prefix only over HTTPS.
-        .with_name(if is_secure { format!("__Secure-{cookie}") } else { cookie.to_owned() })
+        .with_name(name)
         .with_path(path)
-        .with_secure(is_secure)
+        .with_secure(is_secure(engine))
         // With `Strict`, the browser would omit the cookie when the user follows a link from a mail or another site.
         .with_same_site(SameSite::Lax)
         .with_expiry(Expiry::OnInactivity(max_age))
+}
+
+fn is_secure(engine: &Engine) -> bool {
+    engine.public_url().scheme() == "https"
+}
+
+/// The name and the path of a cookie that proves something. Over HTTPS its prefix stops any other host of the domain
+/// from setting it, and a browser takes that prefix only with the path `/`.
+pub fn credential(engine: &Engine, name: &str, path: &'static str) -> (String, &'static str) {
+    if is_secure(engine) { (format!("__Host-{name}"), "/") } else { (name.to_owned(), path) }
 }
 
 /// A cookie besides the session's, which is sent only to pages under `path`.
@@ -39,7 +48,7 @@ pub fn cookie<'a>(
     lifetime: Duration,
 ) -> Cookie<'a> {
     let cookie = Cookie::build(name_and_value).path(path).http_only(true).same_site(SameSite::Lax);
-    cookie.secure(engine.public_url().scheme() == "https").max_age(lifetime).build()
+    cookie.secure(is_secure(engine)).max_age(lifetime).build()
 }
 
 #[derive(Clone)]

@@ -14,6 +14,8 @@ testkit::on_both_databases!(
     an_invitation_is_mailed_and_never_sets_the_password_of_an_account_in_use,
     a_forgotten_password_is_reset_only_through_the_installs_provider,
     a_required_second_factor_comes_first_and_each_code_works_once,
+    an_administrator_signs_a_member_out_everywhere,
+    an_account_that_passes_to_another_person_shuts_out_the_first,
     the_identity_provider_gives_roles_in_organisations,
     a_session_ends_when_it_is_idle_or_its_owner_ends_it,
 );
@@ -100,7 +102,9 @@ async fn a_required_second_factor_comes_first_and_each_code_works_once(database:
     assert_eq!(head.call("keys", json!({})).await.refusal(403), ["problem-second-factor-first"]);
     assert!(other.is_signed_in().await);
 
-    let begun = head.call("begin-second-factor", json!({})).await.ok()[0].take();
+    let begin = |current: &str| head.call("begin-second-factor", json!({"current": current}));
+    assert_eq!(begin("a guess").await.refusal(422), ["/current fault-password-wrong"]);
+    let begun = begin(PASSWORD).await.ok()[0].take();
     let app = totp_rs::Totp::from_url(begun["url"].as_str().unwrap()).unwrap();
     let code = || app.generate(belfry.clock.now().millis() as u64 / 1_000).to_string();
     let add = |code: String| head.call("add-second-factor", json!({"token": begun["token"], "code": code}));
@@ -174,4 +178,38 @@ async fn a_session_ends_when_it_is_idle_or_its_owner_ends_it(database: Database)
         let refusal = office.call("change-password", json!({"current": PASSWORD, "password": password})).await;
         assert!(refusal.expect(422).to_string().contains("fault-password-common"), "{password}");
     }
+}
+
+async fn an_administrator_signs_a_member_out_everywhere(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let (admin, mut member) = (belfry.staff("admin", Role::Admin).await, belfry.staff("member", Role::Support).await);
+    admin.call("end-sessions-of", json!({"id": "2"})).await.ok();
+    assert!(admin.is_signed_in().await && !member.is_signed_in().await);
+    member.sign_in("member", PASSWORD).await.ok();
+}
+
+async fn an_account_that_passes_to_another_person_shuts_out_the_first(database: Database) {
+    let belfry = Belfry::start(database).await;
+    let sign_in = async |subject: &str, email_verified, role| {
+        let (issuer, email) = ("https://id.example.com".into(), Some("head@example.com".into()));
+        let roles = Some(vec![ProviderRole { organisation: None, role }]);
+        let claims = ProviderClaims { issuer, subject: subject.into(), email, email_verified, roles };
+        let owner = belfry.engine.sign_in_with_provider(&claims).await.unwrap().ok()?;
+        belfry.engine.save_session(subject, &owner, domain::Time::NEVER).await.ok()
+    };
+    let is_open =
+        async |session| belfry.engine.authenticate(engine::Credential::Session(session), None, None).await.is_ok();
+    sign_in("first", false, Role::Teacher).await.unwrap();
+    belfry
+        .engine
+        .set_staff_password(&belfry.engine.command_line(), "head@example.com", &PASSWORD.to_owned().into())
+        .await
+        .unwrap();
+    sign_in("first", false, Role::Teacher).await.unwrap();
+    assert!(is_open("first").await);
+
+    sign_in("second", true, Role::Admin).await.unwrap();
+    assert!(is_open("second").await && !is_open("first").await);
+    assert!(sign_in("first", false, Role::Teacher).await.is_none());
+    belfry.browser().sign_in("head", PASSWORD).await.expect(401);
 }

@@ -11,6 +11,7 @@ use crate::harness::{Answer, Belfry, Client, answer, certificate, column, mailbo
 testkit::on_both_databases!(
     a_file_reaches_only_its_readers_and_ends_with_its_message,
     a_file_that_is_too_large_to_attach_is_linked,
+    a_picture_or_a_pdf_must_not_be_something_else,
 );
 
 impl Client {
@@ -33,6 +34,7 @@ async fn a_file_reaches_only_its_readers_and_ends_with_its_message(database: Dat
         (belfry.try_upload("a.pdf", "").await.faults(), belfry.try_upload("", "a").await.faults()),
         (vec!["".into()], vec!["/name".into()])
     );
+
     let event = |first: &Value, second: &Value| {
         with(
             certificate(json!([with(mailbox(1), json!({"attachments": [second]})), mailbox(2)])),
@@ -99,4 +101,10 @@ async fn a_file_that_is_too_large_to_attach_is_linked(database: Database) {
         let link = link.find(&sent.text()).unwrap().as_str().to_owned();
         assert_eq!((belfry.browser().html(&link).await.len(), sent.attachments().len()), (size, 0));
     }
+}
+
+async fn a_picture_or_a_pdf_must_not_be_something_else(database: Database) {
+    let belfry = Belfry::start(database).await;
+    assert_eq!(belfry.try_upload("report.pdf", "MZ is how a program begins").await.faults(), ["/name"]);
+    assert_eq!(belfry.try_upload("photo.png", "GIF89a").await.expect(201)["media_type"], "image/gif");
 }

@@ -14,6 +14,7 @@ testkit::on_both_databases!(
     a_code_opens_the_inboxes_of_its_address_and_no_other,
     it_tells_nobody_who_is_known_and_limits_guesses_and_codes,
     a_code_works_only_in_its_organisation_and_while_sign_in_is_on,
+    a_learner_signs_out_here_or_everywhere,
 );
 
 const PAGE: &str = "/inbox/sign-in";
@@ -129,4 +130,19 @@ async fn a_code_works_only_in_its_organisation_and_while_sign_in_is_on(database:
     phone.open("/inbox").await.expect(401);
     phone.submit(page, "address=mum@example.com").await.expect(401);
     phone.html(PAGE).await;
+}
+
+async fn a_learner_signs_out_here_or_everywhere(database: Database) {
+    let (belfry, mut browsers) = (Belfry::start(database).await, Vec::new());
+    for learner in ["1", "1", "1", "2"] {
+        let (mut browser, token) = (belfry.browser(), belfry.learner(learner).await.bearer);
+        let entered = browser.open(&format!("/inbox?token={token}")).await;
+        browser.keep_session(&entered.headers);
+        browsers.push(browser);
+    }
+    browsers[0].submit("/inbox/sign-out", "").await.redirect();
+    browsers[2].html("/inbox").await;
+    browsers[1].submit("/inbox/sign-out?everywhere=true", "").await.redirect();
+    browsers[2].open("/inbox").await.expect(401);
+    browsers[3].html("/inbox").await;
 }

@@ -190,7 +190,7 @@ async fn walk(belfry: &Belfry, walkers: &mut [Caller], id: &str) -> BTreeMap<Str
         };
         for (number, walker) in walkers.iter().enumerate() {
             // Row 3 is `south`'s own administrator, and its own key.
-            let ends_own = id == "3" && ["staff", "revoke-key"].iter().any(|part| path.contains(part));
+            let ends_own = id == "3" && ["staff", "sessions-of", "revoke-key"].iter().any(|part| path.contains(part));
             let is_admitted = walker.is_among(&rule.admits);
             if ends_own || !(is_admitted || id == "1") {
                 continue;

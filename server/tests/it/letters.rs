@@ -13,6 +13,8 @@ testkit::on_both_databases!(
     a_draft_keeps_its_files_and_is_sent_once,
     a_sheet_gives_each_learner_their_own_cells_or_names_its_faults,
     a_repeat_goes_out_once_each_time_and_never_stale,
+    a_forecast_counts_each_guardian_once_by_language,
+    a_list_gives_its_total_on_every_page,
 );
 
 fn line(words: &str) -> Value {
@@ -122,7 +124,7 @@ async fn a_repeat_goes_out_once_each_time_and_never_stale(database: Database) {
         .ok();
     let mut changed = teacher.call("open-letter", json!({"copy": id, "day": "2027-01-13"})).await.ok();
     changed["request"]["letter"]["words"][0]["body"] = line("No swim");
-    teacher.call("announce", changed.clone()).await.ok();
+    let replacement = teacher.call("announce", changed.clone()).await.ok();
     assert_eq!(teacher.call("announce", changed).await.refusal(409), ["problem-repeat-day-gone"]);
 
     let mut days = Vec::new();
@@ -144,4 +146,52 @@ async fn a_repeat_goes_out_once_each_time_and_never_stale(database: Database) {
     belfry.change_members(Method::PUT, "class", 3..=3).await;
     belfry.after("2d").await;
     assert_eq!(mail.count(), 8);
+
+    belfry.change_members(Method::PUT, "class", 1..=1).await;
+    let office = belfry.staff("office", Role::Office).await;
+    office.call("act-on-announcement", json!({"id": id, "action": "Stop"})).await.ok();
+    let stopped = office.call("announcement", json!({"id": id})).await.ok()["announcement"].take();
+    assert_eq!(stopped["status"], "stopped");
+    assert_eq!(stopped["request"]["repeat"]["changed"], json!({"2027-01-13": replacement}));
+}
+
+async fn a_forecast_counts_each_guardian_once_by_language(database: Database) {
+    let ((belfry, _mail), shown) = (Belfry::with_families(database).await, [0, 0]);
+    belfry.put("/recipients/dad", json!({"locale": "zh-CN"})).await.ok();
+    let office = belfry.staff("office", Role::Office).await;
+    // The first is one message for both twins, and the second is two.
+    for body in ["Closed", "About |field:learner.name"] {
+        let mut request = with(letter(body, json!({})), json!({"deliver_to": "guardians"}));
+        let chinese = json!({"locale": "zh-CN", "subject": line("郊游"), "body": line(body), "short": null});
+        request["letter"]["words"].as_array_mut().unwrap().push(chinese);
+        let forecast =
+            office.call("preview-letter", json!({"request": request, "shown": shown})).await.ok()["forecast"].take();
+        assert_eq!(json!([forecast["people"], forecast["languages"]]), json!([3, {"en": 2, "zh-CN": 1}]));
+        office.call("announce", json!({"request": request})).await.ok();
+    }
+    belfry.drain().await;
+    let found = office.call("search", json!({"text": "郊"})).await.ok();
+    assert_eq!(found["announcements"], json!([["2", "郊游"], ["1", "郊游"]]));
+}
+
+async fn a_list_gives_its_total_on_every_page(database: Database) {
+    let belfry = Belfry::start(database).await;
+    belfry.change_members(Method::PUT, "class", 1..=600).await;
+    let admin = belfry.staff("admin", Role::Admin).await;
+    let send = async || {
+        let id = admin.call("announce", json!({"request": letter("Hello", json!({"channels": []}))})).await.ok();
+        belfry.drain().await;
+        id
+    };
+    let (id, exactly) = (send().await, json!({"Exactly": 600}));
+    let first = admin.call("tasks", json!({"query": []})).await.ok();
+    let second = admin.call("tasks", json!({"query": [["cursor", first["next"]]]})).await.ok();
+    let reached = admin.call("announcement-recipients", json!({"id": id})).await.ok();
+    let deadline = with(crate::harness::exam("2027-02-01T08:00:00Z"), json!({"groups": ["class"]}));
+    belfry.put("/deadlines/exam/1", deadline).await.ok();
+    let page = admin.call("deadline", json!({"key": ["exam", "1"], "query": []})).await.ok();
+    assert!(page[0]["learners"]["next"].is_string());
+    assert_eq!([&first["total"], &second["total"], &reached["total"], &page[1]], [&exactly; 4]);
+    send().await;
+    assert_eq!(admin.call("tasks", json!({"query": []})).await.ok()["total"], json!({"Above": 1_000}));
 }

@@ -47,6 +47,6 @@ async fn it_serves_https_and_follows_a_renewal() -> Result<()> {
     let account = r#"{"email": "li@example.com", "password": "a staff password"}"#;
     let signed_in =
         curl(&["-H", &format!("Origin: {origin}"), "--json", account, &format!("{origin}/console/api/sign-in")])?;
-    assert!(signed_in.contains("set-cookie: __Secure-belfry_console="), "{signed_in}");
+    assert!(signed_in.contains("set-cookie: __Host-belfry_console="), "{signed_in}");
     Ok(())
 }

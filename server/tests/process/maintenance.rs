@@ -115,6 +115,31 @@ async fn a_backup_from_before_a_rotation_is_restored_twice_and_repeats_no_id() -
 }
 
 #[tokio::test]
+async fn a_code_for_the_inbox_does_not_outlast_a_rotation() -> Result<()> {
+    let (database, mail) = (Database::sqlite().await, testkit::smtp::MailServer::start().await);
+    let install = install_on(&database)?;
+    let (mut node, key) = (install.serve().await?, install.create_key("admin")?);
+    let submit = async |api: trials::Api, form: String| {
+        api.page(reqwest::Method::POST, "/inbox/sign-in").header("origin", &api.origin).body(form).send().await
+    };
+    node.api(&key).add_learners(1).await?;
+    node.api(&key).send_mail_to(mail.settings(), 1).await?;
+    let asked = submit(node.api(""), "address=learner1@example.com".into()).await?;
+    let (_, challenge) = asked.headers()["location"].to_str()?.split_once('?').unwrap();
+    mail.wait_for(1).await;
+    let form = format!(
+        "{challenge}&code={}",
+        &regex::Regex::new(r"\b\d{6}\b")?.captures(&mail.received()[0].text()).unwrap()[0]
+    );
+    node.stop().await?;
+    install.run(&["rotate-key"], "")?;
+    let node = install.serve().await?;
+    assert_eq!(submit(node.api(""), form).await?.status(), 422);
+    assert!(node.log()?.contains("a sign-in was refused"));
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_damaged_database_makes_no_backup() -> Result<()> {
     let database = Database::sqlite().await;
     let (install, file) = (install_on(&database)?, database.folder().join("backup"));

@@ -8,8 +8,8 @@ use crate::shared::passwords::code_field;
 
 staff_fn! {
     #[at = "begin-second-factor"]
-    async fn begin_second_factor(engine, caller) -> (NewSecondFactor, Option<Qr>) {
-        let begun = engine.begin_second_factor(caller).await?;
+    async fn begin_second_factor(engine, caller, current: Secret) -> (NewSecondFactor, Option<Qr>) {
+        let begun = engine.begin_second_factor(caller, &current).await?;
         Ok((begun.clone(), Qr::of(begun.url.expose())))
     }
 }
@@ -48,16 +48,28 @@ pub fn card(viewer: &Viewer) -> AnyView {
 }
 
 fn offer(step: RwSignal<Step>, required: Option<String>) -> AnyView {
-    let submission = Submission::default();
-    let begin =
-        move || submission.run(begin_second_factor(), move |(begun, qr)| _ = step.try_set(Step::Scan(begun, qr)));
+    let (open, title) = (RwSignal::new(false), t!("account-second-factor-add"));
+    let form = move || {
+        let submission = Submission::default();
+        let submit = move |fields: Fields| {
+            submission.run(begin_second_factor(fields.text("current").into()), move |(begun, qr)| {
+                _ = step.try_set(Step::Scan(begun, qr))
+            })
+        };
+        view! {
+            <Form submission on_submit=submit may_be_left=true>
+                {super::current_password_field()}
+                <SubmitButton text=t!("account-second-factor-continue") />
+            </Form>
+        }
+    };
     view! {
         {required.map(|text| view! { <Note tone=Tone::Warning><p>{text}</p></Note> })}
         <div class="offer">
             <p class="muted">{t!("account-second-factor-about")}</p>
-            <Button text=t!("account-second-factor-add") submission on_click=begin />
+            <Button text=title.clone() on_click=move || open.set(true) />
         </div>
-        {submission.note()}
+        <Dialog open title>{form()}</Dialog>
     }
     .into_any()
 }

@@ -5,21 +5,28 @@ use std::collections::BTreeMap;
 use domain::history::{DeliveryStatus, Reason};
 use domain::view::announcement::{DeliveryCount, Forecast};
 use domain::wire::event::ChannelReach;
-use domain::{Channel, Period};
+use domain::{Channel, Locale, Period};
 
 use crate::prelude::*;
+use crate::shared::locales::name_view;
 
 pub fn forecast_table(forecast: &Forecast) -> AnyView {
     let row = |(channel, reach): (&Channel, &ChannelReach)| {
         let not_reached = reach.sandbox.unwrap_or_default() + reach.unopened.unwrap_or_default();
-        let missed = reach.expired + not_reached + reach.missed.values().sum::<u64>();
+        // A sibling's message carries what is combined.
+        let skipped = reach.missed.iter().filter(|(reason, _)| **reason != Reason::Combined).map(|(_, count)| count);
+        let missed = reach.expired + not_reached + skipped.sum::<u64>();
         channel_row(*channel, vec![reach.reached - not_reached, missed], remarks(reach))
     };
     let rows: Vec<AnyView> =
         forecast.reach.iter().filter(|(channel, reach)| is_in_use(**channel) || reach.reached > 0).map(row).collect();
     let columns = labels!["console-channel", "forecast-reached", "forecast-missed", "forecast-remarks"];
+    let language = |(locale, count): (&Locale, &u64)| view! { <span class="chip">{name_view(locale.to_string())}" · "{*count}</span> };
+    let languages = (forecast.languages.len() > 1)
+        .then(|| view! { <div class="row">{forecast.languages.iter().map(language).collect_view()}</div> });
     view! {
         <p>{t!("forecast-people", #count = forecast.people)}</p>
+        {languages}
         <Table label=t!("forecast-by-channel") columns>{rows}</Table>
     }
     .into_any()
@@ -31,7 +38,7 @@ pub fn result_table(deliveries: &[DeliveryCount]) -> AnyView {
         let (counts, causes) = channels.entry(channel).or_default();
         let column =
             if status.got_through() && !is_sandbox && !is_unopened { 0 } else { 2 - usize::from(status.is_final()) };
-        counts[column] += count;
+        counts[column] += if reason == Some(Reason::Combined) { 0 } else { count };
         let cause = is_sandbox
             .then(|| t!("forecast-sandbox"))
             .or((is_unopened && reason != Some(Reason::Withdrawn)).then(|| t!("forecast-unopened")))

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use domain::history::{Reason, TaskStatus};
 use domain::message::Message;
-use domain::view::announcement::{Announcement, AnnouncementStatus, DeliveryCount, Progress};
+use domain::view::announcement::{Announcement, AnnouncementStatus, Progress};
 use domain::{AnnouncementId, Permission};
 
 use super::controls::Controls;
@@ -42,9 +42,11 @@ pub fn progress(id: AnnouncementId) -> AnyView {
         find_progress(id)
     };
     let show = move |progress: Progress| {
-        use AnnouncementStatus::{Cancelled, Declined, Done, Repeating};
+        use AnnouncementStatus::{Cancelled, Declined, Done, Repeating, Stopped};
         let waiting = progress.deliveries.iter().any(|count| !count.status.is_final());
-        settled.set_value(matches!(progress.announcement.status, Done | Declined | Cancelled | Repeating) && !waiting);
+        settled.set_value(
+            matches!(progress.announcement.status, Done | Declined | Cancelled | Repeating | Stopped) && !waiting,
+        );
         if counts.read_untracked().as_ref() != Some(&progress.deliveries) {
             counts.set(Some(progress.deliveries.clone()));
         }
@@ -69,6 +71,7 @@ pub fn progress(id: AnnouncementId) -> AnyView {
 
 fn state(progress: Progress, controls: Controls) -> AnyView {
     let (buttons, remark) = (controls.buttons(&progress), controls.remark(&progress));
+    let messages = progress.tasks_except(&[Reason::Combined, Reason::NoGuardian]);
     let Progress { announcement, deliveries, .. } = progress;
     let (when, forecast) = (time_of(&announcement), forecast_table(&announcement.forecast));
     let Announcement {
@@ -90,15 +93,12 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
         .then(|| view! { <LinkButton text=t!("question-again") href=format!("{copy}&again=true") /> });
     let copy = super::may_announce().then(|| view! { <LinkButton text=t!("write-copy") href=copy /> });
     let readers = request.deliver_to.map(|readers| view! { <Fact label=t!("deliver-to")>{word(readers)}</Fact> });
+    let files = request.letter.iter().flat_map(|letter| &letter.attachments).map(|file| file.name.clone());
+    let files = Some(listed(files)).filter(|names| !names.is_empty());
     let result = event.map(|event| {
         let count = |status| event.tasks.by_status.get(&status).copied().unwrap_or(0);
-        // The forecast does not count these tasks as people.
-        let is_nobody = |one: &&DeliveryCount| {
-            matches!(one.reason, Some(Reason::Combined | Reason::NoGuardian)) && one.channel == deliveries[0].channel
-        };
-        let people = event.tasks.total.saturating_sub(deliveries.iter().filter(is_nobody).map(|one| one.count).sum());
-        let ended = people.saturating_sub(count(TaskStatus::Pending) + count(TaskStatus::Sending));
-        let total = if status == AnnouncementStatus::Done { ended } else { expected.people.max(people) };
+        let ended = messages.saturating_sub(count(TaskStatus::Pending) + count(TaskStatus::Sending));
+        let total = if status == AnnouncementStatus::Done { ended } else { expected.people.max(messages) };
         let (text, table) = (t!("announcement-ended", #ended = ended, #total = total), result_table(&deliveries));
         let tasks = may(Permission::ReadHistory)
             .then(|| view! { <a href=format!("{}?event={}", TASKS, event.id)>{t!("announcement-see-tasks")}</a> });
@@ -126,6 +126,7 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
                     {scenario.map(|name| view! { <Fact label=t!("announcement-kind")>{name}</Fact> })}
                     <Fact label=t!("announcement-audience")>{audience}</Fact>
                     {readers}
+                    {files.map(|names| view! { <Fact label=t!("attachments")>{names}</Fact> })}
                     <Fact label=t!("announcement-when")>{when}</Fact>
                     <Fact label=t!("announcement-author")>{author}</Fact>
                     {decided_by.map(|name| view! { <Fact label=decision>{name}</Fact> })}

@@ -1,5 +1,4 @@
 use domain::view::announcement::{DeliveryCount, Reached};
-use domain::wire::Page;
 use domain::{AnnouncementId, TaskId};
 use std::time::Duration;
 
@@ -7,8 +6,13 @@ use crate::prelude::*;
 
 staff_fn! {
     #[at = "announcement-recipients"]
-    async fn find_reached(engine, caller, id: AnnouncementId, cursor: Option<TaskId>) -> Page<Reached> {
-        engine.announcement_recipients(caller, id, cursor).await
+    async fn find_reached(engine, caller, id: AnnouncementId, cursor: Option<TaskId>) -> Counted<Reached> {
+        let page = engine.announcement_recipients(caller, id, cursor).await?;
+        let total = match cursor.is_none() && page.next.is_none() {
+            true => page.items.len() as u64,
+            false => engine.announcement_progress(caller, id).await?.tasks_except(&[domain::history::Reason::Combined]),
+        };
+        Ok(Counted::new(page, total))
     }
 }
 
@@ -28,7 +32,7 @@ pub fn who_got_it(id: AnnouncementId, counts: RwSignal<Option<Vec<DeliveryCount>
     load(fetch, table)
 }
 
-fn table(Page { items, next }: Page<Reached>) -> AnyView {
+fn table(Counted { items, next, total }: Counted<Reached>) -> AnyView {
     if items.is_empty() && next.is_none() {
         return ().into_any();
     }
@@ -53,7 +57,7 @@ fn table(Page { items, next }: Page<Reached>) -> AnyView {
     view! {
         <Section title=t!("announcement-who-got-it") about=t!("announcement-who-got-it-about")>
             <Table label=t!("announcement-who-got-it") columns>{items.into_iter().map(row).collect_view()}</Table>
-            <Pager next in_order=true />
+            <Pager next total in_order=true />
         </Section>
     }
     .into_any()

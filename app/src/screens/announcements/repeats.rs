@@ -100,6 +100,7 @@ pub fn read(fields: &Fields, request: &mut AnnouncementRequest) {
         from: fields.text("repeat/from").parse().ok(),
         until: fields.text("repeat/until").parse().ok(),
         skipped: fields.ticked("repeat/skipped").into_iter().collect(),
+        ..Repeat::default()
     });
 }
 
@@ -130,5 +131,23 @@ pub fn card(
         rows(first),
         (!rest.is_empty()).then(|| view! { <details><summary>{t!("upcoming-later")}</summary>{rows(rest)}</details> }),
     );
-    view! { <Card title=t!("repeat-to-come", #count = total)><p>{rule} <span class="muted">{t!("repeat-own-zone")}</span></p>{first}{rest}</Card> }.into_any()
+    let exception = |day: &Day| match repeat.changed.get(day) {
+        Some(other) => {
+            view! { <li><a href=announcement_path(*other)>{t!("repeat-is-changed", day = day)}</a></li> }.into_any()
+        }
+        None => view! { <li class="muted">{t!("repeat-is-skipped", day = day)}</li> }.into_any(),
+    };
+    let exceptions = (!repeat.skipped.is_empty()).then(|| {
+        let days = repeat.skipped.iter().map(exception).collect_view();
+        view! { <Card title=t!("repeat-exceptions")><ul class="people">{days}</ul></Card> }
+    });
+    view! {
+        <Card title=t!("repeat-to-come", #count = total)>
+            <p>{rule} " " <span class="muted">{t!("repeat-own-zone")}</span></p>
+            {first}
+            {rest}
+        </Card>
+        {exceptions}
+    }
+    .into_any()
 }

@@ -1,5 +1,4 @@
 use domain::view::organisation::{Figures, OrganisationSummary};
-use domain::wire::Page;
 use domain::{Channel, Permission};
 
 use super::{form, page_path, status};
@@ -8,9 +7,12 @@ use crate::shared::usage::sent;
 
 staff_fn! {
     #[at = "organisations"]
-    async fn find_organisations(engine, caller, query: Query) -> Page<OrganisationSummary> {
-        let (period, filter): (Vec<_>, Vec<_>) = query.0.into_iter().partition(|(name, _)| name == "from" || name == "to");
-        engine.organisations_overview(caller, domain::Loose::from_query(filter), domain::Loose::from_query(period)).await
+    async fn find_organisations(engine, caller, query: Query) -> Counted<OrganisationSummary> {
+        counted(query, |query| {
+            let (period, filter): (Vec<_>, Vec<_>) = query.0.into_iter().partition(|(name, _)| name == "from" || name == "to");
+            engine.organisations_overview(caller, domain::Loose::from_query(filter), domain::Loose::from_query(period))
+        })
+        .await
     }
 }
 
@@ -40,7 +42,7 @@ pub fn list() -> AnyView {
     .into_any()
 }
 
-fn table(Page { items, next }: Page<OrganisationSummary>) -> AnyView {
+fn table(Counted { items, next, total }: Counted<OrganisationSummary>) -> AnyView {
     if items.is_empty() {
         return view! { <EmptyState icon=Icon::SEARCH title=t!("organisations-no-match") advice=t!("organisations-no-match-advice") /> }.into_any();
     }
@@ -61,7 +63,7 @@ fn table(Page { items, next }: Page<OrganisationSummary>) -> AnyView {
         ]));
     }
     let rows = items.into_iter().map(|one| row(one, &channels)).collect_view();
-    view! { <Table label=t!("organisations") columns>{rows}</Table> <Pager next in_order=true /> }.into_any()
+    view! { <Table label=t!("organisations") columns>{rows}</Table> <Pager next total in_order=true /> }.into_any()
 }
 
 fn row(OrganisationSummary { key, name, suspended, figures }: OrganisationSummary, channels: &[Channel]) -> AnyView {

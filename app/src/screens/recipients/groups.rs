@@ -1,4 +1,3 @@
-use domain::wire::Page;
 use domain::wire::group::Group;
 use domain::{Permission, PlatformId};
 use leptos_router::hooks::use_navigate;
@@ -8,9 +7,12 @@ use crate::prelude::*;
 
 staff_fn! {
     #[at = "groups"]
-    async fn find_groups(engine, caller, query: Query) -> (Page<Group>, Option<u64>) {
-        let total = if query.get("search").is_empty() && caller.require(Permission::ReadRecipients).is_ok() { Some(engine.count_groups(caller).await?) } else { None };
-        Ok((engine.groups(caller, domain::Loose::from_query(query.0)).await?, total))
+    async fn find_groups(engine, caller, query: Query) -> Counted<Group> {
+        let fetch = |query: Query| engine.groups(caller, domain::Loose::from_query(query.0));
+        match query.get("search").is_empty() && caller.require(Permission::ReadRecipients).is_ok() {
+            true => Ok(Counted::new(fetch(query).await?, engine.count_groups(caller).await?)),
+            false => counted(query, fetch).await,
+        }
     }
 }
 
@@ -25,9 +27,9 @@ pub fn groups() -> AnyView {
     let (query, open) = (Query::here(), RwSignal::new(false));
     let create = may(Permission::EditGroups)
         .then(|| view! { <Button text=t!("group-new") look=Look::Primary on_click=move || open.set(true) /> });
-    let show = move |(page, total): (Page<Group>, Option<u64>)| {
+    let show = move |page: Counted<Group>| {
         let (title, advice) = match query.get().0.is_empty() {
-            _ if !page.items.is_empty() => return table(page, total),
+            _ if !page.items.is_empty() => return table(page),
             true => (t!("groups-none"), t!("groups-none-advice")),
             false => (t!("groups-no-match"), t!("groups-no-match-advice")),
         };
@@ -43,7 +45,7 @@ pub fn groups() -> AnyView {
     .into_any()
 }
 
-fn table(Page { items, next }: Page<Group>, total: Option<u64>) -> AnyView {
+fn table(Counted { items, next, total }: Counted<Group>) -> AnyView {
     let row = |group: Group| {
         view! {
             <tr>

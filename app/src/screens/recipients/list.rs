@@ -1,7 +1,6 @@
 //! Lists all recipients, or the members of one group.
 
 use domain::Permission;
-use domain::wire::Page;
 use domain::wire::group::Group;
 use domain::wire::recipient::Recipient;
 use domain::wire::roster::RosterField;
@@ -12,16 +11,19 @@ use crate::shared::locales::name_view;
 
 staff_fn! {
     #[at = "recipients"]
-    async fn find_recipients(engine, caller, query: Query) -> (Page<Recipient>, Option<Group>, Option<u64>) {
-        let filter = domain::Loose::<domain::wire::recipient::RecipientFilter>::from_query(query.0);
-        let (key, is_searched) = (filter.value.group.clone(), filter.value.search.is_some());
-        let page = engine.recipients(caller, filter).await?;
-        let Some(key) = key else {
-            let total = if is_searched { None } else { Some(engine.count_recipients(caller).await?) };
-            return Ok((page, None, total));
+    async fn find_recipients(engine, caller, query: Query) -> (Counted<Recipient>, Option<Group>) {
+        let filter = |query: Query| domain::Loose::<domain::wire::recipient::RecipientFilter>::from_query(query.0);
+        let (asked, fetch) = (filter(query.clone()).value, |query| engine.recipients(caller, filter(query)));
+        let group = match asked.group {
+            Some(key) => Some(engine.group(caller, &key).await?),
+            None => None,
         };
-        let group = engine.group(caller, &key).await?;
-        Ok((page, Some(group.clone()), (!is_searched).then_some(group.members)))
+        let page = match &group {
+            _ if asked.search.is_some() => counted(query, fetch).await?,
+            Some(group) => Counted::new(fetch(query).await?, group.members),
+            None => Counted::new(fetch(query).await?, engine.count_recipients(caller).await?),
+        };
+        Ok((page, group))
     }
 }
 
@@ -42,7 +44,7 @@ pub fn list() -> AnyView {
     .into_any()
 }
 
-fn found((Page { items, next }, group, total): (Page<Recipient>, Option<Group>, Option<u64>)) -> AnyView {
+fn found((Counted { items, next, total }, group): (Counted<Recipient>, Option<Group>)) -> AnyView {
     let heading = group.as_ref().map(group::heading);
     if items.is_empty() {
         let (title, advice) = match &group {

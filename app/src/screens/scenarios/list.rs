@@ -26,7 +26,7 @@ pub fn list() -> AnyView {
 
 /// Never empty: the built-in scenarios are always there.
 fn table(scenarios: Vec<ScenarioRevision>) -> AnyView {
-    let total = Some(scenarios.len() as u64);
+    let total = scenarios.len() as u64;
     let columns =
         labels!["console-scenario", "console-template", "scenario-channels", "console-priority", "scenario-changed"];
     view! {

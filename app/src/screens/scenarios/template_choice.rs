@@ -6,6 +6,7 @@ use domain::view::scenario::LiveTemplate;
 
 use super::draft::Draft;
 use crate::prelude::*;
+use crate::shared::descriptions::shown_name;
 
 #[derive(Clone, Copy)]
 pub struct TemplateChoice {
@@ -29,7 +30,7 @@ impl TemplateChoice {
     pub fn select(self) -> AnyView {
         let choice = |live: &LiveTemplate| Choice {
             value: live.code.to_string(),
-            label: format!("{} · {}", live.name, live.code),
+            label: format!("{} · {}", shown_name(&live.code, &live.name), live.code),
         };
         let mut choices: Vec<Choice> = self.live.read_value().iter().map(choice).collect();
         let value = self.chosen.get_untracked();

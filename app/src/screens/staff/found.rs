@@ -2,15 +2,14 @@
 
 use domain::view::access::PasswordLink;
 use domain::view::connector::FoundTeacher;
-use domain::wire::Page;
 
 use super::link_to_pass_on;
 use crate::prelude::*;
 
 staff_fn! {
     #[at = "found-teachers"]
-    async fn list_teachers(engine, caller, cursor: String) -> Page<FoundTeacher> {
-        engine.found_teachers(caller, cursor.parse().ok()).await
+    async fn list_teachers(engine, caller, cursor: String) -> Counted<FoundTeacher> {
+        counted(Query::of(&[("cursor", &cursor)]), |query| engine.found_teachers(caller, query.get("cursor").parse().ok())).await
     }
 }
 
@@ -40,7 +39,7 @@ pub fn found() -> AnyView {
     .into_any()
 }
 
-fn table(Page { items, next }: Page<FoundTeacher>, invite: Callback<i64>) -> AnyView {
+fn table(Counted { items, next, total }: Counted<FoundTeacher>, invite: Callback<i64>) -> AnyView {
     if items.is_empty() {
         return view! { <EmptyState icon=Icon::PEOPLE title=t!("connections-no-teachers") advice=t!("connections-no-teachers-advice") /> }.into_any();
     }
@@ -59,7 +58,7 @@ fn table(Page { items, next }: Page<FoundTeacher>, invite: Callback<i64>) -> Any
     let columns = labels!["roster-field-name", "connections-classes", "console-status"];
     view! {
         <Table label=t!("connections-teachers") columns>{items.into_iter().map(row).collect_view()}</Table>
-        <Pager next in_order=true />
+        <Pager next total in_order=true />
     }
     .into_any()
 }

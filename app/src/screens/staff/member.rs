@@ -17,6 +17,11 @@ staff_fn! {
         engine.reset_second_factor(caller, id).await
     }
 
+    #[at = "end-sessions-of"]
+    async fn end_sessions_of(engine, caller, id: StaffId) -> () {
+        engine.end_sessions_of(caller, id).await
+    }
+
     #[at = "set-staff-active"]
     async fn set_staff_active(engine, caller, id: StaffId, active: bool) -> () {
         engine.set_staff_active(caller, id, active).await
@@ -153,11 +158,22 @@ fn service(member: &StaffMember, changed: Callback<String>, link: RwSignal<Optio
         };
         (t!("staff-deactivate-about"), confirm.then(move || set_staff_active(id, false), done))
     };
+    let may_sign_out = member.status == StaffStatus::Active && member.can_be_reset && !Visit::current().is_of(id);
+    let sign_out = may_sign_out.then(|| {
+        let end = move || submission.run(end_sessions_of(id), move |()| _ = changed.try_run(t!("staff-signed-out")));
+        view! {
+            <div class="offer">
+                <p class="muted">{t!("staff-sign-out-about")}</p>
+                <Button text=t!("staff-sign-out") submission on_click=end />
+            </div>
+        }
+    });
     view! {
         <Card title=t!("staff-access")>
             <Facts>
                 <Fact label=t!("staff-signed-in")>{time_or_never(signed_in_at)}</Fact>
             </Facts>
+            {sign_out}
             <div class="offer">
                 <p class="muted">{about}</p>
                 {action}

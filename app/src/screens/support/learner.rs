@@ -1,7 +1,6 @@
 //! One learner: the explanation for a business object, and their timeline.
 
 use domain::view::support::{Case, TimelineEntry, TimelineMessage};
-use domain::wire::Page;
 use domain::{Permission, PlatformId};
 
 use super::case::case;
@@ -10,15 +9,16 @@ use crate::shared::erase::erase_recipient;
 
 staff_fn! {
     #[at = "explain"]
-    async fn explain(engine, caller, query: Query) -> Option<(Case, Page<TimelineEntry>)> {
+    async fn explain(engine, caller, query: Query) -> Option<(Case, Counted<TimelineEntry>)> {
         caller.require(Permission::ReadHistory)?;
         if query.get("recipient").is_empty() {
             return Ok(None);
         }
-        let cursor = query.get("cursor").parse().ok();
-        let question = domain::Loose::<domain::wire::history::Question>::from_query(query.with("cursor", "").0);
+
+        let question = domain::Loose::<domain::wire::history::Question>::from_query(query.clone().with("cursor", "").0);
         let id = question.value.recipient.clone();
-        Ok(Some((engine.case(caller, question).await?, engine.timeline(caller, &id, cursor).await?)))
+        let timeline = counted(query, |query| engine.timeline(caller, &id, query.get("cursor").parse().ok()));
+        Ok(Some((engine.case(caller, question).await?, timeline.await?)))
     }
 }
 
@@ -36,7 +36,7 @@ pub fn learner() -> AnyView {
     .into_any()
 }
 
-fn page(answer: Option<(Case, Page<TimelineEntry>)>) -> AnyView {
+fn page(answer: Option<(Case, Counted<TimelineEntry>)>) -> AnyView {
     let Some((found, entries)) = answer else {
         return view! {
             <EmptyState icon=Icon::SEARCH title=t!("support-which") advice=t!("support-which-advice")>
@@ -68,7 +68,7 @@ fn rights(id: PlatformId) -> AnyView {
     .into_any()
 }
 
-fn timeline(id: PlatformId, Page { items, next }: Page<TimelineEntry>) -> AnyView {
+fn timeline(id: PlatformId, Counted { items, next, total }: Counted<TimelineEntry>) -> AnyView {
     let moment = move |TimelineEntry { at, title, message }| match message {
         None => view! { <Moment at title /> }.into_any(),
         Some(TimelineMessage { task, object, reach, summary }) => {
@@ -93,7 +93,7 @@ fn timeline(id: PlatformId, Page { items, next }: Page<TimelineEntry>) -> AnyVie
         <Card title=t!("timeline") icon=Icon::HISTORY>
             <Timeline>{items.into_iter().map(moment).collect_view()}</Timeline>
         </Card>
-        <Pager next />
+        <Pager next total />
     }
     .into_any()
 }

@@ -1,22 +1,27 @@
 use domain::history::{DeliveryResult, DeliveryStatus, Reach, Reason, TaskStatus};
-use domain::wire::Page;
 use domain::wire::history::Task;
 
 use crate::prelude::*;
+use crate::shared::descriptions::shown_name;
 
 use crate::shared::tasks::task_table;
 
 staff_fn! {
     #[at = "tasks"]
-    async fn find_tasks(engine, caller, query: Query) -> Page<Task> {
-        engine.tasks(caller, domain::Loose::from_query(query.0)).await
+    async fn find_tasks(engine, caller, query: Query) -> Counted<Task> {
+        let all = domain::Loose::from_query(query.clone().with("cursor", "").0);
+        let page = engine.tasks(caller, domain::Loose::from_query(query.0)).await?;
+        let count = engine.count_tasks(caller, all, MOST_COUNTED + 1).await?;
+        Ok(Counted::new(page, if count > MOST_COUNTED.into() { Total::Above(MOST_COUNTED.into()) } else { count.into() }))
     }
 }
 
 pub fn list() -> AnyView {
     let (query, loads) = (Query::here(), Loads::here());
-    let scenarios =
-        organisation().scenario_names.into_iter().map(|(code, label)| Choice { value: code.to_string(), label });
+    let scenarios = organisation()
+        .scenario_names
+        .into_iter()
+        .map(|(code, name)| Choice { value: code.to_string(), label: shown_name(&code, &name) });
     let common = vec![
         Filter::text("recipient", t!("console-recipient-id")),
         Filter::choice("scenario", t!("console-scenario"), scenarios.collect()),
@@ -52,7 +57,7 @@ pub fn list() -> AnyView {
     ];
     let typed = RwSignal::new(None);
     let export = Signal::derive(move || typed.get().unwrap_or_else(|| query.get()).with("cursor", "").at(TASKS_EXPORT));
-    let show = move |page: Page<Task>| {
+    let show = move |page: Counted<Task>| {
         if page.items.is_empty() { nothing(query.get().0.is_empty()) } else { table(page) }
     };
     view! {
@@ -96,10 +101,10 @@ fn nothing(unfiltered: bool) -> AnyView {
     }
 }
 
-fn table(Page { items, next }: Page<Task>) -> AnyView {
+fn table(Counted { items, next, total }: Counted<Task>) -> AnyView {
     view! {
         {task_table(items)}
-        <Pager next />
+        <Pager next total />
     }
     .into_any()
 }

@@ -33,6 +33,7 @@ use saver::Saver;
 use super::actions::discard;
 use super::version::rejection;
 use crate::prelude::*;
+use crate::shared::descriptions::shown_name;
 
 staff_fn! {
     #[at = "open-draft"]
@@ -84,7 +85,8 @@ fn screen(version: &Version, events: Vec<RecentEvent>, rejected: Option<&Version
 }
 
 fn closed(Version { summary, .. }: &Version, advice: String) -> AnyView {
-    let (title, href) = (summary.name.clone(), version_path(&summary.template, summary.version));
+    let (title, href) =
+        (shown_name(&summary.template, &summary.name), version_path(&summary.template, summary.version));
     view! {
         <PageHeader title />
         <EmptyState icon=Icon::PAGE title=t!("editor-closed") advice>

@@ -6,6 +6,7 @@ use domain::wire::template::{Template, VersionSummary};
 use super::queue::rejections;
 use super::{availability, scenario_links};
 use crate::prelude::*;
+use crate::shared::descriptions::shown_name;
 
 staff_fn! {
     #[at = "templates"]
@@ -28,7 +29,7 @@ pub fn list() -> AnyView {
 
 /// Never empty: the built-in templates are always there.
 fn table(templates: Vec<Template>) -> AnyView {
-    let total = Some(templates.len() as u64);
+    let total = templates.len() as u64;
     let columns =
         labels!["console-template", "place-category", "console-status", "templates-under-way", "template-used-by"];
     view! {
@@ -46,7 +47,7 @@ fn row(template: &Template) -> AnyView {
         <tr>
             <td>
                 <a class="row-link" href=template_path(&template.code)>
-                    {template.name.clone()}
+                    {shown_name(&template.code, &template.name)}
                 </a>
                 <code class="beneath">{template.code.to_string()}</code>
             </td>

@@ -4,6 +4,7 @@ use domain::view::announcement::Announcement;
 use domain::wire::template::VersionSummary;
 
 use crate::prelude::*;
+use crate::shared::descriptions::shown_name;
 
 staff_fn! {
     #[at = "reviews"]
@@ -81,7 +82,7 @@ fn version_row(version: VersionSummary) -> AnyView {
         <tr>
             <td>
                 <a class="row-link" href=version_path(&version.template, version.version)>
-                    {version.name}
+                    {shown_name(&version.template, &version.name)}
                 </a>
                 <code class="beneath">{version.template.to_string()}</code>
             </td>

@@ -6,6 +6,7 @@ use domain::{Code, Permission, Time};
 
 use super::{actions, availability, scenario_links};
 use crate::prelude::*;
+use crate::shared::descriptions::shown_name;
 
 staff_fn! {
     #[at = "template"]
@@ -42,7 +43,8 @@ fn page((template, latest_event): (Template, Option<Time>)) -> AnyView {
             </Note>
         }
     });
-    let (title, about, badge) = (template.name.clone(), template.code.to_string(), availability(&template));
+    let (title, about, badge) =
+        (shown_name(&template.code, &template.name), template.code.to_string(), availability(&template));
     let (usage, switch) = (usage(&template, latest_event), switch(&template, latest_event));
     view! {
         <PageHeader title about badge back=(TEMPLATES, t!("templates"))>

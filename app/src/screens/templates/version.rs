@@ -12,6 +12,7 @@ use super::editor::test_send::test_send_button;
 use super::place::locale_name;
 use super::{actions, impact, wording};
 use crate::prelude::*;
+use crate::shared::descriptions::shown_name;
 
 staff_fn! {
     #[at = "review"]
@@ -47,7 +48,7 @@ fn page((review, impact): (Review, Option<Impact>)) -> AnyView {
     } = review;
     let (summary, impact, drafting) = (&version.summary, RwSignal::new(impact), Submission::default());
     let (code, number) = (&summary.template, summary.version);
-    let title = t!("version-title", name = summary.name, version = number);
+    let title = t!("version-title", name = shown_name(&summary.template, &summary.name), version = number);
     let (badge, back, offers) = (
         status_badge(summary.status),
         (template_path(code), crate::shared::descriptions::template_name(code)),

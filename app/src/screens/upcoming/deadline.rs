@@ -14,8 +14,11 @@ type Key = (PlatformId, PlatformId);
 
 staff_fn! {
     #[at = "deadline"]
-    async fn find_deadline(engine, caller, key: Key, cursor: i64) -> DeadlinePage {
-        engine.deadline_page(caller, (&key.0, &key.1), cursor).await
+    async fn find_deadline(engine, caller, key: Key, query: Query) -> (DeadlinePage, Total) {
+        let fetch = |query: Query| engine.deadline_page(caller, (&key.0, &key.1), query.get("cursor").parse().unwrap_or(0));
+        let page = fetch(query.clone()).await?;
+        let total = counted(Query::default(), |query| async { Ok(fetch(query).await?.learners) }).await?.total;
+        Ok((page, total))
     }
 
     #[at = "move-deadline"]
@@ -69,7 +72,7 @@ pub fn deadline() -> AnyView {
         changed: StoredValue::default(),
     };
     view! {
-        {load(move || find_deadline(actions.key.get_value(), query.read().get("cursor").parse().unwrap_or(0)), move |page| actions.page(page))}
+        {load(move || find_deadline(actions.key.get_value(), query.get()), move |page| actions.page(page))}
         <Dialog open=actions.open title=t!("deadline-new-time")>{actions.form()}</Dialog>
     }
     .into_any()
@@ -78,7 +81,7 @@ pub fn deadline() -> AnyView {
 impl Actions {
     fn page(
         self,
-        DeadlinePage { deadline, audience, is_synced, learners: Page { items, next } }: DeadlinePage,
+        (DeadlinePage { deadline, audience, is_synced, learners: Page { items, next } }, total): (DeadlinePage, Total),
     ) -> AnyView {
         let (at, navigate, may_edit) = (deadline.at, use_navigate(), may(Permission::EditDeadlines) && !is_synced);
         let buttons = may_edit.then(|| {
@@ -93,8 +96,7 @@ impl Actions {
         });
         let mut columns = labels!["console-recipient", "upcoming-at", "upcoming-reminders"];
         columns.extend(may_edit.then(|| t!("keys-actions")));
-        let total =
-            (next.is_none() && Query::here().read_untracked().get("cursor").is_empty()).then_some(items.len() as u64);
+
         let rows = items.into_iter().map(|one| self.row(one, at, may_edit)).collect_view();
         let history = object_path((&deadline.biz_type, &deadline.biz_id));
         view! {

@@ -1,4 +1,3 @@
-use domain::wire::Page;
 use domain::wire::webhook::{WebhookMessage, WebhookMessageStatus};
 use domain::{Code, WebhookMessageId};
 
@@ -6,8 +5,8 @@ use crate::prelude::*;
 
 staff_fn! {
     #[at = "webhook-messages"]
-    async fn list_messages(engine, caller, name: Code, query: Query) -> Page<WebhookMessage> {
-        engine.webhook_messages(caller, &name, domain::Loose::from_query(query.0)).await
+    async fn list_messages(engine, caller, name: Code, query: Query) -> Counted<WebhookMessage> {
+        counted(query, |query| engine.webhook_messages(caller, &name, domain::Loose::from_query(query.0))).await
     }
 }
 
@@ -29,7 +28,7 @@ pub fn log(name: Code) -> AnyView {
     .into_any()
 }
 
-fn table(name: StoredValue<Code>, Page { items, next }: Page<WebhookMessage>) -> AnyView {
+fn table(name: StoredValue<Code>, Counted { items, next, total }: Counted<WebhookMessage>) -> AnyView {
     if items.is_empty() {
         let (title, advice) = (t!("webhooks-no-messages"), t!("webhooks-no-messages-advice"));
         return view! { <EmptyState icon=Icon::OUTWARD title advice /> }.into_any();
@@ -47,7 +46,7 @@ fn table(name: StoredValue<Code>, Page { items, next }: Page<WebhookMessage>) ->
         <Table label=t!("webhooks-log") columns>
             {items.into_iter().map(|message| row(name, message)).collect_view()}
         </Table>
-        <Pager next />
+        <Pager next total />
     }
     .into_any()
 }

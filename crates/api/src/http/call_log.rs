@@ -10,7 +10,7 @@ use domain::Problem;
 use engine::{Caller, Engine, Exchange};
 
 use super::bodies::Share;
-use super::request_id;
+use super::every_request;
 
 /// A request extension that the guard and the extractors fill in for the call log.
 #[derive(Default)]
@@ -33,7 +33,7 @@ pub async fn note<F: Future<Output = Response>>(
 ) -> Response {
     let (began, details) = (Instant::now(), Arc::<CallDetails>::default());
     let (method, uri) = (request.method().clone(), request.uri().clone());
-    let id = request.headers().get(request_id::HEADER).cloned();
+    let id = request.headers().get(every_request::ID_HEADER).cloned();
     request.extensions_mut().insert(details.clone());
     let mut response = next(request).await;
 

@@ -1,27 +1,51 @@
-//! Gives each request an id, which appears in its response, its log lines and its row in the call log.
+//! What every request gets: an id, security headers, and a log line if it is refused.
+//!
+//! The id appears in its response, its log lines and its row in the call log.
 
-use axum::extract::Request;
-use axum::http::{HeaderName, HeaderValue};
+use std::net::SocketAddr;
+
+use axum::extract::{ConnectInfo, MatchedPath, Request};
+use axum::http::{HeaderName, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use tracing::Instrument;
 
-pub const HEADER: HeaderName = HeaderName::from_static("x-request-id");
-const LONGEST: usize = 64;
+pub const ID_HEADER: HeaderName = HeaderName::from_static("x-request-id");
+const LONGEST_ID: usize = 64;
+
+/// Unless a route says otherwise, its response holds personal data, and is not a page.
+const DEFAULT_HEADERS: [(HeaderName, &str); 4] = [
+    (header::CACHE_CONTROL, "no-store"),
+    (header::CONTENT_SECURITY_POLICY, "default-src 'none'; base-uri 'none'; frame-ancestors 'none'"),
+    // With `no-referrer`, browsers would send `Origin: null` for our own forms.
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+];
 
 /// Keeps an id from the caller or a proxy, if it is safe to log.
-pub async fn tag(mut request: Request, next: Next) -> Response {
+pub async fn handle(mut request: Request, next: Next) -> Response {
     let is_plain = |id: &&HeaderValue| {
-        (1..=LONGEST).contains(&id.len())
+        (1..=LONGEST_ID).contains(&id.len())
             && id.as_bytes().iter().all(|c| c.is_ascii_alphanumeric() || b"-_.".contains(c))
     };
-    let id = request.headers().get(HEADER).filter(is_plain).cloned().unwrap_or_else(|| {
+    let id = request.headers().get(ID_HEADER).filter(is_plain).cloned().unwrap_or_else(|| {
         HeaderValue::try_from(format!("{:016x}", rand::random::<u64>())).expect("hex digits make a header")
     });
-    request.headers_mut().insert(HEADER, id.clone());
+    request.headers_mut().insert(ID_HEADER, id.clone());
     // An error-level span, so that errors include the id whatever the log filter is.
-    let span = tracing::error_span!("request", request = id.to_str().unwrap_or_default());
-    let mut response = next.run(request).instrument(span).await;
-    response.headers_mut().insert(HEADER, id);
+    let span =
+        tracing::error_span!("request", request = id.to_str().unwrap_or_default(), actor = tracing::field::Empty);
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let client = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|peer| tracing::field::display(peer.ip()));
+    let mut response = next.run(request).instrument(span.clone()).await;
+    let (status, route) = (response.status().as_u16(), route.as_ref().map_or("", MatchedPath::as_str));
+    // The call log has the API's 429s, of which there may be thousands a second.
+    if matches!(status, 401 | 403) || (status == 429 && !route.starts_with(crate::routes::PREFIX)) {
+        tracing::info!(parent: &span, client, route, status, "a request was refused");
+    }
+    for (name, value) in DEFAULT_HEADERS {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    response.headers_mut().insert(ID_HEADER, id);
     response
 }

@@ -148,3 +148,14 @@ fn no_two_wire_types_share_a_name() {
     }
     assert!(names.contains("Verdict"));
 }
+
+#[tokio::test]
+async fn every_response_has_the_security_headers() {
+    let (belfry, _) = start().await;
+    for path in ["/api/docs/", "/api/openapi.json", "/healthz", "/metrics", "/api/v1/tasks", "/nothing"] {
+        let response = belfry.page(Method::GET, path).send().await.unwrap();
+        let header = |name| response.headers()[name].to_str().unwrap();
+        assert!(header("content-security-policy").ends_with("base-uri 'none'; frame-ancestors 'none'"), "{path}");
+        assert_eq!([header("x-content-type-options"), header("referrer-policy")], ["nosniff", "same-origin"]);
+    }
+}

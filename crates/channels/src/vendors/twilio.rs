@@ -134,7 +134,7 @@ impl Account {
         let carrier_outcome = self.carrier_outcome(&request.field(&format!("{noun}Status"))?, code);
         let receipt =
             carrier_outcome.map(|carrier_outcome| Receipt { provider_message_id, message_id, carrier_outcome });
-        Ok(Callback::of_receipts(receipt, "text/xml", "<Response/>"))
+        Ok(Callback::of_receipts(receipt, "text/xml; charset=utf-8", "<Response/>"))
     }
 
     /// Returns `None` for intermediate statuses, so the order in which they arrive does not matter. A

@@ -123,6 +123,7 @@ string_enum! {
         PasswordLinkIssued,
         StaffSignedIn,
         PasswordChanged,
+        SessionsEnded,
         DraftCreated,
         DraftSaved,
         DraftDiscarded,

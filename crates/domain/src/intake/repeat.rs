@@ -1,12 +1,12 @@
 //! When a repeating announcement goes out. Its time is on the wall clock, so it holds across clock changes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use crate::time::{Day, TimeOfDay};
-use crate::{Faults, Phrase, Time};
+use crate::{AnnouncementId, Faults, Phrase, Time};
 
 const MOST_DAYS: i64 = 2 * 366;
 
@@ -21,6 +21,12 @@ pub struct Repeat {
     pub from: Option<Day>,
     pub until: Option<Day>,
     pub skipped: BTreeSet<Day>,
+    /// The skipped days on which another announcement goes out in its place.
+    #[serde(default)]
+    pub changed: BTreeMap<Day, AnnouncementId>,
+    /// It was ended before its last day.
+    #[serde(default)]
+    pub is_stopped: bool,
 }
 
 impl Repeat {

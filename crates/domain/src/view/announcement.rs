@@ -13,7 +13,7 @@ use crate::history::{DeliveryStatus, Reach, Reason};
 use crate::message::Message;
 use crate::template::Variable;
 use crate::wire::event::{ChannelReach, Event};
-use crate::{AnnouncementId, Channel, Code, Object, Phrase, PlatformId, Time};
+use crate::{AnnouncementId, Channel, Code, Locale, Object, Phrase, PlatformId, Time};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,7 +37,7 @@ pub struct AnnouncementRequest {
 }
 
 string_enum! {
-    pub enum AnnouncementStatus { AwaitsApproval, Declined, Scheduled, Repeating, Sending, Paused, Done, Cancelled }
+    pub enum AnnouncementStatus { AwaitsApproval, Declined, Scheduled, Repeating, Sending, Paused, Done, Stopped, Cancelled }
 }
 
 /// A scenario that can be announced: its template is live and has no secret variables.
@@ -49,9 +49,12 @@ pub struct Announceable {
     pub deliver_to: DeliverTo,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Forecast {
     pub people: u64,
+    /// The same people, by the language in which they read it. Version 0.1 did not store this.
+    #[serde(default)]
+    pub languages: BTreeMap<Locale, u64>,
     pub reach: BTreeMap<Channel, ChannelReach>,
     /// The approval threshold, set only if `people` exceeds it.
     pub approval_above: Option<u32>,
@@ -112,11 +115,31 @@ pub struct Reached {
 /// A preview: the forecast, and the messages that a learner would get.
 pub type AnnouncementPreview = (Forecast, Vec<Message>);
 
+impl Progress {
+    /// The number of tasks so far, without those that were skipped on every channel for one of these reasons.
+    pub fn tasks_except(&self, reasons: &[Reason]) -> u64 {
+        let is_left_out = |one: &&DeliveryCount| {
+            one.reason.is_some_and(|reason| reasons.contains(&reason)) && one.channel == self.deliveries[0].channel
+        };
+        let tasks = self.announcement.event.as_ref().map_or(0, |event| event.tasks.total);
+        tasks.saturating_sub(self.deliveries.iter().filter(is_left_out).map(|one| one.count).sum())
+    }
+}
+
+/// Of several organisations.
+impl<'a> std::iter::Sum<&'a Self> for Forecast {
+    fn sum<I: Iterator<Item = &'a Self>>(forecasts: I) -> Self {
+        let mut total = Self::default();
+        forecasts.cloned().for_each(|one| total.add(one));
+        total
+    }
+}
+
 impl Forecast {
-    /// Adds the forecast for another organisation.
-    pub fn add(&mut self, other: Self) {
+    fn add(&mut self, other: Self) {
         let sum = |one: Option<u64>, other: Option<u64>| one.into_iter().chain(other).reduce(|one, other| one + other);
         self.people += other.people;
+        other.languages.into_iter().for_each(|(locale, count)| *self.languages.entry(locale).or_default() += count);
         self.approval_above = self.approval_above.or(other.approval_above);
         for (channel, more) in other.reach {
             let reach = self.reach.entry(channel).or_default();

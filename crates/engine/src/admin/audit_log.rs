@@ -40,6 +40,7 @@ fn account_in(row: &AuditRow) -> Option<(Actor, &str)> {
         | Action::InvitationAccepted
         | Action::SecondFactorAdded
         | Action::SecondFactorRemoved
+        | Action::SessionsEnded
         | Action::PasswordChanged => Actor::Staff(id.parse().ok()?),
         _ => return None,
     };

@@ -46,6 +46,17 @@ impl SessionOwner {
         self.recipient == Some(recipient) || (address.is_some() && self.address.as_ref() == address)
     }
 
+    pub fn log_sign_in(&self, client: std::net::IpAddr) {
+        let method = match self {
+            Self { by_provider: true, .. } => "identity provider",
+            Self { staff: Some(_), .. } => "password",
+            Self { address: Some(_), .. } => "code",
+            _ => "link",
+        };
+        let (staff, recipient) = (self.staff.map(|id| id.0), self.recipient.map(|id| id.0));
+        tracing::info!(method, staff, recipient, %client, "a session began");
+    }
+
     /// How long the session lasts, if its owner asked that the device be remembered.
     pub fn remembered_for(&self) -> Option<Period> {
         self.is_remembered.then_some(Period::days(90))
@@ -63,14 +74,14 @@ impl Engine {
     #[crate::boxed]
     pub async fn save_session(&self, id: &str, owner: &SessionOwner, expires_at: Time) -> Result<()> {
         let SessionOwner { staff, recipient, by_provider, address, is_remembered } = owner.clone();
-        let session = SessionRow { staff, recipient, by_provider, expires_at, address, is_remembered };
+        let session = SessionRow { staff, recipient, by_provider, expires_at, address, is_remembered, used_at: None };
         transact!(self, |tx| Ok(store::access::sessions::save(tx, &digest(id), &session).await?))
     }
 
     #[crate::boxed]
     pub async fn load_session(&self, id: &str) -> Result<Option<(SessionOwner, Time)>> {
         let session = store::access::sessions::find(&mut self.store.reader(), &digest(id), self.now()).await?;
-        Ok(session.map(|SessionRow { staff, recipient, by_provider, expires_at, address, is_remembered }| {
+        Ok(session.map(|SessionRow { staff, recipient, by_provider, expires_at, address, is_remembered, .. }| {
             (SessionOwner { staff, recipient, by_provider, address, is_remembered }, expires_at)
         }))
     }
@@ -99,24 +110,35 @@ impl Engine {
         transact!(self, |tx| Ok(store::access::sessions::end_all_of(tx, id, caller.session()).await?))
     }
 
+    /// For a learner or guardian who has lost a phone.
+    #[crate::boxed]
+    pub async fn end_inbox_sessions(&self, caller: &Caller) -> Result<()> {
+        let id = caller.recipient()?;
+        transact!(self, |tx| Ok(store::access::sessions::end_all_of_recipient(tx, id).await?))
+    }
+
     /// Returns false for a staff session that has not been used for too long.
-    async fn keep_alive(&self, session: &Hash) -> Result<bool> {
-        let (used_at, now) = (store::access::sessions::used_at(&mut self.store.reader(), session).await?, self.now());
+    async fn keep_alive(&self, session: &Hash, used_at: Option<Time>) -> bool {
+        let now = self.now();
         let is_alive = used_at.is_none_or(|at| now - at < LONGEST_IDLE);
         if is_alive && used_at.is_none_or(|at| now - at >= NOTE_USE_EVERY) {
             // The store has logged any error. Reads may still work while writes fail.
             _ = transact!(self, |tx| Ok(store::access::sessions::note_use(tx, session, now).await?));
         }
-        Ok(is_alive)
+        is_alive
     }
 
     pub(super) async fn session_caller(&self, id: &str, named: Option<&str>) -> Result<Caller> {
-        let caller = match self.load_session(id).await? {
-            Some((SessionOwner { staff: Some(staff), by_provider, .. }, _)) if self.keep_alive(&digest(id)).await? => {
+        let hash = digest(id);
+        let caller = match store::access::sessions::find(&mut self.store.reader(), &hash, self.now()).await? {
+            Some(SessionRow { staff: Some(staff), by_provider, used_at, .. })
+                if self.keep_alive(&hash, used_at).await =>
+            {
+                tracing::Span::current().record("actor", tracing::field::display(domain::Actor::Staff(staff)));
                 self.staff_caller(staff, id, by_provider, named).await?
             }
-            Some((SessionOwner { recipient: Some(recipient), address, .. }, until)) => {
-                self.recipient_caller(recipient, address, until).await?
+            Some(SessionRow { recipient: Some(recipient), address, expires_at, .. }) => {
+                self.recipient_caller(recipient, address, expires_at).await?
             }
             _ => None,
         };

@@ -1,10 +1,10 @@
-//! Limits how often each key, each learner and each organisation may call this node.
+//! Limits how often each key, each person and each organisation may call this node.
 
 use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::sync::Mutex;
 
-use domain::{KeyId, OrganisationId, Period, Phrase, Problem, ProblemCode};
+use domain::{KeyId, OrganisationId, Period, Phrase, Problem, ProblemCode, StaffId};
 use store::recipients::RecipientRowId;
 
 use super::{Caller, Identity};
@@ -17,7 +17,7 @@ const BURST_SECONDS: i64 = 10;
 /// Requests a second.
 #[derive(Clone, Copy)]
 pub struct RequestRates {
-    /// Also for all of one learner's tokens.
+    /// Also for one learner, and for one member of staff.
     pub key: NonZeroU32,
     /// For all its keys together.
     pub organisation: NonZeroU32,
@@ -35,6 +35,7 @@ enum Subject {
     Key(KeyId),
     Organisation(OrganisationId),
     Learner(RecipientRowId),
+    Staff(StaffId),
 }
 
 /// For each subject, the time in microseconds until which its requests so far have used its rate.
@@ -50,6 +51,7 @@ impl Engine {
                 &[(Subject::Key(id), key), (Subject::Organisation(caller.organisation), organisation)]
             }
             Identity::Recipient(id, _) => &[(Subject::Learner(id), key)],
+            Identity::Staff { id, .. } => &[(Subject::Staff(id), key)],
             _ => &[],
         };
         let (now, mut used) = (self.now().millis() * 1_000, self.requests.0.lock().expect("no holder panics"));
@@ -62,7 +64,7 @@ impl Engine {
             if used.get(subject).is_some_and(|until| until - now >= BURST_SECONDS * MICROSECONDS) {
                 let detail = match subject {
                     Subject::Organisation(_) => Phrase::new("problem-organisation-rate"),
-                    Subject::Key(_) | Subject::Learner(_) => Phrase::new("problem-key-rate"),
+                    _ => Phrase::new("problem-key-rate"),
                 };
                 return Err(Problem::new(ProblemCode::TooManyRequests, detail.count("rate", rate.get()))
                     .retry_after(Period::seconds(1)));

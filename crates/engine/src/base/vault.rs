@@ -120,6 +120,8 @@ pub(crate) struct Vault {
     /// New values are encrypted with the last key.
     ciphers: BTreeMap<u32, XChaCha20Poly1305>,
     hasher: Hmac<Sha256>,
+    /// Made from the last key, so it changes at a rotation.
+    latest_hasher: Hmac<Sha256>,
 }
 
 impl Vault {
@@ -135,8 +137,11 @@ impl Vault {
             keys.insert(id, secret_key.unwrap(&sealed).ok_or(StartError::WrongKey)?);
         }
         let hash_key = keys.remove(&HASH_KEY_ID).ok_or(StartError::WrongKey)?;
+        let hasher = |key: &[u8]| Hmac::<Sha256>::new_from_slice(key).expect("HMAC takes a key of any length");
+        let latest = keys.values().next_back().ok_or(StartError::WrongKey)?;
         Ok(Self {
-            hasher: Hmac::new_from_slice(&hash_key).expect("HMAC takes a key of any length"),
+            hasher: hasher(&hash_key),
+            latest_hasher: hasher(&hasher(latest).chain_update("hashing").finalize().into_bytes()),
             ciphers: keys.into_iter().map(|(id, key)| (id, XChaCha20Poly1305::new(&key.into()))).collect(),
         })
     }
@@ -188,10 +193,14 @@ impl Vault {
         URL_SAFE_NO_PAD.encode(self.seal(purpose, value))
     }
 
-    /// An old data key may have leaked, so inbox tokens need the latest key. Links in old mail must keep working.
+    /// An old data key may have leaked, so a token that signs somebody in needs the latest key. Links in old mail must keep working.
     pub fn read_token<T: DeserializeOwned>(&self, purpose: Purpose, token: &str) -> Option<T> {
         let sealed = URL_SAFE_NO_PAD.decode(token).ok()?;
-        let is_trusted = purpose != Purpose::RecipientToken || self.is_under_latest_key(&sealed);
+        let signs_in = matches!(
+            purpose,
+            Purpose::RecipientToken | Purpose::InboxCode | Purpose::LtiLogin | Purpose::NewSecondFactor
+        );
+        let is_trusted = !signs_in || self.is_under_latest_key(&sealed);
         self.try_unseal(purpose, &sealed).filter(|_| is_trusted)
     }
 
@@ -205,8 +214,12 @@ impl Vault {
     }
 
     pub fn hash(&self, purpose: Purpose, text: &str) -> Hash {
-        let digest = self.hasher.clone().chain_update([purpose as u8]).chain_update(text).finalize();
-        digest.into_bytes()[..HASH_BYTES].to_vec()
+        keyed_hash(&self.hasher, purpose, text)
+    }
+
+    /// For a short-lived secret, which somebody who has an old key must not be able to calculate.
+    pub fn hash_with_latest_key(&self, purpose: Purpose, text: &str) -> Hash {
+        keyed_hash(&self.latest_hasher, purpose, text)
     }
 
     /// Each organisation has its own hash of an address, so nothing that is found by address crosses between two.
@@ -235,6 +248,10 @@ pub(crate) fn rotate(keys: Vec<(u32, Sealed)>, old: &SecretKey, new: &SecretKey)
 /// 256 random bits, in a URL-safe encoding.
 pub(crate) fn random_token() -> String {
     URL_SAFE_NO_PAD.encode(rand::random::<[u8; 32]>())
+}
+
+fn keyed_hash(hasher: &Hmac<Sha256>, purpose: Purpose, text: &str) -> Hash {
+    hasher.clone().chain_update([purpose as u8]).chain_update(text).finalize().into_bytes()[..HASH_BYTES].to_vec()
 }
 
 fn encrypt(cipher: &XChaCha20Poly1305, purpose: Purpose, plain: &[u8], mut sealed: Vec<u8>) -> Sealed {

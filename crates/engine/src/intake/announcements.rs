@@ -9,7 +9,7 @@ pub(super) mod recount;
 mod repeats;
 
 use crate::people::Recipient;
-use domain::history::Reason;
+
 use domain::scenario::DeliverTo;
 use domain::template::Variable;
 use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest, Forecast};
@@ -53,10 +53,9 @@ impl Engine {
         request: &AnnouncementRequest,
         organisations: &[Code],
     ) -> Result<AnnouncementPreview> {
-        let mut checked = self.check_in_each(caller, request, organisations).await?.into_iter();
-        let (engine, submission, mut total) = checked.next().ok_or_else(Problem::internal)?;
-        checked.for_each(|(_, _, forecast)| total.add(forecast));
-        Ok((total, messages_of(&engine.catalogue(), &submission.event)))
+        let checked = self.check_in_each(caller, request, organisations).await?;
+        let (engine, first, _) = &checked[0];
+        Ok((checked.iter().map(|(_, _, forecast)| forecast).sum(), messages_of(&engine.catalogue(), &first.event)))
     }
 
     #[crate::boxed]
@@ -78,9 +77,7 @@ impl Engine {
         let author = checked[0].1.event.row.caller;
         let ids = transact!(self, |tx| {
             let mut ids = Vec::new();
-            if let Some((series, day)) = request.instead_of {
-                self.change_repeat(tx, series, Some(day)).await?;
-            }
+
             for (engine, submission, forecast) in &mut checked {
                 tx.switch_to(engine.organisation_id());
                 let id = engine.add_announcement(tx, request, submission, forecast, None).await?;
@@ -88,6 +85,9 @@ impl Engine {
                 ids.push(id);
             }
             tx.switch_to(self.organisation_id());
+            if let Some((series, day)) = request.instead_of {
+                self.change_repeat(tx, series, Some(day), Some(ids[0])).await?;
+            }
             match draft {
                 Some(draft) if !store::drafts::remove(tx, author, draft).await? => {
                     Err(Problem::conflict(Phrase::new("problem-draft-gone")))
@@ -201,13 +201,10 @@ impl Engine {
     }
 
     async fn forecast(&self, submission: &Submission) -> Result<Forecast> {
-        let (run, threshold) =
-            (self.dry_run(submission, &Default::default()).await?, approval_above(&mut self.store.reader()).await?);
-        // These two get a task, and no message.
-        let skipped = |reason| run.reach.values().filter_map(|reach| reach.missed.get(&reason)).max().unwrap_or(&0);
-        let people = run.total - skipped(Reason::Combined) - skipped(Reason::NoGuardian);
-        let approval_above = (people > threshold.into()).then_some(threshold);
-        Ok(Forecast { people, reach: run.reach, approval_above })
+        let (run, languages) = self.dry_run(submission, &Default::default()).await?;
+        let (people, threshold) = (languages.values().sum(), approval_above(&mut self.store.reader()).await?);
+        let approval_above = (people > u64::from(threshold)).then_some(threshold);
+        Ok(Forecast { people, languages, reach: run.reach, approval_above })
     }
 }
 

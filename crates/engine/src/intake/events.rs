@@ -108,7 +108,7 @@ impl Engine {
         };
         let id = match (checked, key) {
             (Ok(submission), _) if dry_run => {
-                return self.dry_run(&submission, size).await.map(EventAnswer::DryRun);
+                return self.dry_run(&submission, size).await.map(|(run, _)| EventAnswer::DryRun(run));
             }
             (Ok(submission), _) => self.submit(submission).await?,
             // A repeated request gets the original response, even if the template has changed since.

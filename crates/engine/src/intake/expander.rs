@@ -4,7 +4,7 @@
 //! On PostgreSQL a large audience is divided into parts, which any expander on any node may take.
 
 use domain::scenario::DeliverTo;
-use domain::{Actor, AnnouncementId, EventId, Phrase, Problem, TaskId, Time};
+use domain::{Actor, AnnouncementId, EventId, Phrase, Problem, TaskId};
 use std::sync::atomic::Ordering;
 use store::expansions::ExpansionRow;
 use store::recipients::RecipientRowId;
@@ -13,9 +13,10 @@ use store::{Json, Transaction};
 use super::announcements::recount::hold_for_approval;
 use super::deadlines::audience::filter_affected;
 use super::questions::follow_question;
+use crate::catalogue::Catalogue;
 use crate::delivery::{Audience, fan_out, load_events, next_targets, with_guardians};
 use crate::people::RECIPIENTS_IN_A_CHUNK;
-use crate::{Engine, Incident, Lanes, RETRY_AFTER, Result, count_incidents, is_permanent_error};
+use crate::{Clock, Engine, Incident, Lanes, RETRY_AFTER, Result, Vault, count_incidents, is_permanent_error};
 
 /// Enough for two expanders on each of four nodes.
 const MOST_PARTS: i64 = 8;
@@ -62,10 +63,9 @@ impl Engine {
     async fn expand_next(self, is_urgent: bool) -> Result<bool> {
         let (mut chosen, mut held) = (None, None);
         let expanded = transact!(self, |tx| {
-            let now = self.now();
-            chosen = store::expansions::lock_next(tx, is_urgent, now).await?;
+            chosen = store::expansions::lock_next(tx, is_urgent, self.now()).await?;
             match chosen {
-                Some(part) => self.expand_part(tx, part, &mut held, now).await,
+                Some(part) => expand_part(&self.vault, &self.catalogue(), &self.clock, tx, part, &mut held).await,
                 None => Ok(Lanes::default()),
             }
         });
@@ -96,79 +96,78 @@ impl Engine {
     }
 }
 
-impl Engine {
-    /// `held` is set if the event is an announcement that must be approved first.
-    async fn expand_part(
-        &self,
-        tx: &mut Transaction,
-        (id, up_to): (EventId, RecipientRowId),
-        held: &mut Option<AnnouncementId>,
-        now: Time,
-    ) -> Result<Lanes> {
-        let (vault, catalogue, clock) = (&self.vault, &self.catalogue(), &self.clock);
-        let parts = store::expansions::of_events(tx, &[id]).await?;
-        let mut expansion = parts.into_iter().find(|part| part.up_to == up_to).ok_or_else(Problem::internal)?;
-        // Locks the deadline before reading the event, to see whether a change of deadline has cancelled the event.
-        let deadline_id = expansion.deadline.as_ref().map(|Json((id, _))| *id);
-        let deadline = store::deadlines::lock_by_row_ids(tx, deadline_id.as_slice()).await?.pop();
-        let event = &load_events(vault, catalogue, tx, [id].into()).await?.remove(&id).ok_or_else(Problem::internal)?;
-        if matches!(event.row.caller, Actor::Staff(_))
-            && !event.row.cancelled
-            && expansion.last_recipient == Default::default()
-        {
-            *held = hold_for_approval(vault, clock, tx, event, &expansion.audience_spec.0).await?;
-            if held.is_some() {
-                return Ok(Lanes::default());
-            }
+/// `held` is set if the event is an announcement that must be approved first.
+async fn expand_part(
+    vault: &Vault,
+    catalogue: &Catalogue,
+    clock: &Clock,
+    tx: &mut Transaction,
+    (id, up_to): (EventId, RecipientRowId),
+    held: &mut Option<AnnouncementId>,
+) -> Result<Lanes> {
+    let now = clock.now();
+    let parts = store::expansions::of_events(tx, &[id]).await?;
+    let mut expansion = parts.into_iter().find(|part| part.up_to == up_to).ok_or_else(Problem::internal)?;
+    // Locks the deadline before reading the event, to see whether a change of deadline has cancelled the event.
+    let deadline_id = expansion.deadline.as_ref().map(|Json((id, _))| *id);
+    let deadline = store::deadlines::lock_by_row_ids(tx, deadline_id.as_slice()).await?.pop();
+    let event = &load_events(vault, catalogue, tx, [id].into()).await?.remove(&id).ok_or_else(Problem::internal)?;
+    if matches!(event.row.caller, Actor::Staff(_))
+        && !event.row.cancelled
+        && expansion.last_recipient == Default::default()
+    {
+        *held = hold_for_approval(vault, clock, tx, event, &expansion.audience_spec.0).await?;
+        if held.is_some() {
+            return Ok(Lanes::default());
         }
-        let deadline_is_gone = deadline_id.is_some() && deadline.is_none();
-        let (mut targets, mut next) = match event.row.cancelled || deadline_is_gone {
-            true => Default::default(),
-            false => {
-                next_targets(
-                    vault,
-                    tx,
-                    &expansion.audience_spec.0,
-                    (expansion.last_recipient, up_to),
-                    &expansion.passed_over.0,
-                )
-                .await?
-            }
-        };
-        if let Some((deadline, Json((_, notice_kind)))) = deadline.zip(expansion.deadline.clone()) {
-            targets = filter_affected(tx, &deadline, notice_kind, event, targets, now).await?;
-        }
-        let learners = follow_question(vault, tx, event, targets, now).await?;
-        let mut targets = with_guardians(vault, tx, event, learners).await?;
-        let last_number = expansion.last_number.unwrap_or(event.row.reached);
-        let room = (TaskId::LAST_NUMBER - last_number) as usize;
-        if targets.len() > room {
-            tracing::error!(event = %id, "the event has reached the most recipients that one can");
-            targets.truncate(room);
-            next = None;
-        }
-
-        let reached = targets.len() as u32;
-        let audience = Audience { first_number: last_number + 1, ..Audience::new(event, targets) };
-        let (tallies, lanes) = fan_out(vault, catalogue, tx, &[audience], now).await?;
-        store::events::count(tx, id, reached, tallies[0].duplicates).await?;
-        let Some(last) = next else { return Ok(store::expansions::finish_part(tx, &expansion).await.map(|()| lanes)?) };
-        expansion.last_recipient = last;
-        match &mut expansion.last_number {
-            Some(number) => *number += reached,
-            // Siblings are combined, and a deadline is locked, across the whole audience.
-            None if self.store.has_several_writers()
-                && event.row.deliver_to == DeliverTo::Learner
-                && deadline_id.is_none()
-                && (last_number + reached) as usize >= RECIPIENTS_IN_A_CHUNK =>
-            {
-                divide(tx, &mut expansion, last_number + reached).await?;
-            }
-            None => {}
-        }
-        store::expansions::advance(tx, &expansion).await?;
-        Ok(lanes)
     }
+    let deadline_is_gone = deadline_id.is_some() && deadline.is_none();
+    let (mut targets, mut next) = match event.row.cancelled || deadline_is_gone {
+        true => Default::default(),
+        false => {
+            next_targets(
+                vault,
+                tx,
+                &expansion.audience_spec.0,
+                (expansion.last_recipient, up_to),
+                &expansion.passed_over.0,
+            )
+            .await?
+        }
+    };
+    if let Some((deadline, Json((_, notice_kind)))) = deadline.zip(expansion.deadline.clone()) {
+        targets = filter_affected(tx, &deadline, notice_kind, event, targets, now).await?;
+    }
+    let learners = follow_question(vault, tx, event, targets, now).await?;
+    let mut targets = with_guardians(vault, tx, event, learners).await?;
+    let last_number = expansion.last_number.unwrap_or(event.row.reached);
+    let room = (TaskId::LAST_NUMBER - last_number) as usize;
+    if targets.len() > room {
+        tracing::error!(event = %id, "the event has reached the most recipients that one can");
+        targets.truncate(room);
+        next = None;
+    }
+
+    let reached = targets.len() as u32;
+    let audience = Audience { first_number: last_number + 1, ..Audience::new(event, targets) };
+    let (tallies, lanes) = fan_out(vault, catalogue, tx, &[audience], now).await?;
+    store::events::count(tx, id, reached, tallies[0].duplicates).await?;
+    let Some(last) = next else { return Ok(store::expansions::finish_part(tx, &expansion).await.map(|()| lanes)?) };
+    expansion.last_recipient = last;
+    match &mut expansion.last_number {
+        Some(number) => *number += reached,
+        // Siblings are combined, and a deadline is locked, across the whole audience.
+        None if tx.has_several_writers()
+            && event.row.deliver_to == DeliverTo::Learner
+            && deadline_id.is_none()
+            && (last_number + reached) as usize >= RECIPIENTS_IN_A_CHUNK =>
+        {
+            divide(tx, &mut expansion, last_number + reached).await?;
+        }
+        None => {}
+    }
+    store::expansions::advance(tx, &expansion).await?;
+    Ok(lanes)
 }
 
 /// Makes `whole` the last of several parts, if enough is left. A part gets a task number for each id in its range.

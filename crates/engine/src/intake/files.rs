@@ -10,6 +10,7 @@ use domain::{FileId, Loose, Period, Permission, Phrase, Problem, check_name, lim
 use roster::Cells;
 use store::files::FileRow;
 
+use crate::base::spreadsheets::open_in_turn;
 use crate::delivery::files;
 use crate::{Caller, Download, Engine, Purpose, Result};
 
@@ -37,10 +38,15 @@ impl Engine {
         if size == 0 {
             return Err(Problem::invalid_at("", Phrase::new("fault-file-empty")));
         }
+        let mut start = Vec::new();
+        (&content)
+            .rewind()
+            .and_then(|()| (&content).take(PART_BYTES as u64).read_to_end(&mut start))
+            .map_err(unreadable)?;
         let row = FileRow {
             id: hex::encode(rand::random::<[u8; 16]>()).parse().expect("it is a valid code"),
             sealed_name: self.vault.seal(Purpose::FileName, &name),
-            media_type: mime_guess::from_path(&name).first_or_octet_stream().to_string(),
+            media_type: media_type(&name, &start).map_err(|fault| Problem::invalid_at("/name", fault))?,
             size,
         };
         transact!(self, |tx| {
@@ -75,7 +81,7 @@ impl Engine {
     ) -> Result<Vec<Sheet>> {
         self.require_or_teach(caller, Permission::Announce)?;
         let (file, cells) = (receive.await?, if is_timetable { Cells::WithIsoTimes } else { Cells::AsShown });
-        store::off_thread(move || roster::read_sheets(file, encoding.as_deref(), cells)).await
+        open_in_turn(move || roster::read_sheets(file, encoding.as_deref(), cells)).await
     }
 
     /// Another organisation's file is as unknown as one that does not exist.
@@ -114,6 +120,20 @@ impl Engine {
             transact!(self, |tx| Ok(store::files::remove_unused(tx, &due).await?))?;
         }
         Ok(!due.is_empty())
+    }
+}
+
+/// Readers open pictures and PDFs without a second thought, so neither name may stand on a file of another known kind.
+fn media_type(name: &str, start: &[u8]) -> std::result::Result<String, Phrase> {
+    let named = mime_guess::from_path(name).first_or_octet_stream();
+    let is_picture = named.type_() == "image" && named.subtype() != "svg";
+    match infer::get(start).filter(|_| is_picture || named.subtype() == "pdf") {
+        // A JPEG is often saved as `.png`.
+        Some(found) if is_picture && found.mime_type().starts_with("image/") => Ok(found.mime_type().to_owned()),
+        Some(found) if found.mime_type() != named.essence_str() => Err(Phrase::new("fault-file-is-not")
+            .with("named", name.rsplit('.').next().unwrap_or_default())
+            .with("found", found.extension())),
+        _ => Ok(named.to_string()),
     }
 }
 

@@ -145,7 +145,7 @@ impl Engine {
     }
 
     fn code_of(&self, challenge: &Challenge) -> String {
-        let hash = self.vault.hash(Purpose::InboxCode, &format!("code {}", name_of(challenge)));
+        let hash = self.vault.hash_with_latest_key(Purpose::InboxCode, &format!("code {}", name_of(challenge)));
         format!("{:06}", hash.iter().fold(0, |sum, byte| (sum * 256 + u32::from(*byte)) % 1_000_000))
     }
 

@@ -58,7 +58,7 @@ impl Engine {
         }
         let region = region.or(self.catalogue().settings.phone_region);
         Ok(OpenRoster {
-            roster: off_thread(move || Roster::open(file, &options)).await?,
+            roster: crate::base::spreadsheets::open_in_turn(move || Roster::open(file, &options)).await?,
             group,
             region,
             dry_run,

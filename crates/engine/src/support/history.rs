@@ -39,6 +39,15 @@ impl Engine {
         .await
     }
 
+    /// Counts no further than `most`.
+    #[crate::boxed]
+    pub async fn count_tasks(&self, caller: &Caller, filter: Loose<TaskFilter>, most: u32) -> Result<u64> {
+        self.require(caller, Permission::ReadHistory)?;
+        let db = &mut self.store.reader();
+        let search = check_filter(&self.vault, &self.catalogue(), &self.clock, db, filter).await?;
+        Ok(store::history::search(db, &search.filter, &search.resolved, most).await?.len() as u64)
+    }
+
     #[crate::boxed]
     pub async fn task(&self, caller: &Caller, id: TaskId) -> Result<Task> {
         self.require(caller, Permission::ReadHistory)?;

@@ -156,6 +156,8 @@ impl Engine {
         let db = &mut engine.store.reader();
         let rows = Vec::from_iter(synced::people(db, own, &[&user]).await?.into_iter().map(|(_, row)| row));
         let recipient = load_recipients(&self.vault, db, &rows).await?.into_values().next();
-        Ok(self.token_for(&*recipient.ok_or_else(|| Problem::not_found(Phrase::new("lti-no-inbox")))?, TOKEN_LIFE))
+        let recipient = recipient.ok_or_else(|| Problem::not_found(Phrase::new("lti-no-inbox")))?;
+        tracing::info!(method = "LTI", recipient = recipient.id.0, "a session began");
+        Ok(self.token_for(&recipient, TOKEN_LIFE))
     }
 }

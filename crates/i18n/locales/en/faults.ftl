@@ -84,3 +84,4 @@ fault-push-service = { $host } is not a known push service. An administrator can
 fault-push-subscription = the keys of this push subscription are not valid
 fault-one-oauth = cannot be used together with a Microsoft app
 fault-password-common = is too easy to guess. Try several words that do not belong together
+fault-file-is-not = the name ends in .{ $named }, but the content is of the kind .{ $found }

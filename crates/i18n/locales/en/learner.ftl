@@ -154,3 +154,4 @@ learner-calendar-make = Get my calendar link
 learner-calendar-private = Anyone who has this link can see your deadlines.
 learner-calendar-subscribe = Add to my calendar
 learner-calendar-revoke = Stop this link
+learner-sign-out-everywhere = Sign out on all devices

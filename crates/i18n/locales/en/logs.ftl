@@ -102,3 +102,4 @@ audit-action-sync_accepted = Accepted a held sync
 audit-action-lti_invited = Made an LTI registration address
 audit-action-lti_registered = Registered a platform by LTI
 audit-action-lti_removed = Removed a platform’s LTI registration
+audit-action-sessions_ended = Ended a member's sessions

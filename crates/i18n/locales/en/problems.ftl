@@ -18,7 +18,7 @@ problem-invalid = { $count ->
     }
 problem-credential-unknown = This key or token is unknown, or has been revoked.
 problem-database-away = The database is not responding. Try again shortly.
-problem-deadlock = The database was too busy, and nothing was stored. Try again.
+problem-contention = The database was too busy, and nothing was stored. Try again.
 problem-demo-real-data = This database already contains real data, so the demo will not use it. Give the demo an empty folder with --data-dir.
 problem-key-reused = This idempotency key was used for event { $event }, with a different request body. Use a new key for a new event.
 problem-needs-token = An inbox is opened with a recipient token, not with a key.

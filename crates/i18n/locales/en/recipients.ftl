@@ -197,3 +197,4 @@ address-value-hint = An email address, a phone number, or their member ID at a w
 address-remove = Remove
 address-remove-question = Remove { $address }?
 address-remove-consequence = Nothing more is sent there.
+roster-too-many-parts = This archive holds more than { $max } files, so it is not read as a workbook.

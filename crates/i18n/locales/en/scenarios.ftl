@@ -141,3 +141,24 @@ scenarios-about = Services post events to scenarios. Each scenario sets which te
 scenario-inherited = This is the default organisation’s scenario, and follows its changes. Saving it gives this organisation its own.
 policy-to-guardians = It goes to the learner's guardians, and not to the learner.
 policy-to-both = It goes to the learner and to their guardians.
+built-in-name =
+    { $code ->
+        [account-verification_code] Verification code
+        [assignment-due] Assignment due
+        [calendar-event] Calendar reminder
+        [certificate-issued] Certificate issued
+        [course-announcement] Course announcement
+        [course-published] Course published
+        [deadline-cancelled] Deadline cancelled
+        [deadline-moved] Deadline moved
+        [deadline-overdue] Deadline passed
+        [exam-reminder] Exam reminder
+        [grade-released] Grade released
+        [school-absence] Absence
+        [school-closure] Closure
+        [school-consent] Consent
+        [system-announcement] Announcement
+        [system-emergency] Emergency
+        [training-due] Training due
+       *[other] { $code }
+    }

@@ -151,3 +151,7 @@ account-sessions = Other browsers
 account-no-other-session = You are not signed in anywhere else.
 account-session-used = Last used
 account-end-sessions = Sign out everywhere else
+account-second-factor-continue = Continue
+staff-sign-out = End their sessions
+staff-sign-out-about = Use this for a lost phone or laptop. They can sign in again.
+staff-signed-out = They are signed out on every device.

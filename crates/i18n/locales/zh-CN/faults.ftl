@@ -84,3 +84,4 @@ fault-push-service = { $host } 不是已知的推送服务。管理员可以在�
 fault-push-subscription = 该推送订阅的密钥无效
 fault-one-oauth = 不能与 Microsoft 应用同时使用
 fault-password-common = 太容易被猜到，请试试几个互不相关的词
+fault-file-is-not = 文件名以 .{ $named } 结尾，但内容是 .{ $found } 类型

@@ -151,3 +151,4 @@ learner-calendar-make = 获取我的日历链接
 learner-calendar-private = 任何拿到此链接的人都能看到你的截止日期。
 learner-calendar-subscribe = 添加到我的日历
 learner-calendar-revoke = 停用此链接
+learner-sign-out-everywhere = 在所有设备上退出

@@ -102,3 +102,4 @@ audit-action-sync_accepted = 确认待确认的同步
 audit-action-lti_invited = 生成 LTI 注册地址
 audit-action-lti_registered = 通过 LTI 注册平台
 audit-action-lti_removed = 移除平台的 LTI 注册
+audit-action-sessions_ended = 结束成员的会话

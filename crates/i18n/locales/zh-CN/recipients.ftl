@@ -172,3 +172,4 @@ address-value-hint = 邮箱、电话号码，或其在办公软件中的成员 I
 address-remove = 移除
 address-remove-question = 移除 { $address }？
 address-remove-consequence = 之后不再向该地址发送任何消息。
+roster-too-many-parts = 此压缩包内的文件超过 { $max } 个，无法作为工作簿读取。

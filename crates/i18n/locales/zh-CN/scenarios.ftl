@@ -120,3 +120,24 @@ scenarios-about = 业务服务按场景提交事件。每个场景指定一个�
 scenario-inherited = 这是默认机构的场景，会随其更新。保存后，本机构将拥有自己的场景。
 policy-to-guardians = 发送给学员的监护人，不发送给学员本人。
 policy-to-both = 同时发送给学员及其监护人。
+built-in-name =
+    { $code ->
+        [account-verification_code] 验证码
+        [assignment-due] 作业截止提醒
+        [calendar-event] 日程提醒
+        [certificate-issued] 证书已颁发
+        [course-announcement] 课程公告
+        [course-published] 课程已发布
+        [deadline-cancelled] 截止事项已取消
+        [deadline-moved] 截止时间已变更
+        [deadline-overdue] 已过截止时间
+        [exam-reminder] 考试提醒
+        [grade-released] 成绩已发布
+        [school-absence] 缺勤通知
+        [school-closure] 停课通知
+        [school-consent] 家长同意书
+        [system-announcement] 公告
+        [system-emergency] 紧急通知
+        [training-due] 培训截止提醒
+       *[other] { $code }
+    }

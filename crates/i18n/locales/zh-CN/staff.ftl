@@ -148,3 +148,7 @@ account-sessions = 其他浏览器
 account-no-other-session = 您没有在其他地方登录。
 account-session-used = 最近使用
 account-end-sessions = 退出其他所有登录
+account-second-factor-continue = 继续
+staff-sign-out = 结束其所有会话
+staff-sign-out-about = 适用于手机或电脑丢失的情况。该成员可以重新登录。
+staff-signed-out = 该成员已在所有设备上退出登录。

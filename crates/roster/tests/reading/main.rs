@@ -243,20 +243,47 @@ fn a_sheets_cells_read_as_it_shows_them() {
     assert_eq!((typed.id_column, &typed.rows[..]), (1, &[(3, ["Ada", "001", "1,5"].map(String::from).into())][..]));
 }
 
-#[test]
-fn a_sheets_hidden_rows_are_left_out() {
-    let marks = include_bytes!("../../../../end2end/rosters/marks.xlsx");
-    let (mut marks, mut filtered) =
-        (zip::ZipArchive::new(Cursor::new(marks)).unwrap(), zip::ZipWriter::new(Cursor::new(Vec::new())));
-    for index in 0..marks.len() {
-        let part = marks.by_index(index).unwrap();
-        filtered
-            .start_file(String::from_utf8_lossy(part.name_raw()), zip::write::SimpleFileOptions::default())
-            .unwrap();
-        let xml = std::io::read_to_string(part).unwrap().replace(r#"<row r="3""#, r#"<row hidden="1" r="3""#);
-        std::io::Write::write_all(&mut filtered, xml.as_bytes()).unwrap();
+/// Hides the fifth row, as a filter does.
+fn with_a_hidden_row(format: &str, mut file: Vec<u8>) -> Vec<u8> {
+    if format == "xls" {
+        let record = file.windows(6).rposition(|start| start == [0x08, 0x02, 16, 0, 4, 0]).unwrap();
+        file[record + 16] |= 0x20;
+        return file;
     }
-    let file = Cursor::new(filtered.finish().unwrap().into_inner());
-    let rows = roster::read_sheets(file, None, roster::Cells::AsShown).unwrap().remove(0).rows;
-    assert_eq!(Vec::from_iter(rows.iter().map(|(_, cells)| &cells[0])), ["Ben"]);
+    let (mut old, mut new) =
+        (zip::ZipArchive::new(Cursor::new(file)).unwrap(), zip::ZipWriter::new(Cursor::new(Vec::new())));
+    for index in 0..old.len() {
+        let mut part = old.by_index(index).unwrap();
+        new.start_file(String::from_utf8_lossy(part.name_raw()), zip::write::SimpleFileOptions::default()).unwrap();
+        let mut bytes = Vec::new();
+        std::io::Read::read_to_end(&mut part, &mut bytes).unwrap();
+        let mut xml = String::from_utf8_lossy(&bytes)
+            .replace(r#" hidden="false""#, "")
+            .replace(r#"<row r="5""#, r#"<row hidden="1" r="5""#);
+        if let Some(row) = xml.find("Élodie").and_then(|name| xml[..name].rfind("<table:table-row")) {
+            xml.insert_str(row + "<table:table-row".len(), r#" table:visibility="filter""#);
+        }
+        std::io::Write::write_all(&mut new, xml.as_bytes()).unwrap();
+    }
+    new.finish().unwrap().into_inner()
+}
+
+#[test]
+fn hidden_rows_are_left_out_of_a_sheet_but_not_of_a_roster() {
+    for format in ["xlsx", "xls", "ods"] {
+        let whole = std::fs::read(format!("tests/reading/workbooks/libreoffice.{format}")).unwrap();
+        let filtered = with_a_hidden_row(format, whole.clone());
+        let rows =
+            roster::read_sheets(Cursor::new(&filtered), None, roster::Cells::AsShown).unwrap().pop().unwrap().rows;
+        assert_eq!(Vec::from_iter(rows.iter().map(|(number, _)| *number)), [4, 6, 7, 8, 9], "{format}");
+        assert_eq!(read(&filtered, "").unwrap(), read(&whole, "").unwrap(), "{format}");
+    }
+}
+
+#[test]
+fn an_archive_of_countless_parts_is_refused() {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    (0..=10_000).for_each(|part| archive.start_file(part.to_string(), stored).unwrap());
+    assert_eq!(refusal(archive.finish().unwrap().into_inner(), ""), "roster-too-many-parts");
 }

@@ -31,13 +31,13 @@ pub enum Error {
 
 impl Error {
     /// Whether the problem is a deadlock or a conflict, in which case the transaction can be run again.
-    pub fn lost_deadlock(problem: &Problem) -> bool {
-        problem.detail == deadlock()
+    pub fn is_contention(problem: &Problem) -> bool {
+        problem.detail == contention()
     }
 }
 
-fn deadlock() -> Phrase {
-    Phrase::new("problem-deadlock")
+fn contention() -> Phrase {
+    Phrase::new("problem-contention")
 }
 
 /// The driver's message is logged here, once, and is never returned to a caller.
@@ -51,12 +51,12 @@ impl From<Error> for Problem {
                 // The connection was lost in the middle of a message.
                 sqlx::Error::Protocol(_) | sqlx::Error::BeginFailed => true,
                 sqlx::Error::Database(refusal) => match &*refusal.code().unwrap_or_default() {
-                    "40P01" => return unavailable(deadlock()),
+                    "40P01" => return unavailable(contention()),
                     code => POSTGRES_OUTAGE.iter().any(|class| code.starts_with(class)),
                 },
                 _ => false,
             },
-            Error::Conflict => return unavailable(deadlock()),
+            Error::Conflict => return unavailable(contention()),
             Error::Silence => true,
             Error::Unreadable(_) | Error::Damaged(_) | Error::NoRow | Error::Aborted => false,
         };

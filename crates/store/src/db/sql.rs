@@ -196,21 +196,27 @@ impl Transaction {
         }
     }
 
-    /// Inserts rows that are nearly always new, and returns how many were. `unless_taken` is an `ON CONFLICT` clause.
+    /// Returns how many of the rows were new. `unless_taken` is an `ON CONFLICT` clause.
     pub(crate) async fn insert_new<const N: usize>(
         &mut self,
         table: &'static str,
         columns: &'static str,
         rows: Vec<[Value; N]>,
         unless_taken: &'static str,
+        are_usually_new: bool,
     ) -> Result<u64> {
         if let Connection::Postgres(writer) = &mut self.0.0
+            && are_usually_new
             && writer.expect_new_keys()
         {
             let count = rows.len() as u64;
             return self.defer(table, insert(table, columns, rows, "")).await.map(|()| count);
         }
         self.run(insert(table, columns, rows, unless_taken)).await
+    }
+
+    pub fn has_several_writers(&self) -> bool {
+        self.is_postgres()
     }
 
     /// A locking clause for PostgreSQL. SQLite needs none, because its single writer locks the whole database.

@@ -2,7 +2,7 @@ use domain::history::TaskStatus;
 use domain::{Code, EventId, TaskId, Time};
 
 use crate::recipients::RecipientRowId;
-use crate::{Hash, Reader, Result, Sealed, Transaction, batch, eras, insert, sql};
+use crate::{Hash, Reader, Result, Sealed, Transaction, batch, eras, sql};
 
 record! {
     pub struct TaskRow {
@@ -45,10 +45,7 @@ pub async fn add(tx: &mut Transaction, tasks: &[&TaskRow], expects_new_keys: boo
         ]
     });
     let unless_taken = "ON CONFLICT (unique_key) WHERE unique_key IS NOT NULL DO NOTHING";
-    match expects_new_keys {
-        true => tx.insert_new("tasks", COLUMNS, rows.collect(), unless_taken).await,
-        false => tx.run(insert("tasks", COLUMNS, rows, unless_taken)).await,
-    }
+    tx.insert_new("tasks", COLUMNS, rows.collect(), unless_taken, expects_new_keys).await
 }
 
 pub async fn find(db: &mut Reader, ids: &[TaskId]) -> Result<Vec<TaskRow>> {

@@ -114,7 +114,7 @@ pub async fn add(tx: &mut Transaction, events: &[&EventRow]) -> Result<u64> {
             event.is_letter,
         ]
     });
-    tx.insert_new("events", COLUMNS, rows.collect(), "ON CONFLICT DO NOTHING").await
+    tx.insert_new("events", COLUMNS, rows.collect(), "ON CONFLICT DO NOTHING", true).await
 }
 
 /// Finds only in the organisations that the handle spans. This is what keeps tasks and deliveries to their owner.

@@ -27,7 +27,11 @@ pub fn router() -> Router<Engine> {
 
 /// The id of this browser's device, if it has asked for push.
 pub(super) fn this_device(engine: &Engine, headers: &HeaderMap) -> Option<String> {
-    engine.device_id(&cookie_of(headers, COOKIE)?)
+    engine.device_id(&token_of(engine, headers)?)
+}
+
+fn token_of(engine: &Engine, headers: &HeaderMap) -> Option<String> {
+    cookie_of(headers, &sessions::credential(engine, COOKIE, INBOX).0)
 }
 
 /// Call it before a session ends, or before that of `next` begins.
@@ -36,15 +40,16 @@ pub(super) async fn end_push(
     headers: &HeaderMap,
     next: Option<&SessionOwner>,
 ) -> Result<(), Problem> {
-    visitor.engine.end_push(&cookie_of(headers, COOKIE).unwrap_or_default(), next).await
+    visitor.engine.end_push(&token_of(&visitor.engine, headers).unwrap_or_default(), next).await
 }
 
 async fn add(learner: Learner, body: axum::body::Bytes) -> Response {
     let added = async { learner.engine.add_device(&learner.caller, api::bodies::parse(&body)?).await };
+    let (name, path) = sessions::credential(&learner.engine, COOKIE, INBOX);
     learner.answer(added.await.map(|(_, token)| {
         [(
             header::SET_COOKIE,
-            sessions::cookie(&learner.engine, INBOX, (COOKIE, &token), Duration::days(400)).to_string(),
+            sessions::cookie(&learner.engine, path, (&name, &token), Duration::days(400)).to_string(),
         )]
     }))
 }

@@ -42,6 +42,9 @@ async fn submit(visitor: Visitor, headers: HeaderMap, form: String) -> Response 
     let form = Query::parse(&form);
     let response = match take_step(&visitor, &headers, &form).await {
         Err(problem) if matches!(problem.code, ProblemCode::ValidationFailed | ProblemCode::TooManyRequests) => {
+            if !form.get("challenge").is_empty() {
+                tracing::info!(method = "code", client = %visitor.address, "a sign-in was refused");
+            }
             page(&visitor, form, Some(problem)).await
         }
         other => other,
@@ -85,8 +88,12 @@ async fn switch(visitor: Visitor, learner: Learner) -> Response {
     learner.answer(switched.await.map(|()| Redirect::to(INBOX)))
 }
 
-async fn sign_out(visitor: Visitor, headers: HeaderMap) -> Response {
+async fn sign_out(visitor: Visitor, headers: HeaderMap, RawQuery(query): RawQuery) -> Response {
     let ended = async {
+        if !Query::parse(&query.unwrap_or_default()).get("everywhere").is_empty() {
+            let (engine, caller) = visitor.signed_in().await?;
+            engine.end_inbox_sessions(&caller).await?;
+        }
         end_push(&visitor, &headers, None).await?;
         visitor.session.flush().await.map_err(|_| Problem::internal())
     };

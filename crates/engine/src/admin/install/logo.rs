@@ -8,9 +8,8 @@ use sha2::{Digest, Sha256};
 
 use crate::{Caller, Engine, Result, audit};
 
-/// The file signatures of formats that every mail client supports. SVG is excluded, and could also contain scripts.
-const FORMATS: [(&[u8], &str); 4] =
-    [(b"\x89PNG\r\n\x1a\n", "png"), (b"\xff\xd8\xff", "jpeg"), (b"GIF87a", "gif"), (b"GIF89a", "gif")];
+/// The formats that every mail client supports. SVG is excluded, and could also contain scripts.
+const FORMATS: [&str; 3] = ["png", "jpeg", "gif"];
 
 impl Engine {
     /// Returns the path to use as the brand's logo URL.
@@ -41,5 +40,5 @@ impl Engine {
 }
 
 fn format_of(image: &[u8]) -> Option<&'static str> {
-    FORMATS.iter().find(|(start, _)| image.starts_with(start)).map(|(_, format)| *format)
+    infer::get(image)?.mime_type().strip_prefix("image/").filter(|format| FORMATS.contains(format))
 }

@@ -2,6 +2,7 @@
 
 use domain::{Actor, AuditAction, Permission, Phrase, Problem, Secret, StaffId, Time};
 use store::Transaction;
+use store::access::staff::StaffRow;
 
 use super::sign_in::WINDOW;
 use super::{audit_account, find, password};
@@ -15,16 +16,21 @@ impl Engine {
     pub async fn change_own_password(&self, caller: &Caller, current: &Secret, password: &Secret) -> Result<()> {
         let id = caller.staff()?;
         let hash = checked_hash(password).await?;
-        let tries = self.vault.hash(Purpose::SignInTry, &Actor::Staff(id).to_string());
-        self.count_try(&[(&tries, CURRENT_PASSWORD_ATTEMPTS)], WINDOW).await?;
         let account = find(&mut self.store.reader(), id).await?;
-        if !password::verify(current, account.password_hash.as_deref()).await {
-            return Err(Problem::invalid_at("/current", Phrase::new("fault-password-wrong")));
-        }
+        self.check_current_password(&account, current).await?;
         transact!(self, |tx| {
-            store::access::staff::forget_tries(tx, std::slice::from_ref(&tries)).await?;
             replace_password(tx, self.now(), Actor::Staff(id), id, (&hash, account.is_unproven), caller.session()).await
         })
+    }
+
+    pub(super) async fn check_current_password(&self, account: &StaffRow, current: &Secret) -> Result<()> {
+        let tries = self.vault.hash(Purpose::SignInTry, &Actor::Staff(account.id).to_string());
+        self.count_try(&[(&tries, CURRENT_PASSWORD_ATTEMPTS)], WINDOW).await?;
+        if !password::verify(current, account.password_hash.as_deref()).await {
+            tracing::info!(staff = %account.id, "a wrong current password was given");
+            return Err(Problem::invalid_at("/current", Phrase::new("fault-password-wrong")));
+        }
+        transact!(self, |tx| Ok(store::access::staff::forget_tries(tx, std::slice::from_ref(&tries)).await?))
     }
 
     #[crate::boxed]

@@ -133,11 +133,12 @@ impl Engine {
         let Opened { account, is_invitation, sets_password, .. } =
             open(&mut self.store.reader(), token, self.now()).await?;
         let (id, email, now) = (account.id, self.email_of(&account)?, self.now());
+        let log = |problem: &Problem| super::sign_in::log_refusal(&email, client, problem);
         let hash = match sets_password {
             true => Some(checked_hash(&form.password).await?),
-            false => self.check_password(&email, &form.password, client).await.map(|_| None)?,
+            false => self.check_password(&email, &form.password, client).await.inspect_err(log).map(|_| None)?,
         };
-        self.check_second_factor(&account, &form.code).await?;
+        self.check_second_factor(&account, &form.code).await.inspect_err(log)?;
         transact!(self, |tx| {
             if is_invitation {
                 let row = lock_invitation(tx, token, now).await?;

@@ -52,6 +52,17 @@ impl Engine {
         })
     }
 
+    #[crate::boxed]
+    pub async fn end_sessions_of(&self, caller: &Caller, id: StaffId) -> Result<()> {
+        let actor = self.require(caller, Permission::ManageAccess)?;
+        transact!(self, |tx| {
+            let row = lock_member(tx, caller, id).await?;
+            super::require_may_reset(tx, caller, &row).await?;
+            sessions::end_all_of(tx, id, caller.session()).await?;
+            audit(tx, self.now(), actor, AuditAction::SessionsEnded, id).await
+        })
+    }
+
     /// For an organisation that is deleted. An account that has no role left is erased.
     pub(crate) async fn remove_all_roles(&self, tx: &mut Transaction) -> Result<()> {
         for row in roles::all(tx).await? {

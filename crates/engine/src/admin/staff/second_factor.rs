@@ -31,9 +31,11 @@ struct SecondFactor {
 }
 
 impl Engine {
+    /// It needs the password, or somebody at a browser that was left signed in could lock the owner out.
     #[crate::boxed]
-    pub async fn begin_second_factor(&self, caller: &Caller) -> Result<NewSecondFactor> {
+    pub async fn begin_second_factor(&self, caller: &Caller, current: &Secret) -> Result<NewSecondFactor> {
         let (account, key): (_, Key) = (find(&mut self.store.reader(), caller.staff()?).await?, rand::random());
+        self.check_current_password(&account, current).await?;
         // A colon separates the issuer from the account's name in the URL.
         let totp = totp_of(key, &self.email_of(&account)?.replace(':', ""));
         Ok(NewSecondFactor {

@@ -31,10 +31,7 @@ impl Engine {
             }
             self.check_second_factor(&account, &form.code).await.map(|()| account)
         };
-        let account = checked.await.inspect_err(|problem| {
-            let cause = &problem.faults.first().map_or(&problem.detail, |fault| &fault.detail).code;
-            tracing::info!(account = domain::mask::email(&email), %client, %cause, "a sign-in was refused");
-        })?;
+        let account = checked.await.inspect_err(|problem| log_refusal(&email, client, problem))?;
         transact!(self, |tx| complete_sign_in(&self.vault, tx, account.id, &email, client, self.now()).await)
     }
 
@@ -64,6 +61,11 @@ impl Engine {
             Ok(())
         })
     }
+}
+
+pub(super) fn log_refusal(email: &str, client: IpAddr, problem: &Problem) {
+    let cause = &problem.faults.first().map_or(&problem.detail, |fault| &fault.detail).code;
+    tracing::info!(method = "password", account = domain::mask::email(email), %client, %cause, "a sign-in was refused");
 }
 
 /// Fails once the subject has reached its limit.

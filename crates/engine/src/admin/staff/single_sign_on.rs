@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use domain::view::access::SignInRefusal;
-use domain::{Actor, AuditAction, OrganisationId, Problem, Role, Time};
+use domain::{Actor, AuditAction, OrganisationId, Problem, Role, StaffId, Time};
 use store::access::roles::{self, RolesRow};
 use store::access::sessions;
 use store::access::staff::{self, NewStaff, StaffRow};
@@ -64,7 +64,10 @@ impl Engine {
             if wanted.keys().all(|id| held.iter().any(|row| row.organisation == *id && row.deactivated_at.is_some())) {
                 return Ok(Err(SignInRefusal::Deactivated));
             }
-            staff::set_subject(tx, account.id, &subject).await?;
+            // The address has passed to another person, so nothing that the earlier one holds may open the account.
+            if staff::replace_subject(tx, account.id, &subject).await? {
+                remove_credentials(tx, account.id).await?;
+            }
             replace_roles(tx, &account, is_new, &held, &wanted, now).await?;
             if is_new {
                 audit_account(tx, now, Actor::Belfry, AuditAction::StaffCreated, account.id).await?;
@@ -134,11 +137,15 @@ async fn replace_roles(
         staff::remove_link(tx, account.id).await?;
     }
     if opens_more && account.is_unproven {
-        staff::set_password(tx, account.id, None, false).await?;
-        staff::set_second_factor(tx, account.id, None).await?;
-        sessions::end_all_of(tx, account.id, None).await?;
+        remove_credentials(tx, account.id).await?;
     }
     Ok(())
+}
+
+async fn remove_credentials(tx: &mut Transaction, id: StaffId) -> Result<()> {
+    staff::set_password(tx, id, None, false).await?;
+    staff::set_second_factor(tx, id, None).await?;
+    Ok(sessions::end_all_of(tx, id, None).await?)
 }
 
 /// Finds or creates the account, and returns whether it is new. Users can claim any address, so an existing account

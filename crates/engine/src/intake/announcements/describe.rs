@@ -40,7 +40,7 @@ impl Engine {
         Ok(store::announcements::count(&mut self.store.reader(), grant.groups.map(|_| grant.actor)).await?)
     }
 
-    /// Finds a part of a title, among the latest announcements.
+    /// Finds a part of a title in any language, among the latest announcements.
     pub(crate) async fn announcements_called(
         &self,
         grant: &Grant<'_>,
@@ -53,8 +53,14 @@ impl Engine {
             let rows =
                 store::announcements::before(&mut self.store.reader(), author, cursor, DEFAULT_PAGE_SIZE).await?;
             for row in &rows {
-                let title = title_of(&catalogue, &request_of(&self.vault, row)?);
-                if found.len() < most && search_key(&title).contains(wanted) && self.may_see(grant, row).await? {
+                let request = request_of(&self.vault, row)?;
+                let subjects = request.letter.iter().flat_map(render::letter_titles);
+                let title =
+                    subjects.chain([title_of(&catalogue, &request)]).find(|one| search_key(one).contains(wanted));
+                if let Some(title) = title
+                    && found.len() < most
+                    && self.may_see(grant, row).await?
+                {
                     found.push((row.id, title));
                 }
             }
@@ -140,7 +146,10 @@ impl Engine {
             None => None,
         };
         let status = match &event {
-            None if row.next_at == Some(Time::NEVER) => AnnouncementStatus::Done,
+            None if row.next_at == Some(Time::NEVER) => match &request.repeat {
+                Some(repeat) if repeat.is_stopped => AnnouncementStatus::Stopped,
+                _ => AnnouncementStatus::Done,
+            },
             None if row.next_at.is_some() => AnnouncementStatus::Repeating,
             None if row.decided_by.is_some() => AnnouncementStatus::Declined,
             None => AnnouncementStatus::AwaitsApproval,

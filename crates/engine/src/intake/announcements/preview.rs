@@ -34,8 +34,8 @@ impl Engine {
         (language, learner): (usize, usize),
     ) -> Result<LetterPreview> {
         let grant = self.require_or_teach(caller, Permission::Announce)?;
-        let (forecast, faults) = match self.preview_announcement(caller, request, organisations).await {
-            Ok((forecast, _)) => (Some(forecast), Vec::new()),
+        let (forecast, faults) = match self.check_in_each(caller, request, organisations).await {
+            Ok(checked) => (Some(checked.iter().map(|(_, _, forecast)| forecast).sum()), Vec::new()),
             Err(problem) if problem.code == ProblemCode::ValidationFailed => (None, problem.faults),
             Err(problem) => return Err(problem),
         };

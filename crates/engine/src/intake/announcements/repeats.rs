@@ -24,18 +24,28 @@ impl Engine {
         let grant = self.require_or_teach(caller, Permission::Announce)?;
         self.find_announcement(&grant, id).await?;
         transact!(self, |tx| {
-            self.change_repeat(tx, id, day).await?;
+            self.change_repeat(tx, id, day, None).await?;
             audit(tx, self.now(), grant.actor, AuditAction::RepeatChanged, id).await
         })
     }
 
-    pub(super) async fn change_repeat(&self, tx: &mut Transaction, id: AnnouncementId, day: Option<Day>) -> Result<()> {
+    pub(super) async fn change_repeat(
+        &self,
+        tx: &mut Transaction,
+        id: AnnouncementId,
+        day: Option<Day>,
+        replacement: Option<AnnouncementId>,
+    ) -> Result<()> {
         let mut row = store::announcements::lock(tx, id).await?.ok_or_else(day_is_gone)?;
         let mut request = request_of(&self.vault, &row)?;
         let mut to_come = self.occurrences(&row, &request);
         let skipped = to_come.iter().position(|(one, _)| day.is_none_or(|day| *one == day));
         to_come.remove(skipped.filter(|_| row.next_at.is_some()).ok_or_else(day_is_gone)?);
-        request.repeat.iter_mut().for_each(|repeat| repeat.skipped.extend(day));
+        if let Some(repeat) = &mut request.repeat {
+            repeat.skipped.extend(day);
+            repeat.changed.extend(day.zip(replacement));
+            repeat.is_stopped = day.is_none();
+        }
         row.sealed_request = self.vault.seal(Purpose::Variables, &request);
         move_on(tx, row, day.and(to_come.first()).map_or(Time::NEVER, |(_, at)| *at)).await
     }

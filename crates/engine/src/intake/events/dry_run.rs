@@ -10,7 +10,7 @@ use domain::{Channel, Phrase, Problem, ProblemCode, Time, limits, mask};
 use store::recipients::RecipientRowId;
 
 use super::check::Submission;
-use super::forecast::Load;
+use super::forecast::{Load, People};
 use crate::delivery::{
     Audience, Chunks, PinnedEvent, Planner, Situation, Target, load_healths, mark_suppressed, mark_unsubscribed,
     preview_guardians, used_of_quota,
@@ -47,7 +47,7 @@ impl ResponseSize {
 
 impl Engine {
     #[crate::boxed]
-    pub(crate) async fn dry_run(&self, submission: &Submission, size: &ResponseSize) -> Result<DryRun> {
+    pub(crate) async fn dry_run(&self, submission: &Submission, size: &ResponseSize) -> Result<(DryRun, People)> {
         size.add_recipients(submission.named.len())?;
         let (event, now) = (&submission.event, self.now());
         let references: Vec<RecipientRef<'_>> = submission.references().collect();
@@ -72,7 +72,7 @@ impl Engine {
                 reach.over_quota = Some(reach.reached.saturating_sub(room.into())).filter(|over| *over > 0);
             }
         }
-        Ok(run)
+        Ok((run, load.people))
     }
 
     /// If `named` is set, each target is listed in the response.
@@ -112,6 +112,7 @@ impl Engine {
                 run.duplicates += 1;
             } else {
                 run.total += 1;
+                load.count_person(&situation);
             }
             let (cap, decisions) = plan.map(|plan| (plan.cap, plan.decisions)).unwrap_or_default();
             let mut deliveries: Vec<_> = decisions

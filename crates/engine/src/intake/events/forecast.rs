@@ -1,14 +1,15 @@
 //! Totals a dry run: how many recipients each channel reaches, and the load on its providers.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use domain::cap::CapVerdict;
 use domain::decide::{Decision, Others};
 use domain::history::Reason;
 use domain::provider::meter::Meter;
-use domain::scenario::{Priority, When};
+use domain::scenario::{DeliverTo, Priority, When};
 use domain::wire::event::{DryRun, DryRunDecision, DryRunDelivery};
-use domain::{Channel, Code, OrganisationId, Period, Time};
+use domain::{Channel, Code, Locale, OrganisationId, Period, Time};
+use store::recipients::RecipientRowId;
 
 use crate::delivery::{FirstTasks, ProviderHealth, Situation};
 
@@ -18,9 +19,23 @@ pub(super) struct Load {
     /// How many messages each provider would be the first choice for. Weights can make the count fractional.
     messages: HashMap<Code, f64>,
     pub first_tasks: FirstTasks,
+    pub people: People,
+    /// Kept only if guardians get it, since only then can one person have several tasks.
+    counted: HashSet<RecipientRowId>,
 }
 
+/// How many people it is for, by the language in which they would read it.
+pub(crate) type People = BTreeMap<Locale, u64>;
+
 impl Load {
+    pub fn count_person(&mut self, situation: &Situation<'_>) {
+        let may_repeat =
+            situation.target.recipient.as_ref().filter(|_| situation.event.row.deliver_to != DeliverTo::Learner);
+        if situation.target.barred.is_none() && may_repeat.is_none_or(|one| self.counted.insert(one.id)) {
+            *self.people.entry(situation.summary_locale()).or_default() += 1;
+        }
+    }
+
     /// Assumes that every send succeeds, so a fallback counts only if no earlier channel can be used.
     pub fn add(&mut self, situation: &Situation<'_>, cap: CapVerdict, deliveries: &[DryRunDelivery], run: &mut DryRun) {
         let (mut got_through, mut in_inbox, mut leaves) = (false, false, false);

@@ -117,7 +117,7 @@ impl Engine {
                     answers
                 }
                 Err(problem) => {
-                    if problem.code == ProblemCode::Unavailable && !store::Error::lost_deadlock(&problem) {
+                    if problem.code == ProblemCode::Unavailable && !store::Error::is_contention(&problem) {
                         self.intake.refuse_all(&problem);
                     }
                     vec![Err(problem); submissions.len()]

@@ -13,6 +13,8 @@ record! {
         /// The hash of the address to which a code went, if the session began with one.
         pub address: Option<crate::Hash>,
         pub is_remembered: bool,
+/// `None` for one that has not been used since the sign-in, or since version 0.1. [`note_use`] stores it.
+pub used_at: Option<Time>,
     }
 }
 
@@ -40,7 +42,8 @@ pub async fn save(tx: &mut Transaction, id_hash: &[u8], session: &SessionRow) ->
 }
 
 pub async fn find(db: &mut Reader, id_hash: &[u8], now: Time) -> Result<Option<SessionRow>> {
-    let find = "SELECT staff_id, recipient_id, by_provider, expires_at, address_hash, is_remembered FROM sessions
+    let find =
+        "SELECT staff_id, recipient_id, by_provider, expires_at, address_hash, is_remembered, used_at FROM sessions
         WHERE id_hash = $1 AND expires_at > $2";
     db.optional(sql(find, values![id_hash, now])).await
 }
@@ -55,17 +58,13 @@ pub async fn end_all_of(tx: &mut Transaction, staff: StaffId, keep: Option<&[u8]
     tx.run(sql(end, values![staff, keep.unwrap_or_default()])).await.map(drop)
 }
 
+pub async fn end_all_of_recipient(tx: &mut Transaction, recipient: RecipientRowId) -> Result<()> {
+    tx.run(sql("DELETE FROM sessions WHERE recipient_id = $1", values![recipient])).await.map(drop)
+}
+
 pub async fn end_expired(tx: &mut Transaction, now: Time, limit: u32) -> Result<u64> {
     let end = "DELETE FROM sessions WHERE id_hash IN (SELECT id_hash FROM sessions WHERE expires_at <= $1 LIMIT $2)";
     tx.run(sql(end, values![now, limit])).await
-}
-
-/// `None` for one that has not been used since the sign-in, or since version 0.1.
-pub async fn used_at(db: &mut Reader, id_hash: &[u8]) -> Result<Option<Time>> {
-    Ok(db
-        .optional::<Option<Time>>(sql("SELECT used_at FROM sessions WHERE id_hash = $1", values![id_hash]).by_key())
-        .await?
-        .flatten())
 }
 
 pub async fn note_use(tx: &mut Transaction, id_hash: &[u8], now: Time) -> Result<()> {

@@ -80,8 +80,11 @@ pub async fn spend_link(tx: &mut Transaction, link_hash: &[u8], now: Time) -> Re
     tx.optional(sql(spend, values![link_hash, now])).await
 }
 
-pub async fn set_subject(tx: &mut Transaction, id: StaffId, subject_hash: &[u8]) -> Result<()> {
-    tx.run(sql("UPDATE staff SET subject_hash = $2 WHERE id = $1", values![id, subject_hash])).await.map(drop)
+/// Returns whether the account had another subject.
+pub async fn replace_subject(tx: &mut Transaction, id: StaffId, subject_hash: &[u8]) -> Result<bool> {
+    let before: Option<Hash> = tx.one(sql("SELECT subject_hash FROM staff WHERE id = $1", values![id])).await?;
+    tx.run(sql("UPDATE staff SET subject_hash = $2 WHERE id = $1", values![id, subject_hash])).await?;
+    Ok(before.is_some_and(|before| before != subject_hash))
 }
 
 pub async fn set_second_factor(tx: &mut Transaction, id: StaffId, sealed: Option<Sealed>) -> Result<()> {
