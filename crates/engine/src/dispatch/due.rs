@@ -129,6 +129,17 @@ async fn load_due(vault: &Vault, catalogue: &Catalogue, db: &mut Reader, rows: &
         store::tasks::find(db, &ids).await?.into_iter().map(|task| (task.id, task)).collect();
     let recipients: Vec<_> = tasks.values().filter_map(|task| task.recipient).collect();
     let recipients = load_recipients(vault, db, &recipients).await?;
+    let waits_for_earlier = |row: &&QueueRow| {
+        let step = events[&row.id.task.event()].scenario.step(row.id.channel);
+        step.is_some_and(|step| step.when == When::Fallback && step.after.is_some())
+    };
+    let fallbacks: Vec<TaskId> = rows.iter().filter(waits_for_earlier).map(|row| row.id.task).collect();
+    // Before the statuses are read. Otherwise a delivery that another lane ends in between would seem to be queued
+    // since long ago, and its fallback would be sent.
+    let mut queued = HashMap::<TaskId, Vec<QueueRow>>::new();
+    for row in store::queue::of_tasks(db, &fallbacks).await? {
+        queued.entry(row.id.task).or_default().push(row);
+    }
     let mut deliveries = HashMap::<TaskId, Vec<DeliveryRow>>::new();
     for delivery in store::deliveries::of_tasks(db, &ids).await? {
         deliveries.entry(delivery.id.task).or_default().push(delivery);
@@ -143,16 +154,6 @@ async fn load_due(vault: &Vault, catalogue: &Catalogue, db: &mut Reader, rows: &
     };
     let unless_read: Vec<TaskId> = ids.into_iter().filter(|id| escalates(id) || takes_digests(id)).collect();
     let read: HashMap<TaskId, Time> = store::inbox::read_times(db, &unless_read).await?.into_iter().collect();
-
-    let waits_for_earlier = |row: &&QueueRow| {
-        let step = events[&row.id.task.event()].scenario.step(row.id.channel);
-        step.is_some_and(|step| step.when == When::Fallback && step.after.is_some())
-    };
-    let fallbacks: Vec<TaskId> = rows.iter().filter(waits_for_earlier).map(|row| row.id.task).collect();
-    let mut queued = HashMap::<TaskId, Vec<QueueRow>>::new();
-    for row in store::queue::of_tasks(db, &fallbacks).await? {
-        queued.entry(row.id.task).or_default().push(row);
-    }
 
     let due = |row: QueueRow| {
         let (id, event) = (row.id.task, events[&row.id.task.event()].clone());
