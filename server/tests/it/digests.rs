@@ -11,6 +11,7 @@ testkit::on_both_databases!(
     a_digest_is_never_empty_and_holds_nothing_that_cannot_wait,
     a_digest_is_gathered_again_for_each_try,
     those_in_a_digest_end_as_it_does,
+    a_digest_that_bounces_fails_all_that_it_carried,
     a_day_has_one_digest_when_the_clocks_or_the_hour_change,
     turning_the_digest_off_releases_what_waits,
     two_nodes_send_each_learner_one_digest,
@@ -123,6 +124,32 @@ async fn those_in_a_digest_end_as_it_does(database: Database) {
     for event in events {
         assert_eq!(belfry.state(&event, "email").await, "dead");
     }
+}
+
+async fn a_digest_that_bounces_fails_all_that_it_carried(database: Database) {
+    let (belfry, _server) = start(database).await;
+    let bounce = async |carrier: &str| {
+        let attempts = belfry.delivery(carrier, "email").await["attempts"].take();
+        let id = &attempts.as_array().unwrap().last().unwrap()["provider_message_id"];
+        let bounce = json!({"email": mailbox(1)["email"], "kind": "soft", "provider_message_id": id});
+        belfry.post("/bounces", bounce).await.ok();
+        belfry.drain().await;
+        assert_eq!(belfry.state(carrier, "email").await, "failed undelivered");
+    };
+    let [carrier, read, member] = earn(&belfry, ["A", "Read", "B"]).await;
+    belfry.learner("1").await.post(&format!("/inbox/{read}-1/read"), json!({})).await.ok();
+    belfry.after("6h").await;
+    bounce(&carrier).await;
+    assert_eq!(belfry.state(&member, "email").await, "failed undelivered");
+    assert_eq!(belfry.event(&member).await["tasks"]["partial"], 1);
+    assert_eq!(belfry.state(&read, "email").await, "skipped not_needed");
+
+    let [carrier, member] = earn(&belfry, ["C", "D"]).await;
+    belfry.after("24h").await;
+    belfry.post(&format!("/deliveries/{carrier}-1-email/retry"), json!({})).await.expect(202);
+    belfry.drain().await;
+    bounce(&carrier).await;
+    assert_eq!(belfry.state(&member, "email").await, "sent", "only the mail that was sent alone has bounced");
 }
 
 async fn a_day_has_one_digest_when_the_clocks_or_the_hour_change(database: Database) {

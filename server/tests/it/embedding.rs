@@ -80,7 +80,10 @@ async fn a_replaced_secret_works_for_a_day_and_a_removed_one_not_at_all(database
     assert!(!admin.call("embedding", json!({})).await.ok().to_string().contains(secrets[1].as_str().unwrap()));
     belfry.clock.advance("24h");
     assert_eq!(statuses().await, [401, 200]);
+    let browser = belfry.phone_of("1").await;
+    assert_eq!(browser.open("/inbox").await.status, 200);
     admin.call("remove-signing-secret", json!({})).await.ok();
+    assert_ne!(browser.open("/inbox").await.status, 200, "the secret may have leaked");
     assert_eq!(statuses().await, [401, 401]);
     let audited = ["staff:1 signing_secret_made", "staff:1 signing_secret_made", "staff:1 signing_secret_removed"];
     assert!(belfry.database.audit_log().await.ends_with(&audited.map(String::from)));

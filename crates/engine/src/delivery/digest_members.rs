@@ -1,8 +1,8 @@
 //! Updates a digest's members when the delivery that carries the digest ends.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use domain::history::Reason;
+use domain::history::{DeliveryStatus, Reason};
 use domain::{Channel, TaskId, Time};
 use store::Transaction;
 use store::deliveries::DeliveryState;
@@ -29,6 +29,31 @@ pub(super) async fn follow_digests(tx: &mut Transaction, changes: &mut Changes, 
             DeliveryState { status, reason, .. } => Next::End(status, reason),
         };
         changes.add(row, next, false);
+    }
+    let has_receipt =
+        |state: &DeliveryState| state.status == DeliveryStatus::Delivered || state.reason == Some(Reason::Undelivered);
+    members.retain(|member, carrier| has_receipt(&ended[carrier]) && !changes.has(member.on(Channel::Email)));
+    follow_receipts(tx, changes, members, &ended).await
+}
+
+/// A receipt or a bounce comes after the members have ended as `sent`.
+async fn follow_receipts(
+    tx: &mut Transaction,
+    changes: &mut Changes,
+    mut members: HashMap<TaskId, TaskId>,
+    ended: &HashMap<TaskId, DeliveryState>,
+) -> Result<()> {
+    // A carrier that was sent again alone has left its digest.
+    let carriers = store::digests::carriers(tx, &Vec::from_iter(members.values().copied())).await?;
+    let carriers: HashSet<TaskId> = carriers.into_iter().map(|(carrier, _)| carrier).collect();
+    members.retain(|_, carrier| carriers.contains(carrier));
+    let tasks = Vec::from_iter(BTreeSet::from_iter(members.keys().copied()));
+    store::tasks::lock(tx, &tasks).await?;
+    for member in store::deliveries::states(tx, &tasks).await? {
+        if member.id.channel == Channel::Email && member.status == DeliveryStatus::Sent {
+            let carrier = &ended[&members[&member.id.task]];
+            changes.end(member.id, carrier.status, carrier.reason);
+        }
     }
     Ok(())
 }

@@ -74,13 +74,14 @@ impl Engine {
         Ok(secret)
     }
 
-    /// All JWTs are rejected from the next request onwards.
+    /// All JWTs are rejected from the next request onwards. The secret may have leaked, so sessions from tokens end too.
     #[crate::boxed]
     pub async fn remove_signing_secret(&self, caller: &Caller) -> Result<()> {
         let actor = self.require(caller, Permission::ManageAccess)?;
         transact!(self, |tx| {
             store::settings::revise(tx).await?;
             store_signing(&self.vault, tx, None).await?;
+            store::access::sessions::end_all_from_tokens(tx).await?;
             audit(tx, self.now(), actor, AuditAction::SigningSecretRemoved, "").await
         })
     }

@@ -62,6 +62,13 @@ pub async fn end_all_of_recipient(tx: &mut Transaction, recipient: RecipientRowI
     tx.run(sql("DELETE FROM sessions WHERE recipient_id = $1", values![recipient])).await.map(drop)
 }
 
+/// Ends the organisation's inbox sessions that began with a token.
+pub async fn end_all_from_tokens(tx: &mut Transaction) -> Result<()> {
+    let end = "DELETE FROM sessions WHERE address_hash IS NULL
+        AND EXISTS (SELECT 1 FROM recipients r WHERE r.id = sessions.recipient_id AND r.org_id = $org)";
+    tx.run(sql(end, values![])).await.map(drop)
+}
+
 pub async fn end_expired(tx: &mut Transaction, now: Time, limit: u32) -> Result<u64> {
     let end = "DELETE FROM sessions WHERE id_hash IN (SELECT id_hash FROM sessions WHERE expires_at <= $1 LIMIT $2)";
     tx.run(sql(end, values![now, limit])).await
