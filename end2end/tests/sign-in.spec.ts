@@ -23,7 +23,7 @@ test("signing in returns to the wanted page, and signing out ends the session", 
   const cookies = await context.cookies();
   expect(cookies).toMatchObject([{ path: "/console", httpOnly: true, sameSite: "Lax" }]);
   await page.getByRole("button", { name: "Sign out", exact: true }).click();
-  await expect(page).toHaveURL(`${demo.origin}/console/sign-in`);
+  await expect(page).toHaveURL(`${demo.origin}/console/sign-in?signed_out=true`);
 
   await context.addCookies(cookies);
   await page.goto(wanted);

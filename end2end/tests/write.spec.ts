@@ -222,11 +222,9 @@ test("a weekly notice keeps its time across a clock change", async ({
   await send(page);
   const repeat = page.url();
   // This browser is in Shanghai.
-  await expect(page.getByRole("region", { name: /^Still to go out/ }).locator("time")).toHaveText([
-    /23.*16:00/,
-    /30.*15:00/,
-    /13.*15:00/,
-  ]);
+  await expect(
+    page.getByRole("region", { name: /^Unchanged days to come/ }).locator("time"),
+  ).toHaveText([/23.*16:00/, /30.*15:00/, /13.*15:00/]);
   await expectAccessible(page);
   await activate(page.getByRole("link", { name: "Change" }).nth(1));
   await typeInto(box(page, "Text"), "Gala! ");
@@ -234,7 +232,7 @@ test("a weekly notice keeps its time across a clock change", async ({
   await page.goto(repeat);
   await expect(
     page.getByRole("region", { name: "Changed and skipped days" }).getByRole("listitem"),
-  ).toHaveText(["2099-03-30: changed", "2099-04-06: skipped"]);
+  ).toHaveText(["2099-03-30: replaced by another message", "2099-04-06: skipped"]);
   await goTo(page, "Home");
   await expect(page.getByRole("row", { name: /Swimming/ })).toHaveCount(3);
   await expectAccessible(page);

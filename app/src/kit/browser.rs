@@ -90,7 +90,7 @@ extern "C" {
     fn forget_drafts() -> Result<(), JsValue>;
 }
 
-/// Call it when the user signs out, so that no tab keeps anything of theirs.
+/// Call it once the user has signed out, so that no tab keeps anything of theirs.
 pub fn announce_sign_out() {
     _ = (forget_drafts(), tell_other_tabs(SIGNED_OUT, &random_key()));
 }
@@ -98,9 +98,8 @@ pub fn announce_sign_out() {
 pub fn follow_sign_out() {
     let leave = |event: leptos::ev::Event| {
         if Reflect::get(&event, &"key".into()).is_ok_and(|key| key == SIGNED_OUT) {
-            _ = (forget_drafts(), document().body().map(|body| body.set_hidden(true)));
-            // By then the other tab has ended the session.
-            set_timeout(|| open(HOME), Duration::from_secs(1));
+            _ = forget_drafts();
+            open(HOME);
         }
     };
     Effect::new(move || _ = window_event_listener_untyped("storage", leave));

@@ -15,7 +15,7 @@ pub fn document(assets: &str, visit: Visit) -> AnyView {
     leptos_meta::provide_meta_context();
     let start = format!(
         "import load, {{ hydrate }} from '{assets}/console.js'; load().then(hydrate); \
-         self.callEditor = (name, ...all) => import('{assets}/editor.js').then(() => editorCalls[name](...all));"
+         self.callEditor = (name, ...all) => self.editorCalls ? editorCalls[name](...all) : import('{assets}/editor.js').then(() => editorCalls[name](...all));"
     );
     view! {
         <!DOCTYPE html>

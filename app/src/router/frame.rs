@@ -33,7 +33,7 @@ pub fn around(viewer: Viewer, screen: AnyView) -> AnyView {
                 {switcher}
                 {navigation()}
                 <div class="account">
-                    {language_switch()} <form class="viewer" method="post" action=SIGN_OUT on:submit=|_| browser::announce_sign_out()>
+                    {language_switch()} <form class="viewer" method="post" action=SIGN_OUT>
                         <a href=ACCOUNT title=t!("account")>
                             <span>{viewer.email}</span>
                             <span class="muted">{role_names(&viewer.roles)}</span>

@@ -92,7 +92,7 @@ fn row(announcement: Announcement) -> AnyView {
             </td>
             <td>{status_badge(status)}</td>
             <td>{audience_in_words(&audience)}</td>
-            <td>{forecast.people}</td>
+            <td data-label=t!("announcement-people")>{forecast.people}</td>
             <td>{author}</td>
             <td class="muted">{when}</td>
         </tr>

@@ -32,6 +32,8 @@ pub fn screen(screens: fn() -> Vec<(String, String)>) -> AnyView {
                 if reads { recipient_path(&one.id) } else { write_to("person", &one.id) },
             )
         });
+        let all = (reads && people.len() > 1)
+            .then(|| (t!("search-all-people"), Query::of(&[("search", &text)]).at(RECIPIENTS)));
         let groups = groups.into_iter().map(|one| {
             (
                 one.name.unwrap_or_else(|| one.key.to_string()),
@@ -40,7 +42,7 @@ pub fn screen(screens: fn() -> Vec<(String, String)>) -> AnyView {
         });
         let templates = organisation().template_names.into_iter().filter(|_| may(Permission::ReadContent));
         let found = [
-            (t!("announcement-people"), people.collect()),
+            (t!("announcement-people"), people.chain(all).collect()),
             (t!("groups"), groups.collect()),
             (
                 t!("announcements"),

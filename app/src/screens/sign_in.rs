@@ -27,6 +27,11 @@ async fn ask_for_link(email: String) -> Result<(), Refusal> {
 
 pub fn screen() -> AnyView {
     let (query, submission) = (Query::here(), Submission::default());
+    Effect::new(move || {
+        if !query.read().get("signed_out").is_empty() {
+            browser::announce_sign_out();
+        }
+    });
     let submit = move |fields: Fields| {
         let SignIn { password, code } = read_sign_in(&fields);
         let call = start_session(fields.text("email"), password, Some(code));

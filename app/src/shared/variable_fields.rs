@@ -32,7 +32,10 @@ pub fn variable_field(given: Option<&Value>, variable: Variable) -> AnyView {
     let (sample, value) =
         (example::write(r#type, &example), given.map(|given| example::write(r#type, given)).unwrap_or_default());
     let label = if required { label } else { t!("announcement-optional", name = label) };
-    let (name, hint) = (format!("variables/{name}"), t!("announcement-example", example = sample));
+    // A variable has one example, and English words do not help on a Chinese screen.
+    let is_foreign = language() != domain::Language::English && r#type == VariableType::Text && sample.is_ascii();
+    let hint = if is_foreign { String::new() } else { t!("announcement-example", example = sample) };
+    let name = format!("variables/{name}");
     match r#type {
         VariableType::Boolean => view! { <Checkbox name label checked=value == "true" /> }.into_any(),
         VariableType::Datetime => view! { <TextField name label kind="datetime-local" value=given.map(|_| to_input(&value)).unwrap_or_default() /> }.into_any(),

@@ -125,7 +125,7 @@ fn redirect_for(wanted: &Uri, viewer: Option<&Viewer>, needs_set_up: bool) -> Op
 
 async fn sign_out(visitor: Visitor) -> Result<Redirect, StatusCode> {
     visitor.session.flush().await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE)?;
-    Ok(Redirect::to(SIGN_IN))
+    Ok(Redirect::to(&Query::of(&[("signed_out", "true")]).at(SIGN_IN)))
 }
 
 #[derive(Deserialize)]

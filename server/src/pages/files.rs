@@ -16,7 +16,7 @@ use super::json_error;
 pub fn router() -> Router<Engine> {
     Router::new()
         .route(FILES, post(upload_file))
-        .route(&format!("{FILES}/{{file}}"), get(picture))
+        .route(&format!("{FILES}/{{file}}"), get(download))
         .route(SHEETS, post(read_sheets))
 }
 
@@ -37,12 +37,17 @@ async fn upload_file(visitor: Visitor, request: Request) -> Response {
     file.await.map_or_else(json_error, |file| Json(file).into_response())
 }
 
-async fn picture(visitor: Visitor, Path(file): Path<String>) -> Response {
-    let picture = async {
+/// A letter's attachment, or without `?announcement=` a picture.
+async fn download(visitor: Visitor, Path(file): Path<String>, request: Request) -> Response {
+    let (file, announcement) = (file.parse().unwrap_or_default(), query_of(&request).get("announcement").parse());
+    let found = async {
         let (engine, caller) = visitor.signed_in().await?;
-        engine.picture(&caller, &file.parse().unwrap_or_default()).await
+        match announcement {
+            Ok(id) => engine.announcement_file(&caller, id, &file).await,
+            Err(_) => engine.picture(&caller, &file).await,
+        }
     };
-    picture.await.map_or_else(json_error, api::download)
+    found.await.map_or_else(json_error, api::download)
 }
 
 async fn read_sheets(visitor: Visitor, request: Request) -> Response {

@@ -60,7 +60,10 @@ async fn a_draft_keeps_its_files_and_is_sent_once(database: Database) {
     belfry.after("2d").await;
     teacher.call("mail-letter-to-me", json!({"request": request, "shown": [0, 0]})).await.ok();
     let send = json!({"request": request, "draft": "a"});
-    teacher.call("announce", send.clone()).await.ok();
+    let id = teacher.call("announce", send.clone()).await.ok();
+    let download = |file: &str| format!("/console/files/{file}?announcement={}", id.as_str().unwrap());
+    assert_eq!(teacher.open(&download(form["id"].as_str().unwrap())).await.ok(), "bytes");
+    teacher.open(&download(upload("other.pdf").await["id"].as_str().unwrap())).await.expect(404);
     assert_eq!(teacher.call("announce", send).await.refusal(409), ["problem-draft-gone"]);
     belfry.drain().await;
     assert_eq!(mail.count(), 3);
@@ -110,6 +113,7 @@ async fn a_sheet_gives_each_learner_their_own_cells_or_names_its_faults(database
         Vec::from_iter(mail.received().iter().map(|one| format!("{} {}", one.to, one.text().lines().next().unwrap())));
     sent.sort();
     assert_eq!(sent, ["learner1@example.com Mark *A*", "learner2@example.com Mark B"]);
+    assert_eq!(teacher.call("announcement-words", json!({"id": id})).await.ok()[0]["body"], "Mark [Mark]");
     let copy = teacher.call("open-letter", json!({"copy": id})).await.ok();
     assert_eq!((&copy["request"]["letter"]["sheet"], &copy["request"]["recipients"]), (&Value::Null, &json!([])));
     assert_eq!(column(&teacher.call("search", json!({"text": "3"})).await.ok()["people"], "id"), [""; 0]);
@@ -158,6 +162,10 @@ async fn a_repeat_goes_out_once_each_time_and_never_stale(database: Database) {
 async fn a_forecast_counts_each_guardian_once_by_language(database: Database) {
     let ((belfry, _mail), shown) = (Belfry::with_families(database).await, [0, 0]);
     belfry.put("/recipients/dad", json!({"locale": "zh-CN"})).await.ok();
+    belfry.put("/recipients/aunt", json!({"name": "Mei"})).await.ok();
+    for (text, found) in [("un", 0), ("aunt", 1), ("mei", 1)] {
+        assert_eq!(column(&belfry.get(&format!("/recipients?search={text}")).await.ok()["items"], "id").len(), found);
+    }
     let office = belfry.staff("office", Role::Office).await;
     // The first is one message for both twins, and the second is two.
     for body in ["Closed", "About |field:learner.name"] {
@@ -170,6 +178,14 @@ async fn a_forecast_counts_each_guardian_once_by_language(database: Database) {
         office.call("announce", json!({"request": request})).await.ok();
     }
     belfry.drain().await;
+    let reached = office.call("announcement-recipients", json!({"id": "1"})).await.ok();
+    let about = |one: &Value| column(&one["subjects"], "name").join(" ");
+    assert_eq!(
+        Vec::from_iter(reached["items"].as_array().unwrap().iter().map(about)),
+        ["", "Cai", "Ann Bob", "Ann Bob"]
+    );
+    let words = office.call("announcement-words", json!({"id": "2"})).await.ok().to_string();
+    assert!(words.contains("About [learner's name]") && words.contains("About [学员姓名]"), "{words}");
     let found = office.call("search", json!({"text": "郊"})).await.ok();
     assert_eq!(found["announcements"], json!([["2", "郊游"], ["1", "郊游"]]));
 }

@@ -22,11 +22,19 @@ pub fn forecast_table(forecast: &Forecast) -> AnyView {
         forecast.reach.iter().filter(|(channel, reach)| is_in_use(**channel) || reach.reached > 0).map(row).collect();
     let columns = labels!["console-channel", "forecast-reached", "forecast-missed", "forecast-remarks"];
     let language = |(locale, count): (&Locale, &u64)| view! { <span class="chip">{name_view(locale.to_string())}" · "{*count}</span> };
+    let messages = |reach: &ChannelReach| {
+        let skipped =
+            reach.missed.iter().filter(|(reason, _)| !matches!(reason, Reason::Combined | Reason::NoGuardian));
+        reach.reached + reach.expired + skipped.map(|(_, count)| count).sum::<u64>()
+    };
+    let several = forecast.reach.values().map(messages).max().filter(|messages| *messages > forecast.people);
+    let several = several.map(|count| view! { <p class="muted">{t!("forecast-messages", #count = count)}</p> });
     let languages = (forecast.languages.len() > 1)
         .then(|| view! { <div class="row">{forecast.languages.iter().map(language).collect_view()}</div> });
     view! {
         <p>{t!("forecast-people", #count = forecast.people)}</p>
         {languages}
+        {several}
         <Table label=t!("forecast-by-channel") columns>{rows}</Table>
     }
     .into_any()

@@ -6,6 +6,7 @@ use std::time::Duration;
 use domain::history::{Reason, TaskStatus};
 use domain::message::Message;
 use domain::view::announcement::{Announcement, AnnouncementStatus, Progress};
+use domain::wire::file::File;
 use domain::{AnnouncementId, Permission};
 
 use super::controls::Controls;
@@ -93,8 +94,12 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
         .then(|| view! { <LinkButton text=t!("question-again") href=format!("{copy}&again=true") /> });
     let copy = super::may_announce().then(|| view! { <LinkButton text=t!("write-copy") href=copy /> });
     let readers = request.deliver_to.map(|readers| view! { <Fact label=t!("deliver-to")>{word(readers)}</Fact> });
-    let files = request.letter.iter().flat_map(|letter| &letter.attachments).map(|file| file.name.clone());
-    let files = Some(listed(files)).filter(|names| !names.is_empty());
+    let link = |file: &File| {
+        let href = Query::of(&[("announcement", &id.to_string())]).at(&format!("{FILES}/{}", file.id));
+        view! { <DownloadButton text=file.name.clone() href=Signal::stored(href) /> }
+    };
+    let files = request.letter.as_ref().map(|letter| &letter.attachments).filter(|files| !files.is_empty());
+    let files = files.map(|files| files.iter().map(link).collect_view());
     let result = event.map(|event| {
         let count = |status| event.tasks.by_status.get(&status).copied().unwrap_or(0);
         let ended = messages.saturating_sub(count(TaskStatus::Pending) + count(TaskStatus::Sending));
@@ -126,7 +131,7 @@ fn state(progress: Progress, controls: Controls) -> AnyView {
                     {scenario.map(|name| view! { <Fact label=t!("announcement-kind")>{name}</Fact> })}
                     <Fact label=t!("announcement-audience")>{audience}</Fact>
                     {readers}
-                    {files.map(|names| view! { <Fact label=t!("attachments")>{names}</Fact> })}
+                    {files.map(|links| view! { <Fact label=t!("attachments")><div class="row">{links}</div></Fact> })}
                     <Fact label=t!("announcement-when")>{when}</Fact>
                     <Fact label=t!("announcement-author")>{author}</Fact>
                     {decided_by.map(|name| view! { <Fact label=decision>{name}</Fact> })}

@@ -36,14 +36,14 @@ fn table(Counted { items, next, total }: Counted<Reached>) -> AnyView {
     if items.is_empty() && next.is_none() {
         return ().into_any();
     }
-    let row = |Reached { person, subject, reach, is_unopened, read_at }| {
+    let row = |Reached { person, subjects, reach, is_unopened, read_at }| {
         let status = if is_unopened {
             view! { <Badge tone=Tone::Warning text=t!("forecast-unopened") /> }.into_any()
         } else {
             status_badge(reach)
         };
-        let about = subject
-            .map(|learner| t!("guardian-of", name = learner.label()))
+        let about = (!subjects.is_empty())
+            .then(|| t!("guardian-of", name = listed(subjects.iter().map(|one| one.label()))))
             .or(person.name.as_ref().map(|_| person.id.to_string()));
         view! {
             <tr>

@@ -104,8 +104,8 @@ pub struct DeliveryCount {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reached {
     pub person: Person,
-    /// For a guardian: the learner whom it is about.
-    pub subject: Option<Person>,
+    /// For a guardian: the learners whom it is about.
+    pub subjects: Vec<Person>,
     pub reach: Reach,
     /// It is only in an inbox that they have never opened.
     pub is_unopened: bool,

@@ -11,9 +11,9 @@ mod repeats;
 use crate::people::Recipient;
 
 use domain::scenario::DeliverTo;
-use domain::template::Variable;
+
 use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest, Forecast};
-use domain::{Actor, AnnouncementId, AuditAction, Code, Permission, Phrase, Problem, ProblemCode};
+use domain::{Actor, AnnouncementId, AuditAction, Code, Locale, Object, Permission, Phrase, Problem, ProblemCode};
 use store::announcements::AnnouncementRow;
 use store::files::Holder;
 use store::{Json, Reader, Transaction};
@@ -55,7 +55,10 @@ impl Engine {
     ) -> Result<AnnouncementPreview> {
         let checked = self.check_in_each(caller, request, organisations).await?;
         let (engine, first, _) = &checked[0];
-        Ok((checked.iter().map(|(_, _, forecast)| forecast).sum(), messages_of(&engine.catalogue(), &first.event)))
+        Ok((
+            checked.iter().map(|(_, _, forecast)| forecast).sum(),
+            messages_of(&engine.catalogue(), &first.event, request),
+        ))
     }
 
     #[crate::boxed]
@@ -233,11 +236,11 @@ fn announcement_approval_by(catalogue: &Catalogue, actor: Actor, row: &Announcem
 }
 
 /// A reader and a learner whose names say what they stand for.
-fn stand_in(catalogue: &Catalogue, event: &PinnedEvent) -> Target {
+fn stand_in(event: &PinnedEvent, locale: &Locale) -> Target {
     let named = |name: Phrase, id: &str| {
         let mut one = Recipient::default();
-        (one.name, one.platform_id) =
-            (Some(i18n::say(catalogue.settings.locale.language(), &name)), id.parse().unwrap_or_default());
+        (one.name, one.platform_id) = (Some(i18n::say(locale.language(), &name)), id.parse().unwrap_or_default());
+        one.preferences.locale = Some(locale.clone());
         one.into()
     };
     let subject =
@@ -246,27 +249,26 @@ fn stand_in(catalogue: &Catalogue, event: &PinnedEvent) -> Target {
     Target { subject, recipient, ..Target::default() }
 }
 
-/// Renders the messages for nobody in particular, in the default time zone.
-fn messages_of(catalogue: &Catalogue, event: &PinnedEvent) -> Vec<domain::message::Message> {
-    // A sheet's cells differ for each reader.
-    let named = |variable: &Variable| (variable.name.clone(), "…".into());
-    let given = event
-        .template
-        .source()
-        .variables
-        .iter()
-        .filter(|variable| event.row.is_letter && variable.required)
-        .map(named)
-        .collect();
-    let personal = Some(Personal::new(&event.template, given, Default::default()).0.into());
-    let target = Target { personal, ..stand_in(catalogue, event) };
-    let Some(reader) = &target.recipient else { return messages_for(catalogue, event, &target) };
-    let in_language = |locale: &domain::Locale| {
-        let mut reader = Recipient::clone(reader);
-        reader.preferences.locale = Some(locale.clone());
-        messages_for(catalogue, event, &Target { recipient: Some(reader.into()), ..target.clone() })
+/// Stands for a sheet's cells, which differ for each reader.
+fn headings(request: &AnnouncementRequest) -> Object {
+    let columns = request.letter.iter().filter_map(|letter| letter.sheet.as_ref()).flat_map(|sheet| &sheet.columns);
+    columns.enumerate().map(|(index, name)| (render::column_variable(index), format!("[{name}]").into())).collect()
+}
+
+/// Renders the messages for nobody in particular, in the default time zone. A letter is given in each of its languages.
+fn messages_of(
+    catalogue: &Catalogue,
+    event: &PinnedEvent,
+    request: &AnnouncementRequest,
+) -> Vec<domain::message::Message> {
+    let in_language = |locale: &Locale| {
+        let personal = Some(Personal::new(&event.template, headings(request), Default::default()).0.into());
+        messages_for(catalogue, event, &Target { personal, ..stand_in(event, locale) })
     };
-    event.template.source().content.keys().flat_map(in_language).collect()
+    match event.row.is_letter {
+        true => event.template.source().content.keys().flat_map(in_language).collect(),
+        false => in_language(&catalogue.settings.locale),
+    }
 }
 
 pub(crate) fn messages_for(

@@ -96,6 +96,9 @@ impl Engine {
             }
         }
         lists.retain(|(_, ids)| !ids.is_empty());
+        if lists.is_empty() {
+            return Ok(());
+        }
         let wanted = BTreeSet::from_iter(lists.iter().flat_map(|(_, ids)| ids.iter().take(limits::FILES)));
         let known = files::find(&self.vault, &mut self.store.reader(), wanted).await?;
         for (owner, ids) in lists {

@@ -1,5 +1,5 @@
 recipients = Recipients
-recipients-about = All learners in Belfry, newest first.
+recipients-about = All learners and guardians in Belfry, newest first.
 recipients-search = Id, name, email or phone
 recipients-none = No recipients yet
 recipients-none-advice = Import a roster, or let your platform add learners as it posts events.

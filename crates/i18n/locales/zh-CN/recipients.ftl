@@ -1,5 +1,5 @@
 recipients = 接收人
-recipients-about = Belfry 已知的学员，最新的在前。
+recipients-about = Belfry 中的全部学员和监护人，最新的在前。
 recipients-search = ID、姓名、邮箱或手机号
 recipients-none = 还没有接收人
 recipients-none-advice = 请导入名单，或由您的平台在发送事件时自动添加学员。

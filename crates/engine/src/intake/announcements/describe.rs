@@ -4,15 +4,15 @@ use domain::pause::PauseSubject;
 use domain::text::search_key;
 use domain::view::announcement::{Announcement, AnnouncementRequest, AnnouncementStatus, DeliveryCount, Progress};
 use domain::wire::{DEFAULT_PAGE_SIZE, Page, page_size};
-use domain::{AnnouncementId, Permission, Time};
+use domain::{AnnouncementId, FileId, Permission, Phrase, Problem, Time};
 use store::announcements::AnnouncementRow;
 use store::deliveries::CountRow;
 
 use super::{announcement_approval_by, as_author, messages_of, request_of};
 use crate::catalogue::Catalogue;
 use crate::delivery::calendar::deadline_name;
-use crate::delivery::load_events;
-use crate::{Caller, Engine, Grant, Result, actor_names};
+use crate::delivery::{files, load_events};
+use crate::{Caller, Download, Engine, Grant, Result, actor_names};
 
 /// Titles are encrypted, so a search reads them all.
 const SEARCHED_PAGES: usize = 40;
@@ -116,25 +116,35 @@ impl Engine {
     #[crate::boxed]
     pub async fn announcement_words(&self, caller: &Caller, id: AnnouncementId) -> Result<Vec<Message>> {
         let row = self.find_announcement(&self.require_or_teach(caller, Permission::ReadHistory)?, id).await?;
-        let db = &mut self.store.reader();
+        let (db, request) = (&mut self.store.reader(), request_of(&self.vault, &row)?);
         Ok(match row.event {
             Some(event) => load_events(&self.vault, &self.catalogue(), db, [event].into())
                 .await?
                 .values()
-                .flat_map(|event| messages_of(&self.catalogue(), event))
+                .flat_map(|event| messages_of(&self.catalogue(), event, &request))
                 .collect(),
             None => {
                 // One that has ended or was rejected could no longer be sent as it is.
-                let request = AnnouncementRequest { repeat: None, ..request_of(&self.vault, &row)? };
+                let request = AnnouncementRequest { repeat: None, ..request };
                 match &request.letter {
                     Some(_) => self.first_messages(&as_author(&row), &request).await?,
                     None => messages_of(
                         &self.catalogue(),
                         &self.check_announcement(&as_author(&row), &request).await?.event,
+                        &request,
                     ),
                 }
             }
         })
+    }
+
+    #[crate::boxed]
+    pub async fn announcement_file(&self, caller: &Caller, id: AnnouncementId, file: &FileId) -> Result<Download> {
+        let row = self.find_announcement(&self.require_or_teach(caller, Permission::ReadHistory)?, id).await?;
+        let attached = request_of(&self.vault, &row)?.letter.unwrap_or_default().attachments;
+        let wanted = attached.iter().map(|one| &one.id).filter(|one| *one == file).collect();
+        let found = files::find(&self.vault, &mut self.store.reader(), wanted).await?.remove(file);
+        Ok(self.download(found.ok_or_else(|| Problem::not_found(Phrase::new("problem-nothing-named")))?))
     }
 
     pub(crate) async fn describe_announcement(&self, caller: &Caller, row: &AnnouncementRow) -> Result<Announcement> {

@@ -10,7 +10,7 @@ use domain::wire::recipient::Person;
 use domain::{Code, Faults, Object, Permission, Problem, ProblemCode};
 use store::expansions::AudienceSpec;
 
-use super::{messages_for, stand_in};
+use super::{headings, messages_for, stand_in};
 use crate::delivery::{Chunks, Personal, PinnedEvent, Target, load_targets, preview_guardians};
 
 use crate::intake::events::check::{Wording, check_worded};
@@ -79,11 +79,8 @@ impl Engine {
         let (made, given) = self.word_letter(grant.actor, &letter, &mut value, ignored).await?;
 
         // Until there is a learner to show, a field shows its column's heading.
-        let heading = |column: &usize| {
-            let heading = letter.sheet.as_ref().map_or("", |sheet| super::letter::cell(&sheet.columns, *column));
-            (render::column_variable(*column), format!("[{heading}]").into())
-        };
-        let mut variables: Object = made.columns.iter().map(heading).collect();
+        let mut variables: Object = headings(request);
+        variables.retain(|name, _| made.columns.iter().any(|column| render::column_variable(*column) == *name));
         value.question = None;
         let given = given.into_iter().chain(variables.clone()).collect();
         let (catalogue, nobody) = (self.catalogue(), AudienceSpec::default());
@@ -124,7 +121,8 @@ impl Engine {
         target = preview_guardians(&self.vault, db, &event, Vec::from_iter(target)).await?.into_iter().next();
         let personal = Some(Personal::new(&event.template, variables, Default::default()).0.into());
         event.row.question = request.question.clone().map(store::Json);
-        let target = Target { personal, ..target.unwrap_or_else(|| stand_in(&catalogue, &event)) };
+        let target =
+            Target { personal, ..target.unwrap_or_else(|| stand_in(&event, &event.template.source().default_locale)) };
         Ok(Sample { event, target, learners })
     }
 }
