@@ -7,3 +7,5 @@ CREATE INDEX queue_retries ON queue (org_id, channel, due_at) WHERE attempts > 0
 
 -- When a staff session was last used, to the nearest few minutes.
 ALTER TABLE sessions ADD COLUMN used_at BIGINT;
+
+CREATE INDEX attempts_by_provider ON attempts (provider, task_id);

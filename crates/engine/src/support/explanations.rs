@@ -5,6 +5,8 @@ mod guardians;
 pub(super) mod sentences;
 mod topics;
 
+use std::collections::BTreeSet;
+
 use domain::history::{Reach, TaskStatus, Verdict};
 use domain::view::support::{Account, BusinessObject, Case, RecentTopic};
 use domain::wire::history::{Explanation, Question, Task, TaskFilter};
@@ -14,9 +16,10 @@ use store::Reader;
 use self::absence::{Circumstances, Refused};
 use self::sentences::tell;
 use self::topics::{Learner, Subject, Topic, recent_topics};
-use super::history::find_tasks;
+use super::history::find_task_ids;
 use super::resend::check::{ResendCheck, check_resends};
 use crate::catalogue::Catalogue;
+use crate::delivery::assemble_tasks;
 use crate::people::{Wording, find_recipient};
 use crate::{Caller, Clock, Engine, Result, Vault};
 
@@ -37,6 +40,13 @@ impl Finding {
     }
 }
 
+/// The learner's tasks about one subject, newest first, and whether the one in focus can be resent.
+struct Evidence {
+    subject: Subject,
+    tasks: Vec<Task>,
+    check: Option<ResendCheck>,
+}
+
 /// The answer about one subject.
 struct Answer {
     finding: Finding,
@@ -54,7 +64,9 @@ impl Engine {
     /// Returns the explanation, and a verdict on each of the learner's recent topics.
     #[crate::boxed]
     pub async fn case(&self, caller: &Caller, question: Loose<Question>) -> Result<Case> {
-        self.investigate(caller, question, true).await
+        // It runs about a hundred small statements.
+        let (engine, caller) = (self.clone(), caller.clone());
+        self.store.run_blocking(async move { engine.investigate(&caller, question, true).await }).await
     }
 
     #[crate::boxed]
@@ -72,22 +84,31 @@ impl Engine {
 
         let db = &mut self.store.snapshot().await?;
         let recipient = find_recipient(&self.vault, db, &question.recipient).await?;
-        let memberships = match &recipient {
-            Some(recipient) => store::groups::memberships_of(db, recipient.id).await?,
-            None => Vec::new(),
-        };
-        let wording = Wording::new(&self.catalogue(), self.now(), caller, recipient.as_ref());
-        let learner = Learner { id: question.recipient.clone(), recipient, memberships, wording };
+        let catalogue = &self.catalogue();
+        let wording = Wording::new(catalogue, self.now(), caller, recipient.as_ref());
+        let learner = Learner::load(db, question.recipient.clone(), recipient, wording).await?;
         let (asked, wording) = (Subject::asked_in(&question), &learner.wording);
         let (mut latest, mut topics) = (Vec::new(), Vec::new());
         if with_topics || asked.is_none() {
-            latest = tasks_about(&self.vault, &self.catalogue(), &self.clock, db, &learner, &Subject::Nothing).await?;
-            topics = recent_topics(&self.catalogue(), db, &learner, &latest).await?;
+            let ids = tasks_about(&self.vault, catalogue, &self.clock, db, &learner, &Subject::Nothing).await?;
+            latest = assemble_tasks(&self.vault, catalogue, db, &ids, wording.language).await?;
+            topics = recent_topics(catalogue, db, &learner, &latest).await?;
         }
         let subject = asked.clone().or(topics.first().map(|topic| topic.subject.clone())).unwrap_or(Subject::Nothing);
-        let default_name = topics.first().filter(|_| asked.is_none()).map(|topic| topic.name.as_str());
-        let Answer { finding, focus, tasks } =
-            answer_about(&self.vault, &self.catalogue(), &self.clock, db, &learner, &subject, default_name).await?;
+        let default_name = topics.first().filter(|_| asked.is_none()).map(|topic| topic.name.clone());
+        topics.retain(|_| with_topics);
+        let subjects = Vec::from_iter([&subject].into_iter().chain(topics.iter().map(|topic| &topic.subject)));
+        let mut evidence = gather(&self.vault, catalogue, &self.clock, db, &learner, &subjects).await?;
+        let Answer { finding, focus, tasks } = answer_about(
+            &self.vault,
+            catalogue,
+            &self.clock,
+            db,
+            &learner,
+            evidence.remove(0),
+            default_name.as_deref(),
+        )
+        .await?;
         let (task, accounts) = focus.unzip();
         let explanation = Explanation {
             verdict: finding.verdict,
@@ -98,13 +119,13 @@ impl Engine {
             tasks: if asked.is_some() { tasks } else { latest },
         };
         let mut recent = Vec::new();
-        for Topic { subject, name, at } in topics.into_iter().filter(|_| with_topics) {
+        for (Topic { subject, name, at }, evidence) in topics.iter().zip(evidence) {
             let Finding { verdict, sentences, .. } =
-                answer_about(&self.vault, &self.catalogue(), &self.clock, db, &learner, &subject, None).await?.finding;
+                answer_about(&self.vault, catalogue, &self.clock, db, &learner, evidence, None).await?.finding;
             let object = subject.object().map(|(biz_type, biz_id)| (biz_type.clone(), biz_id.clone()));
             let object = object.map(|(biz_type, biz_id)| BusinessObject { biz_type, biz_id });
             let summary = wording.paragraph(&sentences);
-            recent.push(RecentTopic { name, object, event: subject.event(), at, verdict, summary });
+            recent.push(RecentTopic { name: name.clone(), object, event: subject.event(), at: *at, verdict, summary });
         }
         let recipient = learner.recipient.as_ref().map(|recipient| recipient.to_wire(false));
         Ok(Case { recipient, explanation, accounts: accounts.unwrap_or_default(), recent })
@@ -119,11 +140,44 @@ async fn tasks_about(
     db: &mut Reader,
     learner: &Learner,
     subject: &Subject,
-) -> Result<Vec<Task>> {
+) -> Result<Vec<TaskId>> {
+    if matches!(subject, Subject::Refusal(_)) {
+        return Ok(Vec::new());
+    }
     let (biz_type, biz_id) = subject.object().map(|(biz_type, biz_id)| (biz_type.clone(), biz_id.clone())).unzip();
     let (recipient, event, limit) = (Some(learner.id.clone()), subject.event(), Some(TASKS_LOOKED_AT));
     let filter = TaskFilter { recipient, biz_type, biz_id, event, limit, ..TaskFilter::default() };
-    Ok(find_tasks(vault, catalogue, clock, db, filter.into(), learner.wording.language).await?.items)
+    find_task_ids(vault, catalogue, clock, db, filter).await
+}
+
+/// Loads the tasks of all the subjects together, which saves most of the statements.
+#[crate::boxed]
+async fn gather(
+    vault: &Vault,
+    catalogue: &Catalogue,
+    clock: &Clock,
+    db: &mut Reader,
+    learner: &Learner,
+    subjects: &[&Subject],
+) -> Result<Vec<Evidence>> {
+    let (wording, mut found) = (&learner.wording, Vec::new());
+    for subject in subjects {
+        found.push(tasks_about(vault, catalogue, clock, db, learner, subject).await?);
+    }
+    let all: BTreeSet<TaskId> = found.iter().flatten().copied().collect();
+    let all = assemble_tasks(vault, catalogue, db, &Vec::from_iter(all.into_iter().rev()), wording.language).await?;
+    let of_each = Vec::from_iter(
+        found.iter().map(|ids| Vec::from_iter(all.iter().filter(|task| ids.contains(&task.id)).cloned())),
+    );
+    let in_focus = |tasks: &Vec<Task>| focus(tasks, wording.now).map(|task| task.id);
+    let ids = BTreeSet::from_iter(of_each.iter().filter_map(in_focus));
+    let checks = check_resends(vault, catalogue, db, &Vec::from_iter(ids), wording.now).await?;
+    let evidence = |(subject, tasks): (&&Subject, Vec<Task>)| Evidence {
+        subject: (*subject).clone(),
+        check: in_focus(&tasks).and_then(|id| checks.get(&id).cloned()),
+        tasks,
+    };
+    Ok(subjects.iter().zip(of_each).map(evidence).collect())
 }
 
 /// `default_name` is the subject's name if the question gave no subject. The answer then starts by naming it.
@@ -134,13 +188,11 @@ async fn answer_about(
     clock: &Clock,
     db: &mut Reader,
     learner: &Learner,
-    subject: &Subject,
+    evidence: Evidence,
     default_name: Option<&str>,
 ) -> Result<Answer> {
-    let tasks = match subject {
-        Subject::Refusal(_) => Vec::new(),
-        _ => tasks_about(vault, catalogue, clock, db, learner, subject).await?,
-    };
+    let Evidence { subject, tasks, check } = evidence;
+    let subject = &subject;
     let (circumstances, wording) = (Circumstances::of(vault, db, learner, subject).await?, &learner.wording);
     let of_guardians = guardians::finding(vault, catalogue, clock, db, learner, subject).await?;
     if let Some((finding, tasks)) =
@@ -156,7 +208,7 @@ async fn answer_about(
     };
     let name =
         (tasks.len() > 1 || default_name.is_some()).then(|| message_name(catalogue, &task.scenario, &task.template));
-    let check = check_resends(vault, catalogue, db, &[task.id], wording.now).await?.remove(&task.id);
+
     let mut finding = of_task(task, check.as_ref(), name, &tasks, &circumstances, wording);
     if let Some(carrier) = tasks.iter().find(|one| Some(one.id) == task.combined_into) {
         finding.verdict = carrier.reach().into();

@@ -72,6 +72,18 @@ pub(super) async fn find_tasks(
     task_page_of(vault, catalogue, db, &search, language).await
 }
 
+/// The first page, without assembling its tasks.
+pub(super) async fn find_task_ids(
+    vault: &Vault,
+    catalogue: &Catalogue,
+    clock: &Clock,
+    db: &mut Reader,
+    filter: TaskFilter,
+) -> Result<Vec<TaskId>> {
+    let search = check_filter(vault, catalogue, clock, db, filter.into()).await?;
+    Ok(store::history::search(db, &search.filter, &search.resolved, search.size).await?)
+}
+
 async fn check_filter(
     vault: &Vault,
     catalogue: &Catalogue,
@@ -88,9 +100,6 @@ async fn check_filter(
     let size = faults.check("/limit", page_size(filter.limit)).unwrap_or_default();
     faults.into_result()?;
 
-    // Also filter by the provider's channel, because the channel has an index and the provider does not.
-    let provider = catalogue.providers.iter().find(|provider| Some(provider.name()) == filter.provider.as_ref());
-    filter.channel = filter.channel.or(provider.map(|provider| provider.channel));
     let resolved = Resolved {
         addresses: [email, phone].iter().flatten().map(|address| vault.hash_address(catalogue.id(), address)).collect(),
         keyed_tasks: keyed_tasks(db, filter.idempotency_key.as_deref().unwrap_or_default()).await?,

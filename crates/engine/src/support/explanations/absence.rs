@@ -8,6 +8,7 @@ use i18n::Label;
 use store::Reader;
 use store::deadlines::DeadlineRow;
 use store::deadlines::exceptions::{self, ExceptionRow};
+use store::events::EventRow;
 use store::expansions::{AudienceSpec, ExpansionRow};
 use store::history::objects::{self, Broadcast, Object};
 use store::refusals::RefusalRow;
@@ -16,8 +17,6 @@ use super::topics::{Learner, Subject};
 use super::{BROADCASTS_LOOKED_AT, Finding};
 use crate::people::{Recipient, Wording, group_name, name_of};
 use crate::{Purpose, Result, Vault};
-
-const NOTES_LOOKED_AT: u32 = 200;
 
 pub(super) struct Circumstances<'a> {
     learner: &'a Learner,
@@ -65,16 +64,18 @@ impl Known {
         })
     }
 
-    async fn of_object(db: &mut Reader, recipient: &Recipient, object: Object<'_>) -> Result<Self> {
+    async fn of_object(
+        db: &mut Reader,
+        recipient: &Recipient,
+        repeats: &[EventRow],
+        object: Object<'_>,
+    ) -> Result<Self> {
         let broadcasts = objects::broadcasts(db, object, BROADCASTS_LOOKED_AT).await?;
         let events: Vec<_> = broadcasts.iter().map(|broadcast| broadcast.event).collect();
         let deadline = store::deadlines::find(db, object).await?;
         let wanted = deadline.as_ref().map(|deadline| (deadline.id, recipient.id));
         let exception = exceptions::find(db, wanted.as_slice()).await?.pop().unwrap_or_default();
-        let notes = store::notes::of(db, recipient.id, (Time::default(), Time::NEVER), NOTES_LOOKED_AT).await?;
-        let repeats: Vec<_> = notes.iter().filter_map(|note| note.repeat).collect();
-        let repeats = store::events::find(db, &repeats).await?.into_iter();
-        let repeats = repeats.filter(|event| event.biz_type.as_ref().zip(event.biz_id.as_ref()) == Some(object));
+        let repeats = repeats.iter().filter(|event| event.biz_type.as_ref().zip(event.biz_id.as_ref()) == Some(object));
         Ok(Self {
             repeated_at: repeats.map(|event| event.created_at).max(),
             last_posted: objects::last_posted(db, object).await?,
@@ -91,7 +92,7 @@ impl<'a> Circumstances<'a> {
         let (recipient, wording) = (learner.recipient.as_ref(), &learner.wording);
         let known = match (recipient, subject) {
             (Some(recipient), Subject::Object(biz_type, biz_id)) => {
-                Known::of_object(db, recipient, (biz_type, biz_id)).await?
+                Known::of_object(db, recipient, &learner.repeats, (biz_type, biz_id)).await?
             }
             (Some(_), Subject::Event(event)) => Known::of_event(db, *event).await?,
             _ => Known::default(),

@@ -22,8 +22,8 @@ pub(super) async fn finding(
     learner: &Learner,
     subject: &Subject,
 ) -> Result<Option<(Finding, Vec<Task>)>> {
-    let (wording, Some(recipient)) = (&learner.wording, &learner.recipient) else { return Ok(None) };
-    if matches!(subject, Subject::Refusal(_)) || store::guardians::of_learners(db, &[recipient.id]).await?.is_empty() {
+    let wording = &learner.wording;
+    if matches!(subject, Subject::Refusal(_)) || !learner.has_guardians {
         return Ok(None);
     }
     let (biz_type, biz_id) = subject.object().map(|(biz_type, biz_id)| (biz_type.clone(), biz_id.clone())).unzip();

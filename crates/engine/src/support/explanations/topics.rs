@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use domain::wire::history::{Question, Task};
 use domain::{EventId, Period, PlatformId, Time};
+use store::events::EventRow;
 use store::expansions::AudienceSpec;
 use store::groups::Membership;
 use store::history::objects::{self, Broadcast, Object};
@@ -21,6 +22,7 @@ const NEXT_DEADLINES: u32 = 5;
 /// A learner who left a group this shortly before a broadcast may still expect to receive it.
 const LEFT_WITHIN: Period = Period::days(7);
 const REFUSALS_LOOKED_AT: u32 = 20;
+const NOTES_LOOKED_AT: u32 = 200;
 /// Across the whole organisation. An older broadcast that included the learner is still found through its task.
 const BROADCASTS_SEARCHED: u32 = 1_000;
 
@@ -29,6 +31,9 @@ pub(super) struct Learner {
     pub id: PlatformId,
     pub recipient: Option<Recipient>,
     pub memberships: Vec<Membership>,
+    pub has_guardians: bool,
+    /// The latest events that named the learner, but were duplicates and created no task.
+    pub repeats: Vec<EventRow>,
     pub wording: Wording,
 }
 
@@ -78,6 +83,17 @@ impl Subject {
 }
 
 impl Learner {
+    pub async fn load(db: &mut Reader, id: PlatformId, recipient: Option<Recipient>, wording: Wording) -> Result<Self> {
+        let (mut memberships, mut has_guardians, mut repeats) = Default::default();
+        if let Some(Recipient { id, .. }) = recipient {
+            memberships = store::groups::memberships_of(db, id).await?;
+            has_guardians = !store::guardians::of_learners(db, &[id]).await?.is_empty();
+            let notes = store::notes::of(db, id, (Time::default(), Time::NEVER), NOTES_LOOKED_AT).await?;
+            repeats = store::events::find(db, &Vec::from_iter(notes.iter().filter_map(|note| note.repeat))).await?;
+        }
+        Ok(Self { id, recipient, memberships, has_guardians, repeats, wording })
+    }
+
     pub fn is_in(&self, audience_spec: &AudienceSpec, at: Time) -> bool {
         self.recipient.as_ref().is_some_and(|recipient| was_in(audience_spec, recipient, &self.memberships, at))
     }

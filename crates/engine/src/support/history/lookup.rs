@@ -9,7 +9,7 @@ use domain::{DeliveryId, Language, Permission, Phrase, PlatformId, Problem, Task
 use store::history::lookup;
 use store::{Hash, Reader};
 
-use super::check_filter;
+use super::find_task_ids;
 use crate::catalogue::Catalogue;
 use crate::delivery::assemble_tasks;
 use crate::people::{load_recipients, recipients_with};
@@ -33,7 +33,10 @@ impl Engine {
         }
         self.store_journal().await;
         let (mut ids, hashes) = recipients_with(&self.vault, &self.catalogue(), db, text).await?;
-        ids.extend(lookup::recipients_by_name(db, text, MOST_FOUND + 1).await?);
+        // This reads every name, so it is left out for a number or a mail address that has found somebody.
+        if ids.is_empty() || (text.contains(char::is_alphabetic) && !text.contains('@')) {
+            ids.extend(lookup::recipients_by_name(db, text, MOST_FOUND + 1).await?);
+        }
         let mut recipients = load_recipients(&self.vault, db, &ids).await?;
         found.recipients = ids.iter().filter_map(|id| Some(recipients.remove(id)?.to_wire(false))).collect();
         found.more_recipients = found.recipients.len() > MOST_FOUND as usize;
@@ -71,8 +74,7 @@ async fn tasks_named(
         TaskFilter { idempotency_key: Some(text.to_owned()), ..some.clone() },
         TaskFilter { provider_message_id: Some(text.to_owned()), ..some },
     ] {
-        let search = check_filter(vault, catalogue, clock, db, filter.into()).await?;
-        ids.extend(store::history::search(db, &search.filter, &search.resolved, search.size).await?);
+        ids.extend(find_task_ids(vault, catalogue, clock, db, filter).await?);
     }
     let newest: Vec<TaskId> = ids.into_iter().rev().take(MOST_FOUND as usize).collect();
     assemble_tasks(vault, catalogue, db, &newest, language).await

@@ -12,6 +12,7 @@ use crate::delivery::{Personal, Situation, Target, is_erased, load_events, uniqu
 use crate::people::load_recipients;
 use crate::{Result, Vault, isolate};
 
+#[derive(Clone)]
 pub(crate) struct ResendCheck {
     /// The most permanent blocker comes first.
     blockers: Vec<Blocker>,

@@ -27,6 +27,12 @@ impl Conditions {
         }
     }
 
+    /// The values are bound, because each new text of a statement would be prepared and kept.
+    pub fn among<T: ToValue>(&mut self, column: &str, values: &[T]) {
+        let placeholders = Vec::from_iter(values.iter().map(|value| self.bind(value)).chain(["NULL".to_owned()]));
+        self.add(format!("{column} IN ({})", placeholders.join(", ")));
+    }
+
     /// Removes the clauses added so far and joins them with `AND`. `None` if there are none.
     pub fn take(&mut self) -> Option<String> {
         let clauses = std::mem::take(&mut self.clauses);

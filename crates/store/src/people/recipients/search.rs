@@ -7,7 +7,7 @@ use crate::{Conditions, Reader, Result, contains};
 pub enum Match<'a> {
     All,
     Among(Vec<RecipientRowId>),
-    /// Part of an id or a name. This scans every row.
+    /// Part of a name, or of a learner's id: a guardian's id is often made up. This scans every row.
     Part(&'a str),
 }
 
@@ -28,17 +28,14 @@ pub async fn page(
     search.given(&format!("{order} < (SELECT id FROM recipients WHERE platform_id = ? AND org_id = $org)"), &last);
     match wanted {
         Match::All => {}
-        Match::Among(ids) => {
-            let ids = Vec::from_iter(ids.iter().map(|id| id.0.to_string()).chain(["NULL".to_owned()]));
-            search.add(format!("{order} IN ({})", ids.join(", ")));
-        }
+        Match::Among(ids) => search.among(order, ids),
         Match::Part(text) => {
             // The `C` collation makes the result independent of the database's locale.
             let id = if db.is_postgres() { "lower(platform_id COLLATE \"C\")" } else { "lower(platform_id)" };
             let in_id = contains(db, id, &search.bind(clean(text).to_ascii_lowercase()));
             let in_name = contains(db, "search_key", &search.bind(search_key(text)));
             search.add(format!(
-                "({in_id} OR (SELECT {in_name} FROM names WHERE recipient_id = recipients.id AND in_use))"
+                "(({in_id} AND NOT only_guardian) OR (SELECT {in_name} FROM names WHERE recipient_id = recipients.id AND in_use))"
             ));
         }
     }

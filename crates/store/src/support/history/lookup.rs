@@ -11,11 +11,15 @@ const EVENTS_LOOKED_AT: u32 = 2_000;
 
 /// Recipients whose name contains `part`. Exact matches come first.
 pub async fn recipients_by_name(db: &mut Reader, part: &str, limit: u32) -> Result<Vec<RecipientRowId>> {
+    let (found, last) = ("recipient_id, length(search_key) AS length", "(SELECT max(id) FROM organisations)");
+    let matches = format!("in_use AND {}", contains(db, "search_key", "$1"));
+    // The only organisation owns every name, and reading them in their own order is several times quicker.
     let find = format!(
-        "SELECT recipient_id FROM recipients r CROSS JOIN names
-         WHERE org_id = $org AND recipient_id = r.id AND in_use AND {}
-         ORDER BY length(search_key), recipient_id LIMIT @any_limit($2)",
-        contains(db, "search_key", "$1")
+        "SELECT recipient_id FROM (
+            SELECT {found} FROM organisations o CROSS JOIN names WHERE o.id = $org AND {last} = 1 AND {matches}
+            UNION ALL
+            SELECT {found} FROM recipients r CROSS JOIN names WHERE {last} > 1 AND org_id = $org AND recipient_id = r.id AND {matches}
+         ) found ORDER BY length, recipient_id LIMIT @any_limit($2)"
     );
     db.all(sql(find, values![search_key(part), limit])).await
 }

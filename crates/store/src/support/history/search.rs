@@ -69,8 +69,7 @@ pub async fn matching_deliveries(
     of_delivery.into_iter().for_each(|clause| conditions.add(clause));
     let with_message_id = any("attempts", "a", "d.task_id", "a.channel = d.channel AND a.provider_message_id = ?");
     conditions.given(&with_message_id, &filter.provider_message_id);
-    let ids = Vec::from_iter(tasks.iter().map(|id| id.0).chain([0]).map(|id| id.to_string()));
-    conditions.add(format!("d.task_id IN ({})", ids.join(", ")));
+    conditions.among("d.task_id", tasks);
     db.all(conditions.between("SELECT d.task_id, d.channel FROM deliveries d", "")).await
 }
 
@@ -258,8 +257,7 @@ impl Search<'_> {
             conditions.given(&to_address, &Some(hash));
         }
         if !self.resolved.keyed_tasks.is_empty() {
-            let ids: Vec<String> = self.resolved.keyed_tasks.iter().map(|id| conditions.bind(id)).collect();
-            conditions.add(format!("x.id IN ({})", ids.join(", ")));
+            conditions.among("x.id", &self.resolved.keyed_tasks);
         }
         if filter.status == Some(TaskStatus::Sending) || filter.delivery_status == Some(DeliveryStatus::Sending) {
             conditions.add("x.id IN (SELECT task_id FROM queue WHERE lease_token IS NOT NULL AND lease_until >= 0)");
@@ -296,8 +294,9 @@ impl Search<'_> {
     /// The indexes of tasks and deliveries mix all organisations, so only the default one, which is alone in most
     /// installs, scans them without its events. For the others, a search costs no more than their own history.
     fn own_events(&self, organisation: OrganisationId) -> Option<Walk> {
-        let has_an_index =
-            self.asks_for_unsuccessful() || self.filter.channel.is_some_and(|channel| channel.is_external());
+        let has_an_index = self.asks_for_unsuccessful()
+            || self.filter.provider.is_some()
+            || self.filter.channel.is_some_and(|channel| channel.is_external());
         (organisation != OrganisationId::DEFAULT || !has_an_index).then(|| self.all_own_events())
     }
 
@@ -340,6 +339,12 @@ impl Search<'_> {
             let earlier = any("deliveries", "d", "x.task_id", &format!("d.{FAILED} AND d.channel < x.channel"));
             let walk = Walk::by_key("deliveries", format!("x.{FAILED} AND NOT {earlier}"));
             return Some(Walk { index: Some("deliveries_failed"), ..walk });
+        }
+        if let Some(provider) = &self.filter.provider {
+            // A task that the provider tried several times is found at the first attempt.
+            let earlier = "@no_text_index(a.provider) = x.provider AND (a.channel, a.number) < (x.channel, x.number)";
+            let is_first = format!(" AND NOT {}", any("attempts", "a", "x.task_id", earlier));
+            return Some(self.by_index(("attempts", "attempts_by_provider", "provider"), provider, &is_first));
         }
         let channel = self.filter.channel.filter(|channel| channel.is_external())?;
         let index = ("deliveries", "deliveries_outside", "channel");
@@ -409,7 +414,7 @@ impl Search<'_> {
             }
             (None, _) => {}
         }
-        let tried = format!("a.channel = d.channel AND a.provider = ? AND {outcome}");
+        let tried = format!("a.channel = d.channel AND @no_text_index(a.provider) = ? AND {outcome}");
         conditions.given(&any("attempts", "a", "d.task_id", &tried), &filter.provider);
         let listed = any("dead_letters", "l", "d.task_id", "l.channel = d.channel");
         conditions.given(&format!("({listed}) = ?"), &filter.dead_letter);
