@@ -12,7 +12,7 @@ RUN apt-get update \
     && install -d -o belfry -m 700 /data
 COPY --from=build /source/target/release/belfry /usr/local/bin/
 USER 10001
-ENV BELFRY_DATA_DIR=/data BELFRY_LISTEN=0.0.0.0:3000
+ENV BELFRY_DATA_DIR=/data BELFRY_LISTEN=0.0.0.0:3000 MALLOC_ARENA_MAX=4
 VOLUME /data
 EXPOSE 3000
 HEALTHCHECK CMD ["curl", "--fail", "--silent", "http://127.0.0.1:3000/readyz"]

@@ -3,9 +3,12 @@
 mod examples;
 mod schemas;
 
+use std::sync::{Arc, LazyLock};
+
 use axum::Router;
-use axum::http::header::CONTENT_SECURITY_POLICY;
+use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::http::{HeaderValue, StatusCode};
+use axum::routing::get;
 use domain::wire::error::ProblemDetails;
 use tower_http::set_header::SetResponseHeaderLayer;
 use utoipa::OpenApi as _;
@@ -30,6 +33,16 @@ const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-
 struct BaseDocument;
 
 pub fn router(paths: OpenApi) -> Router {
+    // Made when it is first asked for, since that takes megabytes and most nodes never need it.
+    let document = Arc::new(LazyLock::new(move || complete(paths).to_string()));
+    let serve = async move || ([(CONTENT_TYPE, "application/json")], (**document).clone());
+    // By default, Swagger UI sends the document to a validator on the internet.
+    let page = SwaggerUi::new("/api/docs").config(Config::from(DOCUMENT).validator_url("none"));
+    let policy = SetResponseHeaderLayer::overriding(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
+    Router::from(page).layer(policy).route(DOCUMENT, get(serve))
+}
+
+fn complete(paths: OpenApi) -> serde_json::Value {
     let mut document = BaseDocument::openapi().merge_from(paths);
     examples::add_to(&mut document);
     let bearer = SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());
@@ -56,10 +69,5 @@ pub fn router(paths: OpenApi) -> Router {
     }
     let mut document = serde_json::json!(document);
     schemas::simplify(&mut document);
-    // By default, Swagger UI sends the document to a validator on the internet.
-    let page = SwaggerUi::new("/api/docs")
-        .external_url_unchecked(DOCUMENT, document)
-        .config(Config::from(DOCUMENT).validator_url("none"));
-    Router::from(page)
-        .layer(SetResponseHeaderLayer::overriding(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY)))
+    document
 }

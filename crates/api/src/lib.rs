@@ -12,11 +12,10 @@ pub use routes::connectors::to_the_end;
 pub use routes::files::download;
 pub use routes::history::{csv, recipient_data};
 pub use routes::organisations::{organisation_data, usage_csv};
-use tower_http::catch_panic::CatchPanicLayer;
 
 /// The API with `pages` beside it. Serve it with [`connections::serve`].
 pub fn router(engine: Engine, pages: Router) -> Router {
     let routes = routes::router(engine.clone()).merge(health::router(engine)).merge(pages);
-    routes.layer(CatchPanicLayer::new()).layer(axum::middleware::from_fn(http::every_request::handle))
+    routes.layer(axum::middleware::from_fn(http::every_request::handle))
 }
 pub use routes::families::answers_csv;

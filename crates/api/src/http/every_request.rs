@@ -1,13 +1,15 @@
-//! What every request gets: an id, security headers, and a log line if it is refused.
+//! What every request gets: an id, security headers, a log line if it is refused, and a 500 after a panic.
 //!
 //! The id appears in its response, its log lines and its row in the call log.
 
 use std::net::SocketAddr;
+use std::panic::AssertUnwindSafe;
 
 use axum::extract::{ConnectInfo, MatchedPath, Request};
-use axum::http::{HeaderName, HeaderValue, header};
+use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
+use futures::FutureExt;
 use tracing::Instrument;
 
 pub const ID_HEADER: HeaderName = HeaderName::from_static("x-request-id");
@@ -37,7 +39,8 @@ pub async fn handle(mut request: Request, next: Next) -> Response {
         tracing::error_span!("request", request = id.to_str().unwrap_or_default(), actor = tracing::field::Empty);
     let route = request.extensions().get::<MatchedPath>().cloned();
     let client = request.extensions().get::<ConnectInfo<SocketAddr>>().map(|peer| tracing::field::display(peer.ip()));
-    let mut response = next.run(request).instrument(span.clone()).await;
+    let answered = AssertUnwindSafe(next.run(request)).catch_unwind().instrument(span.clone()).await;
+    let mut response = answered.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response());
     let (status, route) = (response.status().as_u16(), route.as_ref().map_or("", MatchedPath::as_str));
     // The call log has the API's 429s, of which there may be thousands a second.
     if matches!(status, 401 | 403) || (status == 429 && !route.starts_with(crate::routes::PREFIX)) {

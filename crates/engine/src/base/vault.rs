@@ -3,16 +3,17 @@
 //! The secret key encrypts only the data keys, which are stored in the database. A sealed (encrypted) value is the
 //! id of its data key, a random nonce, and XChaCha20-Poly1305's output.
 
+mod cipher;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
-use chacha20poly1305::aead::{Aead, Payload};
-use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
+use cipher::Cipher;
 use domain::{OrganisationId, Problem, Secret};
-use hmac::{Hmac, Mac};
+use hmac::{Hmac, KeyInit, Mac};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::Sha256;
@@ -23,7 +24,6 @@ use crate::{Result, StartError};
 
 const HASH_KEY_ID: u32 = 0;
 const FIRST_SEALING_KEY_ID: u32 = 1;
-const NONCE_BYTES: usize = 24;
 /// Long enough to avoid collisions between addresses, and short enough for an index.
 const HASH_BYTES: usize = 16;
 
@@ -40,11 +40,11 @@ impl SecretKey {
     }
 
     fn wrap(&self, data_key: &[u8; 32]) -> Sealed {
-        encrypt(&XChaCha20Poly1305::new(&self.0.into()), Purpose::DataKey, data_key, Vec::new())
+        Cipher(self.0).encrypt(&[], Purpose::DataKey as u8, data_key)
     }
 
     fn unwrap(&self, sealed: &[u8]) -> Option<[u8; 32]> {
-        decrypt(&XChaCha20Poly1305::new(&self.0.into()), Purpose::DataKey, sealed)?.try_into().ok()
+        Cipher(self.0).decrypt(Purpose::DataKey as u8, sealed)?.try_into().ok()
     }
 }
 
@@ -118,7 +118,7 @@ pub(crate) enum Resealed {
 
 pub(crate) struct Vault {
     /// New values are encrypted with the last key.
-    ciphers: BTreeMap<u32, XChaCha20Poly1305>,
+    ciphers: BTreeMap<u32, Cipher>,
     hasher: Hmac<Sha256>,
     /// Made from the last key, so it changes at a rotation.
     latest_hasher: Hmac<Sha256>,
@@ -142,7 +142,7 @@ impl Vault {
         Ok(Self {
             hasher: hasher(&hash_key),
             latest_hasher: hasher(&hasher(latest).chain_update("hashing").finalize().into_bytes()),
-            ciphers: keys.into_iter().map(|(id, key)| (id, XChaCha20Poly1305::new(&key.into()))).collect(),
+            ciphers: keys.into_iter().map(|(id, key)| (id, Cipher(key))).collect(),
         })
     }
 
@@ -152,7 +152,7 @@ impl Vault {
 
     pub fn seal_bytes(&self, purpose: Purpose, plain: &[u8]) -> Sealed {
         let (id, cipher) = self.ciphers.last_key_value().expect("an install has a sealing key");
-        encrypt(cipher, purpose, plain, id.to_be_bytes().to_vec())
+        cipher.encrypt(&id.to_be_bytes(), purpose as u8, plain)
     }
 
     fn is_under_latest_key(&self, sealed: &[u8]) -> bool {
@@ -210,7 +210,7 @@ impl Vault {
 
     pub fn unseal_bytes(&self, purpose: Purpose, sealed: &[u8]) -> Option<Vec<u8>> {
         let (id, rest) = sealed.split_first_chunk()?;
-        decrypt(self.ciphers.get(&u32::from_be_bytes(*id))?, purpose, rest)
+        self.ciphers.get(&u32::from_be_bytes(*id))?.decrypt(purpose as u8, rest)
     }
 
     pub fn hash(&self, purpose: Purpose, text: &str) -> Hash {
@@ -252,19 +252,4 @@ pub(crate) fn random_token() -> String {
 
 fn keyed_hash(hasher: &Hmac<Sha256>, purpose: Purpose, text: &str) -> Hash {
     hasher.clone().chain_update([purpose as u8]).chain_update(text).finalize().into_bytes()[..HASH_BYTES].to_vec()
-}
-
-fn encrypt(cipher: &XChaCha20Poly1305, purpose: Purpose, plain: &[u8], mut sealed: Vec<u8>) -> Sealed {
-    let nonce: [u8; NONCE_BYTES] = rand::random();
-    let encrypted = cipher.encrypt(&nonce.into(), Payload { msg: plain, aad: &[purpose as u8] });
-    let encrypted = encrypted.expect("only a value of hundreds of gigabytes cannot be encrypted");
-    sealed.reserve_exact(NONCE_BYTES + encrypted.len());
-    sealed.extend(nonce);
-    sealed.extend(encrypted);
-    sealed
-}
-
-fn decrypt(cipher: &XChaCha20Poly1305, purpose: Purpose, sealed: &[u8]) -> Option<Vec<u8>> {
-    let (nonce, encrypted) = sealed.split_first_chunk::<NONCE_BYTES>()?;
-    cipher.decrypt(&(*nonce).into(), Payload { msg: encrypted, aad: &[purpose as u8] }).ok()
 }

@@ -36,6 +36,8 @@ pub(crate) struct Target {
     pub resent: bool,
     /// The recipient's row cannot be read, so `recipient` holds only its id.
     pub unreadable: bool,
+    /// The inbox item's content and whether it was shortened, if that was rendered ahead.
+    pub inbox_content: Option<(Sealed, bool)>,
 }
 
 /// The variables, addresses and files that an event gave for one recipient only.

@@ -62,8 +62,12 @@ impl Lane {
     pub async fn run(mut self, stop: CancellationToken) {
         let store = self.engine.store.clone();
         while !stop.is_cancelled() {
+            // Only a lane that has work takes a thread, since each thread keeps memory of its own.
             let turned;
-            (turned, self) = store.run_blocking(async move { (self.turn(true).await, self) }).await;
+            (turned, self) = match self.rest(true).await {
+                Ok(None) => store.run_blocking(async move { (self.work(true).await, self) }).await,
+                rest => (rest.map(Option::unwrap_or_default), self),
+            };
             let pause = match turned {
                 Ok(Duration::ZERO) => continue,
                 Ok(_) if self.has_nothing_waiting && self.is_idle() && !self.owner().is_default() => return,
@@ -118,6 +122,12 @@ impl Lane {
         }
     }
 
+    fn take_results(&mut self) {
+        while let Some(result) = self.jobs.try_join_next() {
+            self.take_result(result);
+        }
+    }
+
     fn take_result(&mut self, result: std::result::Result<SendResult, tokio::task::JoinError>) {
         let result = result.expect("a send job catches its own panics");
         // After a lost lease, the same delivery may be running again with another token.
@@ -129,25 +139,36 @@ impl Lane {
 
     /// Returns how long the lane may sleep, unless it is woken.
     async fn turn(&mut self, claiming: bool) -> Result<Duration> {
-        while let Some(result) = self.jobs.try_join_next() {
-            self.take_result(result);
+        match self.rest(claiming).await? {
+            Some(pause) => Ok(pause),
+            None => self.work(claiming).await,
         }
-        self.claims_per_slot =
-            self.results.iter().map(SendResult::claims_per_slot).min().unwrap_or(self.claims_per_slot);
-        let (engine, now) = (self.engine.clone(), self.engine.now());
+    }
+
+    /// Returns how long the lane may sleep, or `None` if there is something to store, renew or claim.
+    async fn rest(&mut self, claiming: bool) -> Result<Option<Duration>> {
+        self.take_results();
+        let now = self.engine.now();
         if self.running.is_empty() {
             self.renewed_at = now;
         }
-        let renew_every = Period::from_millis(engine.config.lease.millis() / 3);
-        let renewing = now - self.renewed_at >= renew_every;
-        let pause = POLL.min(renew_every.duration());
-
-        if self.results.is_empty() && !renewing {
-            let work_at = if claiming { self.next_work_at(now).await? } else { Time::NEVER };
-            if work_at > now {
-                return Ok(pause.min((work_at - now).duration()));
-            }
+        if !self.results.is_empty() || now - self.renewed_at >= self.renew_every() {
+            return Ok(None);
         }
+        let work_at = if claiming { self.next_work_at(now).await? } else { Time::NEVER };
+        Ok((work_at > now).then(|| POLL.min(self.renew_every().duration()).min((work_at - now).duration())))
+    }
+
+    fn renew_every(&self) -> Period {
+        Period::from_millis(self.engine.config.lease.millis() / 3)
+    }
+
+    async fn work(&mut self, claiming: bool) -> Result<Duration> {
+        self.take_results();
+        self.claims_per_slot =
+            self.results.iter().map(SendResult::claims_per_slot).min().unwrap_or(self.claims_per_slot);
+        let (engine, now) = (self.engine.clone(), self.engine.now());
+        let (renewing, pause) = (now - self.renewed_at >= self.renew_every(), POLL.min(self.renew_every().duration()));
         engine.apply_side_effects(&self.results).await?;
         let catalogue = engine.refresh_catalogue().await?;
 

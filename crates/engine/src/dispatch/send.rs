@@ -26,7 +26,7 @@ const FRESH_FOR: Duration = Duration::from_millis(250);
 /// A lane claims this much extra work, so that slots are not idle during each commit.
 const CLAIMED_AHEAD: Duration = Duration::from_millis(150);
 /// Limits how many deliveries have an unknown outcome after a crash.
-const MOST_CLAIMS_PER_SLOT: u32 = 4;
+const MOST_CLAIMS_PER_SLOT: u32 = 16;
 
 pub(super) struct SendJob {
     pub id: DeliveryId,

@@ -1,10 +1,13 @@
-//! Turns a broadcast into tasks, one chunk per transaction. The cursor commits with the chunk, so a crash neither
+//! Turns a broadcast into tasks, in chunks. The cursor commits with its chunks, so a crash neither
 //! loses nor repeats a recipient. An event that cannot be expanded is postponed, so that it does not block others.
 //!
 //! On PostgreSQL a large audience is divided into parts, which any expander on any node may take.
 
+mod read_ahead;
+
 use domain::scenario::DeliverTo;
 use domain::{Actor, AnnouncementId, EventId, Phrase, Problem, TaskId};
+use read_ahead::ReadAhead;
 use std::sync::atomic::Ordering;
 use store::expansions::ExpansionRow;
 use store::recipients::RecipientRowId;
@@ -64,9 +67,15 @@ impl Engine {
         let (mut chosen, mut held) = (None, None);
         let expanded = transact!(self, |tx| {
             chosen = store::expansions::lock_next(tx, is_urgent, self.now()).await?;
-            match chosen {
-                Some(part) => expand_part(&self.vault, &self.catalogue(), &self.clock, tx, part, &mut held).await,
-                None => Ok(Lanes::default()),
+            let (mut lanes, mut ahead) = (Lanes::default(), ReadAhead::new(&self));
+            let Some(part) = chosen else { return Ok(lanes) };
+            let mut catalogue = self.catalogue();
+            loop {
+                lanes |= expand_part(&self.vault, &catalogue, &self.clock, tx, part, &mut ahead, &mut held).await?;
+                if !ahead.goes_on() {
+                    return Ok(lanes);
+                }
+                catalogue = self.refresh_catalogue().await?;
             }
         });
         match (expanded, chosen) {
@@ -103,6 +112,7 @@ async fn expand_part(
     clock: &Clock,
     tx: &mut Transaction,
     (id, up_to): (EventId, RecipientRowId),
+    ahead: &mut ReadAhead<'_>,
     held: &mut Option<AnnouncementId>,
 ) -> Result<Lanes> {
     let now = clock.now();
@@ -124,6 +134,7 @@ async fn expand_part(
     let deadline_is_gone = deadline_id.is_some() && deadline.is_none();
     let (mut targets, mut next) = match event.row.cancelled || deadline_is_gone {
         true => Default::default(),
+        false if let Some(chunk) = ahead.take().await => chunk?,
         false => {
             next_targets(
                 vault,
@@ -135,6 +146,10 @@ async fn expand_part(
             .await?
         }
     };
+    // A deadline or an earlier question may give each target other variables.
+    if let Some(last) = next.filter(|_| deadline_id.is_none() && event.row.follows.is_none()) {
+        ahead.start(event, &expansion, last);
+    }
     if let Some((deadline, Json((_, notice_kind)))) = deadline.zip(expansion.deadline.clone()) {
         targets = filter_affected(tx, &deadline, notice_kind, event, targets, now).await?;
     }
@@ -145,6 +160,7 @@ async fn expand_part(
     if targets.len() > room {
         tracing::error!(event = %id, "the event has reached the most recipients that one can");
         targets.truncate(room);
+        ahead.take().await;
         next = None;
     }
 

@@ -179,6 +179,11 @@ impl Store {
         Ok(Transaction(Reader(connection, self.1), Vec::new()))
     }
 
+    /// Whether this is SQLite, and nobody in this process is waiting for its writer.
+    pub fn may_keep_writer(&self) -> bool {
+        matches!(&self.0, Pools::Sqlite { writer, .. } if !writer.is_wanted())
+    }
+
     /// Empties SQLite's write-ahead log, which holds old versions of pages. Returns `false` if a reader still needs it.
     #[crate::boxed]
     pub async fn empty_log(&self) -> Result<bool> {

@@ -83,6 +83,9 @@ impl Reader {
     }
 
     pub(crate) async fn all<T: FromRow>(&mut self, statement: Statement) -> Result<Vec<T>> {
+        if statement.is_an_empty_batch() {
+            return Ok(Vec::new());
+        }
         self.rows(statement).await?.each().map(|mut columns| T::from_row(&mut columns)).collect()
     }
 
@@ -96,16 +99,11 @@ impl Reader {
 
     #[crate::boxed]
     async fn rows(&mut self, statement: Statement) -> Result<Rows> {
-        if statement.is_an_empty_batch() {
-            return Ok(Rows::Postgres(Vec::new()));
-        }
         let statement = statement.of(self.organisation());
         match &mut self.0 {
             Connection::SqlitePool(pool) => rows_of_sqlite(&pool.lend().await?, statement).await,
             Connection::Sqlite(lent) => rows_of_sqlite(lent, statement).await,
-            Connection::PostgresPool(pool) if statement.is_in_index_order => {
-                unsorted(with_call_timeout(pool.begin()).await?, statement).await
-            }
+            Connection::PostgresPool(pool) if statement.is_in_index_order => unsorted_alone(pool, statement).await,
             Connection::PostgresPool(pool) => rows_of_postgres(&*pool, statement).await,
             Connection::PostgresSnapshot(transaction) => rows_within(transaction, statement).await,
             Connection::Postgres(writer) => {
@@ -121,10 +119,22 @@ impl Reader {
     }
 }
 
+/// Boxed. Otherwise each statement, even on SQLite, would copy the kilobytes of its future.
+#[crate::boxed]
+async fn unsorted_alone(pool: &PgPool, statement: Statement) -> Result<Rows> {
+    unsorted(begin(pool).await?, statement).await
+}
+
+#[crate::boxed]
+async fn begin(pool: &PgPool) -> Result<sqlx::Transaction<'static, Postgres>> {
+    with_call_timeout(pool.begin()).await
+}
+
 async fn rows_of_postgres(db: impl sqlx::PgExecutor<'_>, statement: Statement) -> Result<Rows> {
     with_call_timeout(db.fetch_all(statement.for_postgres())).await.map(Rows::Postgres)
 }
 
+#[crate::boxed]
 async fn rows_within(transaction: &mut sqlx::PgConnection, statement: Statement) -> Result<Rows> {
     match statement.is_in_index_order {
         true => unsorted(with_call_timeout(sqlx::Connection::begin(transaction)).await?, statement).await,

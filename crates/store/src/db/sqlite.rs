@@ -27,7 +27,11 @@ tokio::task_local! {
 
 /// Connections are handed out in order of request.
 #[derive(Clone)]
-pub(crate) struct Pool(deadpool::unmanaged::Pool<Connection>);
+pub(crate) struct Pool {
+    connections: deadpool::unmanaged::Pool<Connection>,
+    /// Each caller holds a weak reference while it waits. The pool's own count of them is always zero.
+    waiters: Arc<()>,
+}
 
 /// A connection taken from the pool. It is shared with the running call, which may outlive its caller.
 #[derive(Clone)]
@@ -51,11 +55,14 @@ impl Pool {
             connection.set_prepared_statement_cache_capacity(STATEMENTS_KEPT);
             connection.execute_batch(settings).map(|()| connection)
         };
-        Ok(Self((0..size).map(open).collect::<rusqlite::Result<Vec<_>>>()?.into()))
+        let connections = (0..size).map(open).collect::<rusqlite::Result<Vec<_>>>()?;
+        Ok(Self { connections: connections.into(), waiters: Arc::default() })
     }
 
     pub async fn lend(&self) -> Result<PooledConnection> {
-        let connection = tokio::time::timeout(BUSY_TIMEOUT, self.0.get()).await.ok().and_then(|lent| lent.ok());
+        let _waiter = Arc::downgrade(&self.waiters);
+        let connection =
+            tokio::time::timeout(BUSY_TIMEOUT, self.connections.get()).await.ok().and_then(|lent| lent.ok());
         Ok(PooledConnection(Arc::new(Mutex::new(Loan(connection.ok_or(Error::Silence)?)))))
     }
 
@@ -65,13 +72,17 @@ impl Pool {
         Ok(lent)
     }
 
+    pub fn is_wanted(&self) -> bool {
+        Arc::weak_count(&self.waiters) > 0
+    }
+
     /// Waits for the connections that are in use.
     pub async fn close(&self) {
         let mut connections = Vec::new();
-        while self.0.status().size > 0 {
-            connections.extend(self.0.remove().await);
+        while self.connections.status().size > 0 {
+            connections.extend(self.connections.remove().await);
         }
-        self.0.close();
+        self.connections.close();
         off_thread(|| drop(connections)).await;
     }
 }

@@ -149,14 +149,15 @@ fn owners(db: &Reader, condition: &str) -> String {
 
 /// For each organisation that the handle spans.
 pub async fn next_due(db: &mut Reader, channel: Channel) -> Result<Vec<NextDue>> {
-    const WAITING: &str = "channel = $1 AND lease_token IS NULL";
+    // With a parameter, SQLite would prepare the statement again for each call.
+    let waiting = format!("channel = '{channel}' AND lease_token IS NULL");
     let [urgent, normal, bulk] = [0, 1, 2]
-        .map(|rank| format!("(SELECT min(due_at) FROM queue WHERE {WAITING} AND org_id = org AND rank = {rank})"));
+        .map(|rank| format!("(SELECT min(due_at) FROM queue WHERE {waiting} AND org_id = org AND rank = {rank})"));
     let find = format!(
         "WITH RECURSIVE {} SELECT org, {urgent}, {normal}, {bulk} FROM owners WHERE org IS NOT NULL",
-        owners(db, WAITING)
+        owners(db, &waiting)
     );
-    db.all(sql(find, values![channel])).await
+    db.all(sql(find, [])).await
 }
 
 /// Locks an organisation's due deliveries of one rank. Skips rows that another transaction has locked.

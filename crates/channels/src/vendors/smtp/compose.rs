@@ -110,7 +110,7 @@ impl Composer {
         let mut mail = SmtpMail { from: self.sender(), to, message_id, texts, attachments: [pictures, files].concat() };
         let signature = self.signer.as_ref().map(|signer| signer.sign(mail.pieces(), outgoing.now)).unwrap_or_default();
         // Base64 has no dots, so only the texts need stuffing.
-        mail.texts.iter_mut().for_each(|text| *text = text.replace("\n.", "\n.."));
+        mail.texts.iter_mut().filter(|text| text.contains("\n.")).for_each(|text| *text = text.replace("\n.", "\n.."));
         mail.texts[0].insert_str(0, &signature);
         mail.texts.last_mut()?.push_str(".\r\n");
         Some(mail)
@@ -192,5 +192,8 @@ fn encode_lookalike(text: &str) -> Option<String> {
 
 /// Mail servers reject a NUL, and a CR without an LF.
 fn with_plain_line_ends(content: &str) -> String {
-    content.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "").replace('\n', "\r\n")
+    match content.contains('\r') || content.contains('\0') {
+        true => with_plain_line_ends(&content.replace("\r\n", "\n").replace('\r', "\n").replace('\0', "")),
+        false => content.replace('\n', "\r\n"),
+    }
 }

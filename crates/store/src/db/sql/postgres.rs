@@ -52,12 +52,13 @@ impl Writer {
     /// Returns the transaction, which has every write so far.
     pub(super) async fn up_to_date(&mut self) -> Result<&mut sqlx::Transaction<'static, Postgres>> {
         if self.begun.is_none() {
-            self.begun = Some(with_call_timeout(self.pool.begin()).await?);
+            self.begun = Some(super::begin(&self.pool).await?);
         }
         self.send_deferred().await?;
         Ok(self.begun.as_mut().expect("it has begun"))
     }
 
+    #[crate::boxed]
     pub(super) async fn commit(mut self) -> Result<()> {
         self.send_deferred().await?;
         match self.begun {
@@ -66,6 +67,7 @@ impl Writer {
         }
     }
 
+    #[crate::boxed]
     async fn send_deferred(&mut self) -> Result<()> {
         if self.has_failed {
             return Err(Error::Aborted);

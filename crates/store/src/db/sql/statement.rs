@@ -12,8 +12,8 @@ use sqlx::{Arguments, AssertSqlSafe, Postgres};
 use super::{Value, helpers};
 
 /// SQLite takes rows as `VALUES`, padded to a power of two so that few statements need preparing. Prepared
-/// statements stay in memory, and use up to a megabyte each.
-const SQLITE_ROWS_AT_ONCE: usize = 128;
+/// statements stay in memory, and use up to half a megabyte each.
+const SQLITE_ROWS_AT_ONCE: usize = 64;
 
 pub(crate) struct Statement {
     text: Cow<'static, str>,

@@ -34,18 +34,18 @@ fn read(text: &str) -> Gate {
 
 /// Lists a channel's gates in the organisations that the handle spans, with one index lookup per gate.
 pub async fn on(db: &mut Reader, channel: Channel) -> Result<Vec<StoredGate>> {
-    const PARKED: &str = "channel = $1 AND gate IS NOT NULL";
+    let parked = format!("channel = '{channel}' AND gate IS NOT NULL");
     let gates = format!(
         "WITH RECURSIVE {}, found (org, last) AS (
-             SELECT org, (SELECT min(gate) FROM queue WHERE {PARKED} AND org_id = org) FROM owners WHERE org IS NOT NULL
+             SELECT org, (SELECT min(gate) FROM queue WHERE {parked} AND org_id = org) FROM owners WHERE org IS NOT NULL
              UNION ALL
-             SELECT org, (SELECT min(gate) FROM queue WHERE {PARKED} AND org_id = org AND gate > last)
+             SELECT org, (SELECT min(gate) FROM queue WHERE {parked} AND org_id = org AND gate > last)
              FROM found WHERE last IS NOT NULL
          )
          SELECT org, last FROM found WHERE last IS NOT NULL",
-        owners(db, PARKED)
+        owners(db, &parked)
     );
-    let gates: Vec<(OrganisationId, String)> = db.all(sql(gates, values![channel])).await?;
+    let gates: Vec<(OrganisationId, String)> = db.all(sql(gates, [])).await?;
     Ok(gates.into_iter().map(|(organisation, text)| StoredGate { organisation, gate: read(&text), text }).collect())
 }
 
