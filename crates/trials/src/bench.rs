@@ -23,7 +23,6 @@ mod upgrade;
 mod workers;
 mod workload;
 
-use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
 
@@ -69,35 +68,33 @@ impl Bench {
                     .filter(|workload| !matches!(workload, Workload::Soak | Workload::Overload)),
             );
         }
-        let mut to_beat = HashMap::new();
-        for row in workloads.iter().filter_map(|workload| workload.row()).filter(|_| !self.alone) {
-            if to_beat.is_empty() {
-                report::print_heading("the baseline");
-            }
-            let runs = repeat(self.runs, async || baseline::measure(row).await).await.context("the baseline failed")?;
-            report::print(row.name(), &runs);
-            to_beat.insert(row, report::median(&runs, 0));
-        }
-        for &database in databases {
-            report::print_heading(&name(database));
-            for &workload in workloads.iter().filter(|workload| workload.runs_on(database)) {
-                let times = if workload.is_long() { 1 } else { self.runs };
-                let runs = repeat(times, async || self.measure(workload, binary, database).await).await;
-                let mut runs = runs.with_context(|| format!("{} failed on {}", name(workload), name(database)))?;
-                if let Some((row, baseline)) = workload.row().and_then(|row| to_beat.get_key_value(&row)) {
-                    for run in &mut runs {
-                        run.insert(
-                            1,
-                            Figure::new("times the baseline", run[0].value / baseline).aiming(row.margin(database)),
-                        );
-                    }
+        report::print_heading();
+        for workload in workloads {
+            let databases = Vec::from_iter(databases.iter().copied().filter(|database| workload.runs_on(*database)));
+            let (mut of_baseline, mut of_each) = (Vec::new(), Vec::from_iter(databases.iter().map(|_| Vec::new())));
+            // The machine's speed drifts, so each run is compared with a run of the baseline just before it.
+            for _ in 0..if workload.is_long() { 1 } else { self.runs } {
+                if let Some(row) = workload.row().filter(|_| !self.alone) {
+                    of_baseline.push(baseline::measure(row).await.context("the baseline failed")?);
                 }
-                if let Some(row) = workload.row() {
-                    for run in &mut runs {
+                for (&database, runs) in databases.iter().zip(&mut of_each) {
+                    let run = self.measure(workload, binary, database).await;
+                    let mut run = run.with_context(|| format!("{} failed on {}", name(workload), name(database)))?;
+                    if let Some(row) = workload.row() {
+                        if let Some(baseline) = of_baseline.last() {
+                            let ratio = Figure::new("times the baseline", run[0].value / baseline[0].value);
+                            run.insert(1, ratio.aiming(row.margin(database)));
+                        }
                         run.push(floor::measure(row, database).await?);
                     }
+                    runs.push(run);
                 }
-                report::print(&name(workload), &runs);
+            }
+            if !of_baseline.is_empty() {
+                report::print(&format!("{} on the baseline", name(workload)), &of_baseline);
+            }
+            for (database, runs) in databases.into_iter().zip(of_each) {
+                report::print(&format!("{} on {}", name(workload), name(database)), &runs);
             }
         }
         Ok(())

@@ -38,13 +38,13 @@ impl Figure {
     }
 }
 
-pub fn print_heading(database: &str) {
-    println!();
-    print_row(&format!("On {database}"), "", ["median", "lowest", "highest"].map(String::from), "target");
+pub fn print_heading() {
+    print_row("", ["median", "lowest", "highest"].map(String::from), "target");
 }
 
 /// Every run gives the same figures, in the same order.
-pub fn print(workload: &str, runs: &[Vec<Figure>]) {
+pub fn print(title: &str, runs: &[Vec<Figure>]) {
+    println!("\n{title}");
     for (index, figure) in runs[0].iter().enumerate() {
         let (values, median) = (sorted(runs, index), median(runs, index));
         let verdict = |met| if met { "met" } else { "MISSED" };
@@ -54,7 +54,7 @@ pub fn print(workload: &str, runs: &[Vec<Figure>]) {
         });
         let decimals = usize::from(median < 100.0) + usize::from(median < 10.0);
         let values = [median, values[0], values[values.len() - 1]].map(|value| format!("{value:.decimals$}"));
-        print_row(if index == 0 { workload } else { "" }, &figure.what, values, &target.unwrap_or_default());
+        print_row(&figure.what, values, &target.unwrap_or_default());
     }
 }
 
@@ -79,6 +79,6 @@ fn sorted(runs: &[Vec<Figure>], index: usize) -> Vec<f64> {
     values
 }
 
-fn print_row(workload: &str, what: &str, [median, lowest, highest]: [String; 3], target: &str) {
-    println!("{}", format!("{workload:<20}{what:<44}{median:>9}{lowest:>9}{highest:>9}   {target}").trim_end());
+fn print_row(what: &str, [median, lowest, highest]: [String; 3], target: &str) {
+    println!("{}", format!("  {what:<44}{median:>9}{lowest:>9}{highest:>9}   {target}").trim_end());
 }

@@ -27,6 +27,8 @@ impl Site {
         let install = Install::new(binary, postgres_url.as_deref())?.with("BELFRY_SELF_APPROVAL", "true");
         // Requests are still counted, but the limits are out of reach.
         let install = install.with("BELFRY_KEY_RATE", "1000000").with("BELFRY_ORGANISATION_RATE", "1000000");
+        // As in the service unit and the container.
+        let install = install.with("MALLOC_ARENA_MAX", "4");
         let node = install.serve().await?;
         Ok(Self { node, install, postgres_url, _cluster: cluster, binary: binary.to_owned(), database })
     }
