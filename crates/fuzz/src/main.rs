@@ -6,4 +6,5 @@ static PARSER: std::sync::LazyLock<fn(&[u8])> = std::sync::LazyLock::new(|| {
     fuzz::PARSERS.into_iter().find(|(one, _)| *one == name).expect("PARSER names a folder of crates/fuzz/seeds").1
 });
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| PARSER(bytes));
+// Its own hook would also abort at a panic that the parser catches.
+libfuzzer_sys::fuzz_target!(init: drop(std::panic::take_hook()), |bytes: &[u8]| PARSER(bytes));

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::{Read, Seek};
+use std::panic::AssertUnwindSafe;
 
 use calamine::Reader;
 use domain::{Phrase, Problem, ProblemCode};
@@ -49,7 +50,9 @@ impl<R: Read + Seek> Xls<R> {
     pub fn open(mut file: R) -> Result<Self> {
         let (formats, hidden_rows) = scan(&records(&mut file)?)?;
         file.rewind().map_err(unreadable)?;
-        let file = calamine::Xls::new(file).map_err(unreadable)?;
+        // calamine reads every record here, and panics at some that are too short.
+        let file = std::panic::catch_unwind(AssertUnwindSafe(|| calamine::Xls::new(file)));
+        let file = file.map_err(|_| unreadable("invalid record"))?.map_err(unreadable)?;
         Ok(Self { sheets: visible_sheets(file.sheets_metadata()), file, formats, hidden_rows })
     }
 
