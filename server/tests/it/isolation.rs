@@ -213,6 +213,10 @@ async fn walk(belfry: &Belfry, walkers: &mut [Caller], id: &str) -> BTreeMap<Str
                 }
             }
         }
+        // It has ended the learner's session.
+        if rule.path.ends_with("/remove-signing-secret") {
+            walkers[1].start_session().await;
+        }
     }
     belfry.drain().await;
     told
