@@ -28,12 +28,14 @@ impl Fixture {
             let (cluster, url) = Postgres::if_wanted(database == Database::Postgres, false).await;
             let install = school::settled(Install::new(binary, url.as_deref())?);
             let api_key = school::fill(&install, LEARNERS).await?;
+            school::north::fill(&install, &api_key).await?;
             match cluster.as_ref().zip(url) {
                 Some((_, url)) => testkit::postgres::dump(&url, &data.with_extension("sql")),
                 None => drop(install.run(&["backup", &data.with_extension("db").to_string_lossy()], "")?),
             }
             let secret_key = std::fs::read_to_string(install.folder().join("secret.key"))?;
-            let kept = json!({"secret_key": secret_key.trim(), "api_key": api_key, "readings": school::read(&install, &api_key).await?});
+            let kept = json!({"secret_key": secret_key.trim(), "api_key": api_key, "readings": school::read(&install, &api_key).await?,
+                              "north": school::north::read(&install, &api_key).await?});
             std::fs::write(about, format!("{kept}\n"))?;
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Creates a small school that uses every feature, and records the API's responses about it.
 
+pub mod north;
+
 use std::collections::BTreeMap;
 
 use anyhow::Result;
@@ -104,7 +106,11 @@ pub async fn read(install: &Install, key: &str) -> Result<Readings> {
     let csv = api.request(Method::GET, "/tasks.csv").send().await?.error_for_status()?;
     readings.insert("lines of CSV".to_owned(), csv.text().await?.lines().count().into());
     node.stop().await?;
-    // Links contain the port, which differs on each run.
+    without_origin(&readings, &api)
+}
+
+/// Links contain the port, which differs on each run.
+fn without_origin(readings: &Readings, api: &Api) -> Result<Readings> {
     Ok(serde_json::from_str(&json!(readings).to_string().replace(&api.origin, "ORIGIN"))?)
 }
 

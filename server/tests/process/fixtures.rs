@@ -16,6 +16,7 @@ const WORDED: [&str; 4] = [" error", " detail", " changes text", "/alerts? title
 
 testkit::on_both_databases!(empty:
     the_database_of_0_1_0_opens_whole,
+    the_database_of_0_2_0_opens_whole,
     the_database_of_0_1_0_opens_whole_after_a_kill_in_each_migration,
     the_keys_and_links_of_0_1_0_work_beside_a_new_organisation,
     the_addresses_of_0_1_0_move_whole_though_the_move_is_killed
@@ -23,6 +24,10 @@ testkit::on_both_databases!(empty:
 
 async fn the_database_of_0_1_0_opens_whole(database: Database) -> Result<()> {
     opens_whole(&database, release::load(&database, "0.1.0")?).await
+}
+
+async fn the_database_of_0_2_0_opens_whole(database: Database) -> Result<()> {
+    opens_whole(&database, release::load(&database, "0.2.0")?).await
 }
 
 /// A trigger stops each migration in turn at its last statement, which records it.
@@ -65,6 +70,9 @@ async fn opens_whole(database: &Database, kept: Value) -> Result<()> {
     // So that a reading that depends on the day fails on the day that its fixture is made.
     let install = clock_set_back(-A_YEAR)?.iter().fold(install, |install, (name, value)| install.with(name, value));
     assert_holds(&json!(school::read(&install, key).await?), &kept["readings"]);
+    if let Some(north) = kept.get("north") {
+        assert_holds(&json!(school::north::read(&install, key).await?), north);
+    }
 
     let node = install.serve_with(&["--role", "web"]).await?;
     let api = node.api(key);

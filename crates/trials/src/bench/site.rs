@@ -2,12 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use reqwest::header::{COOKIE, ORIGIN, SET_COOKIE};
-use reqwest::{Method, Response};
-use serde_json::{Value, json};
+use anyhow::Result;
 use testkit::postgres::Postgres;
-use trials::{Api, Install, Node};
+use trials::{Api, Install, Node, Staff};
 
 use crate::Database;
 
@@ -37,34 +34,11 @@ impl Site {
         Self::start(&self.binary, self.database).await
     }
 
-    /// Signs in a new staff member of this role.
     pub async fn as_staff(&self, role: &str) -> Result<Staff> {
-        let (email, password) = (format!("{role}@example.com"), "a staff password");
-        self.install.run(&["staff", "create", &email, "--role", role], password)?;
-        let staff = Staff { api: self.node.api(""), cookie: String::new() };
-        let signed_in = staff.send("sign-in", json!({"email": email, "password": password})).await?;
-        let cookie = signed_in.headers().get(SET_COOKIE).context("signing in gives a session")?.to_str()?;
-        Ok(Staff { cookie: cookie.split(';').next().unwrap_or_default().to_owned(), ..staff })
+        Staff::new(&self.install, &self.node, "default", role).await
     }
 
     pub fn as_admin(&self) -> Result<Api> {
         Ok(self.node.api(&self.install.create_key("admin")?))
-    }
-}
-
-/// Calls the console's server functions.
-pub struct Staff {
-    api: Api,
-    cookie: String,
-}
-
-impl Staff {
-    pub async fn call(&self, function: &str, arguments: Value) -> Result<Value> {
-        Ok(self.send(function, arguments).await?.json().await?)
-    }
-
-    async fn send(&self, function: &str, arguments: Value) -> Result<Response> {
-        let request = self.api.page(Method::POST, &format!("/console/api/{function}")).header(ORIGIN, &self.api.origin);
-        Ok(request.header(COOKIE, &self.cookie).json(&arguments).send().await?.error_for_status()?)
     }
 }
