@@ -67,6 +67,7 @@ async fn no_statement_reads_rows_that_are_not_its_own() {
     belfry.database.execute("SELECT pg_reload_conf()::text").await;
     change_a_large_deadline(&belfry).await;
     call_every_route(&belfry).await;
+    prune_everything(&belfry).await;
 
     let (log, indexes) =
         (std::fs::read_to_string(cluster.folder().join("log")).unwrap(), indexes(&belfry.database).await);
@@ -159,6 +160,13 @@ async fn call_every_route(belfry: &Belfry) {
         admin.call("look-up", json!({"text": text})).await.ok();
     }
     belfry.drain().await;
+}
+
+async fn prune_everything(belfry: &Belfry) {
+    belfry.delete("/pauses/channel:email").await.ok();
+    belfry.drain().await;
+    belfry.after("800d").await;
+    assert!(belfry.database.count("events").await < 100);
 }
 
 /// For each index, the name in its first column and how many rows it has.

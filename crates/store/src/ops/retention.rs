@@ -16,7 +16,7 @@ pub async fn old_events(db: &mut Reader, cutoff: Time, last: EventId, limit: u32
          ORDER BY org_id, id LIMIT @any_limit($2)",
         db.leading("org_id", "$org")
     );
-    db.all(sql(find, values![cutoff, limit, last])).await
+    db.all(sql(find, values![cutoff, limit, last]).in_index_order()).await
 }
 
 /// Up to `limit` of the events' tasks. SQLite runs a batch in parts, and may return `limit` tasks for each part.
