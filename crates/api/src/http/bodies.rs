@@ -11,8 +11,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 /// A body this small is outside the budget, so an urgent event never waits behind large ones.
 const FREE_BYTES: usize = 32 * 1024;
 const HELD_BYTES: usize = limits::MEMBERS_BYTES + 4 * limits::REQUEST_BYTES;
-/// Small, because a parsed and checked body uses many times its size in memory.
-const WORKED_ON_BYTES: usize = limits::REQUEST_BYTES / 2;
+/// Small, because a parsed and checked batch uses thirty times its size in memory. This much fills two commits.
+const WORKED_ON_BYTES: usize = 256 * 1024;
 const ARRIVES_WITHIN: Duration = Duration::from_secs(60);
 
 /// The API and the vendor callbacks have separate budgets, so callers without a key cannot use up the API's.
