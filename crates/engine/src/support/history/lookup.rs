@@ -7,6 +7,7 @@ use domain::view::support::{BusinessObject, Found};
 use domain::wire::history::{Question, Task, TaskFilter};
 use domain::{DeliveryId, Language, Permission, Phrase, PlatformId, Problem, TaskId, limits};
 use store::history::lookup;
+use store::recipients::RecipientRowId;
 use store::{Hash, Reader};
 
 use super::find_task_ids;
@@ -27,12 +28,29 @@ impl Engine {
             return Err(Problem::invalid_at("/q", Phrase::new("fault-too-long").count("max", LONGEST_TEXT)));
         }
         let typed = typed.replace(|c: char| c.is_control() || is_invisible(c), "");
-        let (text, db, mut found) = (typed.trim(), &mut self.store.reader(), Found::default());
+        let (text, db, catalogue) = (typed.trim(), &mut self.store.reader(), self.catalogue());
         if text.is_empty() {
-            return Ok(found);
+            return Ok(Found::default());
         }
         self.store_journal().await;
-        let (mut ids, hashes) = recipients_with(&self.vault, &self.catalogue(), db, text).await?;
+        let (ids, hashes) = recipients_with(&self.vault, &catalogue, db, text).await?;
+        let history = async {
+            let mut objects = objects_named(db, text).await?;
+            if objects.is_empty() && clean(text) != text {
+                objects = objects_named(db, &clean(text)).await?;
+            }
+            let tasks = tasks_named(&self.vault, &catalogue, &self.clock, db, text, &hashes, caller.language()).await?;
+            Ok((objects, tasks))
+        };
+        let (people, (objects, mut tasks)) = futures::try_join!(self.people_named(caller, text, ids), history)?;
+        // Omit the tasks of recipients that were found, because their own pages list them.
+        tasks.retain(|task| !people.recipients.iter().any(|known| task.recipient.as_ref() == Some(&known.id)));
+        Ok(Found { objects, tasks, ..people })
+    }
+
+    /// `ids` are those whose id or address is the text.
+    async fn people_named(&self, caller: &Caller, text: &str, mut ids: Vec<RecipientRowId>) -> Result<Found> {
+        let (db, mut found) = (&mut self.store.reader(), Found::default());
         // This reads every name, so it is left out for a number or a mail address that has found somebody.
         if ids.is_empty() || (text.contains(char::is_alphabetic) && !text.contains('@')) {
             ids.extend(lookup::recipients_by_name(db, text, MOST_FOUND + 1).await?);
@@ -41,15 +59,6 @@ impl Engine {
         found.recipients = ids.iter().filter_map(|id| Some(recipients.remove(id)?.to_wire(false))).collect();
         found.more_recipients = found.recipients.len() > MOST_FOUND as usize;
         found.recipients.truncate(MOST_FOUND as usize);
-        found.objects = objects(db, text).await?;
-        if found.objects.is_empty() && clean(text) != text {
-            found.objects = objects(db, &clean(text)).await?;
-        }
-        found.tasks =
-            tasks_named(&self.vault, &self.catalogue(), &self.clock, db, text, &hashes, caller.language()).await?;
-        // Omit the tasks of recipients that were found, because their own pages list them.
-        found.tasks.retain(|task| !found.recipients.iter().any(|known| task.recipient.as_ref() == Some(&known.id)));
-
         if let [only] = &found.recipients[..] {
             let question = Question { recipient: only.id.clone(), ..Question::default() };
             found.case = Some(self.case(caller, question.into()).await?);
@@ -81,7 +90,7 @@ async fn tasks_named(
 }
 
 /// Accepts an id alone, as in `10086`, or with its type, as in `exam 10086` or `exam:10086`.
-async fn objects(db: &mut Reader, text: &str) -> Result<Vec<BusinessObject>> {
+async fn objects_named(db: &mut Reader, text: &str) -> Result<Vec<BusinessObject>> {
     let typed = text.split_once([' ', ':', '/']).map(|(biz_type, biz_id)| (Some(biz_type), biz_id.trim()));
     let mut objects = Vec::new();
     for (wanted, biz_id) in [(None, text)].into_iter().chain(typed) {

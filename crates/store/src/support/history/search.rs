@@ -39,7 +39,8 @@ pub async fn search(db: &mut Reader, filter: &TaskFilter, resolved: &Resolved, l
     let mut templates = vec![filter.template.clone()];
     // A version's number is indexed only under its template.
     if let (None, Some(version)) = (&filter.template, filter.template_version) {
-        let having = "SELECT DISTINCT template FROM template_versions WHERE org_id IN (1, $org) AND version = $1";
+        let having = "SELECT DISTINCT template FROM template_versions v WHERE org_id IN (1, $org) AND version = $1
+            AND (SELECT 1 FROM events WHERE template = v.template AND template_version = $1 LIMIT 1) IS NOT NULL";
         templates = db.all::<Option<Code>>(sql(having, values![version])).await?;
     }
     let could_use_shared = filter.scenario.is_some() || filter.template_version.is_some() || filter.biz_type.is_some();
