@@ -32,9 +32,9 @@ const POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-
 )]
 struct BaseDocument;
 
-pub fn router(paths: OpenApi) -> Router {
+pub fn router(paths: fn() -> OpenApi) -> Router {
     // Made when it is first asked for, since that takes megabytes and most nodes never need it.
-    let document = Arc::new(LazyLock::new(move || complete(paths).to_string()));
+    let document = Arc::new(LazyLock::new(move || complete(paths()).to_string()));
     let serve = async move || ([(CONTENT_TYPE, "application/json")], (**document).clone());
     // By default, Swagger UI sends the document to a validator on the internet.
     let page = SwaggerUi::new("/api/docs").config(Config::from(DOCUMENT).validator_url("none"));

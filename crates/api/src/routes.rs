@@ -42,7 +42,7 @@ pub(crate) type Answer<T> = Result<T, Refusal>;
 
 pub(crate) const PREFIX: &str = "/api/v1";
 
-pub fn router(engine: Engine) -> Router {
+fn documented() -> OpenApiRouter<Engine> {
     let resources = OpenApiRouter::new()
         .merge(events::routes())
         .merge(deadlines::routes())
@@ -64,15 +64,18 @@ pub fn router(engine: Engine) -> Router {
         .merge(webhooks::routes())
         .merge(appearance::routes())
         .merge(organisations::routes());
-    let (routes, paths) = OpenApiRouter::new().nest(PREFIX, resources).split_for_parts();
-    routes
+    OpenApiRouter::new().nest(PREFIX, resources)
+}
+
+pub fn router(engine: Engine) -> Router {
+    Router::from(documented())
         .route(&format!("{PREFIX}/{{*unknown}}"), any(no_route))
         .method_not_allowed_fallback(wrong_method)
         // Wraps every route, so that a new route cannot miss authentication.
         .route_layer(axum::middleware::from_fn_with_state((engine.clone(), Budget::default()), guard_and_log))
         .with_state(engine.clone())
         .merge(callbacks::router(engine))
-        .merge(document::router(paths))
+        .merge(document::router(|| documented().into_openapi()))
 }
 
 /// One layer instead of four, because for every request each axum layer clones all the layers inside it.
