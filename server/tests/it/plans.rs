@@ -19,13 +19,14 @@ const FREE_ROWS: f64 = 1_100.;
 const ROWS_FOR_EACH: f64 = 30.;
 
 /// Parts of the statements that are meant to read much, each with the reason.
-const MEANT_TO_READ_MUCH: [(&str, &str); 14] = [
+const MEANT_TO_READ_MUCH: [(&str, &str); 15] = [
     ("SELECT count(*) FROM groups WHERE", "it is a list's total"),
     ("SELECT count(*) FROM recipients WHERE", "it is a list's total"),
     ("SELECT deadline_id, remind_at FROM deadline_exceptions", "it passes over the extensions of deadlines to come"),
     ("DELETE FROM group_members WHERE group_id = $1", "it removes them all"),
     ("SELECT count(*) FROM group_members", "it counts one group"),
     ("count(*) FILTER (WHERE done)", "it counts one deadline's exceptions"),
+    ("OR x.own_at >= ", "a deadline is pruned only if none of its exceptions is recent"),
     ("SELECT lane, (SELECT count(*) FROM queue", "it counts the queue"),
     ("SELECT gate, count(*) FROM queue", "it counts the queue"),
     ("WHERE biz_id = $1 AND org_id = $2 LIMIT 2000", "it has a limit of its own"),
