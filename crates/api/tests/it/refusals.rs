@@ -104,7 +104,8 @@ async fn mail_fails_over_while_the_account_is_refused(database: Database) {
 
 async fn an_unknown_refusal_of_a_few_is_their_own(database: Database) {
     let belfry = Belfry::with_notice(database).await;
-    let server = belfry.mail_server("main", json!({})).await;
+    // One at a time, because a provider is rightly shown as failing if a refusal is its last reply.
+    let server = belfry.mail_server("main", json!({"concurrency": 1})).await;
     // The first ones are neighbours, and so look like an outage for a while.
     for id in (1..=10).chain([30, 50]) {
         server.reply_for(&format!("learner{id}@example.com"), "550 Not this one");
