@@ -17,11 +17,9 @@ const LEARNERS: u32 = 3_000;
 /// Any statement may read this many rows, and this many more for each that it is given or answers.
 const FREE_ROWS: f64 = 1_100.;
 const ROWS_FOR_EACH: f64 = 30.;
-/// Part of the statement that finds the events to prune.
-const OLD_EVENTS: &str = "AND send_at + 0 < $1";
 
 /// Parts of the statements that are meant to read much, each with the reason.
-const MEANT_TO_READ_MUCH: [(&str, &str); 15] = [
+const MEANT_TO_READ_MUCH: [(&str, &str); 16] = [
     ("SELECT count(*) FROM groups WHERE", "it is a list's total"),
     ("SELECT count(*) FROM recipients WHERE", "it is a list's total"),
     ("SELECT deadline_id, remind_at FROM deadline_exceptions", "it passes over the extensions of deadlines to come"),
@@ -34,6 +32,7 @@ const MEANT_TO_READ_MUCH: [(&str, &str); 15] = [
     ("WHERE biz_id = $1 AND org_id = $2 LIMIT 2000", "it has a limit of its own"),
     ("ORDER BY org_id, id LIMIT 1 OFFSET 20000", "it has a limit of its own"),
     ("FROM deadline_exceptions WHERE remind_at <= $1", "it passes over those that wait for a notice"),
+    ("SELECT id FROM deadlines WHERE org_id = $2 AND at < $1", "it reads an old deadline's exceptions once"),
     ("strpos(search_key,", "no index finds a part of a name"),
     (") unfinished GROUP BY event", "a roll-back counts all that waits"),
     ("d.channel = $1 AND d.reason = $2", "`reason` has no index"),
@@ -70,15 +69,12 @@ async fn no_statement_reads_rows_that_are_not_its_own() {
     belfry.database.execute("SELECT pg_reload_conf()::text").await;
     change_a_large_deadline(&belfry).await;
     call_every_route(&belfry).await;
-    let read_log = || std::fs::read_to_string(cluster.folder().join("log")).unwrap();
-    let (log, indexes) = (read_log(), indexes(&belfry.database).await);
+    let indexes = indexes(&belfry.database).await;
     prune_everything(&belfry).await;
-    let later = read_log().split_off(log.len());
-    let pruning = Vec::from_iter(later.split(" plan:\n").skip(1).filter(|logged| logged.contains(OLD_EVENTS)));
-    assert!(pruning.len() > 10, "old events were sought only {} times", pruning.len());
 
+    let log = std::fs::read_to_string(cluster.folder().join("log")).unwrap();
     let mut worst = BTreeMap::<String, f64>::new();
-    for logged in log.split(" plan:\n").skip(1).chain(pruning) {
+    for logged in log.split(" plan:\n").skip(1) {
         let logged: Value = serde_json::Deserializer::from_str(logged).into_iter().next().unwrap().unwrap();
         let text = Vec::from_iter(logged["Query Text"].as_str().unwrap().split_whitespace()).join(" ");
         let excess = rows_read(&logged["Plan"], &indexes) - FREE_ROWS - ROWS_FOR_EACH * rows_used(&logged["Plan"]);

@@ -94,7 +94,9 @@ impl Engine {
         if old.is_empty() {
             return Ok(false);
         }
-        transact!(self, |tx| Ok(retention::remove_deadlines(tx, &old, cutoff, ROWS_AT_ONCE).await? > 0))
+        // Finding a deadline reads all its exceptions, so it is not found again for each batch of them.
+        while transact!(self, |tx| Ok(retention::remove_deadlines(tx, &old, cutoff, ROWS_AT_ONCE).await?))? {}
+        Ok(true)
     }
 
     async fn prune_logs(&self, cutoff: Time) -> Result<bool> {

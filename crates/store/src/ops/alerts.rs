@@ -66,6 +66,7 @@ pub async fn advance(tx: &mut Transaction, alerts: &[AlertRow]) -> Result<()> {
 
 /// Newest first.
 pub async fn before(db: &mut Reader, cursor: Option<AlertId>, limit: u32) -> Result<Vec<AlertRow>> {
-    let find = format!("SELECT {COLUMNS} FROM alerts WHERE org_id = $org AND id < $1 ORDER BY id DESC LIMIT $2");
+    let own = db.leading("org_id", "$org");
+    let find = format!("SELECT {COLUMNS} FROM alerts WHERE {own} AND id < $1 ORDER BY org_id DESC, id DESC LIMIT $2");
     db.all(sql(find, values![cursor.unwrap_or(AlertId(i64::MAX)), limit])).await
 }

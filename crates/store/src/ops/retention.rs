@@ -121,41 +121,43 @@ pub async fn remove_rows(tx: &mut Transaction, ExpiredRows { table, ids }: &Expi
     tx.run(batch("wanted", ids.iter().map(|id| values![id]), remove)).await.map(drop)
 }
 
-/// SQL condition: the deadline has no change or extension after `cutoff`, and no check scheduled.
-fn has_ended(cutoff: &str) -> String {
-    format!(
-        "updated_at < {cutoff} AND remind_at IS NULL
-            AND (SELECT 1 FROM deadline_exceptions x WHERE deadline_id = deadlines.id AND (x.at >= {cutoff} OR x.own_at >= {cutoff} OR x.remind_at >= {cutoff}) LIMIT 1) IS NULL"
-    )
+/// SQL condition: one of the exception's times is not before `cutoff`.
+fn is_recent(cutoff: &str) -> String {
+    format!("(x.at >= {cutoff} OR x.own_at >= {cutoff} OR x.remind_at >= {cutoff})")
 }
 
+/// Deadlines that have no change or extension after `cutoff`, and no check scheduled.
 pub async fn old_deadlines(db: &mut Reader, cutoff: Time, limit: u32) -> Result<Vec<DeadlineRowId>> {
     let find = format!(
-        "SELECT id FROM deadlines WHERE org_id = $org AND at < $1 AND {} ORDER BY at LIMIT {limit}",
-        has_ended("$1")
+        "SELECT id FROM deadlines WHERE org_id = $org AND at < $1 AND updated_at < $1 AND remind_at IS NULL
+         AND (SELECT 1 FROM deadline_exceptions x WHERE deadline_id = deadlines.id AND {} LIMIT 1) IS NULL
+         ORDER BY at LIMIT {limit}",
+        is_recent("$1")
     );
     db.all(sql(find, values![cutoff])).await
 }
 
 /// Removes up to `limit` of the deadlines' exceptions, and the deadlines once no exception is left. Skips a deadline
-/// that has been set again in the meantime. Returns the number of rows removed.
-pub async fn remove_deadlines(tx: &mut Transaction, ids: &[DeadlineRowId], cutoff: Time, limit: u32) -> Result<u64> {
+/// or an exception that has been set again in the meantime. Returns whether exceptions may be left.
+pub async fn remove_deadlines(tx: &mut Transaction, ids: &[DeadlineRowId], cutoff: Time, limit: u32) -> Result<bool> {
+    let with_cutoff =
+        |ids: &[DeadlineRowId], text| batch("wanted, cutoff", ids.iter().map(|id| values![id, cutoff]), text);
     let lock = format!(
-        "SELECT id FROM batch CROSS JOIN deadlines WHERE id = wanted AND @no_index(at) < cutoff AND {} ORDER BY id {}",
-        has_ended("cutoff"),
+        "SELECT id FROM batch CROSS JOIN deadlines
+         WHERE id = wanted AND @no_index(at) < cutoff AND updated_at < cutoff AND remind_at IS NULL ORDER BY id {}",
         tx.locking("FOR UPDATE OF deadlines")
     );
-    let ids: Vec<DeadlineRowId> =
-        tx.all(batch("wanted, cutoff", ids.iter().map(|id| values![id, cutoff]), lock)).await?;
-    let wanted = || ids.iter().map(|id| values![id]);
+    let ids: Vec<DeadlineRowId> = tx.all(with_cutoff(ids, lock)).await?;
     let exceptions = format!(
         "DELETE FROM deadline_exceptions WHERE (deadline_id, recipient_id) IN
-            (SELECT deadline_id, recipient_id FROM batch CROSS JOIN deadline_exceptions WHERE deadline_id = wanted LIMIT {limit})"
+            (SELECT deadline_id, recipient_id FROM batch CROSS JOIN deadline_exceptions x
+             WHERE deadline_id = wanted AND {} IS NOT TRUE LIMIT {limit})",
+        is_recent("cutoff")
     );
-    let removed = tx.run(batch("wanted", wanted(), exceptions)).await?;
-    if removed >= limit.into() {
-        return Ok(removed);
+    if tx.run(with_cutoff(&ids, exceptions)).await? >= limit.into() {
+        return Ok(true);
     }
-    let deadlines = "DELETE FROM deadlines WHERE id IN (SELECT wanted FROM batch)";
-    Ok(removed + tx.run(batch("wanted", wanted(), deadlines)).await?)
+    let deadlines = "DELETE FROM deadlines WHERE id IN (SELECT wanted FROM batch
+        WHERE (SELECT 1 FROM deadline_exceptions WHERE deadline_id = wanted LIMIT 1) IS NULL)";
+    tx.run(batch("wanted", ids.iter().map(|id| values![id]), deadlines)).await.map(|_| false)
 }

@@ -32,8 +32,10 @@ pub async fn of(db: &mut Reader, addresses: &[Hash]) -> Result<Vec<SuppressionRo
 
 /// Newest first.
 pub async fn before(db: &mut Reader, cursor: Option<SuppressionId>, limit: u32) -> Result<Vec<SuppressionRow>> {
-    let find =
-        format!("SELECT id, {COLUMNS} FROM suppressions WHERE org_id = $org AND id < $1 ORDER BY id DESC LIMIT $2");
+    let own = db.leading("org_id", "$org");
+    let find = format!(
+        "SELECT id, {COLUMNS} FROM suppressions WHERE {own} AND id < $1 ORDER BY org_id DESC, id DESC LIMIT $2"
+    );
     db.all(sql(find, values![cursor.unwrap_or(SuppressionId(i64::MAX)), limit])).await
 }
 

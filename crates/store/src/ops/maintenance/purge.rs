@@ -4,7 +4,7 @@ use domain::EventId;
 
 use super::schema::TABLES;
 use crate::recipients::RecipientRowId;
-use crate::{Reader, Result, Transaction, batch, sql};
+use crate::{Reader, Result, Statement, Transaction, batch, sql};
 
 /// The tables whose rows belong to an organisation through a parent, other than a task or a recipient.
 const CHILDREN: [(&str, &str, &str); 3] = [
@@ -20,12 +20,17 @@ const NOT_BY_RECIPIENT: [&str; 3] = ["tasks", "inbox_items", "names"];
 const NOT_BY_ORGANISATION: [&str; 3] = ["usage_counts", "queue", "question_reminders"];
 
 pub async fn some_events(db: &mut Reader, limit: u32) -> Result<Vec<EventId>> {
-    db.all(sql(format!("SELECT id FROM events WHERE org_id = $org ORDER BY id LIMIT {limit}"), [])).await
+    db.all(first_ids(db, "events", limit)).await
 }
 
 /// Deleted recipients are included.
 pub async fn some_recipients(db: &mut Reader, limit: u32) -> Result<Vec<RecipientRowId>> {
-    db.all(sql(format!("SELECT id FROM recipients WHERE org_id = $org ORDER BY id LIMIT {limit}"), [])).await
+    db.all(first_ids(db, "recipients", limit)).await
+}
+
+fn first_ids(db: &Reader, table: &str, limit: u32) -> Statement {
+    let own = db.leading("org_id", "$org");
+    sql(format!("SELECT id FROM {table} WHERE {own} ORDER BY org_id, id LIMIT {limit}"), [])
 }
 
 /// The recipients must have no task left.
