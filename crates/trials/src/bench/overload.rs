@@ -24,8 +24,8 @@ pub async fn for_minutes(site: &Site, api: &Api, minutes: usize) -> Result<Vec<F
     let calm = Load { api, path: "/api/v1/events/batch", connections: 4, lasting: MINUTE / 6, rest: Duration::ZERO };
     let mut taken = calm.post(|number| batch(0, number)).await?.len();
     let capacity = taken as f64 / calm.lasting.as_secs_f64();
-    // A fifth more, because a connection also waits for its response.
-    let rest = Duration::from_secs_f64(CONNECTIONS as f64 / (1.2 * TIMES_CAPACITY * capacity));
+    // Only a third of the connections are counted on, because over half wait for a batch that the server has taken.
+    let rest = Duration::from_secs_f64(CONNECTIONS as f64 / 3. / (TIMES_CAPACITY * capacity));
     let flood = Load { connections: CONNECTIONS, lasting: MINUTE, rest, ..calm };
     let trickle = Load { path: "/api/v1/events", connections: 1, rest: Duration::from_millis(100), ..flood };
 
