@@ -6,12 +6,15 @@ mod links;
 use anyhow::ensure;
 use clap::Args;
 
+use super::serve::TlsSettings;
 use crate::broker::BrokerSettings;
 use crate::oidc::OidcSettings;
 use crate::settings::Settings;
 
 #[derive(Args)]
 pub struct Doctor {
+    #[command(flatten)]
+    tls: TlsSettings,
     #[command(flatten)]
     broker: BrokerSettings,
     #[command(flatten)]
@@ -26,7 +29,11 @@ impl Doctor {
             links::providers(&engine, &mut report).await?;
             engine.close().await;
         }
-        links::public_url(settings, &mut report).await;
+        let tls = self.tls.files();
+        if let Some(files) = &tls {
+            links::certificate(files, &mut report);
+        }
+        links::public_url(settings, tls.is_some(), &mut report).await;
         if let Some(broker) = self.broker.broker()? {
             links::broker(&broker, &mut report).await;
         }

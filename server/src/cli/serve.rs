@@ -15,6 +15,7 @@ use crate::broker::BrokerSettings;
 use crate::oidc::OidcSettings;
 use crate::settings::Settings;
 use api::connections;
+use api::tls::Files;
 
 /// How long shutdown waits for running requests, and then again for the database to close.
 const GRACE: Duration = Duration::from_secs(10);
@@ -25,12 +26,8 @@ pub struct Serve {
     /// The address and port to listen on
     #[arg(long, env = "BELFRY_LISTEN", default_value = "127.0.0.1:3000", value_name = "ADDRESS")]
     listen: String,
-    /// Serves HTTPS with this PEM file: the certificate, followed by its chain
-    #[arg(long, env = "BELFRY_TLS_CERTIFICATE", requires = "tls_key", value_name = "FILE")]
-    tls_certificate: Option<PathBuf>,
-    /// The PEM file with the certificate's private key
-    #[arg(long, env = "BELFRY_TLS_KEY", requires = "tls_certificate", value_name = "FILE")]
-    tls_key: Option<PathBuf>,
+    #[command(flatten)]
+    tls: TlsSettings,
     /// Fills an empty install with sample learners and history. No real messages are sent
     #[arg(long)]
     demo: bool,
@@ -47,14 +44,26 @@ pub struct Serve {
     oidc: OidcSettings,
 }
 
+#[derive(Args)]
+pub struct TlsSettings {
+    /// Serves HTTPS with this PEM file: the certificate, followed by its chain
+    #[arg(long, env = "BELFRY_TLS_CERTIFICATE", requires = "tls_key", value_name = "FILE")]
+    tls_certificate: Option<PathBuf>,
+    /// The PEM file with the certificate's private key
+    #[arg(long, env = "BELFRY_TLS_KEY", requires = "tls_certificate", value_name = "FILE")]
+    tls_key: Option<PathBuf>,
+}
+
+impl TlsSettings {
+    pub fn files(self) -> Option<Files> {
+        self.tls_certificate.zip(self.tls_key).map(|(certificate, key)| Files { certificate, key })
+    }
+}
+
 impl Serve {
     pub async fn run(self, settings: &Settings) -> anyhow::Result<()> {
         let (database, broker) = (settings.database()?, self.broker.broker()?);
-        let tls = self
-            .tls_certificate
-            .zip(self.tls_key)
-            .map(|(certificate, key)| api::tls::acceptor(certificate, key))
-            .transpose()?;
+        let tls = self.tls.files().map(Files::acceptor).transpose()?;
         let _claim = crate::sole_server::claim_to_serve(&database)?;
         let listener = connections::listen(&self.listen).await;
         let listener =

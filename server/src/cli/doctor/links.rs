@@ -1,6 +1,7 @@
-//! Checks the network connections: providers, the public URL, RabbitMQ and the identity provider.
+//! Checks the network connections: providers, the certificate, the public URL, RabbitMQ and the identity provider.
 
-use domain::Period;
+use api::tls::Files;
+use domain::{Period, Time};
 use engine::Engine;
 
 use super::Report;
@@ -9,6 +10,7 @@ use crate::oidc::Oidc;
 use crate::pages::OIDC_CALLBACK;
 use crate::settings::Settings;
 
+const CERTIFICATE: &str = "certificate";
 const PUBLIC_URL: &str = "public URL";
 
 pub async fn providers(engine: &Engine, report: &mut Report) -> anyhow::Result<()> {
@@ -33,7 +35,17 @@ pub async fn providers(engine: &Engine, report: &mut Report) -> anyhow::Result<(
     Ok(())
 }
 
-pub async fn public_url(settings: &Settings, report: &mut Report) {
+pub fn certificate(files: &Files, report: &mut Report) {
+    let (now, renew) = (Time::from(jiff::Timestamp::now()), "Renew it, and replace the two files.");
+    match files.expires_at() {
+        Ok(at) if at <= now => report.fault(CERTIFICATE, &format!("it expired at {at}"), renew),
+        Ok(at) if at <= now + Period::days(7) => report.warn(CERTIFICATE, &format!("it expires at {at}"), renew),
+        Ok(at) => report.ok(CERTIFICATE, &format!("it matches its key, and expires at {at}")),
+        Err(error) => report.fault(CERTIFICATE, &error.to_string(), "Check BELFRY_TLS_CERTIFICATE and BELFRY_TLS_KEY."),
+    }
+}
+
+pub async fn public_url(settings: &Settings, has_tls: bool, report: &mut Report) {
     let Some(url) = &settings.public_url else {
         let remedy = "Set BELFRY_PUBLIC_URL to the address at which learners reach Belfry.";
         return report.warn(PUBLIC_URL, "none is set, so links in mail lead to the listen address", remedy);
@@ -42,14 +54,14 @@ pub async fn public_url(settings: &Settings, report: &mut Report) {
         async { channels::http_client(Period::seconds(10)).get(format!("{url}healthz")).send().await?.text().await };
     match ask.await {
         Ok(answer) if answer == "ok" && url.scheme() == "http" => {
-            let remedy = "Put it behind a proxy that adds TLS, and set BELFRY_PUBLIC_URL to https://.";
+            let remedy = "Give it a certificate or a proxy that adds TLS, and set BELFRY_PUBLIC_URL to https://.";
             report.warn(
                 PUBLIC_URL,
                 &format!("{url} responds, but passwords and tokens are sent to it unencrypted"),
                 remedy,
             );
         }
-        Ok(answer) if answer == "ok" && settings.trusted_proxies.is_empty() => {
+        Ok(answer) if answer == "ok" && !has_tls && settings.trusted_proxies.is_empty() => {
             let remedy = "Set BELFRY_TRUSTED_PROXIES to the proxy's address, or all sign-ins count as one client.";
             report.warn(PUBLIC_URL, &format!("{url} responds through a proxy that is not trusted"), remedy);
         }
