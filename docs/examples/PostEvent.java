@@ -24,7 +24,7 @@ public class PostEvent {
                 HttpResponse<String> answer = HTTP.send(request, HttpResponse.BodyHandlers.ofString());
                 if (answer.statusCode() == 202) {
                     return answer.body();
-                } else if (answer.statusCode() < 500) {
+                } else if (answer.statusCode() < 500 && answer.statusCode() != 429) {
                     throw new IllegalArgumentException(answer.body());
                 }
                 wait = answer.headers().firstValueAsLong("Retry-After").orElse(wait);

@@ -24,7 +24,7 @@ def post_event(event: dict[str, object], idempotency_key: str) -> str:
             with urllib.request.urlopen(request, timeout=30) as answer:
                 return str(answer.read(), "utf-8")
         except urllib.error.HTTPError as refusal:
-            if refusal.code < 500:
+            if refusal.code < 500 and refusal.code != 429:
                 raise RuntimeError(refusal.read().decode()) from refusal
             wait = int(refusal.headers.get("Retry-After", wait))
         except (OSError, http.client.HTTPException):

@@ -23,14 +23,15 @@ async fn succeed(command: &mut Command) -> Result<String> {
     Ok(printed)
 }
 
-/// Stands before Belfry. It loses the answer to the first call, is overloaded at the second, and then behaves.
+/// Stands before Belfry. It loses the answer to the first call, refuses the next two, and then behaves.
 async fn unreliable(api: Api) -> Result<String> {
     let (listener, calls) = (tokio::net::TcpListener::bind("127.0.0.1:0").await?, Arc::new(Mutex::new(1..)));
     let origin = format!("http://{}", listener.local_addr()?);
     let forward = move |headers: HeaderMap, body: String| async move {
         let call = calls.lock().unwrap().next();
-        if call == Some(2) {
-            return (StatusCode::SERVICE_UNAVAILABLE, [("retry-after", "1")]).into_response();
+        if let Some(call @ (2 | 3)) = call {
+            let status = if call == 2 { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::TOO_MANY_REQUESTS };
+            return (status, [("retry-after", "1")]).into_response();
         }
         let answer = api.page(Method::POST, "/api/v1/events").headers(headers).body(body).send().await.unwrap();
         let broken = futures::stream::iter([Err::<String, _>(std::io::Error::other("the link broke"))]);
