@@ -119,28 +119,30 @@ pub(crate) fn address_forms(text: &str, region: Option<country::Id>) -> BTreeSet
     forms.extend(phone(inner, region));
     let digits: String = inner.chars().filter(char::is_ascii_digit).collect();
     if PHONE_DIGITS.contains(&digits.len()) && !inner.contains(char::is_alphabetic) {
-        let significant = digits.trim_start_matches('0');
-        forms.insert(format!("+{significant}"));
+        forms.insert(format!("+{}", digits.trim_start_matches('0')));
         // Someone who phones support often omits their country code, and it may not be the default one.
         if !inner.contains('+') {
-            forms.extend(calling_codes(significant.len()).map(|country| format!("+{country}{significant}")));
+            let countries = (1..1_000).filter_map(|code: u16| phonenumber::metadata::DATABASE.by_code(&code)).flatten();
+            forms.extend(countries.flat_map(|country| in_country(&digits, country)));
         }
     }
     forms
 }
 
-/// The codes under which a person may have a number of this length.
-fn calling_codes(length: usize) -> impl Iterator<Item = u16> {
-    let fits = move |country: &&phonenumber::Metadata| {
-        let kinds = country.descriptors();
-        [kinds.mobile(), kinds.fixed_line(), kinds.voip(), kinds.toll_free(), kinds.personal_number(), kinds.uan()]
-            .into_iter()
-            .flatten()
-            .any(|kind| kind.possible_length().contains(&(length as u16)))
+/// The numbers, in E.164, that a person in the country may mean by these digits.
+fn in_country(digits: &str, country: &phonenumber::Metadata) -> impl Iterator<Item = String> {
+    let national = match country.national_prefix() {
+        Some(prefix) => digits.strip_prefix(prefix).map(|rest| rest.trim_start_matches('0')),
+        // In Italy, for example, a leading zero is part of the number.
+        None => Some(digits),
     };
-    (1..1_000).filter(move |code: &u16| {
-        phonenumber::metadata::DATABASE.by_code(code).is_some_and(|countries| countries.iter().any(fits))
-    })
+    let kinds = country.descriptors();
+    let kinds =
+        [kinds.mobile(), kinds.fixed_line(), kinds.voip(), kinds.toll_free(), kinds.personal_number(), kinds.uan()];
+    let fits =
+        move |number: &&str| kinds.iter().flatten().any(|kind| kind.possible_length().contains(&(number.len() as u16)));
+    let numbers = national.into_iter().chain([digits.trim_start_matches('0')]);
+    numbers.filter(fits).map(|number| format!("+{}{number}", country.country_code()))
 }
 
 #[cfg(test)]
@@ -173,6 +175,20 @@ mod tests {
         assert_eq!([1, 44, 86, 91].map(is_tried), [true; 4]);
         assert_eq!([33, 998].map(is_tried), [false; 2]);
         assert_eq!([2, 10, 28, 440, 999].map(is_tried), [false; 5]);
+    }
+
+    #[test]
+    fn a_bare_number_may_have_its_own_country_s_prefix() {
+        for (typed, stored) in [
+            ("02 3661 8300", "+39 02 3661 8300"),
+            ("01 23 45 67 89", "+225 01 23 45 67 89"),
+            ("8 912 345-67-89", "+7 912 345 67 89"),
+            ("8 029 491-19-11", "+375 29 491 19 11"),
+            ("06 20 123 4567", "+36 20 123 4567"),
+            ("1 (201) 555-0123", "+1 201 555 0123"),
+        ] {
+            assert!(address_forms(typed, Some(country::Id::GB)).contains(&phone(stored, None).unwrap()), "{typed}");
+        }
     }
 
     #[test]
