@@ -18,6 +18,7 @@ testkit::on_both_databases!(
     each_number_of_the_overview_is_the_count_of_its_rows,
     promtool_accepts_the_metrics_and_the_rules_that_read_them,
     the_metrics_tell_organisations_apart,
+    a_throttled_address_is_counted_as_rate_limited,
 );
 
 /// Of six learners' SMS three are sent, one is refused, one waits for a retry and one has no number.
@@ -168,4 +169,21 @@ async fn the_metrics_tell_organisations_apart(database: Database) {
     let expected =
         [r#"belfry_tasks_created_total{organisation="north"} 2"#, r#"belfry_tasks_created_total{template="notice"} 1"#];
     assert_eq!(BTreeSet::from_iter(created), expected.into());
+    for whose in ["", r#"organisation="(other)","#] {
+        let line = format!(r#"belfry_calls_total{{{whose}route="/api/v1/events",status="202"}} 1"#);
+        assert!(text.as_str().unwrap().lines().any(|have| have == line), "{line} is not in:\n{text}");
+    }
+}
+
+async fn a_throttled_address_is_counted_as_rate_limited(database: Database) {
+    let belfry = Belfry::with_notice(database).await;
+    let sms = belfry.aliyun(json!({})).await;
+    sms.fail_once_with("isv.BUSINESS_LIMIT_CONTROL");
+    belfry.accept(notice("sms", json!([reachable(1)]))).await;
+    belfry.drain().await;
+    let text = answer(belfry.page(Method::GET, "/metrics").bearer_auth(&belfry.bearer)).await.ok();
+    let waiting =
+        text.as_str().unwrap().lines().filter(|line| line.starts_with("belfry_queue_depth") && !line.ends_with(" 0"));
+    assert_eq!(Vec::from_iter(waiting), [r#"belfry_queue_depth{channel="sms",state="rate_limited"} 1"#]);
+    belfry.leaves_work();
 }

@@ -6,7 +6,7 @@ mod gauges;
 
 use prometheus::proto::{Metric, MetricFamily};
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use domain::history::{DeliveryStatus, Reason};
 use domain::provider::Outcome;
@@ -16,7 +16,7 @@ use prometheus::core::Collector;
 use prometheus::{HistogramOpts, HistogramVec, IntCounterVec, Opts, Registry, TextEncoder};
 
 use crate::catalogue::{Catalogue, Organisation};
-use crate::{Caller, Engine, Result, Sums};
+use crate::{Caller, Engine, Exchange, Result, Sums};
 
 /// Histogram buckets in seconds, for short operations.
 const SHORT: &[f64] = &[0.001, 0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 30.0];
@@ -78,8 +78,13 @@ impl Default for Metrics {
             attempts: counter("attempts", &[ORGANISATION, "channel", "provider", "outcome"], "Tries at a provider."),
             attempt_durations: seconds("attempt_duration", by_provider, SHORT, "How long a provider took to answer."),
             latencies: seconds("delivery_latency", by_provider, LONG, "From falling due to getting through."),
-            calls: counter("calls", &["route", "status"], "Calls to the API."),
-            call_durations: seconds("call_duration", &["route"], SHORT, "How long the API took to answer."),
+            calls: counter("calls", &[ORGANISATION, "route", "status"], "Calls to the API."),
+            call_durations: seconds(
+                "call_duration",
+                &[ORGANISATION, "route"],
+                SHORT,
+                "How long the API took to answer.",
+            ),
             chores: seconds("chore_duration", &["chore"], SHORT, "How long one round of a background chore took."),
             chore_failures: counter("chore_failures", &["chore"], "Rounds of a background chore that failed."),
             registry,
@@ -91,8 +96,7 @@ impl Metrics {
     fn observe(&self, catalogue: &Catalogue, Observation { organisation, template, what, times, .. }: &Observation) {
         let (whose, count) = (label_of(catalogue, *organisation), u64::from(*times));
         let template = name_in(*organisation, template);
-        // A histogram is a dozen series, so the other organisations share theirs.
-        let timed = if organisation.is_default() { "" } else { OTHER_ORGANISATIONS };
+        let timed = shared_label_of(*organisation);
         match what {
             Observed::Task => self.tasks.with_label_values(&[whose, template]).inc_by(count),
             Observed::Ended(channel, status, reason) => {
@@ -120,9 +124,10 @@ impl Metrics {
         }
     }
 
-    pub fn observe_call(&self, route: &str, status: u16, took: Duration) {
-        self.calls.with_label_values(&[route, &status.to_string()]).inc();
-        self.call_durations.with_label_values(&[route]).observe(took.as_secs_f64());
+    pub fn observe_call(&self, call: &Exchange<'_>) {
+        let whose = shared_label_of(call.organisation());
+        self.calls.with_label_values(&[whose, call.route, &call.status.to_string()]).inc();
+        self.call_durations.with_label_values(&[whose, call.route]).observe(call.took.as_secs_f64());
     }
 
     pub async fn time_chore<T>(&self, chore: &str, round: impl Future<Output = Result<T>>) -> Result<T> {
@@ -167,6 +172,11 @@ fn label_of(catalogue: &Catalogue, id: OrganisationId) -> &str {
         Some(one) if id.0 <= NAMED_ORGANISATIONS && one.row.deleted_at.is_none() => &one.row.key,
         _ => OTHER_ORGANISATIONS,
     }
+}
+
+/// For histograms and calls, which have too many series for each of the other organisations to have its own.
+fn shared_label_of(id: OrganisationId) -> &'static str {
+    if id.is_default() { "" } else { OTHER_ORGANISATIONS }
 }
 
 /// The names that the other organisations choose would make the number of series unlimited.

@@ -32,7 +32,7 @@ impl Engine {
             providers: BTreeMap::new(),
             time_zone: zone_name(zone),
             backlog: backlog_of(db, now).await?,
-            retries_waiting: store::queue::census::later(db, now).await?.iter().map(|(_, (_, retries))| retries).sum(),
+            retries_waiting: store::queue::census::later(db, now).await?.iter().map(|(_, later)| later.retries).sum(),
             dead_letters: store::dead_letters::by_cause(db, now).await?.iter().map(|cause| cause.count).sum(),
         };
         for (key, count) in store::statistics::since(db, grain, overview.bars[0].from).await? {

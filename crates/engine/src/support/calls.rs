@@ -16,7 +16,7 @@ const METHOD_CHARS: usize = 10;
 
 impl Engine {
     pub fn note_call(&self, call: &Exchange<'_>) {
-        self.metrics.observe_call(call.route, call.status, call.took);
+        self.metrics.observe_call(call);
         let result = match call.key() {
             None => CallResult::Stranger,
             Some(_) if call.problems.is_empty() => CallResult::Answered,

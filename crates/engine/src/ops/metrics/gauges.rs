@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use domain::history::Reason;
 use domain::{Channel, OrganisationId, Period};
 use prometheus::{GaugeVec, Opts, Registry};
+use store::queue::census::Later;
 
 use super::{ORGANISATION, label_of, name_in, registered};
 use crate::admin::Backlog;
@@ -35,13 +36,17 @@ impl Engine {
             Vec::from_iter(shown.iter().map(|one| one.id()).filter(|id| *id == catalogue.id() || active.contains(id)))
         {
             let (whose, db) = (label_of(catalogue, id), &mut self.store.within(id).snapshot().await?);
-            let later: HashMap<Channel, (u64, u64)> = store::queue::census::later(db, now).await?.into_iter().collect();
+            let later: HashMap<Channel, Later> = store::queue::census::later(db, now).await?.into_iter().collect();
             let causes = store::dead_letters::by_cause(db, now).await?;
             for &channel in Channel::ALL.iter().filter(|channel| catalogue.of(id).reports_on(**channel)) {
                 let (backlog, name) = (Backlog::of(db, channel, now).await?.counts, channel.as_str());
-                let (later, retries) = later.get(&channel).copied().unwrap_or_default();
-                let own = [("ready", backlog.ready), ("retry", retries), ("scheduled", later - retries)];
-                let held = HOLDS.map(|reason| (reason, 0)).into_iter().chain(backlog.held);
+                let Later { all, retries, rate_limited } = later.get(&channel).copied().unwrap_or_default();
+                let own = [("ready", backlog.ready), ("retry", retries), ("scheduled", all - retries - rate_limited)];
+                let held = HOLDS
+                    .map(|reason| (reason, 0))
+                    .into_iter()
+                    .chain(backlog.held)
+                    .chain([(Reason::RateLimited, rate_limited)]);
                 for (state, count) in own.into_iter().chain(held.map(|(reason, count)| (reason.as_str(), count))) {
                     depth.with_label_values(&[whose, name, state]).add(count as f64);
                 }

@@ -1,24 +1,39 @@
 //! Queue statistics for the overview and the metrics.
 
+use domain::history::Reason;
 use domain::{Channel, Time};
 
 use super::EVERY_RANK;
 use crate::{Reader, Result, batch, sql};
 
-/// Per channel: how many deliveries are due later, and how many of them are retries. Omits channels with none.
-pub async fn later(db: &mut Reader, now: Time) -> Result<Vec<(Channel, (u64, u64))>> {
+record! {
+    /// Counts of the deliveries that are due later, and wait at no gate.
+    #[derive(Copy, Default)]
+    pub struct Later {
+        pub all: u64,
+        pub retries: u64,
+        /// A vendor asked to wait before the next message to that address or country.
+        pub rate_limited: u64,
+    }
+}
+
+pub async fn later(db: &mut Reader, now: Time) -> Result<Vec<(Channel, Later)>> {
     const LATER: &str = "FROM queue WHERE channel = lane AND org_id = $org AND lease_token IS NULL";
-    // The first count reads only an index. The others read only the rows that they count.
+    let tried = |reason: Reason| {
+        format!(
+            "(SELECT count(*) {LATER} AND attempts > 0 AND gate IS NULL AND due_at > now
+                AND (SELECT reason = '{reason}' FROM deliveries d WHERE d.task_id = queue.task_id AND d.channel = queue.channel))"
+        )
+    };
+    // The first count reads only an index. The others read only the rows that they count, or that have been tried.
     let count = format!(
         "SELECT lane, (SELECT count(*) {LATER} AND {EVERY_RANK} AND due_at > now)
             - (SELECT count(*) FROM queue WHERE channel = lane AND org_id = $org AND gate IS NOT NULL AND @no_index(due_at) > now),
-            (SELECT count(*) {LATER} AND attempts > 0 AND gate IS NULL AND due_at > now
-                AND (SELECT reason = 'retry' FROM deliveries d WHERE d.task_id = queue.task_id AND d.channel = queue.channel))
-         FROM batch"
+            {}, {} FROM batch",
+        tried(Reason::Retry),
+        tried(Reason::RateLimited)
     );
-    let counts: Vec<(Channel, (u64, u64))> =
-        db.all(batch("lane, now", Channel::ALL.iter().map(|channel| values![channel, now]), count)).await?;
-    Ok(counts.into_iter().filter(|(_, (later, _))| *later > 0).collect())
+    db.all(batch("lane, now", Channel::ALL.iter().map(|channel| values![channel, now]), count)).await
 }
 
 /// When the longest-waiting delivery became due. A delivery at a gate counts from its event's `send_at`.
