@@ -40,7 +40,7 @@ test("an operator builds a policy, and its curl line works", async ({ page, demo
 
   await button(page, "Create scenario").click();
   await expect(page.getByText("may contain only letters")).toBeVisible();
-  await expect(step(page, 2)).toContainText("needs email, WeChat or SMS before it");
+  await expect(step(page, 2)).toContainText("needs a channel other than the inbox before it");
   await expectAccessible(page);
 
   await page.getByLabel("Code", { exact: true }).fill("exam.resit");

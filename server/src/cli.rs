@@ -60,7 +60,7 @@ enum Command {
     Doctor(doctor::Doctor),
     /// Copies a SQLite database to one file. The server may be running
     Backup(backup::Backup),
-    /// Restores a backup, and pauses mail, WeChat and SMS
+    /// Restores a backup, and pauses every channel but the inbox
     Restore(restore::Restore),
     /// Moves the install from SQLite to PostgreSQL. Stop the server first
     Copy(copy::Copy),

@@ -66,7 +66,7 @@ pub struct Settings {
     #[arg(long, global = true, env = "BELFRY_LEASE", default_value = "30s", value_parser = lease, value_name = "DURATION")]
     lease: Period,
 
-    /// How many requests a second each API key may make to this node
+    /// How many requests a second each API key or signed-in person may make to this node
     #[arg(long, global = true, env = "BELFRY_KEY_RATE", default_value_t = RequestRates::default().key, value_name = "NUMBER")]
     key_rate: NonZeroU32,
 

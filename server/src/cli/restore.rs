@@ -43,8 +43,10 @@ impl Restore {
                 self.finish(engine, newer).await?;
             }
         }
-        println!("Mail, WeChat and SMS are paused, because messages queued in the backup may already have been sent.");
-        println!("Start the server, cancel what must not be resent, and resume them under Sending in the console.");
+        println!("Every channel but the inbox is paused, because messages queued in the backup may have been sent.");
+        println!(
+            "Start the server, cancel what must not be resent, and resume each channel under Sending in the console."
+        );
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use domain::view::install::Choices;
 use domain::view::organisation::OrganisationSummary;
 use domain::wire::organisation::{OrganisationFilter, OrganisationRequest};
 use domain::wire::{Page, Stored, organisation as wire, page_size};
-use domain::{AuditAction, Code, Loose, OrganisationId, Permission, Phrase, Problem, check_name};
+use domain::{AuditAction, Channel, Code, Loose, OrganisationId, Permission, Phrase, Problem, check_name};
 use store::organisations::OrganisationRow;
 
 use super::install::settings::{normalise, stored_choices};
@@ -56,9 +56,10 @@ impl Engine {
             faults.add("/suspended", Phrase::new("fault-default-stays"));
         }
         for channel in request.daily_quotas.iter().flat_map(|quotas| quotas.keys()).filter(|one| !one.is_external()) {
+            let external = Vec::from_iter(Channel::EXTERNAL.iter().map(|one| one.as_str()));
             faults.add(
                 format!("/daily_quotas/{channel}"),
-                Phrase::new("fault-one-of").with("words", "email, wechat, sms"),
+                Phrase::new("fault-one-of").with("words", external.join(", ")),
             );
         }
         normalise(with_changes(default.settings.choices(), &request), &mut faults);

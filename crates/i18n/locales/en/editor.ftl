@@ -144,7 +144,7 @@ editor-sms-length = { $characters ->
     } on the Chinese mainland with a four-character signature, and { $elsewhere } elsewhere.
 editor-test = Send a test
 editor-test-about = The test is sent only to you and uses the example values. It is not included in the history or the statistics.
-editor-test-only-inbox = A test is sent by email, WeChat or SMS, and this version has none of them. An inbox item looks just as it does in the preview.
+editor-test-only-inbox = A test is sent on a channel other than the inbox, and this version has none that is in use. An inbox item looks just as it does in the preview.
 editor-test-email = The test will be sent to { $address }.
 editor-test-phone = Your phone number
 editor-test-openid = Your OpenID

@@ -1,6 +1,6 @@
 nodes = Nodes
 nodes-about = The servers that share this database. Each node reports its status every five seconds, and is removed from the list when it shuts down normally.
-nodes-nobody-sends = No running node is processing the queue, so email, WeChat, SMS and broadcasts are waiting. Start a node with the role “all” or “worker”.
+nodes-nobody-sends = No running node is processing the queue, so broadcasts and every channel but the inbox are waiting. Start a node with the role “all” or “worker”.
 nodes-node = Node
 nodes-role = Role
 nodes-version = Version

@@ -1,6 +1,6 @@
 nodes = 节点
 nodes-about = 共用此数据库的服务器。每个节点每五秒报告一次，正常停止后即从列表中移除。
-nodes-nobody-sends = 没有正在运行的节点处理队列，邮件、微信、短信和群发都在等待。请启动一个角色为“all”或“worker”的节点。
+nodes-nobody-sends = 没有正在运行的节点处理队列，群发和站内信以外的渠道都在等待。请启动一个角色为“all”或“worker”的节点。
 nodes-node = 节点
 nodes-role = 职责
 nodes-version = 版本
