@@ -48,7 +48,10 @@ impl Header {
         let candidates = head.iter().filter(|row| given.is_none_or(|given| given == row.number));
         let candidates = candidates.map(|row| Self::of(row, head.iter().find(|above| above.number + 1 == row.number)));
         let best = candidates.min_by_key(|header| std::cmp::Reverse(header.score()));
-        Self { width, ..best.unwrap_or(Self { row: given.unwrap_or_default(), ..Self::default() }) }
+        let mut header = Self { width, ..best.unwrap_or(Self { row: given.unwrap_or_default(), ..Self::default() }) };
+        // A cell above can give a meaning to unused columns at the end.
+        header.meanings.truncate(width);
+        header
     }
 
     fn of(row: &Row, above: Option<&Row>) -> Self {

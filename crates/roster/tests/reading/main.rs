@@ -287,3 +287,8 @@ fn an_archive_of_countless_parts_is_refused() {
     (0..=10_000).for_each(|part| archive.start_file(part.to_string(), stored).unwrap());
     assert_eq!(refusal(archive.finish().unwrap().into_inner(), ""), "roster-too-many-parts");
 }
+
+#[test]
+fn unused_columns_after_a_guardian_s_heading_are_not_theirs() {
+    assert_eq!(read(",,Parent,,,\nid,name,phone,,,\n1,Li,,,,", "").unwrap(), ["3 1|Li|"]);
+}
