@@ -56,6 +56,8 @@ test("a learner turns push on, the service worker shows a message, and signing o
   // A page cannot read the badge back.
   const [worker] = page.context().serviceWorkers();
   await worker.evaluate("navigator.setAppBadge = async (count) => { self.badge = count; }; 0");
+  await worker.evaluate(`const show = registration.showNotification.bind(registration);
+    registration.showNotification = async (...all) => { await show(...all); self.hasShown = true; }; 0`);
   const tools = await page.context().newCDPSession(page);
   const registered = new Promise<string>((resolve) =>
     tools.on("ServiceWorker.workerRegistrationUpdated", ({ registrations: [first] }) => {
@@ -64,8 +66,11 @@ test("a learner turns push on, the service worker shows a message, and signing o
   );
   await tools.send("ServiceWorker.enable");
   await demo.remind({ id: "9527" }, "Optics");
+  await expect.poll(() => pushes).toHaveLength(1);
   const message = { origin: demo.origin, registrationId: await registered, data: pushes[0] };
   await tools.send("ServiceWorker.deliverPushMessage", message);
+  // Listing notifications while one is being shown can race with it.
+  await expect.poll(() => worker.evaluate("self.hasShown")).toBe(true);
   const shown = () =>
     page.evaluate(async () => {
       const notifications = await (await navigator.serviceWorker.ready).getNotifications();
