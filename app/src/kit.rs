@@ -44,7 +44,7 @@ pub use filter::{Filter, Filtered};
 pub use form::{Fields, Form, Seen, Submission};
 pub use icon::Icon;
 pub use keyed::{each, rebuild_on};
-pub use leaving::{Leaving, ask_before_leaving};
+pub use leaving::{Leaving, ask_before_leaving, wait_before_leaving};
 pub use load::{Loads, load};
 pub use message::{MailTab, message_view};
 pub use page::{Card, EmptyState, Fact, Facts, PageHeader, Section, tab_title};

@@ -129,3 +129,33 @@ test("an author withdraws a submission, and reads a rejection in the editor", as
   await expect(page.getByText("Say which room.")).toBeVisible();
   await expectAccessible(page);
 });
+
+for (const wayOut of ["Sign out", "中文", "Belfry"]) {
+  test(`the last words of a letter are saved before "${wayOut}" leaves it`, async ({
+    page,
+    ownDemo,
+  }) => {
+    await openConsole(page, ownDemo, "/write");
+    await page.getByRole("textbox", { name: "Subject", exact: true }).fill("First words");
+    await expect(page).toHaveURL(/draft=/);
+    const address = page.url();
+    const questions: string[] = [];
+    page.on("dialog", (leaving) => {
+      questions.push(leaving.type());
+      return leaving.accept();
+    });
+    const subject = await page.getByRole("textbox", { name: "Subject" }).elementHandle();
+    await subject?.fill("Last words");
+    await page
+      .locator(".side")
+      .getByRole(wayOut === "Belfry" ? "link" : "button", { name: wayOut })
+      .click();
+    await expect.poll(() => subject?.isVisible().catch(() => false)).toBe(false);
+    expect(questions).toEqual([]);
+
+    await page.context().clearCookies();
+    await openConsole(page, ownDemo, "/groups");
+    await page.goto(address);
+    await expect(page.getByRole("textbox", { name: /^(Subject|主题)$/ })).toHaveText("Last words");
+  });
+}

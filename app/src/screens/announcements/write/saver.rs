@@ -43,15 +43,11 @@ pub struct Saver {
 impl Saver {
     pub fn new(key: Option<Code>, revision: u32, current: Current, on_stored: Callback<Code>) -> Self {
         let draft = DraftKey { key: key.unwrap_or_else(browser::random_key), tab: browser::random_key(), revision };
-        let changes = RwSignal::new((revision, revision));
-        ask_before_leaving(move |_| changes.try_get().is_some_and(|(made, saved)| made != saved));
-        Self {
-            draft: StoredValue::new(Arc::new(Mutex::new(draft))),
-            current,
-            changes,
-            trouble: RwSignal::new(None),
-            on_stored,
-        }
+        let (changes, trouble) = (RwSignal::new((revision, revision)), RwSignal::new(None));
+        let has_unsaved = move |_| changes.try_get().is_some_and(|(made, saved)| made != saved);
+        wait_before_leaving(has_unsaved);
+        ask_before_leaving(has_unsaved);
+        Self { draft: StoredValue::new(Arc::new(Mutex::new(draft))), current, changes, trouble, on_stored }
     }
 
     pub fn note_change(self) {

@@ -141,6 +141,10 @@ impl Saver {
         ask_before_leaving(move |leaving| {
             saver.has_unsaved() && (leaving == Leaving::Page || saver.problem.read().is_some())
         });
+        let saver = self.clone();
+        wait_before_leaving(move |leaving| {
+            saver.has_unsaved() && leaving == Leaving::Page && saver.problem.read().is_none()
+        });
         let (saver, toasts) = (self.clone(), Toasts::here());
         on_cleanup(move || {
             ticking.iter().for_each(IntervalHandle::clear);

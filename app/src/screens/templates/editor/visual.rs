@@ -37,7 +37,9 @@ impl Visual {
     pub fn new(draft: Draft, pointer: String) -> Self {
         let visual = Self { document: RwSignal::new(None), edit: RwSignal::new(None), call: Submission::default() };
         let (pointer, known) = (StoredValue::new(pointer), StoredValue::new(None));
-        ask_before_leaving(move |_| visual.edit.try_get().flatten().is_some());
+        let has_an_edit = move |_| visual.edit.try_get().flatten().is_some();
+        wait_before_leaving(has_an_edit);
+        ask_before_leaving(has_an_edit);
         Loads::here().poll(SYNC_EVERY, move || {
             let source = untrack(|| draft.text(&pointer.read_value()));
             if let Some(edit) = visual.edit.get_untracked() {
