@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::Request;
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use domain::{Language, Phrase, Problem, ProblemCode};
 use engine::{Caller, Credential, Engine};
 
 use super::call_log::{CallDetails, Problems};
+use crate::routes::PREFIX;
 
 /// A problem returned by a handler. [`translate_refusal`] adds the response body.
 #[derive(Clone)]
@@ -28,6 +29,10 @@ impl IntoResponse for Refusal {
         (status(&self.0), axum::Extension(self)).into_response()
     }
 }
+
+/// Marks an event whose caller is over its request rate.
+#[derive(Clone)]
+pub struct OverRate(pub Problem);
 
 pub async fn authenticate(engine: &Engine, mut request: Request, next: Next) -> Response {
     let headers = request.headers();
@@ -55,12 +60,21 @@ pub async fn authenticate(engine: &Engine, mut request: Request, next: Next) -> 
             request.extensions_mut().insert(caller);
             match counted {
                 Ok(()) => next.run(request).await,
+                // Only the handler can tell whether the event is urgent.
+                Err(problem) if posts_one_event(&request) => {
+                    request.extensions_mut().insert(OverRate(problem));
+                    next.run(request).await
+                }
                 Err(problem) => Refusal(problem).into_response(),
             }
         }
         Err(problem) => Refusal(problem).into_response(),
     };
     translate_refusal(response, language)
+}
+
+fn posts_one_event(request: &Request) -> bool {
+    request.method() == Method::POST && request.uri().path().strip_prefix(PREFIX) == Some("/events")
 }
 
 pub fn translate_refusal(mut response: Response, language: Language) -> Response {

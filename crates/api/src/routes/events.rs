@@ -8,6 +8,7 @@ use domain::{EventId, Phrase, Problem};
 use engine::FAULTS_KEPT;
 
 use crate::http::call_log::Problems;
+use crate::http::guard::OverRate;
 
 use super::prelude::*;
 
@@ -29,8 +30,14 @@ pub fn routes() -> OpenApiRouter<Engine> {
 async fn post_event(
     Call(engine, caller): Call,
     headers: HeaderMap,
+    over_rate: Option<Extension<OverRate>>,
     Body(mut request): Body<EventRequest>,
 ) -> Answer<(StatusCode, Json<EventAnswer>)> {
+    if let Some(Extension(OverRate(problem))) = over_rate
+        && !engine.admit_if_urgent(&caller, &request.value.scenario)
+    {
+        return Err(problem.into());
+    }
     if let Some(key) = idempotency_key(&headers)?
         && *request.value.idempotency_key.get_or_insert_with(|| key.to_owned()) != key
     {

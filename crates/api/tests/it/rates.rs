@@ -2,6 +2,7 @@
 
 use domain::Scope;
 use engine::{Config, Credential, Engine, RequestRates};
+use serde_json::json;
 use testkit::database::Database;
 
 use crate::harness::Belfry;
@@ -30,4 +31,19 @@ async fn a_key_and_an_organisation_each_have_a_rate() {
     let refusal = belfry.get("/tasks").await;
     assert_eq!(["retry-after", "cache-control"].map(|name| refusal.headers[name].clone()), ["1", "no-store"]);
     assert!(refusal.expect(429)["detail"].as_str().unwrap().contains("000 requests a second"));
+}
+
+#[tokio::test]
+async fn urgent_events_have_a_rate_of_their_own() {
+    let belfry = Belfry::start(Database::migrated_sqlite().await).await;
+    let caller = belfry.engine.authenticate(Credential::Bearer(&belfry.bearer), None, None).await.unwrap();
+    while belfry.engine.count_request(&caller).is_ok() {}
+    let recipients = json!([{"id": "ada", "email": "ada@example.com"}]);
+    let urgent = json!({"scenario": "account.verification_code", "recipients": recipients, "variables": {"code": "1"}});
+    let normal = json!({"scenario": "system.announcement", "recipients": recipients});
+    belfry.post("/events", normal).await.expect(429);
+    belfry.post("/events", urgent.clone()).await.expect(202);
+
+    while belfry.engine.admit_if_urgent(&caller, &"account.verification_code".parse().unwrap()) {}
+    belfry.post("/events", urgent).await.expect(429);
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::sync::Mutex;
 
-use domain::{KeyId, OrganisationId, Period, Phrase, Problem, ProblemCode, StaffId};
+use domain::scenario::Priority;
+use domain::{Code, KeyId, OrganisationId, Period, Permission, Phrase, Problem, ProblemCode, StaffId};
 use store::recipients::RecipientRowId;
 
 use super::{Caller, Identity};
@@ -34,6 +35,8 @@ impl Default for RequestRates {
 enum Subject {
     Key(KeyId),
     Organisation(OrganisationId),
+    /// An organisation's urgent events that came when their key or organisation was over its limit.
+    Urgent(OrganisationId),
     Learner(RecipientRowId),
     Staff(StaffId),
 }
@@ -54,6 +57,19 @@ impl Engine {
             Identity::Staff { id, .. } => &[(Subject::Staff(id), key)],
             _ => &[],
         };
+        self.count_against(limits)
+    }
+
+    /// Whether an event gets in although [`Engine::count_request`] refused its request.
+    pub fn admit_if_urgent(&self, caller: &Caller, scenario: &Code) -> bool {
+        let is_urgent =
+            self.catalogue().scenarios.get(scenario).is_some_and(|one| one.value.priority == Priority::Urgent);
+        is_urgent
+            && self.require(caller, Permission::PostEvents).is_ok()
+            && self.count_against(&[(Subject::Urgent(caller.organisation), self.config.rates.key)]).is_ok()
+    }
+
+    fn count_against(&self, limits: &[(Subject, NonZeroU32)]) -> Result<()> {
         let (now, mut used) = (self.now().millis() * 1_000, self.requests.0.lock().expect("no holder panics"));
         if used.len() == used.capacity() {
             used.retain(|_, until| *until > now);
