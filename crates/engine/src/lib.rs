@@ -137,7 +137,7 @@ pub struct Parts {
     intake: Intake,
     journal: Journal,
     metrics: Metrics,
-    prune_cursor: PruneCursor,
+    prune_cursor: std::sync::Mutex<PruneCursor>,
     /// The organisation that each expander served last: the urgent one, and the other.
     last_expanded: [AtomicI64; 2],
     log_is_clean: AtomicBool,

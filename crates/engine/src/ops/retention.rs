@@ -1,11 +1,12 @@
 //! Prunes the history in short transactions, so that intake is barely delayed.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
+use std::sync::MutexGuard;
 use std::time::Instant;
 
 use domain::view::logs::CallResult;
 use domain::{EventId, OrganisationId, Period, TaskId, Time};
+use store::deadlines::DeadlineRowId;
 use store::retention::{self, ExpiredRows};
 
 use crate::{Engine, Result, isolate};
@@ -22,19 +23,28 @@ fn calls_kept(result: CallResult) -> u32 {
     }
 }
 
-/// Where pruning continues: the organisation that had more to remove, and its last old event that could not be removed.
+/// Where pruning continues.
 #[derive(Default)]
-pub(crate) struct PruneCursor(Mutex<(OrganisationId, EventId)>);
+pub(crate) struct PruneCursor {
+    /// The organisation that had more to remove.
+    organisation: OrganisationId,
+    /// Its last old event that could not be removed.
+    event: EventId,
+    /// Its old deadlines that are partly removed. Finding them again would read all their exceptions.
+    deadlines: Vec<DeadlineRowId>,
+}
 
 impl Engine {
     /// Returns whether it made progress.
     #[crate::boxed]
     pub(crate) async fn prune(&self) -> Result<bool> {
         let (began, catalogue) = (Instant::now(), self.refresh_catalogue().await?);
-        let cursor = || self.prune_cursor.0.lock().expect("no holder panics");
-        let first = cursor().0;
+        let first = self.prune_cursor().organisation;
         let mut parts = vec![self.prune_shared_logs().await];
         for one in Vec::from_iter(catalogue.organisations().filter(|one| one.id() >= first)) {
+            if one.id() != first {
+                *self.prune_cursor() = PruneCursor { organisation: one.id(), ..Default::default() };
+            }
             let (engine, cutoff, before) = (self.within(one.id()), self.now() - one.settings.retention, Instant::now());
             let own = [
                 engine.prune_events(cutoff).await,
@@ -43,26 +53,27 @@ impl Engine {
             ];
             parts.push(any_progress(own));
             if parts.last() == Some(&Ok(true)) {
-                cursor().0 = one.id();
                 // Leaves the database free for other work at least half of the time.
                 tokio::time::sleep(before.elapsed()).await;
                 return Ok(true);
             }
-            *cursor() = Default::default();
         }
-        *cursor() = Default::default();
+        *self.prune_cursor() = Default::default();
         if parts[0] == Ok(true) {
             tokio::time::sleep(began.elapsed()).await;
         }
         any_progress(parts)
     }
 
+    fn prune_cursor(&self) -> MutexGuard<'_, PruneCursor> {
+        self.prune_cursor.lock().expect("no holder panics")
+    }
+
     async fn prune_events(&self, cutoff: Time) -> Result<bool> {
-        let cursor = || self.prune_cursor.0.lock().expect("no holder panics");
-        let after = cursor().1;
+        let after = self.prune_cursor().event;
         let old = retention::old_events(&mut self.store.reader(), cutoff, after, ROWS_AT_ONCE).await?;
         if old.is_empty() {
-            cursor().1 = Default::default();
+            self.prune_cursor().event = Default::default();
             return Ok(false);
         }
 
@@ -70,7 +81,7 @@ impl Engine {
         let stuck = old.iter().take_while(|event| failed.contains(event)).last();
         if let Some(&event) = stuck {
             tracing::error!(%event, "an old event cannot be removed, and is passed over");
-            cursor().1 = event;
+            self.prune_cursor().event = event;
         }
         Ok(progress.contains(&true) || stuck.is_some())
     }
@@ -90,12 +101,16 @@ impl Engine {
     }
 
     async fn prune_deadlines(&self, cutoff: Time) -> Result<bool> {
-        let old = retention::old_deadlines(&mut self.store.reader(), cutoff, ROWS_AT_ONCE).await?;
+        let mut old = std::mem::take(&mut self.prune_cursor().deadlines);
+        if old.is_empty() {
+            old = retention::old_deadlines(&mut self.store.reader(), cutoff, ROWS_AT_ONCE).await?;
+        }
         if old.is_empty() {
             return Ok(false);
         }
-        // Finding a deadline reads all its exceptions, so it is not found again for each batch of them.
-        while transact!(self, |tx| Ok(retention::remove_deadlines(tx, &old, cutoff, ROWS_AT_ONCE).await?))? {}
+        if transact!(self, |tx| Ok(retention::remove_deadlines(tx, &old, cutoff, ROWS_AT_ONCE).await?))? {
+            self.prune_cursor().deadlines = old;
+        }
         Ok(true)
     }
 
