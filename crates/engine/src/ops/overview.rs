@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use store::Reader;
 
+use domain::history::Reason;
 use domain::statistics::Grain;
 use domain::view::overview::{Bar, Counts, Overview, Span};
 use domain::{Channel, Period, Permission, Time};
@@ -32,7 +33,12 @@ impl Engine {
             providers: BTreeMap::new(),
             time_zone: zone_name(zone),
             backlog: backlog_of(db, now).await?,
-            retries_waiting: store::queue::census::later(db, now).await?.iter().map(|(_, later)| later.retries).sum(),
+            retries_waiting: store::queue::census::tried(db, now)
+                .await?
+                .iter()
+                .filter(|tried| tried.reason == Some(Reason::Retry))
+                .map(|tried| tried.count)
+                .sum(),
             dead_letters: store::dead_letters::by_cause(db, now).await?.iter().map(|cause| cause.count).sum(),
         };
         for (key, count) in store::statistics::since(db, grain, overview.bars[0].from).await? {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use domain::history::Reason;
 use domain::{Channel, OrganisationId, Period};
 use prometheus::{GaugeVec, Opts, Registry};
-use store::queue::census::Later;
+use store::queue::census;
 
 use super::{ORGANISATION, label_of, name_in, registered};
 use crate::admin::Backlog;
@@ -36,11 +36,18 @@ impl Engine {
             Vec::from_iter(shown.iter().map(|one| one.id()).filter(|id| *id == catalogue.id() || active.contains(id)))
         {
             let (whose, db) = (label_of(catalogue, id), &mut self.store.within(id).snapshot().await?);
-            let later: HashMap<Channel, Later> = store::queue::census::later(db, now).await?.into_iter().collect();
+            let later: HashMap<Channel, u64> = census::later(db, now).await?.into_iter().collect();
+            let tried = census::tried(db, now).await?;
             let causes = store::dead_letters::by_cause(db, now).await?;
             for &channel in Channel::ALL.iter().filter(|channel| catalogue.of(id).reports_on(**channel)) {
                 let (backlog, name) = (Backlog::of(db, channel, now).await?.counts, channel.as_str());
-                let Later { all, retries, rate_limited } = later.get(&channel).copied().unwrap_or_default();
+                let all = later.get(&channel).copied().unwrap_or_default();
+                let [retries, rate_limited] = [Reason::Retry, Reason::RateLimited].map(|reason| {
+                    tried
+                        .iter()
+                        .find(|row| (row.channel, row.reason) == (channel, Some(reason)))
+                        .map_or(0, |row| row.count)
+                });
                 let own = [("ready", backlog.ready), ("retry", retries), ("scheduled", all - retries - rate_limited)];
                 let held = HOLDS
                     .map(|reason| (reason, 0))
@@ -50,8 +57,7 @@ impl Engine {
                 for (state, count) in own.into_iter().chain(held.map(|(reason, count)| (reason.as_str(), count))) {
                     depth.with_label_values(&[whose, name, state]).add(count as f64);
                 }
-                let waited =
-                    store::queue::census::oldest_due(db, channel, now).await?.map_or(Period::ZERO, |due| now - due);
+                let waited = census::oldest_due(db, channel, now).await?.map_or(Period::ZERO, |due| now - due);
                 let oldest = age.with_label_values(&[whose, name]);
                 oldest.set(waited.duration().as_secs_f64().max(oldest.get()));
                 let letters: u64 =

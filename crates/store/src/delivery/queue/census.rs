@@ -4,36 +4,40 @@ use domain::history::Reason;
 use domain::{Channel, Time};
 
 use super::EVERY_RANK;
-use crate::{Reader, Result, batch, sql};
+use crate::{Reader, Result, Statement, batch, sql};
+
+const NOT_CLAIMED: &str = "channel = lane AND org_id = $org AND lease_token IS NULL";
+
+fn for_each_channel(now: Time, text: String) -> Statement {
+    batch("lane, now", Channel::ALL.iter().map(|channel| values![channel, now]), text)
+}
+
+/// Counts the deliveries that are due later, and wait at no gate.
+pub async fn later(db: &mut Reader, now: Time) -> Result<Vec<(Channel, u64)>> {
+    // The first count reads only an index, and the second only the rows at a gate.
+    let count = format!(
+        "SELECT lane, (SELECT count(*) FROM queue WHERE {NOT_CLAIMED} AND {EVERY_RANK} AND due_at > now)
+            - (SELECT count(*) FROM queue WHERE channel = lane AND org_id = $org AND gate IS NOT NULL AND @no_index(due_at) > now)
+         FROM batch"
+    );
+    db.all(for_each_channel(now, count)).await
+}
 
 record! {
-    /// Counts of the deliveries that are due later, and wait at no gate.
-    #[derive(Copy, Default)]
-    pub struct Later {
-        pub all: u64,
-        pub retries: u64,
-        /// A vendor asked to wait before the next message to that address or country.
-        pub rate_limited: u64,
+    pub struct Tried {
+        pub channel: Channel,
+        pub reason: Option<Reason>,
+        pub count: u64,
     }
 }
 
-pub async fn later(db: &mut Reader, now: Time) -> Result<Vec<(Channel, Later)>> {
-    const LATER: &str = "FROM queue WHERE channel = lane AND org_id = $org AND lease_token IS NULL";
-    let tried = |reason: Reason| {
-        format!(
-            "(SELECT count(*) {LATER} AND attempts > 0 AND gate IS NULL AND due_at > now
-                AND (SELECT reason = '{reason}' FROM deliveries d WHERE d.task_id = queue.task_id AND d.channel = queue.channel))"
-        )
-    };
-    // The first count reads only an index. The others read only the rows that they count, or that have been tried.
+/// Counts those of [`later`] that have been tried, by the reason for which they wait.
+pub async fn tried(db: &mut Reader, now: Time) -> Result<Vec<Tried>> {
     let count = format!(
-        "SELECT lane, (SELECT count(*) {LATER} AND {EVERY_RANK} AND due_at > now)
-            - (SELECT count(*) FROM queue WHERE channel = lane AND org_id = $org AND gate IS NOT NULL AND @no_index(due_at) > now),
-            {}, {} FROM batch",
-        tried(Reason::Retry),
-        tried(Reason::RateLimited)
+        "SELECT lane, (SELECT reason FROM deliveries d WHERE d.task_id = queue.task_id AND d.channel = queue.channel), count(*)
+         FROM batch CROSS JOIN queue WHERE {NOT_CLAIMED} AND attempts > 0 AND gate IS NULL AND due_at > now GROUP BY 1, 2"
     );
-    db.all(batch("lane, now", Channel::ALL.iter().map(|channel| values![channel, now]), count)).await
+    db.all(for_each_channel(now, count)).await
 }
 
 /// When the longest-waiting delivery became due. A delivery at a gate counts from its event's `send_at`.
