@@ -22,9 +22,9 @@ pub async fn for_minutes(site: &Site, api: &Api, minutes: usize) -> Result<Vec<F
     let batch = format!(r#"{{"events":[{}]}}"#, events.join(","));
     let batch = |kind: &str, number: usize| batch.replace("BATCH", &format!("{kind}-{number:08}"));
     let calm = Load { api, path: "/api/v1/events/batch", connections: 4, lasting: MINUTE / 6, rest: Duration::ZERO };
-    let calmly_taken = calm.post(|number| batch("calm", number)).await?.len();
-    let capacity = calmly_taken as f64 / calm.lasting.as_secs_f64();
-    // Only a third of the connections are counted on, because over half wait for a batch that the server has taken.
+    let taken_before = calm.post(|number| batch("calm", number)).await?.len();
+    let capacity = taken_before as f64 / calm.lasting.as_secs_f64();
+    // A third of the connections must offer the whole flood, because over half are waiting for a commit at any time.
     let rest = Duration::from_secs_f64(CONNECTIONS as f64 / 3. / (TIMES_CAPACITY * capacity));
     let flood = Load { connections: CONNECTIONS, lasting: MINUTE * minutes as u32, rest, ..calm };
     let trickle =
@@ -44,7 +44,7 @@ pub async fn for_minutes(site: &Site, api: &Api, minutes: usize) -> Result<Vec<F
     };
     let (answers, ()) = tokio::try_join!(flood.offer(|number| batch("flood", number)), watch)?;
     let (taken, offered) = (answers.times.len(), answers.times.len() + answers.refused);
-    for (learner, due) in [(EVENTS_IN_A_BATCH, calmly_taken + taken), (LEARNERS, all_urgent.len())] {
+    for (learner, due) in [(EVENTS_IN_A_BATCH, taken_before + taken), (LEARNERS, all_urgent.len())] {
         let held = api.as_learner(learner).await?.get("/inbox/unread-count").await?["count"].take();
         ensure!(held == due, "learner {learner} was sent {due} items, and has {held}");
     }

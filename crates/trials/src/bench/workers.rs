@@ -52,6 +52,7 @@ pub async fn share_a_broadcast(site: &Site, api: &Api) -> Result<Vec<Figure>> {
     api.succeeded(&event, AUDIENCE).await?;
     let rate = Figure::rate("recipients a second", AUDIENCE, began.elapsed());
 
+    // The database is asked directly, because reading a million inboxes through the API would take too long.
     let mut database = PgConnection::connect(site.postgres_url.as_deref().context("it needs PostgreSQL")?).await?;
     let count = "SELECT count(*), count(DISTINCT recipient_id) FROM inbox_items WHERE task_id >> 24 = $1";
     let counts: (i64, i64) = sqlx::query_as(count).bind(event.parse::<i64>()?).fetch_one(&mut database).await?;
