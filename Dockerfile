@@ -12,7 +12,8 @@ RUN apt-get update \
     && install -d -o belfry -m 700 /data
 COPY --from=build /source/target/release/belfry /usr/local/bin/
 USER 10001
-ENV BELFRY_DATA_DIR=/data BELFRY_LISTEN=0.0.0.0:3000 MALLOC_ARENA_MAX=4
+ENV BELFRY_DATA_DIR=/data BELFRY_LISTEN=0.0.0.0:3000
+ENV MALLOC_ARENA_MAX=4 MALLOC_MMAP_THRESHOLD_=262144 MALLOC_TRIM_THRESHOLD_=2097152
 VOLUME /data
 EXPOSE 3000
 HEALTHCHECK CMD ["curl", "--fail", "--silent", "http://127.0.0.1:3000/readyz"]

@@ -25,7 +25,10 @@ impl Site {
         // Requests are still counted, but the limits are out of reach.
         let install = install.with("BELFRY_KEY_RATE", "1000000").with("BELFRY_ORGANISATION_RATE", "1000000");
         // As in the service unit and the container.
-        let install = install.with("MALLOC_ARENA_MAX", "4");
+        let install = install
+            .with("MALLOC_ARENA_MAX", "4")
+            .with("MALLOC_MMAP_THRESHOLD_", "262144")
+            .with("MALLOC_TRIM_THRESHOLD_", "2097152");
         let node = install.serve().await?;
         Ok(Self { node, install, postgres_url, _cluster: cluster, binary: binary.to_owned(), database })
     }
