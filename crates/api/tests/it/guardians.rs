@@ -94,7 +94,9 @@ async fn an_export_shows_no_other_guardian_and_an_erasure_reaches_their_inboxes(
         (column(&export["learners"], "name"), column(&export["answers"], "choice").len()),
         (vec!["Ann".into(), "Bob".into()], 2)
     );
-    assert!(!export.to_string().to_lowercase().contains("dad"), "{export}");
+    // Whole words, because a hexadecimal id may hold these letters.
+    let text = export.to_string().to_lowercase();
+    assert!(!text.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == "dad"), "{export}");
 
     belfry.delete("/recipients/1").await.ok();
     belfry.drain().await;

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::sync::Mutex;
 
-use domain::scenario::Priority;
-use domain::{Code, KeyId, OrganisationId, Period, Permission, Phrase, Problem, ProblemCode, StaffId};
+use domain::{KeyId, OrganisationId, Period, Phrase, Problem, ProblemCode, StaffId};
 use store::recipients::RecipientRowId;
 
 use super::{Caller, Identity};
@@ -60,13 +59,8 @@ impl Engine {
         self.count_against(limits)
     }
 
-    /// Whether an event gets in although [`Engine::count_request`] refused its request.
-    pub fn admit_if_urgent(&self, caller: &Caller, scenario: &Code) -> bool {
-        let is_urgent =
-            self.catalogue().scenarios.get(scenario).is_some_and(|one| one.value.priority == Priority::Urgent);
-        is_urgent
-            && self.require(caller, Permission::PostEvents).is_ok()
-            && self.count_against(&[(Subject::Urgent(caller.organisation), self.config.rates.key)]).is_ok()
+    pub(crate) fn count_urgent_event(&self, caller: &Caller) -> Result<()> {
+        self.count_against(&[(Subject::Urgent(caller.organisation), self.config.rates.key)])
     }
 
     fn count_against(&self, limits: &[(Subject, NonZeroU32)]) -> Result<()> {

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use domain::history::{EventStatus, TaskStatus};
 use domain::scenario::Priority;
 use domain::wire::event::{Accepted, Event, EventAnswer, EventBatch, EventRequest, TaskCounts};
-use domain::{Actor, EventId, Loose, Permission, Phrase, Problem};
+use domain::{Actor, Code, EventId, Loose, Permission, Phrase, Problem};
 use store::off_thread;
 
 use self::check::check_event;
@@ -38,6 +38,13 @@ impl Engine {
             &ResponseSize::default(),
         )
         .await
+    }
+
+    /// Whether an event gets in although [`Engine::count_request`] refused its request.
+    pub fn admit_if_urgent(&self, caller: &Caller, scenario: &Code) -> bool {
+        self.catalogue().scenarios.get(scenario).is_some_and(|one| one.value.priority == Priority::Urgent)
+            && self.require(caller, Permission::PostEvents).is_ok()
+            && self.count_urgent_event(caller).is_ok()
     }
 
     /// Each event succeeds or fails independently. The results are in the order of the request.
