@@ -29,6 +29,7 @@ mod tabs;
 mod time;
 mod timeline;
 mod toast;
+mod unsaved;
 mod upload;
 
 pub use badge::{Badge, Tone, Toned, status_badge};
@@ -44,7 +45,7 @@ pub use filter::{Filter, Filtered};
 pub use form::{Fields, Form, Seen, Submission};
 pub use icon::Icon;
 pub use keyed::{each, rebuild_on};
-pub use leaving::{Leaving, ask_before_leaving, wait_before_leaving};
+pub use leaving::{Changes, ask_before_leaving, check_before_leaving};
 pub use load::{Loads, load};
 pub use message::{MailTab, message_view};
 pub use page::{Card, EmptyState, Fact, Facts, PageHeader, Section, tab_title};
@@ -56,6 +57,7 @@ pub use tabs::Tabs;
 pub use time::{from_input, local_time, planned_time, to_input, worded_time};
 pub use timeline::{Moment, Timeline};
 pub use toast::{Toaster, Toasts};
+pub use unsaved::UnsavedCopy;
 pub use upload::upload;
 
 use crate::paths::Query;

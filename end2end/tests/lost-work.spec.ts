@@ -1,4 +1,5 @@
-import { button, card, draft, field, saved, stored } from "../support/editor";
+import type { Request } from "@playwright/test";
+import { button, card, draft, field, saved, stored, tab } from "../support/editor";
 import { expect, expectAccessible, goTo, openConsole, openConsoleAs, test } from "../support/test";
 
 test("two people's paragraphs are combined, and the side that loses a clash is kept", async ({
@@ -130,13 +131,14 @@ test("an author withdraws a submission, and reads a rejection in the editor", as
   await expectAccessible(page);
 });
 
-for (const wayOut of ["Sign out", "中文", "Belfry"]) {
-  test(`the last words of a letter are saved before "${wayOut}" leaves it`, async ({
+for (const control of ["Sign out", "中文", "Belfry", "Back"]) {
+  test(`the last words of a letter are saved when "${control}" leaves it`, async ({
     page,
     ownDemo,
   }) => {
-    await openConsole(page, ownDemo, "/write");
-    await page.getByRole("textbox", { name: "Subject", exact: true }).fill("First words");
+    await openConsole(page, ownDemo, "/groups");
+    await goTo(page, "Write");
+    await field(page, "Subject").fill("First words");
     await expect(page).toHaveURL(/draft=/);
     const address = page.url();
     const questions: string[] = [];
@@ -144,18 +146,79 @@ for (const wayOut of ["Sign out", "中文", "Belfry"]) {
       questions.push(leaving.type());
       return leaving.accept();
     });
-    const subject = await page.getByRole("textbox", { name: "Subject" }).elementHandle();
+    const subject = await field(page, "Subject").elementHandle();
+    const save = page.waitForResponse((each) => isSaveOf("Last words", each.request()));
     await subject?.fill("Last words");
-    await page
-      .locator(".side")
-      .getByRole(wayOut === "Belfry" ? "link" : "button", { name: wayOut })
-      .click();
+    const role = control === "Belfry" ? "link" : "button";
+    if (control === "Back") await page.evaluate(() => history.back());
+    else await page.locator(".side").getByRole(role, { name: control }).click();
     await expect.poll(() => subject?.isVisible().catch(() => false)).toBe(false);
+    await save;
     expect(questions).toEqual([]);
 
+    await page.evaluate(() => sessionStorage.clear());
     await page.context().clearCookies();
     await openConsole(page, ownDemo, "/groups");
     await page.goto(address);
     await expect(page.getByRole("textbox", { name: /^(Subject|主题)$/ })).toHaveText("Last words");
   });
 }
+
+function isSaveOf(words: string, request: Request): boolean {
+  return request.url().endsWith("/save-letter") && (request.postData() ?? "").includes(words);
+}
+
+test("a letter's unsaved words survive a reload, and a save that fails on leaving", async ({
+  page,
+  ownDemo,
+  complaints,
+}) => {
+  page.on("dialog", (leaving) => leaving.accept());
+  const withoutSaves = async (words: string, leave: () => Promise<unknown>) => {
+    await page.route("**/save-letter", (route) => route.abort());
+    await field(page, "Subject").fill(words);
+    await leave();
+    await expect(page.getByText("Not saved yet")).toBeVisible();
+    await expect(field(page, "Subject")).toHaveText(words);
+    await page.unroute("**/save-letter");
+    await expect(page.getByText("Draft saved")).toBeVisible({ timeout: 15_000 });
+  };
+  await openConsole(page, ownDemo, "/groups");
+  await goTo(page, "Write");
+  await withoutSaves("Never stored", () => page.reload());
+  await withoutSaves("Stored before", () => page.reload());
+  await withoutSaves("Left behind", async () => {
+    await goTo(page, "Groups");
+    await page.getByRole("link", { name: /were not saved/ }).click();
+  });
+
+  await goTo(page, "Write");
+  await expect(field(page, "Subject")).toHaveText("");
+  await goTo(page, "Home");
+  await expect(page.locator("main a[href*='draft=']")).toHaveText(["Left behind"]);
+  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+});
+
+test("a template's last visual edit survives a reload, and is saved before signing out", async ({
+  page,
+  demo,
+  complaints,
+}) => {
+  page.on("dialog", (leaving) => leaving.accept());
+  const body = async () => (await stored(demo, "reloaded")).content.en.email.body;
+  await openConsoleAs(page, demo, "operator", await draft(demo, "reloaded"));
+  await tab(page, "Email").click();
+  await page.route("**/document-as-source", (route) => route.abort());
+  await field(page, "Text").fill("Before the reload");
+  await page.reload();
+  await page.unroute("**/document-as-source");
+  await tab(page, "Email").click();
+  await expect(field(page, "Text")).toHaveText("Before the reload");
+  await expect.poll(body).toContain("Before the reload");
+
+  await field(page, "Text").fill("Before signing out");
+  await button(page, "Sign out").click();
+  await expect(page).toHaveURL(/sign-in/);
+  expect(await body()).toContain("Before signing out");
+  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+});

@@ -158,7 +158,7 @@ pub fn Form(
     children: Children,
 ) -> AnyView {
     submission.edited.set_value(false);
-    ask_before_leaving(move |_| !may_be_left && submission.edited.try_get_value() == Some(true));
+    ask_before_leaving(move || !may_be_left && submission.edited.try_get_value() == Some(true));
     let field_at = move |pointer: &str| {
         let form = form.get_untracked()?;
         fields_for(pointer).find_map(|name| form.get_with_name(name).filter(|field| !field.is_undefined()))

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
-use std::thread::LocalKey;
 use std::time::Duration;
 
 use leptos::prelude::*;
@@ -21,42 +20,65 @@ pub enum Leaving {
     Page,
 }
 
-type Check = dyn Fn(Leaving) -> bool;
-type Checks = RefCell<Vec<Weak<Check>>>;
+/// The state of the user's changes, if they left now.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Changes {
+    Safe,
+    Saving,
+    Unsaved,
+}
+
+impl Changes {
+    /// For a draft that saves itself, and also does so after the user has gone to another screen.
+    pub fn of_draft(has_unsaved: bool, is_failing: bool, leaving: Leaving) -> Self {
+        match (has_unsaved, is_failing, leaving) {
+            (true, true, _) => Self::Unsaved,
+            (true, false, Leaving::Page) => Self::Saving,
+            _ => Self::Safe,
+        }
+    }
+}
+
+type Check = dyn Fn(Leaving) -> Changes;
 
 thread_local! {
-    static WOULD_LOSE_WORK: Checks = const { RefCell::new(Vec::new()) };
-    static IS_SAVING: Checks = const { RefCell::new(Vec::new()) };
+    static CHECKS: RefCell<Vec<Weak<Check>>> = const { RefCell::new(Vec::new()) };
     /// The URL of the screen where the user last typed.
     static EDITED_AT: RefCell<String> = const { RefCell::new(String::new()) };
 }
 
-/// Registers a check for unsaved changes, which is active while the calling view is shown.
-pub fn ask_before_leaving(would_lose_work: impl Fn(Leaving) -> bool + 'static) {
-    register(&WOULD_LOSE_WORK, Rc::new(would_lose_work));
-}
-
-/// Delays a press that leaves the screen while `is_saving` holds.
-pub fn wait_before_leaving(is_saving: impl Fn(Leaving) -> bool + 'static) {
-    register(&IS_SAVING, Rc::new(is_saving));
-}
-
-fn register(checks: &'static LocalKey<Checks>, check: Rc<Check>) {
+/// Registers a check, which is active while the calling view is shown.
+pub fn check_before_leaving(check: impl Fn(Leaving) -> Changes + 'static) {
+    let check: Rc<Check> = Rc::new(check);
     // The effect owns the check, and is dropped with the view.
     Effect::new(move || {
-        checks.with_borrow_mut(|checks| {
+        CHECKS.with_borrow_mut(|checks| {
             checks.retain(|check| check.strong_count() > 0);
             checks.push(Rc::downgrade(&check));
         });
     });
 }
 
-fn any(checks: &'static LocalKey<Checks>, leaving: Leaving) -> bool {
-    checks.with_borrow(|checks| checks.iter().filter_map(Weak::upgrade).any(|check| untrack(|| check(leaving))))
+/// For a form that does not save itself.
+pub fn ask_before_leaving(is_edited: impl Fn() -> bool + 'static) {
+    check_before_leaving(move |_| if is_edited() { Changes::Unsaved } else { Changes::Safe });
+}
+
+fn changes(leaving: Leaving) -> Vec<Changes> {
+    let checks = CHECKS.with_borrow(|checks| Vec::from_iter(checks.iter().filter_map(Weak::upgrade)));
+    checks.iter().map(|check| untrack(|| check(leaving))).collect()
+}
+
+fn is_saving(leaving: Leaving) -> bool {
+    changes(leaving).contains(&Changes::Saving)
+}
+
+fn would_lose_changes(leaving: Leaving) -> bool {
+    changes(leaving).iter().any(|changes| *changes != Changes::Safe)
 }
 
 fn wants_to_stay() -> bool {
-    any(&WOULD_LOSE_WORK, Leaving::Screen) && window().confirm_with_message(&t!("kit-leave-unsaved")) == Ok(false)
+    would_lose_changes(Leaving::Screen) && window().confirm_with_message(&t!("kit-leave-unsaved")) == Ok(false)
 }
 
 fn address() -> String {
@@ -70,14 +92,14 @@ pub(super) fn watch() {
     }
     listen("input", |_| EDITED_AT.set(address()));
     listen("beforeunload", |event| {
-        if any(&WOULD_LOSE_WORK, Leaving::Page) {
+        if would_lose_changes(Leaving::Page) {
             event.prevent_default();
         }
     });
     listen("click", |event| {
-        let Some((pressed, leaving)) = way_out(&event) else { return };
+        let Some((pressed, leaving)) = leaving_control(&event) else { return };
         // The repeated press is not a trusted event, so it does not wait again.
-        if event.is_trusted() && any(&IS_SAVING, leaving) {
+        if event.is_trusted() && is_saving(leaving) {
             event.prevent_default();
             press_when_saved(pressed, leaving, MOST_CHECKS);
         } else if leaving == Leaving::Screen && wants_to_stay() {
@@ -101,7 +123,7 @@ fn listen(kind: &str, act: fn(Event)) {
 }
 
 /// The link or the button that was pressed, if it leaves this screen.
-fn way_out(event: &Event) -> Option<(HtmlElement, Leaving)> {
+fn leaving_control(event: &Event) -> Option<(HtmlElement, Leaving)> {
     let opens_a_tab =
         event.dyn_ref::<MouseEvent>().is_some_and(|click| click.ctrl_key() || click.meta_key() || click.shift_key());
     let target: Element = event.target()?.dyn_into().ok()?;
@@ -112,7 +134,7 @@ fn way_out(event: &Event) -> Option<(HtmlElement, Leaving)> {
 }
 
 fn press_when_saved(pressed: HtmlElement, leaving: Leaving, checks_left: u32) {
-    if checks_left > 0 && any(&IS_SAVING, leaving) {
+    if checks_left > 0 && is_saving(leaving) {
         set_timeout(move || press_when_saved(pressed, leaving, checks_left - 1), CHECK_EVERY);
     } else if pressed.is_connected() {
         pressed.click();

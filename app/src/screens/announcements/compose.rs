@@ -63,7 +63,7 @@ fn form(start: AnnouncementRequest) -> AnyView {
     let chosen = RwSignal::new(None::<Announceable>);
     let (previewed, edits) = (RwSignal::new(None), StoredValue::new(0_u32));
     // Submitting only fetches a forecast, but the form treats that as a save, so edits are counted here.
-    ask_before_leaving(move |_| edits.try_get_value() > Some(0));
+    ask_before_leaving(move || edits.try_get_value() > Some(0));
     let submit = move |fields: Fields| {
         let Some(Announceable { code, variables, .. }) = chosen.get_untracked() else { return };
 

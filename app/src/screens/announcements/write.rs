@@ -12,7 +12,7 @@ use domain::wire::file::File;
 use domain::{AnnouncementId, Channel, Code};
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_navigate;
-use saver::Saver;
+use saver::{Draft, Saver};
 
 use super::audience::Audience;
 use super::compose::{after_sending, announce, approval_note, preview_announcement, send_text};
@@ -22,8 +22,8 @@ use crate::shared::sheets::{numbered, sheet_picker};
 
 staff_fn! {
     #[at = "open-letter"]
-    async fn open_letter(engine, caller, draft: Option<Code>, copy: Option<AnnouncementId>, day: Option<Day>) -> Opening {
-        engine.open_letter(caller, draft.as_ref(), copy, day).await
+    async fn open_letter(engine, caller, draft: Option<Code>, copy: Option<AnnouncementId>, day: Option<Day>, unsaved: Option<AnnouncementRequest>) -> Opening {
+        engine.open_letter(caller, draft.as_ref(), copy, day, unsaved).await
     }
 }
 
@@ -33,48 +33,50 @@ type Current = RwSignal<(AnnouncementRequest, Option<Vec<Code>>)>;
 /// `?group=` and `?person=` choose the audience, and `?draft=KEY` opens a draft.
 /// `?copy=ID` copies an announcement: `&day=` one of its days, and `&again=true` its question.
 pub fn write() -> AnyView {
-    let (query, opened, opening) = (Query::here(), RwSignal::new(None::<(_, _, u32)>), Submission::default());
+    let (query, opened, opening) = (Query::here(), RwSignal::new(None), Submission::default());
     let (saved_as, navigate) = (StoredValue::new(None), use_navigate());
-    let on_stored = Callback::new(move |key: Code| {
-        let address = Query::of(&[("draft", &key)]).at(WRITE);
-        saved_as.set_value(Some(key));
+    let on_stored = Callback::new(move |address: String| {
+        saved_as.set_value(Some(address.clone()));
         navigate(&address, NavigateOptions { replace: true, scroll: false, ..Default::default() });
     });
     // Not a `load`, because the form has loads of its own.
     Effect::new(move || {
         let query = query.get();
-        let (draft, copy) = (query.get("draft").parse().ok(), query.get("copy").parse().ok());
-        if saved_as.write_value().take().is_some_and(|key| Some(key) == draft) {
+        if saved_as.write_value().take() == Some(query.at(WRITE)) {
             return;
         }
-        opening.run(open_letter(draft.clone(), copy, query.get("day").parse().ok()), move |mut start| {
-            start.request.asks_again = start.request.asks_again.or(copy.filter(|_| query.get("again") == "true"));
-            start.request.groups.extend(query.get("group").parse());
-            start.request.recipients.extend(query.get("person").parse());
-            // The count tells one empty letter from the one before it.
-            opened.try_update(|opened| {
-                *opened = Some((start, draft, opened.as_ref().map_or(0, |(.., count)| count + 1)))
-            });
+        let (key, copy, day) =
+            (query.get("draft").parse().ok(), query.get("copy").parse().ok(), query.get("day").parse().ok());
+        let draft = Draft::at(query.at(WRITE));
+        let unsaved = draft.unsaved.get_untracked();
+        opening.run(open_letter(key.clone(), copy, day, unsaved), move |mut start| {
+            if draft.unsaved.read_untracked().is_none() {
+                key.into_iter().for_each(|key| draft.continue_from(key, start.revision));
+                start.request.asks_again = start.request.asks_again.or(copy.filter(|_| query.get("again") == "true"));
+                start.request.groups.extend(query.get("group").parse());
+                start.request.recipients.extend(query.get("person").parse());
+            }
+            opened.try_set(Some((start, draft)));
         });
     });
-    let show = move |opened: Option<(Opening, Option<Code>, u32)>| match opened {
-        Some((start, draft, _)) => screen(start, draft, on_stored),
+    let show = move |opened: Option<(Opening, Draft)>| match opened {
+        Some((start, draft)) => screen(start, draft, on_stored),
         None => view! { <PageHeader title=t!("write") /> }.into_any(),
     };
     view! { {rebuild_on(move || opened.get(), show)} {opening.note()} }.into_any()
 }
 
 fn screen(
-    Opening { request: start, names, revision, channels, time_zone }: Opening,
-    draft: Option<Code>,
-    on_stored: Callback<Code>,
+    Opening { request: start, names, channels, time_zone, .. }: Opening,
+    draft: Draft,
+    on_stored: Callback<String>,
 ) -> AnyView {
     let (letter, audience) =
         (RwSignal::new(start.letter.clone().unwrap_or_default()), Audience::new(&start).with_names(names));
     let (current, form, typed): (Current, _, _) =
         (RwSignal::new((start.clone(), None)), NodeRef::new(), Trigger::new());
     let (saver, shown, (asks_again, instead_of)) =
-        (Saver::new(draft, revision, current, on_stored), RwSignal::new((0, 0)), (start.asks_again, start.instead_of));
+        (Saver::new(draft, on_stored), RwSignal::new((0, 0)), (start.asks_again, start.instead_of));
     audience.watch(move || typed.notify());
     let read = move || {
         let (fields, mut letter) = (Fields::held_by(form)?, letter.get_untracked());
@@ -91,11 +93,11 @@ fn screen(
         form.track();
         let Some(now) = read() else { return false };
         if now != current.get_untracked() || before != Some(true) {
-            current.set(now);
             // The first reading only fills in the form's defaults.
             if before == Some(true) {
-                saver.note_change();
+                saver.note_change(now.0.clone());
             }
+            current.set(now);
         }
         true
     });

@@ -74,7 +74,7 @@ pub struct Opening {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DraftKey {
     pub key: Code,
-    /// Random for each tab, so that a save can be repeated after its response is lost.
+    /// Random, and kept until a save succeeds, so that a save can be repeated after its response is lost.
     pub tab: Code,
     /// The last one that the tab has seen, or 0.
     pub revision: u32,

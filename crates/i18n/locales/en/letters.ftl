@@ -29,6 +29,7 @@ write-nothing-leaves = Nothing would leave the inbox. Only people who open their
 write-saving = Saving…
 write-saved = Draft saved
 write-not-saved = Not saved yet. { $cause }
+write-left-unsaved = Your last changes to a letter were not saved. Open it again to save them.
 write-saved-apart = Another tab changed or sent this draft, so yours is now a separate one.
 write-discard = Discard
 write-discard-question = Discard this draft?

@@ -29,6 +29,7 @@ write-nothing-leaves = 不会通过收件箱以外的方式发出。只有打开
 write-saving = 正在保存…
 write-saved = 草稿已保存
 write-not-saved = 尚未保存。{ $cause }
+write-left-unsaved = 你对一封信的最后修改未能保存。请重新打开以保存。
 write-saved-apart = 另一个标签页已修改或发送了这份草稿，你的内容已另存为新草稿。
 write-discard = 丢弃
 write-discard-question = 丢弃这份草稿？

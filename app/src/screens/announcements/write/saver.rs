@@ -8,8 +8,8 @@ use domain::view::letter::DraftKey;
 use domain::{Code, ProblemCode};
 use futures::lock::Mutex;
 use leptos_router::hooks::use_navigate;
+use serde_json::json;
 
-use super::Current;
 use crate::api::Refusal;
 use crate::prelude::*;
 
@@ -28,30 +28,107 @@ staff_fn! {
     }
 }
 
+/// Not owned by any screen, so that a save can finish after the user leaves Write.
+#[derive(Clone)]
+pub struct Draft {
+    key: ArcRwSignal<DraftKey>,
+    /// The letter, while the server lacks its last change.
+    pub unsaved: ArcRwSignal<Option<AnnouncementRequest>>,
+    /// The URL that opens this letter.
+    address: ArcRwSignal<String>,
+    /// Locked during each call, so that they never overtake each other.
+    turn: Arc<Mutex<()>>,
+}
+
+impl PartialEq for Draft {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.turn, &other.turn)
+    }
+}
+
+impl Draft {
+    /// It has the changes that were left unsaved at this URL, if there are any.
+    pub fn at(address: String) -> Self {
+        let kept =
+            UnsavedCopy::of(&address).get().and_then(|kept| serde_json::from_slice(kept.to_string().as_bytes()).ok());
+        let (key, unsaved) = kept.unwrap_or_else(|| (new_key(), None));
+        let (key, unsaved, address) = (ArcRwSignal::new(key), ArcRwSignal::new(unsaved), ArcRwSignal::new(address));
+        Self { key, unsaved, address, turn: Arc::default() }
+    }
+
+    pub fn continue_from(&self, key: Code, revision: u32) {
+        self.key.set(DraftKey { key, revision, ..new_key() });
+    }
+
+    /// Returns whether it became a separate draft, because another tab had changed this one.
+    /// `None` means that there was nothing to save.
+    async fn save(&self) -> Result<Option<bool>, Refusal> {
+        let _turn = self.turn.lock().await;
+        let Some(request) = self.unsaved.get_untracked() else { return Ok(None) };
+        let mut answer = save_letter(self.key.get_untracked(), request.clone()).await;
+        let is_separate = matches!(&answer, Err(Refusal(problem)) if problem.code == ProblemCode::Conflict);
+        if is_separate {
+            self.key.set(new_key());
+            answer = save_letter(self.key.get_untracked(), request.clone()).await;
+        }
+        let key = self.key.get_untracked().key;
+        self.continue_from(key.clone(), answer?);
+        self.unsaved.write().take_if(|latest| *latest == request);
+        UnsavedCopy::of(&self.address.read_untracked()).set(None);
+        self.address.set(Query::of(&[("draft", &key)]).at(WRITE));
+        self.keep_copy();
+        Ok(Some(is_separate))
+    }
+
+    async fn save_on_leaving(self, toasts: Toasts) {
+        if self.save().await.is_err() {
+            toasts.keep(t!("write-left-unsaved"), self.address.get_untracked());
+        }
+    }
+
+    fn set_unsaved(&self, request: Option<AnnouncementRequest>) {
+        self.unsaved.set(request);
+        self.keep_copy();
+    }
+
+    fn keep_copy(&self) {
+        let changes =
+            self.unsaved.read_untracked().as_ref().map(|request| json!([*self.key.read_untracked(), request]));
+        UnsavedCopy::of(&self.address.read_untracked()).set(changes);
+    }
+}
+
+fn new_key() -> DraftKey {
+    DraftKey { key: browser::random_key(), tab: browser::random_key(), revision: 0 }
+}
+
 #[derive(Clone, Copy)]
 pub struct Saver {
-    /// Locked during each call, so that they never overtake each other.
-    draft: StoredValue<Arc<Mutex<DraftKey>>>,
-    current: Current,
-    /// The number of changes so far, and how many of them are saved.
-    changes: RwSignal<(u32, u32)>,
-    trouble: RwSignal<Option<String>>,
-    /// Called when it is first stored under a key.
-    on_stored: Callback<Code>,
+    draft: StoredValue<Draft>,
+    /// The cause, if the last save failed.
+    failure: RwSignal<Option<String>>,
+    /// Whether the last save made a separate draft.
+    is_separate: RwSignal<bool>,
+    /// Called with the new URL when it is first stored under a key.
+    on_stored: StoredValue<Callback<String>>,
 }
 
 impl Saver {
-    pub fn new(key: Option<Code>, revision: u32, current: Current, on_stored: Callback<Code>) -> Self {
-        let draft = DraftKey { key: key.unwrap_or_else(browser::random_key), tab: browser::random_key(), revision };
-        let (changes, trouble) = (RwSignal::new((revision, revision)), RwSignal::new(None));
-        let has_unsaved = move |_| changes.try_get().is_some_and(|(made, saved)| made != saved);
-        wait_before_leaving(has_unsaved);
-        ask_before_leaving(has_unsaved);
-        Self { draft: StoredValue::new(Arc::new(Mutex::new(draft))), current, changes, trouble, on_stored }
+    pub fn new(draft: Draft, on_stored: Callback<String>) -> Self {
+        let (unsaved, failure, toasts) = (draft.unsaved.clone(), RwSignal::new(None), Toasts::here());
+        let (is_separate, on_stored) = (RwSignal::new(false), StoredValue::new(on_stored));
+        let saver = Self { draft: StoredValue::new(draft.clone()), failure, is_separate, on_stored };
+        check_before_leaving(move |leaving| {
+            Changes::of_draft(unsaved.read().is_some(), failure.try_get().flatten().is_some(), leaving)
+        });
+        on_cleanup(move || leptos::task::spawn_local(draft.save_on_leaving(toasts)));
+        // The letter may have been opened with unsaved changes.
+        saver.save_after(Duration::ZERO);
+        saver
     }
 
-    pub fn note_change(self) {
-        self.changes.write().0 += 1;
+    pub fn note_change(self, request: AnnouncementRequest) {
+        self.draft.read_value().set_unsaved(Some(request));
         self.save_after(PAUSE);
     }
 
@@ -61,25 +138,16 @@ impl Saver {
 
     async fn save(self) -> Option<()> {
         let draft = self.draft.try_get_value()?;
-        let mut draft = draft.lock().await;
-        let (made, _) = self.changes.try_get_untracked().filter(|(made, saved)| made != saved)?;
-        match save_letter(draft.clone(), self.current.try_get_untracked()?.0).await {
-            Ok(revision) => {
-                self.changes.try_update(|changes| changes.1 = made)?;
-                if std::mem::replace(&mut draft.revision, revision) == 0 {
-                    self.on_stored.try_run(draft.key.clone());
-                } else {
-                    self.trouble.set(None);
-                }
-            }
-            // Neither tab's words are lost.
-            Err(Refusal(problem)) if problem.code == ProblemCode::Conflict => {
-                (draft.key, draft.revision) = (browser::random_key(), 0);
-                self.trouble.try_set(Some(t!("write-saved-apart")));
-                self.save_after(Duration::ZERO);
+        let before = draft.address.get_untracked();
+        match draft.save().await {
+            Ok(is_separate) => {
+                self.failure.try_set(None);
+                self.is_separate.try_set(is_separate?);
+                let address = Some(draft.address.get_untracked()).filter(|address| *address != before)?;
+                self.on_stored.try_get_value()?.run(address);
             }
             Err(Refusal(problem)) => {
-                self.trouble.try_set(Some(say(&problem.detail)));
+                self.failure.try_set(Some(say(&problem.detail)));
                 self.save_after(RETRY_AFTER);
             }
         }
@@ -87,25 +155,27 @@ impl Saver {
     }
 
     /// Makes the call that ends the draft, with the draft's key if it is stored. No save comes after its success.
-    pub async fn end_with<T, F: Future<Output = Result<T, Refusal>>>(
+    pub fn end_with<T, F: Future<Output = Result<T, Refusal>>>(
         self,
         call: impl FnOnce(Option<Code>) -> F,
-    ) -> Result<T, Refusal> {
-        let draft = self.draft.try_get_value().unwrap_or_default();
-        let draft = draft.lock().await;
-        let answer = call((draft.revision > 0).then(|| draft.key.clone())).await?;
-        self.changes.try_update(|changes| changes.1 = changes.0);
-        Ok(answer)
+    ) -> impl Future<Output = Result<T, Refusal>> {
+        let draft = self.draft.get_value();
+        async move {
+            let _turn = draft.turn.lock().await;
+            let DraftKey { key, revision, .. } = draft.key.get_untracked();
+            call((revision > 0).then_some(key)).await.inspect(|_| draft.set_unsaved(None))
+        }
     }
 
     pub fn controls(self) -> AnyView {
-        let (navigate, is_begun) = (use_navigate(), Memo::new(move |_| self.changes.read().0 > 0));
+        let (navigate, Draft { key, unsaved, .. }) = (use_navigate(), self.draft.get_value());
+        let has_unsaved = Memo::new(move |_| unsaved.read().is_some());
+        let is_begun = Memo::new(move |_| has_unsaved.get() || key.read().revision > 0);
         let status = move || {
-            let (made, saved) = self.changes.get();
-            let (tone, text) = match self.trouble.get() {
-                Some(trouble) if made != saved => (Tone::Bad, t!("write-not-saved", cause = trouble)),
-                Some(trouble) if trouble == t!("write-saved-apart") => (Tone::Warning, trouble),
-                _ if made != saved => (Tone::Neutral, t!("write-saving")),
+            let (tone, text) = match (has_unsaved.get(), self.failure.get()) {
+                (true, Some(cause)) => (Tone::Bad, t!("write-not-saved", cause = cause)),
+                (true, None) => (Tone::Neutral, t!("write-saving")),
+                _ if self.is_separate.get() => (Tone::Warning, t!("write-saved-apart")),
                 _ => (Tone::Good, t!("write-saved")),
             };
             is_begun.get().then(|| view! { <span class="saving" data-tone=tone.name()>{text}</span> })

@@ -7,11 +7,9 @@ use domain::wire::template::Version;
 use domain::{Code, Problem, ProblemCode};
 use futures::lock::Mutex;
 use serde_json::{Value, json};
-use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
 use crate::api::Refusal;
 use crate::prelude::*;
-use crate::visit::Visit;
 
 /// A draft is saved on the second tick after the last edit. A failed save is retried every six ticks.
 const TICK: Duration = Duration::from_millis(500);
@@ -24,19 +22,6 @@ staff_fn! {
         let change = domain::Loose::parse(json!({"revision": revision, "source": source}));
         Ok(engine.save_draft(caller, &code, number, change).await?.summary.revision)
     }
-}
-
-// These functions throw if storage is full or disabled.
-#[wasm_bindgen]
-extern "C" {
-    #[wasm_bindgen(catch, js_namespace = sessionStorage, js_name = getItem)]
-    fn recall(key: &str) -> Result<Option<String>, JsValue>;
-
-    #[wasm_bindgen(catch, js_namespace = sessionStorage, js_name = setItem)]
-    fn remember(key: &str, text: &str) -> Result<(), JsValue>;
-
-    #[wasm_bindgen(catch, js_namespace = sessionStorage, js_name = removeItem)]
-    fn forget(key: &str) -> Result<(), JsValue>;
 }
 
 /// The saved revision that the current edits are based on.
@@ -61,7 +46,7 @@ pub struct Saver {
     pub base: ArcRwSignal<Base>,
     /// The error from the last save.
     pub problem: ArcRwSignal<Option<Problem>>,
-    storage_key: String,
+    copy: UnsavedCopy,
     /// Allows one save at a time, because each save needs the revision that the previous one returned.
     turn: Arc<Mutex<()>>,
 }
@@ -69,14 +54,13 @@ pub struct Saver {
 impl Saver {
     pub fn open(version: &Version) -> Self {
         let (code, number) = (version.summary.template.clone(), version.summary.version);
-        let viewer = Visit::current().viewer.as_ref().map(|viewer| viewer.email.clone()).unwrap_or_default();
-        let storage_key = format!("draft/{code}/{number}/{viewer}");
+        let copy = UnsavedCopy::of(&edit_path(&code, number));
         let stored = Base::of(version);
-        let (base, source) = left_unsaved(&storage_key)
+        let (base, source) = left_unsaved(&copy)
             .filter(|(_, source)| *source != stored.source)
             .unwrap_or_else(|| (stored.clone(), stored.source));
         let (source, base) = (ArcRwSignal::new(source), ArcRwSignal::new(base));
-        Self { code, number, source, base, problem: ArcRwSignal::default(), storage_key, turn: Arc::default() }
+        Self { code, number, source, base, problem: ArcRwSignal::default(), copy, turn: Arc::default() }
     }
 
     pub fn has_unsaved(&self) -> bool {
@@ -137,13 +121,8 @@ impl Saver {
         };
         let ticking = set_interval_with_handle(tick, TICK).ok();
         let saver = self.clone();
-        // Going to another screen saves the draft, so it needs confirmation only if saving is failing.
-        ask_before_leaving(move |leaving| {
-            saver.has_unsaved() && (leaving == Leaving::Page || saver.problem.read().is_some())
-        });
-        let saver = self.clone();
-        wait_before_leaving(move |leaving| {
-            saver.has_unsaved() && leaving == Leaving::Page && saver.problem.read().is_none()
+        check_before_leaving(move |leaving| {
+            Changes::of_draft(saver.has_unsaved(), saver.problem.read().is_some(), leaving)
         });
         let (saver, toasts) = (self.clone(), Toasts::here());
         on_cleanup(move || {
@@ -168,11 +147,7 @@ impl Saver {
 
     fn keep_copy(&self) {
         let (base, source) = (self.base.read_untracked(), self.source.read_untracked());
-        _ = if *source == base.source {
-            forget(&self.storage_key)
-        } else {
-            remember(&self.storage_key, &json!([base.revision, base.source, *source]).to_string())
-        };
+        self.copy.set((*source != base.source).then(|| json!([base.revision, base.source, *source])));
     }
 }
 
@@ -180,8 +155,8 @@ pub fn is_conflict(problem: &Problem) -> bool {
     matches!(problem.code, ProblemCode::DraftChanged | ProblemCode::Conflict | ProblemCode::NotFound)
 }
 
-fn left_unsaved(storage_key: &str) -> Option<(Base, Value)> {
-    let kept: Value = serde_json::from_slice(recall(storage_key).ok()??.as_bytes()).ok()?;
+fn left_unsaved(copy: &UnsavedCopy) -> Option<(Base, Value)> {
+    let kept = copy.get()?;
     let base = Base { revision: kept[0].as_u64()?.try_into().ok()?, source: kept[1].clone() };
     Some((base, kept[2].clone()))
 }

@@ -37,9 +37,8 @@ impl Visual {
     pub fn new(draft: Draft, pointer: String) -> Self {
         let visual = Self { document: RwSignal::new(None), edit: RwSignal::new(None), call: Submission::default() };
         let (pointer, known) = (StoredValue::new(pointer), StoredValue::new(None));
-        let has_an_edit = move |_| visual.edit.try_get().flatten().is_some();
-        wait_before_leaving(has_an_edit);
-        ask_before_leaving(has_an_edit);
+        check_before_leaving(move |_| visual.edit.try_get().flatten().map_or(Changes::Safe, |_| Changes::Saving));
+        visual.keep_copy(draft, pointer.get_value());
         Loads::here().poll(SYNC_EVERY, move || {
             let source = untrack(|| draft.text(&pointer.read_value()));
             if let Some(edit) = visual.edit.get_untracked() {
@@ -60,6 +59,20 @@ impl Visual {
             }
         });
         visual
+    }
+
+    /// Lets an edit survive a reload. It is restored only to the source on which it was made.
+    fn keep_copy(self, draft: Draft, pointer: String) {
+        let saver = draft.saver();
+        let copy = UnsavedCopy::of(&format!("{}#{pointer}", edit_path(&saver.code, saver.number)));
+        Effect::new(move |before: Option<()>| {
+            let source = untrack(|| draft.text(&pointer));
+            if let Some(kept) = before.is_none().then(|| copy.get()).flatten().filter(|kept| kept[0] == source) {
+                self.document.set(Some(Some(kept[1].clone())));
+                self.edit.set(Some(kept[1].clone()));
+            }
+            copy.set(self.edit.read().as_ref().map(|edit| json!([source, edit])));
+        });
     }
 
     pub fn is_too_intricate(self) -> bool {

@@ -62,6 +62,7 @@ impl Engine {
     }
 
     /// Opens a draft, or a copy of an announcement or of one of its days, or else an empty letter.
+    /// A letter that the browser has kept `unsaved` comes before all of these.
     #[crate::boxed]
     pub async fn open_letter(
         &self,
@@ -69,6 +70,7 @@ impl Engine {
         draft: Option<&Code>,
         copy: Option<AnnouncementId>,
         day: Option<Day>,
+        unsaved: Option<AnnouncementRequest>,
     ) -> Result<Opening> {
         let (grant, catalogue, db) =
             (self.require_or_teach(caller, Permission::Announce)?, self.catalogue(), &mut self.store.reader());
@@ -87,14 +89,15 @@ impl Engine {
         let from =
             latest.iter().find_map(|row| Some(request_of(&self.vault, row).ok()?.letter?.from)).unwrap_or_default();
 
-        let (request, revision) = match (draft, copy) {
-            (Some(key), _) => {
+        let (request, revision) = match (unsaved, draft, copy) {
+            (Some(request), ..) => (request, 0),
+            (None, Some(key), _) => {
                 let found = store::drafts::find(db, grant.actor, key).await?;
                 let (sealed, revision) = found.ok_or_else(|| Problem::not_found(Phrase::new("problem-draft-gone")))?;
                 (self.vault.unseal(Purpose::Variables, &sealed)?, revision)
             }
-            (None, Some(id)) => (self.copy_of(&grant, id, day, from).await?, 0),
-            (None, None) => {
+            (None, None, Some(id)) => (self.copy_of(&grant, id, day, from).await?, 0),
+            (None, None, None) => {
                 let words = vec![Words { locale: catalogue.settings.locale.clone(), ..Words::default() }];
                 let channels = channels.iter().copied().filter(|channel| *channel == Channel::Email).collect();
                 (
