@@ -1,11 +1,12 @@
 //! A reader's own answer to a question.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use domain::scenario::DeliverTo;
 use domain::wire::inbox::Mark;
 use domain::wire::question::{AnswerRequest, ItemQuestion};
 use domain::{Loose, Phrase, Problem, TaskId, Time};
+use store::events::EventRow;
 use store::tasks::TaskRow;
 use store::{Hash, Reader};
 
@@ -63,19 +64,19 @@ impl Engine {
             store::inbox::state::touch(tx, by).await?;
             answers::store_answer(&self.vault, &catalogue, tx, event, &answer, now).await
         })?;
-        questions_of(&self.vault, db, rows, now).await?.remove(&task.row.id).ok_or_else(no_question)
+        let events = std::slice::from_ref(&task.event.row);
+        questions_of(&self.vault, db, rows, events, now).await?.remove(&task.row.id).ok_or_else(no_question)
     }
 }
 
-/// The question of each task whose reader is asked one.
+/// The question of each task whose reader is asked one. `events` are those of the tasks.
 pub(super) async fn questions_of(
     vault: &Vault,
     db: &mut Reader,
     tasks: &[TaskRow],
+    events: &[EventRow],
     now: Time,
 ) -> Result<HashMap<TaskId, ItemQuestion>> {
-    let events =
-        store::events::find(db, &Vec::from_iter(BTreeSet::from_iter(tasks.iter().map(|task| task.id.event())))).await?;
     let asked = store::events::find(db, &Vec::from_iter(events.iter().filter_map(|event| event.asked_in()))).await?;
     let asked_of = |task: &TaskRow| {
         let first = events.iter().find(|event| event.id == task.id.event())?.asked_in()?;

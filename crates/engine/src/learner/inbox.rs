@@ -116,11 +116,9 @@ impl Engine {
     async fn open_items(&self, rows: &[ItemRow]) -> Result<Vec<InboxItem>> {
         let db = &mut self.store.reader();
         let tasks = store::tasks::find(db, &Vec::from_iter(rows.iter().map(|row| row.task))).await?;
-        let (mut subjects, mut questions) =
-            (subjects_of(db, &tasks).await?, questions_of(&self.vault, db, &tasks, self.now()).await?);
-        let events =
-            store::events::find(db, &Vec::from_iter(BTreeSet::from_iter(rows.iter().map(|row| row.task.event()))))
-                .await?;
+        let events = Vec::from_iter(BTreeSet::from_iter(rows.iter().map(|row| row.task.event())));
+        let (events, mut subjects) = (store::events::find(db, &events).await?, subjects_of(db, &tasks).await?);
+        let mut questions = questions_of(&self.vault, db, &tasks, &events, self.now()).await?;
         let mut files = files::of_tasks(&self.vault, db, &tasks, &events).await?;
         let open = |row: &ItemRow| {
             let &ItemRow { task: id, category, created_at, read_at, arrival, .. } = row;

@@ -28,7 +28,9 @@ impl Engine {
             words: task.words(&self.vault, &catalogue, db).await?,
             subjects: subjects_of(db, rows).await?.into_values().flatten().map(|(_, person)| person).collect(),
             attachments: engine.files_of(&task).await?,
-            question: questions_of(&self.vault, db, rows, self.now()).await?.remove(&task.row.id),
+            question: questions_of(&self.vault, db, rows, std::slice::from_ref(&task.event.row), self.now())
+                .await?
+                .remove(&task.row.id),
             is_read: store::inbox::item(db, task.row.id).await?.map(|item| item.read_at.is_some()),
             is_over: task.event.row.is_emergency
                 && store::events::find(db, task.event.row.asked_in().as_slice())
