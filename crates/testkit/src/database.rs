@@ -159,3 +159,10 @@ macro_rules! on_both_databases {
 pub fn run<T>(test: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap().block_on(test)
 }
+
+/// How many inbox items an event has on PostgreSQL, and in how many inboxes they are.
+pub async fn items_and_readers(postgres_url: &str, event: i64) -> Vec<usize> {
+    let counts = "unnest(ARRAY[count(*), count(DISTINCT recipient_id)])";
+    let count = format!("SELECT CAST({counts} AS TEXT) FROM inbox_items WHERE task_id >> 24 = {event}");
+    texts(Some(postgres_url), Path::new(""), &count).await.iter().map(|count| count.parse().expect("a count")).collect()
+}

@@ -30,13 +30,13 @@ async fn staff_see_the_lists_remind_and_record_an_answer_on_paper(database: Data
     let (office, event) = (belfry.staff("office", Role::Office).await, belfry.accept(consent(json!({}))).await);
     belfry.drain().await;
     belfry.answer_for("mum", 1, json!({"choice": "yes"})).await.ok();
-    belfry.answer_for("dad", 1, json!({"choice": "no"})).await.ok();
+    belfry.answer_for("father", 1, json!({"choice": "no"})).await.ok();
     belfry.learner("aunt").await.post("/inbox/read-all", json!({})).await.ok();
     assert_eq!(board(&office, &event).await, ["", "", "Ann", "Cai", "Bob Dan"]);
 
     let paper = |subject, by| json!({"event": event, "answer": {"subject": subject, "by": by, "choice": "yes"}});
     office.call("record-answer", paper("2", "aunt")).await.expect(422);
-    office.call("record-answer", paper("2", "dad")).await.ok();
+    office.call("record-answer", paper("2", "father")).await.ok();
     assert_eq!(belfry.answers(&event).await["items"][0]["recorded_by"], "o***@example.com");
     let remind = || office.call("remind-unanswered", json!({"event": event}));
     let mut statuses = <[_; 2]>::from(tokio::join!(remind(), remind())).map(|answer| answer.status);

@@ -20,7 +20,7 @@ fn lockdown(groups: Value) -> Value {
 async fn an_emergency_passes_every_choice_but_stop_and_a_complaint(database: Database) {
     let ((belfry, mail), sms) = (Belfry::with_families(database).await, TwilioServer::start().await);
     belfry.provider("twilio", "twilio", sms.settings(), json!({})).await;
-    for (id, phone) in [("mum", "+447400123401"), ("dad", "+447400123402"), ("3", "+447400123403")] {
+    for (id, phone) in [("mum", "+447400123401"), ("father", "+447400123402"), ("3", "+447400123403")] {
         belfry.put(&format!("/recipients/{id}"), json!({"phone": phone})).await.ok();
     }
     sms.fail_for("+447400123402", 21610);
@@ -41,14 +41,14 @@ async fn an_emergency_passes_every_choice_but_stop_and_a_complaint(database: Dat
     let event = warden.call("send-emergency", pressed.clone()).await.ok();
     assert_eq!(warden.call("send-emergency", pressed).await.ok(), event);
     belfry.drain().await;
-    assert_eq!(lines(&mail.received()[mails..]), ["dad: Emergency: lockdown", "mum: Emergency: lockdown"]);
+    assert_eq!(lines(&mail.received()[mails..]), ["father: Emergency: lockdown", "mum: Emergency: lockdown"]);
     let mut numbers = Vec::from_iter(sms.received()[texts..].iter().map(|text| text.to.clone()));
     numbers.sort();
     assert_eq!(numbers, ["+447400123401", "+447400123403"]);
     assert_eq!(belfry.learner("4").await.titles("").await[0], "Emergency: lockdown");
     assert_eq!(column(&admin.call("audit", json!({"query": []})).await.ok()["items"], "action")[0], "emergency_sent");
 
-    belfry.browser().submit(&item_link(&mail, "dad", "lockdown"), "choice=seen").await.redirect();
+    belfry.browser().submit(&item_link(&mail, "father", "lockdown"), "choice=seen").await.redirect();
     assert_eq!(board(&warden, event.as_str().unwrap()).await, ["Ann Bob", "", "Cai Dan"]);
 }
 
@@ -56,7 +56,7 @@ async fn the_all_clear_goes_to_the_same_people_and_nothing_of_the_emergency_foll
     let (belfry, mail) = Belfry::with_families(database).await;
     let warden = belfry.staff("warden", Role::Emergency).await;
     belfry.change_members(reqwest::Method::PUT, "annex", [1]).await;
-    mail.reply_for("dad@example.com", "450 4.2.1 try later");
+    mail.reply_for("father@example.com", "450 4.2.1 try later");
     let id = warden.call("send-emergency", lockdown(json!(["annex"]))).await.ok();
     belfry.drain().await;
     mail.clear_failures();
@@ -64,7 +64,7 @@ async fn the_all_clear_goes_to_the_same_people_and_nothing_of_the_emergency_foll
     warden.call("send-all-clear", json!({"id": id, "details": ""})).await.ok();
     warden.call("send-all-clear", json!({"id": id, "details": ""})).await.expect(409);
     belfry.after("1h").await;
-    assert_eq!(lines(&mail.received()), ["dad: All clear", "mum: All clear", "mum: Emergency: lockdown"]);
+    assert_eq!(lines(&mail.received()), ["father: All clear", "mum: All clear", "mum: Emergency: lockdown"]);
     assert!(belfry.browser().html(&item_link(&mail, "mum", "lockdown")).await.contains("this emergency is over"));
     assert!(warden.call("emergencies", json!({})).await.ok()[0]["cleared_at"].is_string());
 }
@@ -72,7 +72,7 @@ async fn the_all_clear_goes_to_the_same_people_and_nothing_of_the_emergency_foll
 async fn the_drill_names_each_learner_with_no_reachable_adult_and_sends_nothing(database: Database) {
     let (belfry, mail) = Belfry::with_families(database).await;
     belfry.post("/bounces", json!({"email": "aunt@example.com"})).await.ok();
-    belfry.post("/bounces", json!({"email": "dad@example.com"})).await.ok();
+    belfry.post("/bounces", json!({"email": "father@example.com"})).await.ok();
     belfry.put("/recipients/5/guardians", json!({"guardians": [{"id": "gran", "phone": "+447400123401"}]})).await.ok();
     let drill = belfry.staff("office", Role::Office).await.call("drill", json!({})).await.ok();
     let gap = |gap: &Value| json!([gap["learner"]["id"], gap["guardians"][0][1]]);

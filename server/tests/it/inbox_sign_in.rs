@@ -111,7 +111,7 @@ async fn it_tells_nobody_who_is_known_and_limits_guesses_and_codes(database: Dat
     for number in 0..60 {
         ask(&phone, PAGE, &format!("%2B4474001234{number:02}")).await;
     }
-    phone.submit(PAGE, "address=dad@example.com").await.expect(429);
+    phone.submit(PAGE, "address=father@example.com").await.expect(429);
 }
 
 async fn a_code_works_only_in_its_organisation_and_while_sign_in_is_on(database: Database) {

@@ -58,7 +58,7 @@ async fn a_forwarded_link_opens_only_its_item(database: Database) {
     stranger.submit(&link, "choice=yes&comment=").await.redirect();
     let page = stranger.html(&answered.redirect()).await;
     assert!(page.contains("Your answer: Yes") && page.contains("&lt;/textarea>&lt;b>"), "{page}");
-    assert!(["Bob", "mum@", "DAD", "token"].iter().all(|other| !page.contains(other)), "{page}");
+    assert!(["Bob", "mum@", "FATHER", "token"].iter().all(|other| !page.contains(other)), "{page}");
     assert_eq!(belfry.answers(&event).await["counts"], json!({"yes": 1, "no": 0, "conflict": 0, "none": 3}));
 
     let token = &link["/m/".len()..];
@@ -71,20 +71,20 @@ async fn a_forwarded_link_opens_only_its_item(database: Database) {
 
 async fn a_link_ends_with_the_guardians_link_or_address(database: Database) {
     let (belfry, mail) = Belfry::with_families(database).await;
-    belfry.put("/recipients/1", json!({"email": "dad@example.com"})).await.ok();
+    belfry.put("/recipients/1", json!({"email": "father@example.com"})).await.ok();
     belfry.accept(consent(json!({}))).await;
     belfry.drain().await;
     let (office, stranger) = (belfry.staff("office", Role::Office).await, belfry.browser());
-    stranger.submit(&item_link(&mail, "dad", "Ann"), "choice=yes").await.redirect();
+    stranger.submit(&item_link(&mail, "father", "Ann"), "choice=yes").await.redirect();
     assert_eq!(belfry.answers("1").await["items"][0]["shared_address"], true);
 
-    office.call("remove-guardian", json!({"id": "1", "guardian": "dad"})).await.ok();
-    stranger.open(&item_link(&mail, "dad", "Ann")).await.expect(404);
-    stranger.submit(&item_link(&mail, "dad", "Ann"), "choice=no").await.expect(404);
-    stranger.html(&item_link(&mail, "dad", "Bob")).await;
-    assert_eq!(belfry.learner("dad").await.titles("").await, ["Zoo: consent for Bob"]);
+    office.call("remove-guardian", json!({"id": "1", "guardian": "father"})).await.ok();
+    stranger.open(&item_link(&mail, "father", "Ann")).await.expect(404);
+    stranger.submit(&item_link(&mail, "father", "Ann"), "choice=no").await.expect(404);
+    stranger.html(&item_link(&mail, "father", "Bob")).await;
+    assert_eq!(belfry.learner("father").await.titles("").await, ["Zoo: consent for Bob"]);
     assert_eq!(office.call("recipient", json!({"id": "1"})).await.ok()[2]["removed"][0]["shares"], json!(["email"]));
-    assert_eq!(crate::harness::column(&belfry.set_guardians(1, &["mum", "dad"]).await, "id"), ["mum"]);
+    assert_eq!(crate::harness::column(&belfry.set_guardians(1, &["mum", "father"]).await, "id"), ["mum"]);
 
     belfry.put("/recipients/aunt", json!({"email": "new@example.com"})).await.ok();
     stranger.open(&item_link(&mail, "aunt", "Cai")).await.expect(404);

@@ -161,7 +161,7 @@ async fn a_repeat_goes_out_once_each_time_and_never_stale(database: Database) {
 
 async fn a_forecast_counts_each_guardian_once_by_language(database: Database) {
     let ((belfry, _mail), shown) = (Belfry::with_families(database).await, [0, 0]);
-    belfry.put("/recipients/dad", json!({"locale": "zh-CN"})).await.ok();
+    belfry.put("/recipients/father", json!({"locale": "zh-CN"})).await.ok();
     belfry.put("/recipients/aunt", json!({"name": "Mei"})).await.ok();
     for (text, found) in [("un", 0), ("aunt", 1), ("mei", 1)] {
         assert_eq!(column(&belfry.get(&format!("/recipients?search={text}")).await.ok()["items"], "id").len(), found);

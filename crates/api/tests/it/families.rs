@@ -41,11 +41,11 @@ pub fn item_link(server: &MailServer, reader: &str, words: &str) -> String {
 }
 
 impl Belfry {
-    /// The group `class` has the twins Ann (1) and Bob (2) of `mum` and `dad`, Cai (3) of `aunt`, and Dan (4) of nobody.
+    /// The group `class` has the twins Ann (1) and Bob (2) of `mum` and `father`, Cai (3) of `aunt`, and Dan (4) of nobody.
     pub async fn with_families(database: Database) -> (Self, MailServer) {
         let belfry = Self::start(database).await;
         for (id, name, guardians) in
-            [(1, "Ann", &["mum", "dad"][..]), (2, "Bob", &["mum", "dad"]), (3, "Cai", &["aunt"]), (4, "Dan", &[])]
+            [(1, "Ann", &["mum", "father"][..]), (2, "Bob", &["mum", "father"]), (3, "Cai", &["aunt"]), (4, "Dan", &[])]
         {
             belfry.put(&format!("/recipients/{id}"), json!({"name": name})).await.ok();
             belfry.set_guardians(id, guardians).await;

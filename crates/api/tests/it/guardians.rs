@@ -18,12 +18,12 @@ fn absence(learners: serde_json::Value) -> serde_json::Value {
 
 async fn each_guardian_has_their_own_language_preferences_and_inbox(database: Database) {
     let (belfry, mail) = Belfry::with_families(database).await;
-    belfry.put("/recipients/dad", json!({"locale": "zh-CN"})).await.ok();
+    belfry.put("/recipients/father", json!({"locale": "zh-CN"})).await.ok();
     belfry.accept(absence(json!([1, 2]))).await;
     belfry.drain().await;
     assert_eq!(
         lines(&mail.received()),
-        ["dad: Ann缺勤通知", "dad: Bob缺勤通知", "mum: Ann is absent", "mum: Bob is absent"]
+        ["father: Ann缺勤通知", "father: Bob缺勤通知", "mum: Ann is absent", "mum: Bob is absent"]
     );
     let mum = belfry.learner("mum").await;
     assert_eq!(mum.titles("subject=2").await, ["Bob is absent"]);
@@ -33,7 +33,7 @@ async fn each_guardian_has_their_own_language_preferences_and_inbox(database: Da
     belfry.put("/recipients/mum/preferences", opt_out("certificate", "email")).await.ok();
     belfry.accept(with(crate::harness::certificate(json!([1])), json!({"deliver_to": "guardians"}))).await;
     belfry.drain().await;
-    assert_eq!(Vec::from_iter(mail.received()[4..].iter().map(|mail| &*mail.to)), ["dad@example.com"]);
+    assert_eq!(Vec::from_iter(mail.received()[4..].iter().map(|mail| &*mail.to)), ["father@example.com"]);
 
     // Guardians are not learners.
     let everyone = belfry.accept(with(announcement("News", json!([])), json!({"everyone": true}))).await;
@@ -73,7 +73,7 @@ async fn the_history_and_the_forecast_know_of_guardians(database: Database) {
     belfry.drain().await;
     let mut readers = column(&belfry.tasks("subject=1").await, "recipient");
     readers.sort();
-    assert_eq!(readers, ["dad", "mum"]);
+    assert_eq!(readers, ["father", "mum"]);
     let summary = async |id| belfry.get(&format!("/explain?recipient={id}")).await.ok()["summary"].to_string();
     assert!(summary(3).await.contains("For the guardian AUNT:"), "{}", summary(3).await);
     assert!(summary(4).await.contains("has no guardian on record"), "{}", summary(4).await);
@@ -84,7 +84,7 @@ async fn an_export_shows_no_other_guardian_and_an_erasure_reaches_their_inboxes(
     let event = belfry.accept(consent(json!({}))).await;
     belfry.accept(closure()).await;
     belfry.drain().await;
-    belfry.answer_for("dad", 1, json!({"choice": "no"})).await;
+    belfry.answer_for("father", 1, json!({"choice": "no"})).await;
     let mum = belfry.learner("mum").await;
     for item in mum.inbox().await.as_array().unwrap().iter().filter(|item| item["question"].is_object()) {
         mum.post(&format!("/inbox/{}/answer", item["id"].as_str().unwrap()), json!({"choice": "yes"})).await.ok();
@@ -94,9 +94,7 @@ async fn an_export_shows_no_other_guardian_and_an_erasure_reaches_their_inboxes(
         (column(&export["learners"], "name"), column(&export["answers"], "choice").len()),
         (vec!["Ann".into(), "Bob".into()], 2)
     );
-    // Whole words, because a hexadecimal id may hold these letters.
-    let text = export.to_string().to_lowercase();
-    assert!(!text.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == "dad"), "{export}");
+    assert!(!export.to_string().to_lowercase().contains("father"), "{export}");
 
     belfry.delete("/recipients/1").await.ok();
     belfry.drain().await;
@@ -104,6 +102,6 @@ async fn an_export_shows_no_other_guardian_and_an_erasure_reaches_their_inboxes(
     let left = [belfry.get("/recipients/mum/export").await.ok(), mum.inbox().await, belfry.answers(&event).await];
     assert!(!json!(left).to_string().replace("Announcement", "").contains("Ann"), "{left:?}");
     belfry.delete("/recipients/mum").await.ok();
-    assert_eq!(column(&belfry.get("/recipients/2/guardians").await.ok()["items"], "id"), ["dad"]);
+    assert_eq!(column(&belfry.get("/recipients/2/guardians").await.ok()["items"], "id"), ["father"]);
     assert_eq!(belfry.answers(&event).await["items"], json!([]));
 }

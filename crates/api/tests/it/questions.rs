@@ -16,18 +16,18 @@ testkit::on_both_databases!(
 async fn answers_are_counted_by_learner_and_never_overwritten(database: Database) {
     let ((belfry, _mail), receiver) = (Belfry::with_families(database).await, WebhookReceiver::start().await);
     belfry.put("/webhooks/lms", json!({"url": receiver.url(), "topics": ["answered"]})).await.ok();
-    belfry.put("/recipients/dad", json!({"locale": "zh-CN"})).await.ok();
+    belfry.put("/recipients/father", json!({"locale": "zh-CN"})).await.ok();
     let event = belfry.accept(consent(json!({}))).await;
     belfry.drain().await;
     let yes = || belfry.answer_for("mum", 1, json!({"choice": "yes", "comment": "=No nuts"}));
     let (first, second) = tokio::join!(yes(), yes());
     assert_eq!([&first.ok()["answer"], &second.ok()["comment"]], ["yes", "=No nuts"]);
-    belfry.answer_for("dad", 1, json!({"choice": "no"})).await.ok();
+    belfry.answer_for("father", 1, json!({"choice": "no"})).await.ok();
     belfry.answer_for("mum", 2, json!({"choice": "no"})).await.ok();
     assert_eq!(belfry.answer_for("aunt", 3, json!({"choice": "maybe"})).await.faults(), ["/choice"]);
     assert_eq!(belfry.answers(&event).await["counts"], json!({"yes": 0, "no": 1, "conflict": 1, "none": 2}));
 
-    belfry.answer_for("dad", 1, json!({"choice": "yes"})).await.ok();
+    belfry.answer_for("father", 1, json!({"choice": "yes"})).await.ok();
     let answers = belfry.answers(&event).await;
     assert_eq!(answers["counts"], json!({"yes": 1, "no": 1, "conflict": 0, "none": 2}));
     assert_eq!(column(&answers["items"], "choice"), ["yes", "no", "no", "yes"]);
@@ -54,7 +54,7 @@ async fn answers_are_counted_by_learner_and_never_overwritten(database: Database
     let of_mum = belfry.learner("mum").await.inbox().await[0]["id"].take();
     let aunt = belfry.learner("aunt").await;
     aunt.post(&format!("/inbox/{}/answer", of_mum.as_str().unwrap()), json!({"choice": "yes"})).await.expect(404);
-    belfry.set_guardians(2, &["dad"]).await;
+    belfry.set_guardians(2, &["father"]).await;
     assert_eq!(belfry.answers(&event).await["counts"], json!({"yes": 1, "no": 0, "conflict": 0, "none": 3}));
 }
 
@@ -67,13 +67,13 @@ async fn only_those_who_have_not_answered_are_reminded_until_it_closes(database:
     belfry.after("2h").await;
     let reminded = [
         "aunt: Reminder: Zoo: consent for Cai",
-        "dad: Reminder: Zoo: consent for Bob",
+        "father: Reminder: Zoo: consent for Bob",
         "mum: Reminder: Zoo: consent for Bob",
     ];
     assert_eq!(lines(&mail.received()[5..]), reminded);
 
     // The newest item is the reminder, which answers the same question.
-    belfry.answer_for("dad", 2, json!({"choice": "no"})).await.ok();
+    belfry.answer_for("father", 2, json!({"choice": "no"})).await.ok();
     belfry.after("3h").await;
     assert_eq!(lines(&mail.received()[8..]), reminded[..1]);
     belfry.after("1h").await;

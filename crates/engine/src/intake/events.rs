@@ -42,7 +42,7 @@ impl Engine {
 
     /// Whether an event gets in although [`Engine::count_request`] refused its request.
     pub fn admit_if_urgent(&self, caller: &Caller, scenario: &Code) -> bool {
-        self.catalogue().scenarios.get(scenario).is_some_and(|one| one.value.priority == Priority::Urgent)
+        priority_of(&self.catalogue(), scenario) == Priority::Urgent
             && self.require(caller, Permission::PostEvents).is_ok()
             && self.count_urgent_event(caller).is_ok()
     }
@@ -175,9 +175,12 @@ impl Engine {
     }
 }
 
+fn priority_of(catalogue: &Catalogue, scenario: &Code) -> Priority {
+    catalogue.scenarios.get(scenario).map_or(Priority::Normal, |scenario| scenario.value.priority)
+}
+
 fn has_capacity(catalogue: &Catalogue, request: &EventRequest, capacity: Capacity) -> bool {
-    let priority = catalogue.scenarios.get(&request.scenario).map(|scenario| scenario.value.priority);
-    capacity.is_for(priority.unwrap_or(Priority::Normal))
+    capacity.is_for(priority_of(catalogue, &request.scenario))
 }
 
 pub(crate) fn no_event(id: EventId) -> Problem {

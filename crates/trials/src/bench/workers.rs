@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use sqlx::{Connection, PgConnection};
+use testkit::database::items_and_readers;
 use testkit::smtp::MailServer;
 use trials::{Api, Node, until};
 
@@ -53,10 +53,8 @@ pub async fn share_a_broadcast(site: &Site, api: &Api) -> Result<Vec<Figure>> {
     let rate = Figure::rate("recipients a second", AUDIENCE, began.elapsed());
 
     // The database is asked directly, because reading a million inboxes through the API would take too long.
-    let mut database = PgConnection::connect(site.postgres_url.as_deref().context("it needs PostgreSQL")?).await?;
-    let count = "SELECT count(*), count(DISTINCT recipient_id) FROM inbox_items WHERE task_id >> 24 = $1";
-    let counts: (i64, i64) = sqlx::query_as(count).bind(event.parse::<i64>()?).fetch_one(&mut database).await?;
-    ensure!(counts == (AUDIENCE as i64, AUDIENCE as i64), "the items and their learners are {counts:?}");
+    let counts = items_and_readers(site.postgres_url.as_deref().context("it needs PostgreSQL")?, event.parse()?).await;
+    ensure!(counts == [AUDIENCE; 2], "the items and their readers are {counts:?}");
     Ok(vec![
         rate,
         Figure::new("tasks made by the node that was killed", by_the_killed).aiming(Target::AtLeast(1.)),

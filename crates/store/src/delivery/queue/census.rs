@@ -6,7 +6,7 @@ use domain::{Channel, Time};
 use super::EVERY_RANK;
 use crate::{Reader, Result, Statement, batch, sql};
 
-const NOT_CLAIMED: &str = "channel = lane AND org_id = $org AND lease_token IS NULL";
+const UNCLAIMED_IN_CHANNEL: &str = "channel = lane AND org_id = $org AND lease_token IS NULL";
 
 fn for_each_channel(now: Time, text: String) -> Statement {
     batch("lane, now", Channel::ALL.iter().map(|channel| values![channel, now]), text)
@@ -16,7 +16,7 @@ fn for_each_channel(now: Time, text: String) -> Statement {
 pub async fn later(db: &mut Reader, now: Time) -> Result<Vec<(Channel, u64)>> {
     // The first count reads only an index, and the second only the rows at a gate.
     let count = format!(
-        "SELECT lane, (SELECT count(*) FROM queue WHERE {NOT_CLAIMED} AND {EVERY_RANK} AND due_at > now)
+        "SELECT lane, (SELECT count(*) FROM queue WHERE {UNCLAIMED_IN_CHANNEL} AND {EVERY_RANK} AND due_at > now)
             - (SELECT count(*) FROM queue WHERE channel = lane AND org_id = $org AND gate IS NOT NULL AND @no_index(due_at) > now)
          FROM batch"
     );
@@ -35,7 +35,7 @@ record! {
 pub async fn tried(db: &mut Reader, now: Time) -> Result<Vec<Tried>> {
     let count = format!(
         "SELECT lane, (SELECT reason FROM deliveries d WHERE d.task_id = queue.task_id AND d.channel = queue.channel), count(*)
-         FROM batch CROSS JOIN queue WHERE {NOT_CLAIMED} AND attempts > 0 AND gate IS NULL AND due_at > now GROUP BY 1, 2"
+         FROM batch CROSS JOIN queue WHERE {UNCLAIMED_IN_CHANNEL} AND attempts > 0 AND gate IS NULL AND due_at > now GROUP BY 1, 2"
     );
     db.all(for_each_channel(now, count)).await
 }
