@@ -199,6 +199,23 @@ test("a letter's unsaved words survive a reload, and a save that fails on leavin
   expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
 });
 
+test("two tabs on one letter each keep their own words", async ({ page, context, ownDemo }) => {
+  await openConsole(page, ownDemo, "/write");
+  await field(page, "Subject").fill("Shared");
+  await expect(page).toHaveURL(/draft=/);
+  const other = await context.newPage();
+  await other.goto(page.url());
+  await field(other, "Subject").fill("From the other tab");
+  await expect(other.getByText("Saving")).toBeVisible();
+  await expect(other.getByText("Draft saved")).toBeVisible();
+  await field(page, "Subject").fill("From this tab");
+  await expect(page.getByText("yours is now a separate one")).toBeVisible();
+  await page.reload();
+  await expect(field(page, "Subject")).toHaveText("From this tab");
+  await other.reload();
+  await expect(field(other, "Subject")).toHaveText("From the other tab");
+});
+
 test("a template's last visual edit survives a reload, and is saved before signing out", async ({
   page,
   demo,

@@ -149,7 +149,7 @@ impl Engine {
     async fn recipient_caller(&self, id: RecipientRowId, address: Option<Hash>, until: Time) -> Result<Option<Caller>> {
         let db = &mut self.store.reader();
         let Some(owner) = store::recipients::owner(db, id).await? else { return Ok(None) };
-        let catalogue = self.existing(owner).await?.catalogue();
+        let catalogue = self.unless_deleted(owner)?.catalogue();
         let holders = store::recipients::addresses::holders(db, address.as_slice()).await?;
         let is_valid = address.is_none() || (holders.contains(&id) && catalogue.settings.inbox_sign_in);
         Ok(is_valid.then(|| Caller { address, ..caller_in(&catalogue, owner, Identity::Recipient(id, until), false) }))

@@ -54,7 +54,7 @@ impl Engine {
             }
             false => self.read_own_token(token).await?,
         };
-        let catalogue = self.existing(organisation).await?.catalogue();
+        let catalogue = self.unless_deleted(organisation)?.catalogue();
         let organisation = confined_to(&catalogue, organisation, named)?;
         Ok(caller_in(&catalogue, organisation, Identity::Recipient(id, expires_at), false))
     }

@@ -31,7 +31,13 @@ impl Engine {
 
     /// The handle for the organisation that a token or a link belongs to, unless it has been deleted.
     pub(crate) async fn existing(&self, organisation: OrganisationId) -> Result<Self> {
-        let catalogue = self.refresh_catalogue().await?;
+        self.refresh_catalogue().await?;
+        self.unless_deleted(organisation)
+    }
+
+    /// Like [`Self::existing`], for a request that has already refreshed the catalogue.
+    pub(crate) fn unless_deleted(&self, organisation: OrganisationId) -> Result<Self> {
+        let catalogue = self.catalogue();
         let found = catalogue.get(organisation).filter(|found| found.row.deleted_at.is_none());
         found.map(|_| self.within(organisation)).ok_or_else(unknown_credential)
     }

@@ -79,6 +79,6 @@ impl Engine {
         let is_signed = |address: &&str| hashed(token) == hashed(&item_link::token(&self.vault, id, event, address));
         let address = task.target.addresses(id.channel).find(is_signed).ok_or_else(no_item)?;
         let address = self.vault.hash_address(event.organisation, address);
-        Ok((self.existing(event.organisation).await.map_err(|_| no_item())?, task, address))
+        Ok((self.unless_deleted(event.organisation).map_err(|_| no_item())?, task, address))
     }
 }

@@ -122,7 +122,7 @@ impl Reader {
 /// Boxed. Otherwise each statement, even on SQLite, would copy the kilobytes of its future.
 #[crate::boxed]
 async fn unsorted_alone(pool: &PgPool, statement: Statement) -> Result<Rows> {
-    unsorted(begin(pool).await?, statement).await
+    rows_and_roll_back(with_call_timeout(pool.begin_with("BEGIN; SET LOCAL enable_sort = off")).await?, statement).await
 }
 
 #[crate::boxed]
@@ -136,15 +136,16 @@ async fn rows_of_postgres(db: impl sqlx::PgExecutor<'_>, statement: Statement) -
 
 #[crate::boxed]
 async fn rows_within(transaction: &mut sqlx::PgConnection, statement: Statement) -> Result<Rows> {
-    match statement.is_in_index_order {
-        true => unsorted(with_call_timeout(sqlx::Connection::begin(transaction)).await?, statement).await,
-        false => rows_of_postgres(transaction, statement).await,
+    if !statement.is_in_index_order {
+        return rows_of_postgres(transaction, statement).await;
     }
+    let mut savepoint = with_call_timeout(sqlx::Connection::begin(transaction)).await?;
+    with_call_timeout(sqlx::Executor::execute(&mut *savepoint, "SET LOCAL enable_sort = off")).await?;
+    rows_and_roll_back(savepoint, statement).await
 }
 
-/// Runs with sorting disabled. Rolling back `scope`, a transaction or a savepoint, restores the setting.
-async fn unsorted(mut scope: sqlx::Transaction<'_, Postgres>, statement: Statement) -> Result<Rows> {
-    with_call_timeout(sqlx::Executor::execute(&mut *scope, "SET LOCAL enable_sort = off")).await?;
+/// Rolling back `scope`, a transaction or a savepoint, restores the settings.
+async fn rows_and_roll_back(mut scope: sqlx::Transaction<'_, Postgres>, statement: Statement) -> Result<Rows> {
     let rows = rows_of_postgres(&mut *scope, statement).await?;
     with_call_timeout(scope.rollback()).await?;
     Ok(rows)

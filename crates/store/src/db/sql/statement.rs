@@ -199,7 +199,11 @@ impl Statement {
             }
         }
         let arrays: Vec<String> = (1..=width).map(|number| format!("${}", before + number)).collect();
-        let table = format!("SELECT * FROM unnest({})", arrays.join(", "));
+        // PostgreSQL would expect ten rows from `unnest`, and so plan a lookup of one row again on every call.
+        let table = match self.is_key_lookup {
+            true => format!("SELECT ({})[1]", arrays.join(")[1], (")),
+            false => format!("SELECT * FROM unnest({})", arrays.join(", ")),
+        };
         let mut text = format!("WITH batch ({columns}) AS ({table}) {}", self.text);
         if let Some(organisation) = self.organisation {
             arguments.add(organisation.0).expect("plain values always encode");
