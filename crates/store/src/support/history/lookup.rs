@@ -12,13 +12,16 @@ const EVENTS_LOOKED_AT: u32 = 2_000;
 /// Recipients whose name contains `part`. Exact matches come first.
 pub async fn recipients_by_name(db: &mut Reader, part: &str, limit: u32) -> Result<Vec<RecipientRowId>> {
     let (found, last) = ("recipient_id, length(search_key) AS length", "(SELECT max(id) FROM organisations)");
-    let matches = format!("in_use AND {}", contains(db, "search_key", "$1"));
+    let matches = contains(db, "search_key", "$1");
     // The only organisation owns every name, and reading them in their own order is several times quicker.
+    // `coalesce` keeps PostgreSQL from reading them through the index.
     let find = format!(
         "SELECT recipient_id FROM (
-            SELECT {found} FROM organisations o CROSS JOIN names WHERE o.id = $org AND {last} = 1 AND {matches}
+            SELECT {found} FROM organisations o CROSS JOIN names
+            WHERE o.id = $org AND {last} = 1 AND coalesce(in_use, FALSE) AND {matches}
             UNION ALL
-            SELECT {found} FROM recipients r CROSS JOIN names WHERE {last} > 1 AND org_id = $org AND recipient_id = r.id AND {matches}
+            SELECT {found} FROM recipients r CROSS JOIN names
+            WHERE {last} > 1 AND org_id = $org AND recipient_id = r.id AND in_use AND {matches}
          ) found ORDER BY length, recipient_id LIMIT @any_limit($2)"
     );
     db.all(sql(find, values![search_key(part), limit])).await
