@@ -1,4 +1,4 @@
-import type { Request } from "@playwright/test";
+import type { Page, Request } from "@playwright/test";
 import { button, card, draft, field, saved, stored, tab } from "../support/editor";
 import { expect, expectAccessible, goTo, openConsole, openConsoleAs, test } from "../support/test";
 
@@ -214,6 +214,67 @@ test("two tabs on one letter each keep their own words", async ({ page, context,
   await expect(field(page, "Subject")).toHaveText("From this tab");
   await other.reload();
   await expect(field(other, "Subject")).toHaveText("From the other tab");
+});
+
+/** Presses Send directly after typing, and holds back the answer. Gives the function that lets it through. */
+async function sendWithoutAnAnswer(page: Page): Promise<() => Promise<void>> {
+  await field(page, "Subject").fill("Trip");
+  await field(page, "Your name").fill("The office");
+  await page.getByRole("checkbox", { name: "statistics-101" }).check();
+  await expect(page.getByText("Draft saved")).toBeVisible();
+  await page.route("**/save-letter", (route) => route.abort());
+  await field(page, "Text").fill("Bring a coat.");
+  await button(page, "Send…").click();
+  const send = page.getByRole("dialog").getByRole("button", { name: /^Send/ });
+  await expect(send).toBeVisible();
+  await page.unroute("**/save-letter");
+  const held = new Promise<() => Promise<void>>((resolve) =>
+    page.route("**/announce", async (route) => {
+      const response = await route.fetch();
+      resolve(() => route.fulfill({ response }));
+    }),
+  );
+  await send.click();
+  return held;
+}
+
+test("a letter that was sent without an answer does not come back as a draft", async ({
+  page,
+  ownDemo,
+  complaints,
+}) => {
+  page.on("dialog", (leaving) => leaving.accept());
+  await openConsole(page, ownDemo, "/write");
+  await sendWithoutAnAnswer(page);
+  await page.reload();
+  const gone = page.getByText("already been sent or discarded");
+  await expect(gone).toBeVisible();
+
+  await goTo(page, "Write");
+  await field(page, "Subject").fill("Another");
+  await expect(page.getByText("Draft saved")).toBeVisible();
+  await page.goBack();
+  await expect(gone).toBeVisible();
+  await expect(field(page, "Subject")).toHaveCount(0);
+  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+});
+
+test("a late answer does not take the author out of their next letter", async ({
+  page,
+  ownDemo,
+  complaints,
+}) => {
+  await openConsole(page, ownDemo, "/groups");
+  await goTo(page, "Write");
+  const answer = await sendWithoutAnAnswer(page);
+  await page.goBack();
+  await goTo(page, "Write");
+  await expect(field(page, "Subject")).toHaveText("");
+  await answer();
+  await field(page, "Subject").fill("Another");
+  await expect(page.getByText("Draft saved")).toBeVisible();
+  await expect(page).toHaveURL(/write\?draft=/);
+  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
 });
 
 test("a template's last visual edit survives a reload, and is saved before signing out", async ({

@@ -1,5 +1,5 @@
 use domain::{Permission, Role};
-use leptos_router::hooks::{use_location, use_navigate};
+use leptos_router::hooks::use_location;
 
 use crate::prelude::*;
 use crate::visit::Visit;

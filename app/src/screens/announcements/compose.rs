@@ -3,7 +3,6 @@
 use domain::template::Variable;
 use domain::view::announcement::{Announceable, AnnouncementPreview, AnnouncementRequest, Forecast};
 use domain::{AnnouncementId, Code};
-use leptos_router::hooks::use_navigate;
 
 use super::audience::Audience;
 use super::forecast::forecast_table;

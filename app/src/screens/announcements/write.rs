@@ -11,7 +11,6 @@ use domain::view::letter::{Letter, Opening, Sheet};
 use domain::wire::file::File;
 use domain::{AnnouncementId, Channel, Code};
 use leptos_router::NavigateOptions;
-use leptos_router::hooks::use_navigate;
 use saver::{Draft, Saver};
 
 use super::audience::Audience;
@@ -33,23 +32,28 @@ type Current = RwSignal<(AnnouncementRequest, Option<Vec<Code>>)>;
 /// `?group=` and `?person=` choose the audience, and `?draft=KEY` opens a draft.
 /// `?copy=ID` copies an announcement: `&day=` one of its days, and `&again=true` its question.
 pub fn write() -> AnyView {
-    let (query, opened, opening) = (Query::here(), RwSignal::new(None), Submission::default());
-    let (saved_as, navigate) = (StoredValue::new(None), use_navigate());
+    let (query, wanted, navigate) = (Query::here(), RwSignal::new(None), use_navigate());
+    let saved_as = StoredValue::new(None);
     let on_stored = Callback::new(move |address: String| {
         saved_as.set_value(Some(address.clone()));
         navigate(&address, NavigateOptions { replace: true, scroll: false, ..Default::default() });
     });
-    // Not a `load`, because the form has loads of its own.
     Effect::new(move || {
         let query = query.get();
-        if saved_as.write_value().take() == Some(query.at(WRITE)) {
-            return;
+        if saved_as.write_value().take() != Some(query.at(WRITE)) {
+            wanted.set(Some((Draft::at(query.at(WRITE)), query)));
         }
+    });
+    rebuild_on(move || wanted.get(), move |wanted| open(wanted, on_stored))
+}
+
+/// Not a `load`, because the form has loads of its own.
+fn open(wanted: Option<(Draft, Query)>, on_stored: Callback<String>) -> AnyView {
+    let (opened, opening) = (RwSignal::new(None), Submission::default());
+    if let Some((draft, query)) = wanted {
         let (key, copy, day) =
             (query.get("draft").parse().ok(), query.get("copy").parse().ok(), query.get("day").parse().ok());
-        let draft = Draft::at(query.at(WRITE));
-        let unsaved = draft.unsaved.get_untracked();
-        opening.run(open_letter(key.clone(), copy, day, unsaved), move |mut start| {
+        opening.run(open_letter(key.clone(), copy, day, draft.unsaved.get_untracked()), move |mut start| {
             if draft.unsaved.read_untracked().is_none() {
                 key.into_iter().for_each(|key| draft.continue_from(key, start.revision));
                 start.request.asks_again = start.request.asks_again.or(copy.filter(|_| query.get("again") == "true"));
@@ -58,7 +62,7 @@ pub fn write() -> AnyView {
             }
             opened.try_set(Some((start, draft)));
         });
-    });
+    }
     let show = move |opened: Option<(Opening, Draft)>| match opened {
         Some((start, draft)) => screen(start, draft, on_stored),
         None => view! { <PageHeader title=t!("write") /> }.into_any(),
@@ -160,7 +164,9 @@ fn confirmation(
         let (request, organisations, sent) = (request.clone(), organisations.clone(), sent.clone());
         let several = organisations.as_ref().map(Vec::len);
         submission
-            .run(saver.end_with(move |draft| announce(request, organisations, draft)), move |id| sent(id, several));
+            .run(saver.send_with(request.clone(), move |draft| announce(request, organisations, draft)), move |id| {
+                sent(id, several)
+            });
     };
     view! {
         <p>{t!("forecast-people", #count = forecast.people)}</p>

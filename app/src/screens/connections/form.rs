@@ -2,7 +2,6 @@
 
 use domain::wire::connector::{Connector, ConnectorKind, ConnectorSettings, Course, Tell, Told};
 use domain::{Code, Permission, Time};
-use leptos_router::hooks::use_navigate;
 use serde_json::{Value, json};
 
 use super::steps::steps;

@@ -2,7 +2,6 @@
 
 use domain::view::family::{Emergency, EmergencyKind, EmergencyRequest};
 use domain::{EventId, Permission};
-use leptos_router::hooks::use_navigate;
 
 use super::{badge, find_emergencies};
 use crate::prelude::*;

@@ -4,7 +4,6 @@ use domain::provider::kind::Kind;
 use domain::wire::provider::{ConnectionTest, Provider};
 use domain::{Code, Permission};
 use leptos_router::NavigateOptions;
-use leptos_router::hooks::use_navigate;
 use serde_json::{Value, json};
 
 use super::kinds;

@@ -3,7 +3,6 @@
 use domain::PlatformId;
 use domain::wire::recipient::Recipient;
 use domain::wire::roster::RosterField;
-use leptos_router::hooks::use_navigate;
 use serde_json::{Value, json};
 
 use crate::prelude::*;

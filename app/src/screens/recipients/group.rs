@@ -3,7 +3,6 @@
 use domain::view::roster::TypedIds;
 use domain::wire::group::{Group, MemberCounts, MembersChange};
 use domain::{Permission, PlatformId};
-use leptos_router::hooks::use_navigate;
 
 use super::group_title;
 use crate::prelude::*;

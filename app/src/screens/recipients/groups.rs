@@ -1,6 +1,5 @@
 use domain::wire::group::Group;
 use domain::{Permission, PlatformId};
-use leptos_router::hooks::use_navigate;
 
 use super::group_title;
 use crate::prelude::*;

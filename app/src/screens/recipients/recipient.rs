@@ -4,7 +4,6 @@ use domain::wire::group::Group;
 use domain::wire::recipient::Recipient;
 use domain::wire::roster::RosterField;
 use domain::{Permission, PlatformId};
-use leptos_router::hooks::use_navigate;
 
 use super::{form, group_title, is_offered, title};
 use crate::prelude::*;

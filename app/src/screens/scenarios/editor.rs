@@ -1,7 +1,6 @@
 use domain::Permission;
 use domain::scenario::{DeliverTo, Priority};
 use domain::wire::scenario::ScenarioRevision;
-use leptos_router::hooks::use_navigate;
 use serde_json::Value;
 
 use super::draft::Draft;

@@ -1,7 +1,6 @@
 use domain::view::support::{BusinessObject, Found};
 use domain::wire::recipient::Recipient;
 use leptos_router::NavigateOptions;
-use leptos_router::hooks::use_navigate;
 
 use super::case::{case, name_of};
 use crate::prelude::*;

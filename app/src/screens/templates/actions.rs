@@ -3,7 +3,6 @@
 use domain::view::template::{Impact, Waiting};
 use domain::wire::template::VersionSummary;
 use domain::{Code, Permission};
-use leptos_router::hooks::use_navigate;
 
 use super::impact::verdict;
 use crate::prelude::*;

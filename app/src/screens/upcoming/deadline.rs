@@ -4,7 +4,6 @@ use domain::view::upcoming::{DeadlinePage, Standing};
 use domain::wire::Page;
 use domain::wire::recipient::Person;
 use domain::{Permission, PlatformId, Time};
-use leptos_router::hooks::use_navigate;
 use serde_json::{Value, json};
 
 use crate::prelude::*;

@@ -4,7 +4,6 @@ use domain::scenario::DeliverTo;
 use domain::template::VariableType;
 use domain::view::announcement::Announceable;
 use domain::{Period, PlatformId};
-use leptos_router::hooks::use_navigate;
 use serde_json::{Value, json};
 
 use crate::prelude::*;

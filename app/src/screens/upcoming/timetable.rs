@@ -3,7 +3,6 @@
 use domain::view::announcement::Announceable;
 use domain::view::letter::Sheet;
 use domain::view::upcoming::{Timetable, TimetableEntry};
-use leptos_router::hooks::use_navigate;
 
 use super::form::{kind_field, read_reminders, reminder_fields};
 use crate::api::Refusal;

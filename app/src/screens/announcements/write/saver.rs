@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use domain::view::announcement::AnnouncementRequest;
 use domain::view::letter::DraftKey;
-use domain::{Code, ProblemCode};
+use domain::{Code, Problem, ProblemCode};
 use futures::lock::Mutex;
-use leptos_router::hooks::use_navigate;
 use serde_json::json;
 
 use crate::api::Refusal;
@@ -80,6 +79,16 @@ impl Draft {
         Ok(Some(is_separate))
     }
 
+    /// Makes the call that ends the draft, with the draft's key if it is stored. No save comes after its success.
+    async fn end_with<T, F: Future<Output = Result<T, Refusal>>>(
+        self,
+        call: impl FnOnce(Option<Code>) -> F,
+    ) -> Result<T, Refusal> {
+        let _turn = self.turn.lock().await;
+        let DraftKey { key, revision, .. } = self.key.get_untracked();
+        call((revision > 0).then_some(key)).await.inspect(|_| self.set_unsaved(None))
+    }
+
     async fn save_on_leaving(self, toasts: Toasts) {
         if self.save().await.is_err() {
             toasts.keep(t!("write-left-unsaved"), self.address.get_untracked());
@@ -133,37 +142,43 @@ impl Saver {
     }
 
     fn save_after(self, pause: Duration) {
-        set_timeout(move || leptos::task::spawn_local(async move { _ = self.save().await }), pause);
+        let save = move || {
+            if let Some(draft) = self.draft.try_get_value() {
+                leptos::task::spawn_local(async move { _ = self.save(&draft).await });
+            }
+        };
+        set_timeout(save, pause);
     }
 
-    async fn save(self) -> Option<()> {
-        let draft = self.draft.try_get_value()?;
+    /// Saves the draft and shows the outcome. Returns whether it became a separate draft.
+    async fn save(self, draft: &Draft) -> Result<bool, Refusal> {
         let before = draft.address.get_untracked();
-        match draft.save().await {
-            Ok(is_separate) => {
-                self.failure.try_set(None);
-                self.is_separate.try_set(is_separate?);
-                let address = Some(draft.address.get_untracked()).filter(|address| *address != before)?;
-                self.on_stored.try_get_value()?.run(address);
-            }
-            Err(Refusal(problem)) => {
-                self.failure.try_set(Some(say(&problem.detail)));
-                self.save_after(RETRY_AFTER);
-            }
+        let answer = draft.save().await.inspect_err(|_| self.save_after(RETRY_AFTER));
+        self.failure.try_set(answer.as_ref().err().map(|Refusal(problem)| say(&problem.detail)));
+        let Some(is_separate) = answer? else { return Ok(false) };
+        self.is_separate.try_set(is_separate);
+        let address = draft.address.get_untracked();
+        if let Some(on_stored) = self.on_stored.try_get_value().filter(|_| address != before) {
+            on_stored.run(address);
         }
-        Some(())
+        Ok(is_separate)
     }
 
-    /// Makes the call that ends the draft, with the draft's key if it is stored. No save comes after its success.
-    pub fn end_with<T, F: Future<Output = Result<T, Refusal>>>(
+    /// Saves before it calls `send`, because the server sends a stored draft only once, even after a reload.
+    pub fn send_with<T, F: Future<Output = Result<T, Refusal>>>(
         self,
-        call: impl FnOnce(Option<Code>) -> F,
+        request: AnnouncementRequest,
+        send: impl FnOnce(Option<Code>) -> F,
     ) -> impl Future<Output = Result<T, Refusal>> {
         let draft = self.draft.get_value();
         async move {
-            let _turn = draft.turn.lock().await;
-            let DraftKey { key, revision, .. } = draft.key.get_untracked();
-            call((revision > 0).then_some(key)).await.inspect(|_| draft.set_unsaved(None))
+            if draft.key.read_untracked().revision == 0 {
+                draft.set_unsaved(Some(request));
+            }
+            match self.save(&draft).await? {
+                true => Err(Refusal(Problem::changed_meanwhile())),
+                false => draft.end_with(send).await,
+            }
         }
     }
 
@@ -185,7 +200,8 @@ impl Saver {
             question: t!("write-discard-question"),
             consequence: t!("write-discard-consequence"),
         };
-        let remove = move || self.end_with(|key| discard_letter(key.unwrap_or_else(browser::random_key)));
+        let remove =
+            move || self.draft.get_value().end_with(|key| discard_letter(key.unwrap_or_else(browser::random_key)));
         let discard = discard.then(remove, move || navigate(HOME, Default::default()));
         view! { <span role="status">{status}</span> <span hidden=move || !is_begun.get()>{discard}</span> }.into_any()
     }

@@ -3,7 +3,6 @@
 use crate::screens::templates::place::locale_name;
 use crate::shared::descriptions::category_choices;
 use domain::{Channel, Language, Locale, Permission, Phrase, Problem};
-use leptos_router::hooks::use_navigate;
 use serde_json::{Map, Value, json};
 
 use super::channels::{blank, parts_in_use};

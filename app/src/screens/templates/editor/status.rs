@@ -1,7 +1,6 @@
 //! Shows whether the draft is saved, and the user's options when saving fails.
 
 use domain::{Code, Problem, ProblemCode};
-use leptos_router::hooks::use_navigate;
 use serde_json::Value;
 
 use super::combine;

@@ -2,7 +2,6 @@
 
 use domain::Code;
 use domain::template::Severity;
-use leptos_router::hooks::use_navigate;
 
 use super::checks;
 use super::draft::Draft;
