@@ -143,3 +143,8 @@ export async function goTo(page: Page, name: string): Promise<void> {
   if (await link.isHidden()) await link.locator("xpath=../summary").click();
   await link.click();
 }
+
+/** For a test that aborts requests. Clears the complaints about those, and fails on any other. */
+export function expectOnlyAborted(complaints: string[]): void {
+  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+}

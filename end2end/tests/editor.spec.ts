@@ -6,6 +6,7 @@ import { button, card, draft, field, saved, stored, tab } from "../support/edito
 import {
   expect,
   expectAccessible,
+  expectOnlyAborted,
   goTo,
   hydrated,
   inChinese,
@@ -265,7 +266,7 @@ test("what could not be saved outlives a reload", async ({ page, demo, complaint
   await page.unroute("**/save-draft");
   await saved(page);
   expect((await stored(demo, "outage")).content.en.in_app.body).toBe("Typed in a tunnel");
-  expect(complaints.splice(0).filter((text) => !text.includes("ERR_FAILED"))).toEqual([]);
+  expectOnlyAborted(complaints);
 
   await field(page, "Text").fill("Typed on the way out");
   await goTo(page, "Tasks");

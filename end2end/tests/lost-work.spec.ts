@@ -1,6 +1,14 @@
 import type { Page, Request } from "@playwright/test";
 import { button, card, draft, field, saved, stored, tab } from "../support/editor";
-import { expect, expectAccessible, goTo, openConsole, openConsoleAs, test } from "../support/test";
+import {
+  expect,
+  expectAccessible,
+  expectOnlyAborted,
+  goTo,
+  openConsole,
+  openConsoleAs,
+  test,
+} from "../support/test";
 
 test("two people's paragraphs are combined, and the side that loses a clash is kept", async ({
   page,
@@ -51,7 +59,7 @@ test("a save that fails on leaving the editor is said", async ({ page, demo, com
   await page.unroute("**/save-draft");
   await page.getByRole("link", { name: /were not saved/ }).click();
   await expect(field(page, "Text")).toHaveValue("Typed just before leaving");
-  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+  expectOnlyAborted(complaints);
 });
 
 test("a form refuses a stale save, and asks before unsaved changes are left", async ({
@@ -102,7 +110,7 @@ test("an announcement whose answer is lost is sent once", async ({ page, ownDemo
   await expect(page.getByText("Finished for 5 of 5.")).toBeVisible();
   await goTo(page, "Announcements");
   await expect(page.getByRole("link", { name: "Only once" })).toHaveCount(1);
-  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+  expectOnlyAborted(complaints);
 });
 
 test("an author withdraws a submission, and reads a rejection in the editor", async ({
@@ -196,7 +204,7 @@ test("a letter's unsaved words survive a reload, and a save that fails on leavin
   await expect(field(page, "Subject")).toHaveText("");
   await goTo(page, "Home");
   await expect(page.locator("main a[href*='draft=']")).toHaveText(["Left behind"]);
-  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+  expectOnlyAborted(complaints);
 });
 
 test("two tabs on one letter each keep their own words", async ({ page, context, ownDemo }) => {
@@ -256,7 +264,7 @@ test("a letter that was sent without an answer does not come back as a draft", a
   await page.goBack();
   await expect(gone).toBeVisible();
   await expect(field(page, "Subject")).toHaveCount(0);
-  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+  expectOnlyAborted(complaints);
 });
 
 test("a late answer does not take the author out of their next letter", async ({
@@ -274,7 +282,7 @@ test("a late answer does not take the author out of their next letter", async ({
   await field(page, "Subject").fill("Another");
   await expect(page.getByText("Draft saved")).toBeVisible();
   await expect(page).toHaveURL(/write\?draft=/);
-  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+  expectOnlyAborted(complaints);
 });
 
 test("a template's last visual edit survives a reload, and is saved before signing out", async ({
@@ -298,5 +306,5 @@ test("a template's last visual edit survives a reload, and is saved before signi
   await button(page, "Sign out").click();
   await expect(page).toHaveURL(/sign-in/);
   expect(await body()).toContain("Before signing out");
-  expect(complaints.splice(0).filter((each) => !each.includes("net::ERR_FAILED"))).toEqual([]);
+  expectOnlyAborted(complaints);
 });

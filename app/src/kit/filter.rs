@@ -1,12 +1,12 @@
 //! A list's filters. They are stored in the URL, so that links and the Back button restore them.
 
-use super::use_navigate;
 use leptos::context::Provider;
 use leptos::prelude::*;
 use leptos_router::NavigateOptions;
 use leptos_router::hooks::use_location;
 
 use super::problem::FieldLabels;
+use super::use_navigate;
 use super::{Choice, Fields, Look, Query, Select, SubmitButton, TextField, browser, time};
 
 /// One query parameter and its field.

@@ -1,5 +1,6 @@
 //! A copy of unsaved changes in `sessionStorage`, so that they survive a reload.
 
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
@@ -30,7 +31,7 @@ impl UnsavedCopy {
         Self { key: format!("draft/{}{address}", owner.unwrap_or_default()) }
     }
 
-    pub fn get(&self) -> Option<Value> {
+    pub fn get<T: DeserializeOwned>(&self) -> Option<T> {
         let text = cfg!(feature = "hydrate").then(|| get_item(&self.key))?.ok()??;
         serde_json::from_slice(text.as_bytes()).ok()
     }

@@ -27,6 +27,14 @@ staff_fn! {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Saved {
+    Nothing,
+    InPlace,
+    /// As a new draft, because another tab had changed this one.
+    Separately,
+}
+
 /// Not owned by any screen, so that a save can finish after the user leaves Write.
 #[derive(Clone)]
 pub struct Draft {
@@ -35,7 +43,7 @@ pub struct Draft {
     pub unsaved: ArcRwSignal<Option<AnnouncementRequest>>,
     /// The URL that opens this letter.
     address: ArcRwSignal<String>,
-    /// Locked during each call, so that they never overtake each other.
+    /// Locked during each call, so that the calls run in order.
     turn: Arc<Mutex<()>>,
 }
 
@@ -48,9 +56,7 @@ impl PartialEq for Draft {
 impl Draft {
     /// It has the changes that were left unsaved at this URL, if there are any.
     pub fn at(address: String) -> Self {
-        let kept =
-            UnsavedCopy::of(&address).get().and_then(|kept| serde_json::from_slice(kept.to_string().as_bytes()).ok());
-        let (key, unsaved) = kept.unwrap_or_else(|| (new_key(), None));
+        let (key, unsaved) = UnsavedCopy::of(&address).get().unwrap_or_else(|| (new_key(), None));
         let (key, unsaved, address) = (ArcRwSignal::new(key), ArcRwSignal::new(unsaved), ArcRwSignal::new(address));
         Self { key, unsaved, address, turn: Arc::default() }
     }
@@ -59,11 +65,9 @@ impl Draft {
         self.key.set(DraftKey { key, revision, ..new_key() });
     }
 
-    /// Returns whether it became a separate draft, because another tab had changed this one.
-    /// `None` means that there was nothing to save.
-    async fn save(&self) -> Result<Option<bool>, Refusal> {
+    async fn save(&self) -> Result<Saved, Refusal> {
         let _turn = self.turn.lock().await;
-        let Some(request) = self.unsaved.get_untracked() else { return Ok(None) };
+        let Some(request) = self.unsaved.get_untracked() else { return Ok(Saved::Nothing) };
         let mut answer = save_letter(self.key.get_untracked(), request.clone()).await;
         let is_separate = matches!(&answer, Err(Refusal(problem)) if problem.code == ProblemCode::Conflict);
         if is_separate {
@@ -76,10 +80,10 @@ impl Draft {
         UnsavedCopy::of(&self.address.read_untracked()).set(None);
         self.address.set(Query::of(&[("draft", &key)]).at(WRITE));
         self.keep_copy();
-        Ok(Some(is_separate))
+        Ok(if is_separate { Saved::Separately } else { Saved::InPlace })
     }
 
-    /// Makes the call that ends the draft, with the draft's key if it is stored. No save comes after its success.
+    /// Makes the call that sends or discards the draft, with the draft's key if it is stored. No save comes after its success.
     async fn end_with<T, F: Future<Output = Result<T, Refusal>>>(
         self,
         call: impl FnOnce(Option<Code>) -> F,
@@ -150,18 +154,21 @@ impl Saver {
         set_timeout(save, pause);
     }
 
-    /// Saves the draft and shows the outcome. Returns whether it became a separate draft.
-    async fn save(self, draft: &Draft) -> Result<bool, Refusal> {
+    /// Saves the draft and shows the outcome.
+    async fn save(self, draft: &Draft) -> Result<Saved, Refusal> {
         let before = draft.address.get_untracked();
         let answer = draft.save().await.inspect_err(|_| self.save_after(RETRY_AFTER));
         self.failure.try_set(answer.as_ref().err().map(|Refusal(problem)| say(&problem.detail)));
-        let Some(is_separate) = answer? else { return Ok(false) };
-        self.is_separate.try_set(is_separate);
+        let saved = answer?;
+        if saved == Saved::Nothing {
+            return Ok(saved);
+        }
+        self.is_separate.try_set(saved == Saved::Separately);
         let address = draft.address.get_untracked();
         if let Some(on_stored) = self.on_stored.try_get_value().filter(|_| address != before) {
             on_stored.run(address);
         }
-        Ok(is_separate)
+        Ok(saved)
     }
 
     /// Saves before it calls `send`, because the server sends a stored draft only once, even after a reload.
@@ -176,8 +183,8 @@ impl Saver {
                 draft.set_unsaved(Some(request));
             }
             match self.save(&draft).await? {
-                true => Err(Refusal(Problem::changed_meanwhile())),
-                false => draft.end_with(send).await,
+                Saved::Separately => Err(Refusal(Problem::changed_meanwhile())),
+                Saved::Nothing | Saved::InPlace => draft.end_with(send).await,
             }
         }
     }

@@ -156,7 +156,7 @@ pub fn is_conflict(problem: &Problem) -> bool {
 }
 
 fn left_unsaved(copy: &UnsavedCopy) -> Option<(Base, Value)> {
-    let kept = copy.get()?;
+    let kept: Value = copy.get()?;
     let base = Base { revision: kept[0].as_u64()?.try_into().ok()?, source: kept[1].clone() };
     Some((base, kept[2].clone()))
 }

@@ -67,7 +67,8 @@ impl Visual {
         let copy = UnsavedCopy::of(&format!("{}#{pointer}", edit_path(&saver.code, saver.number)));
         Effect::new(move |before: Option<()>| {
             let source = untrack(|| draft.text(&pointer));
-            if let Some(kept) = before.is_none().then(|| copy.get()).flatten().filter(|kept| kept[0] == source) {
+            let kept: Option<Value> = if before.is_none() { copy.get() } else { None };
+            if let Some(kept) = kept.filter(|kept| kept[0] == source) {
                 self.document.set(Some(Some(kept[1].clone())));
                 self.edit.set(Some(kept[1].clone()));
             }
